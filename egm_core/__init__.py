@@ -1,0 +1,1 @@
+"""Sessions, personae and gambler-risk models from gaming machine logs."""

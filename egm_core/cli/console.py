@@ -1,0 +1,52 @@
+"""What every command shares: its workspace, its declared options, and how it prints."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import click
+
+from egm_core.parameters import Parameter
+from egm_core.progress import Progress
+from egm_core.store.records import to_json
+from egm_core.store.workspace import Workspace
+
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler, whose workers share the folders."
+)
+
+
+def open_workspace() -> Workspace:
+    return Workspace(click.get_current_context().meta.get("egm.workspace"))
+
+
+def parameter_options(parameters: Iterable[Parameter]) -> Callable[[Any], Any]:
+    """An option for each parameter. One that is not given arrives as None."""
+
+    def decorate(command: Any) -> Any:
+        for parameter in reversed(list(parameters)):
+            flag = parameter.name.replace("_", "-")
+            text = parameter.help if parameter.default is None else f"{parameter.help} Default: {parameter.default}."
+            names = f"--{flag}/--no-{flag}" if parameter.kind is bool else f"--{flag}"
+            kind = click.Choice(list(parameter.choices)) if parameter.choices else parameter.kind
+            command = click.option(names, parameter.name, type=kind, default=None, help=text)(command)
+        return command
+
+    return decorate
+
+
+def progress_lines() -> Progress:
+    """Progress on standard error: a line for each new message, and for each further tenth."""
+    last: tuple[str, int] | None = None
+
+    def report(fraction: float, message: str, **details: Any) -> None:
+        nonlocal last
+        if last != (message, int(fraction * 10)):
+            last = (message, int(fraction * 10))
+            click.echo(f"{fraction:4.0%} {message}", err=True)
+
+    return report
+
+
+def finish(data: dict[str, Any], *lines: str) -> None:
+    """Print a command's result: `data` under `--json`, else the lines."""
+    click.echo(to_json(data) if click.get_current_context().meta.get("egm.json") else "\n".join(lines))

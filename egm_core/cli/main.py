@@ -1,0 +1,83 @@
+"""The `egm` command. A command's module is imported only when it runs, which keeps `--help` quick."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from egm_core.errors import explain
+
+# name -> (module in egm_core.cli, summary). The module defines a command of that name.
+COMMANDS = {
+    "app": ("serve", "Open the dashboard."),
+    "demo": ("serve", "Open the dashboard on a simulated floor, with every page filled."),
+    "run": ("run", "Go from logs to sessions, clusters and classifier accuracy."),
+    "simulate": ("simulate", "Write a simulated log, and its true sessions beside it."),
+    "ingest": ("ingest", "Add logs to the workspace."),
+    "imports": ("imports", "List or remove imports, and check their quality."),
+    "sessionize": ("sessionize", "Cut the transactions into sessions."),
+    "tune": ("sessionize", "Score session thresholds and suggest a pair."),
+    "cluster": ("cluster", "Cluster the sessions, or any table."),
+    "personae": ("personae", "List, name and publish personae."),
+    "prototypes": ("prototypes", "Find extreme sessions, or extreme rows of any table."),
+    "train": ("train", "Train classifiers on sessions' first transactions."),
+    "classify": ("classify", "Recognise personae in a new or growing log."),
+    "risk": ("risk", "Train and apply a gambler-risk model."),
+    "export": ("export", "Write sessions, transactions, rejects or personae to a file."),
+    "report": ("report", "Write the partner's report as one HTML file."),
+    "workspace": ("workspace", "List or delete results, and set the time zone."),
+    "backup": ("workspace", "Copy the workspace, even while it is in use."),
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return getattr(import_module(f"egm_core.cli.{COMMANDS[cmd_name][0]}"), cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader of our output has gone
+        except Exception as error:
+            message = explain(error)
+            if message is None:
+                raise
+            raise click.ClickException(message) from None
+
+
+def remember(ctx: click.Context, option: click.Parameter, value: Any) -> None:
+    if value:
+        ctx.meta[f"egm.{option.name}"] = value
+
+
+def common_options(command: Any) -> Any:
+    """`--workspace` and `--json`, which may stand before or after a command's name."""
+    workspace = click.option(
+        "--workspace", metavar="DIR", expose_value=False, callback=remember,
+        help="The workspace folder. Default: EGM_WORKSPACE, else ~/egm-workspace.",
+    )  # fmt: skip
+    as_json = click.option(
+        "--json",
+        is_flag=True,
+        expose_value=False,
+        callback=remember,
+        help="Print the result as one JSON object.",
+    )
+    return workspace(as_json(command))
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="egm-personae")
+@common_options
+def main() -> None:
+    """Understand how people play electronic gaming machines."""

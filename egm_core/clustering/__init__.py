@@ -1,0 +1,1 @@
+"""Estimators, scalers, indices and sweeps."""

@@ -1,0 +1,1 @@
+"""Classifiers on a session's first transactions, and live scoring."""

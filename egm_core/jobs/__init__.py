@@ -1,0 +1,1 @@
+"""Long steps in a worker process, with progress and cancel."""

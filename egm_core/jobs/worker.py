@@ -1,0 +1,77 @@
+"""The process that runs one job: `python -m egm_core.jobs.worker FOLDER`."""
+
+import json
+import os
+import pkgutil
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from egm_core import wording
+from egm_core.errors import explain
+from egm_core.jobs.job import end_children, write
+from egm_core.store.records import Result
+from egm_core.store.workspace import Workspace
+
+TICK_SECONDS = 0.2
+
+
+class Reporter:
+    """Keeps the job's state file current, and ends the process when it runs away."""
+
+    def __init__(self, folder: Path, seconds: float, memory: int) -> None:
+        self.file, self.seconds, self.memory = folder / "state.json", seconds, memory
+        self.state: dict[str, Any] = {"status": "running", "details": {}}
+        self.lock = threading.Lock()
+
+    def __call__(self, fraction: float, message: str, **details: Any) -> None:
+        with self.lock:
+            self.state |= {"fraction": min(max(float(fraction), 0), 1), "message": message}
+            self.state["details"] |= details
+
+    def watch(self) -> None:
+        began = time.monotonic()
+        while True:
+            if psutil.Process().memory_info().rss > self.memory:
+                self.stop(f"it needed more than {self.memory / 1e9:.1f} GB of memory")
+            if time.monotonic() - began > self.seconds:
+                self.stop(f"it ran for more than {wording.duration(self.seconds)}")
+            with self.lock, suppress(OSError):  # the next tick tries again
+                write(self.file, self.state)
+            time.sleep(TICK_SECONDS)
+
+    def stop(self, cause: str) -> None:
+        self.end(status="failed", message=f"Stopped because {cause}. Nothing was saved. Try lighter settings.")
+
+    def end(self, **state: Any) -> None:
+        with self.lock:
+            try:
+                write(self.file, self.state | state)
+            finally:
+                end_children(psutil.Process())
+                sys.stderr.flush()
+                os._exit(0)
+
+
+def run(folder: Path) -> None:
+    request = json.loads((folder / "request.json").read_text())
+    reporter = Reporter(folder, request["seconds"], request["memory"])
+    threading.Thread(target=reporter.watch, daemon=True).start()
+    try:
+        step = pkgutil.resolve_name(request["step"])
+        outcome = step(Workspace(folder.parents[1], request["author"]), **request["arguments"], progress=reporter)
+    except Exception as error:
+        traceback.print_exc()
+        fault = f"An unexpected fault stopped this step. The details are in {folder / 'worker.log'}."
+        reporter.end(status="failed", message=explain(error) or fault)
+    reporter.end(status="done", fraction=1.0, result=outcome.id if isinstance(outcome, Result) else None)
+
+
+if __name__ == "__main__":
+    run(Path(sys.argv[1]))

@@ -1,0 +1,1 @@
+"""Transactions on disk: divided by machine, ordered by time, each counted once."""

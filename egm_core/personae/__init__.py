@@ -1,0 +1,1 @@
+"""Profiles, descriptions, assignment and matching across runs."""

@@ -1,0 +1,1 @@
+"""Extreme records: kernel minimum enclosing balls and SiVM."""

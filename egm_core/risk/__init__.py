@@ -1,0 +1,1 @@
+"""Markers, screens, risk models and their evaluation."""

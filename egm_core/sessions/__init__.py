@@ -1,0 +1,1 @@
+"""Transactions to sessions, features and weak-session reasons."""

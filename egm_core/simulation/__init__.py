@@ -1,0 +1,1 @@
+"""A gaming floor with known truth."""

@@ -1,0 +1,1 @@
+"""The workspace: a DuckDB catalogue beside immutable result files."""

@@ -1,0 +1,51 @@
+"""The catalogue's format. A released migration is never edited: add the next one."""
+
+import duckdb
+
+from egm_core.errors import UserError
+
+MIGRATIONS = (
+    """
+    CREATE TABLE format (version INTEGER NOT NULL);
+    INSERT INTO format VALUES (0);
+    CREATE SEQUENCE result_ids;
+    CREATE TABLE results (
+        id BIGINT PRIMARY KEY DEFAULT nextval('result_ids'),
+        kind VARCHAR NOT NULL,
+        created VARCHAR NOT NULL,
+        author VARCHAR NOT NULL,
+        inputs BIGINT[] NOT NULL,
+        params VARCHAR NOT NULL,
+        summary VARCHAR NOT NULL,
+        folder VARCHAR NOT NULL
+    );
+    CREATE SEQUENCE entry_ids;
+    CREATE TABLE journal (
+        id BIGINT PRIMARY KEY DEFAULT nextval('entry_ids'),
+        topic VARCHAR NOT NULL,
+        action VARCHAR NOT NULL,
+        created VARCHAR NOT NULL,
+        author VARCHAR NOT NULL,
+        payload VARCHAR NOT NULL
+    );
+    """,
+)
+
+
+def pending(connection: duckdb.DuckDBPyConnection) -> range:
+    """The numbers of the migrations that this catalogue still needs."""
+    tables = connection.execute("SELECT table_name FROM duckdb_tables()").fetchall()
+    version = connection.execute("SELECT version FROM format").fetchall()[0][0] if tables else 0
+    if version > len(MIGRATIONS):
+        raise UserError(
+            f"This workspace has format {version}, from a newer release; this one reads up to "
+            f"{len(MIGRATIONS)}. Nothing was changed. Upgrade to open it."
+        )
+    return range(version + 1, len(MIGRATIONS) + 1)
+
+
+def migrate(connection: duckdb.DuckDBPyConnection) -> None:
+    """Bring the catalogue up to date, inside the caller's transaction."""
+    for number in pending(connection):
+        connection.execute(MIGRATIONS[number - 1])
+        connection.execute("UPDATE format SET version = ?", [number])

@@ -1,0 +1,57 @@
+"""Tables, charts and figures, the same way on every page."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from egm_core.spreadsheets import table_bytes
+from egm_core.ui.text import plain
+
+SHOWN_ROWS = 2_000
+
+
+def table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
+    """Show a table with its download. `name` is unique on the page; `options` go to `st.dataframe`."""
+    options = {"hide_index": True, "key": f"table-{name}", "placeholder": "–"} | options
+    selection = st.dataframe(frame.head(SHOWN_ROWS), **options)
+    if len(frame) > SHOWN_ROWS:
+        st.caption(f"The first {SHOWN_ROWS:,} of {len(frame):,} rows. The download has them all.")
+    download(lambda: frame if options["hide_index"] else frame.reset_index(), name)
+    return selection
+
+
+def download(
+    frames: Callable[[], pd.DataFrame | Iterable[pd.DataFrame]], name: str, label: str = "Download CSV"
+) -> None:
+    """A button that builds its CSV only when clicked."""
+    download_file(lambda: table_bytes(frames()), name, ".csv", label, type="tertiary")
+
+
+def download_file(content: Callable[[], bytes | str], name: str, suffix: str, label: str, **options: Any) -> None:
+    stem = re.sub(r"[^\w]+", "-", name).strip("-").lower()
+    simulated = "simulated-" if st.session_state.get("simulated") else ""
+    st.download_button(
+        label, content, f"{simulated}{stem}{suffix}", key=f"download-{name}", on_click="ignore",
+        icon=":material/download:", **options,
+    )  # fmt: skip
+
+
+def chart(figure: go.Figure, key: str, **options: Any) -> Any:
+    # Plotly's own buttons for sharing would send the chart's data to its cloud.
+    config = {
+        "displaylogo": False,
+        "showSendToCloud": False,
+        "modeBarButtonsToRemove": ["lasso2d", "select2d"],
+    }
+    return st.plotly_chart(figure, key=key, config=config, **options)
+
+
+def figures(values: Mapping[str, str], helps: Mapping[str, str] | None = None) -> None:
+    """A row of headline figures that wraps on a narrow screen."""
+    with st.container(horizontal=True, gap="large"):
+        for label, value in values.items():
+            st.metric(plain(label), plain(value), help=(helps or {}).get(label), width="content")

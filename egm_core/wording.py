@@ -1,0 +1,46 @@
+"""Numbers as people read them."""
+
+from math import floor, isnan, log10
+
+MISSING = "–"
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """`1 session`, `1,200 sessions`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def figure(value: float | None, digits: int = 3) -> str:
+    """A number to about `digits` significant figures, never in exponent form."""
+    if value is None or isnan(value):
+        return MISSING
+    decimals = min(max(digits - 1 - floor(log10(abs(value))), 0), 6) if value else 0
+    text = f"{value:,.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def money(value: float | None) -> str:
+    if value is None or isnan(value):
+        return MISSING
+    return f"{'−' if round(value, 2) < 0 else ''}${abs(value):,.2f}"
+
+
+def percent(share: float | None) -> str:
+    """A share from 0 to 1. A small one keeps enough decimals not to read as none."""
+    if share is None or isnan(share):
+        return MISSING
+    return f"{figure(100 * share, 1 if abs(share) < 0.01 else 3 if abs(share) > 0.99 else 2)}%"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None or isnan(seconds):
+        return MISSING
+    for size, unit in ((86_400, "days"), (3_600, "h"), (60, "min")):
+        if abs(seconds) >= 1.5 * size:
+            return f"{figure(seconds / size, 2)} {unit}"
+    return f"{figure(seconds, 2)} s"
+
+
+def quantity(value: float | None, unit: str) -> str:
+    """A value in a feature's unit: `$`, `s`, `share`, or anything else as a plain number."""
+    return {"$": money, "s": duration, "share": percent}.get(unit, figure)(value)

@@ -1,0 +1,16 @@
+import pytest
+
+from tests.browser.driving import CHROMIUM, chromium, new_tab
+
+
+@pytest.fixture
+def browser():
+    if CHROMIUM is None:
+        pytest.skip("no browser: put chromium on PATH, or its path in EGM_BROWSER")
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def tab(browser):
+    return new_tab(browser)

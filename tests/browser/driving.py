@@ -1,0 +1,114 @@
+"""Start the dashboard on loopback, and drive it in Chromium."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import ROOT
+
+CHROMIUM = os.environ.get("EGM_BROWSER") or next(
+    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+)
+PATIENCE = 120_000  # milliseconds: generous, since no test here measures speed
+expect.set_options(timeout=PATIENCE)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def listening(command, port, **options):
+    """Run a server until the block ends."""
+    process = subprocess.Popen([str(word) for word in command], **options)
+    try:
+        for _ in range(PATIENCE // 100):
+            assert process.poll() is None, "the server exited"
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.1)
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+
+
+@contextmanager
+def dashboard(workspace_path, *options, port=None, **environment):
+    """`streamlit run app.py` on that workspace. Yields its address."""
+    port = port or free_port()
+    command = [
+        sys.executable,
+        "-m",
+        "streamlit",
+        "run",
+        "app.py",
+        "--server.port",
+        port,
+        "--server.headless",
+        "true",
+    ]
+    environment = os.environ | {"EGM_WORKSPACE": str(workspace_path)} | environment
+    with listening([*command, *options], port, cwd=ROOT, env=environment, stdout=subprocess.DEVNULL):
+        yield f"http://127.0.0.1:{port}"
+
+
+@contextmanager
+def chromium(*flags):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic", *flags])
+        yield browser
+        browser.close()
+
+
+def new_tab(browser, width=1400, height=1400, **options):
+    tab = browser.new_context(viewport={"width": width, "height": height}, **options).new_page()
+    tab.set_default_timeout(PATIENCE)
+    return tab
+
+
+def settle(tab):
+    """Wait until the page has finished running, and check that it did not crash."""
+    for _ in range(2):  # a click takes a moment to start its run
+        tab.wait_for_timeout(250)
+        expect(tab.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(tab.get_by_test_id("stSkeleton")).to_have_count(0)
+    assert tab.get_by_test_id("stException").count() == 0, f"{tab.url} crashed"
+
+
+def visit(tab, url):
+    tab.goto(url)
+    tab.get_by_test_id("stMain").get_by_role("heading").first.wait_for()
+    settle(tab)
+
+
+def go_to(tab, label):
+    """Open a page from the menu."""
+    tab.get_by_test_id("stSidebarNav").get_by_text(label, exact=True).click()
+    settle(tab)
+
+
+def press(tab, label):
+    """Click a button, and wait for any job that it starts."""
+    tab.get_by_role("button", name=label).first.click()
+    settle(tab)
+    expect(tab.get_by_role("button", name="Cancel", exact=True)).to_have_count(0)
+    settle(tab)
+
+
+def choose(tab, label, option):
+    """Pick an option in a select box."""
+    box = tab.get_by_role("combobox", name=label).first
+    box.click()
+    box.fill(option)
+    tab.get_by_role("option", name=option).first.click()
+    settle(tab)

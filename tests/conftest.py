@@ -1,0 +1,42 @@
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from egm_core.store.workspace import Workspace
+from tests.support import SAMPLE_LOG, egm
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=50,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def _away_from_real_work(tmp_path, monkeypatch):
+    monkeypatch.setenv("EGM_WORKSPACE", str(tmp_path / "default-workspace"))
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path / "workspace")
+
+
+@pytest.fixture(scope="session")
+def sample_template(tmp_path_factory):
+    """The sample log, ingested and sessionized once. Copy it; do not write to it."""
+    template = Workspace(tmp_path_factory.mktemp("sample") / "workspace")
+    egm(template, "ingest", SAMPLE_LOG)
+    egm(template, "sessionize")
+    return template
+
+
+@pytest.fixture
+def sessionized(sample_template, tmp_path):
+    """A workspace of this test's own that holds the sample log's sessions."""
+    return Workspace(shutil.copytree(sample_template.path, tmp_path / "sessionized"))
