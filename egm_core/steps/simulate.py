@@ -1,0 +1,60 @@
+"""Write a simulated log and its true sessions."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from egm_core.progress import Progress, silent
+from egm_core.simulation.files import check_destination, write_daily_logs, write_log
+from egm_core.simulation.floor import DAY, FIRST_DAY, Floor
+from egm_core.simulation.playing import play
+from egm_core.simulation.truth import truth_path
+from egm_core.spreadsheets import write_table
+
+
+@dataclass(frozen=True)
+class Simulated:
+    logs: list[Path]
+    truth: Path
+    rows: int
+    sessions: int
+    staked: float
+
+
+def simulate(
+    out: str | Path,
+    *,
+    daily: bool = False,
+    visits: Iterable[pd.DataFrame] | None = None,
+    progress: Progress = silent,
+    **settings: Any,
+) -> Simulated:
+    """Write a simulated log to `out` (.csv or .parquet), and its true sessions to `NAME.truth.csv` or `.parquet`.
+
+    `settings` are those of `Floor`: `machines`, `days`, `seed`, `overlap`, `carded` and `shares`. With `daily`,
+    each day has its own file. `visits` replaces the floor's own arrivals; see `simulation.playing.play`.
+    """
+    out, floor = Path(out), Floor(**settings)
+    check_destination(out)
+    sessions = []
+
+    def log() -> Iterator[pa.Table]:
+        for played in play(floor, visits):
+            sessions.append(played.truth)
+            if len(played.truth):
+                days_done = (played.truth["start"].min() - FIRST_DAY) / pd.Timedelta(days=1)
+                progress(min(max(days_done / floor.days, 0), 1), "Simulating play")
+            yield played.log
+
+    if daily:
+        logs = write_daily_logs(log(), out, FIRST_DAY + (floor.days - 1) * DAY)
+    else:
+        write_log(log(), out)
+        logs = [out]
+    write_table(sessions, truth_path(out))
+    rows, staked = (sum(truth[name].sum() for truth in sessions) for name in ("rows", "staked"))
+    return Simulated(logs, truth_path(out), int(rows), sum(map(len, sessions)), round(float(staked), 2))
