@@ -1,0 +1,136 @@
+"""How a fitted algorithm labels any point, as plain numbers. A run's own labels come from the same rule."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+
+NOISE = -1
+CHUNK = 16_384
+FEW_ANCHORS = 256
+TREE_FEATURES = 12  # with more, a k-d tree visits most of its points and loses to plain matrix products
+
+
+def nearest(points: np.ndarray, anchors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each point, the position of its nearest anchor and the distance to it."""
+    if len(anchors) > FEW_ANCHORS and points.shape[1] <= TREE_FEATURES:
+        from scipy.spatial import KDTree
+
+        distances, found = KDTree(anchors, leafsize=32, balanced_tree=False).query(points, workers=-1)
+        return found, distances
+    # Measured from the anchors' middle, since squares of values far from 0 would lose the digits that differ.
+    middle = anchors.mean(axis=0)
+    shifted = anchors - middle
+    half_squares = (shifted * shifted).sum(axis=1) / 2
+    found, distances = np.empty(len(points), np.intp), np.empty(len(points))
+    step = max(min(CHUNK, 2**21 // len(anchors)), 64)
+    for start in range(0, len(points), step):
+        part = slice(start, start + step)
+        closeness = (points[part] - middle) @ shifted.T
+        closeness -= half_squares
+        found[part] = closeness.argmax(axis=1)
+        gaps = points[part] - anchors[found[part]]
+        distances[part] = np.sqrt(np.einsum("ij,ij->i", gaps, gaps))
+    return found, distances
+
+
+@dataclass(frozen=True, eq=False)
+class Nearest:
+    """The cluster of the nearest anchor (a centre, core point or representative), or noise beyond `reach`."""
+
+    clusters: np.ndarray
+    anchors: np.ndarray
+    reach: float | None = None
+
+    def assign(self, points: np.ndarray) -> np.ndarray:
+        if not len(self.anchors):
+            return np.full(len(points), NOISE)
+        found, distances = nearest(points, self.anchors)
+        return (
+            self.clusters[found]
+            if self.reach is None
+            else np.where(distances > self.reach, NOISE, self.clusters[found])
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Likeliest:
+    """The cluster of the Gaussian under which a point is most probable."""
+
+    clusters: np.ndarray
+    weights: np.ndarray
+    means: np.ndarray
+    whiteners: np.ndarray  # the Cholesky factor of each Gaussian's inverse covariance
+
+    def assign(self, points: np.ndarray) -> np.ndarray:
+        peaks = np.log(self.weights) + np.log(np.diagonal(self.whiteners, axis1=1, axis2=2)).sum(axis=1)
+        found = np.empty(len(points), np.intp)
+        for start in range(0, len(points), CHUNK):
+            part = points[start : start + CHUNK]
+            white = ((part - mean) @ whitener for mean, whitener in zip(self.means, self.whiteners, strict=True))
+            squares = np.column_stack([np.einsum("ij,ij->i", gaps, gaps) for gaps in white])
+            found[start : start + CHUNK] = (peaks - squares / 2).argmax(axis=1)
+        return self.clusters[found]
+
+
+Stage = Nearest | Likeliest
+_KINDS: dict[str, type[Stage]] = {"nearest": Nearest, "likeliest": Likeliest}
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Stages in order, each with the cluster whose points it relabels. All points begin as noise."""
+
+    stages: tuple[tuple[int, Stage], ...]
+
+    @classmethod
+    def of(cls, stage: Stage) -> Self:
+        return cls(((NOISE, stage),))
+
+    @classmethod
+    def centres(cls, centres: np.ndarray, reach: float | None = None) -> Self:
+        return cls.of(Nearest(np.arange(len(centres)), centres, reach))
+
+    def assign(self, points: np.ndarray) -> np.ndarray:
+        labels = np.full(len(points), NOISE, np.int32)
+        for cluster, stage in self.stages:
+            inside = labels == cluster
+            if inside.any():
+                labels[inside] = stage.assign(points if inside.all() else points[inside])
+        return labels
+
+    def numbers(self) -> list[int]:
+        """Every cluster number that a stage gives out, also those that a later stage splits."""
+        return sorted({int(number) for _, stage in self.stages for number in stage.clusters} - {NOISE})
+
+    def renumbered(self, numbers: Mapping[int, int]) -> "Rule":
+        """The same rule with new cluster numbers. Noise stays noise."""
+        new = {**numbers, NOISE: NOISE}
+        return Rule(
+            tuple(
+                (new[cluster], replace(stage, clusters=np.array([new[old] for old in stage.clusters.tolist()], int)))
+                for cluster, stage in self.stages
+            )
+        )
+
+    def split(self, cluster: int, parts: "Rule") -> "Rule":
+        """This rule, then `parts` on one cluster. The two must not share cluster numbers."""
+        (_, first), *rest = parts.stages
+        return Rule((*self.stages, (cluster, first), *rest))
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [
+            {"within": cluster, "kind": next(name for name, kind in _KINDS.items() if isinstance(stage, kind))}
+            | {field.name: np.asarray(getattr(stage, field.name)).tolist() for field in fields(stage)}
+            for cluster, stage in self.stages
+        ]
+
+    @classmethod
+    def from_json(cls, stored: list[dict[str, Any]]) -> Self:
+        def stage(entry: dict[str, Any]) -> Stage:
+            kind = _KINDS[entry["kind"]]
+            values = [entry[field.name] for field in fields(kind)]
+            return kind(*(np.array(value) if isinstance(value, list) else value for value in values))  # type: ignore[arg-type]
+
+        return cls(tuple((entry["within"], stage(entry)) for entry in stored))

@@ -1,0 +1,117 @@
+"""From scaled points to numbered clusters: choose k if need be, fit, label every point and test stability."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from egm_core import wording
+from egm_core.clustering.algorithms import Algorithm, K
+from egm_core.clustering.rules import NOISE, Rule
+from egm_core.clustering.sampling import count_distinct, stratified
+from egm_core.clustering.stability import stability
+from egm_core.clustering.sweep import sweep
+from egm_core.errors import UserError
+from egm_core.progress import Progress, silent, within
+
+MOST_K = 20
+POINTS_A_CLUSTER = 10  # with fewer, a choice of k is a choice among accidents
+SEARCH_POINTS = 10_000
+STABILITY_SECONDS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    labels: np.ndarray
+    rule: Rule
+    fitted: int  # how many points the algorithm saw
+    chosen: dict[str, Any]  # the settings that were taken from the data
+    sweep: pd.DataFrame | None  # the values of k that were tried
+    stability: dict[int, float]
+    resamples: int
+    notes: list[str]
+
+
+def find_clusters(
+    points: np.ndarray,
+    algorithm: Algorithm,
+    settings: dict[str, Any],
+    seed: int = 0,
+    strata: np.ndarray | None = None,
+    resamples: int | None = None,
+    noun: str = "session",
+    first: int = 0,
+    progress: Progress = silent,
+) -> Found:
+    """Cluster the points. Clusters are numbered from `first` by falling size; `noun` names a point in messages."""
+    total, k = len(points), settings.get("k")
+    distinct = count_distinct(points, max(k or 0, MOST_K + 1))
+    if k is not None and k > distinct:
+        have = f"only {distinct:,} of the {total:,} {noun}s differ" if distinct < total else f"there are only {total:,}"
+        raise UserError(f"{k} clusters need at least {k} different {noun}s, and {have}. Lower k, or add data.")
+    if distinct == 1:
+        return _one_cluster(points, first, f"No two {noun}s differ in the features used")
+    if k is None and total < 2 * POINTS_A_CLUSTER and K in algorithm.parameters:
+        return _one_cluster(points, first, f"{total} {noun}s are too few to choose a number of clusters from")
+    if resamples is None:
+        resamples = int(np.clip(STABILITY_SECONDS / algorithm.fit_seconds(total, settings["sample"]), 3, 10))
+    algorithm.refuse_if_too_long(total, settings["sample"], 1 + resamples)
+
+    tried, chosen = None, {}
+    if k is None and K in algorithm.parameters:
+        values = range(2, min(MOST_K, distinct, total // POINTS_A_CLUSTER) + 1)
+        tried = _try_each_k(points, algorithm, settings, values, seed, strata, within(progress, 0, 0.5))
+        chosen = {"k": int(tried.loc[tried["suggested"], "value"].item())}
+    settings = settings | chosen
+
+    progress(0.5, f"Fitting {algorithm.label}")
+    estimator = algorithm.build(settings, seed).fit(points, strata=strata)
+    labels, rule = _by_falling_size(estimator.labels_, estimator.rule_, first)
+
+    def refit(rows: np.ndarray, seed: int) -> Rule:
+        return algorithm.build(settings, seed).learn(points[rows], None if strata is None else strata[rows])
+
+    resamples = resamples if total >= POINTS_A_CLUSTER else 0
+    stable = stability(points, labels, refit, resamples, seed, within(progress, 0.7, 1))
+    notes = []
+    if estimator.fitted_ < total:
+        how = "drawn at random" if strata is None else "stratified by duration"
+        notes.append(
+            f"{algorithm.label} was fitted on {estimator.fitted_:,} of {total:,} {noun}s, {how}. "
+            f"The rest were assigned by {algorithm.assigned_by}."
+        )
+    if tried is not None and chosen["k"] == MOST_K:
+        notes.append(f"k = {MOST_K} is the highest that is tried unasked. Sweep a higher range before you trust it.")
+    if algorithm.swept is K and (found := len(np.setdiff1d(labels, NOISE))) < settings["k"]:
+        notes.append(f"k was {settings['k']}, but only {wording.count(found, 'cluster')} won any {noun}s.")
+    return Found(labels, rule, estimator.fitted_, chosen | estimator.chosen_, tried, stable, resamples, notes)
+
+
+def _try_each_k(
+    points: np.ndarray,
+    algorithm: Algorithm,
+    settings: dict[str, Any],
+    values: range,
+    seed: int,
+    strata: np.ndarray | None,
+    progress: Progress,
+) -> pd.DataFrame:
+    size = min(SEARCH_POINTS, (algorithm.sample or np.inf) // 3 if algorithm.growth > 1 else SEARCH_POINTS)
+    rows = stratified(len(points), int(size), strata, np.random.default_rng(seed))
+    return sweep(points[rows], algorithm, settings, values, seed, None if strata is None else strata[rows], progress)
+
+
+def _one_cluster(points: np.ndarray, number: int, cause: str) -> Found:
+    rule = Rule.centres(points.mean(axis=0, keepdims=True)).renumbered({0: number})
+    return Found(rule.assign(points), rule, len(points), {}, None, {}, 0, [f"{cause}, so all are in one cluster."])
+
+
+def _by_falling_size(labels: np.ndarray, rule: Rule, first: int) -> tuple[np.ndarray, Rule]:
+    """Renumber, with the clusters that won no point last."""
+    numbers = rule.numbers()
+    sizes = np.bincount(labels - NOISE, minlength=max(numbers, default=0) + 2)
+    order = sorted(numbers, key=lambda number: -sizes[number - NOISE])
+    lookup = np.full(len(sizes), NOISE, np.int32)
+    lookup[np.array(order, int) - NOISE] = first + np.arange(len(order))
+    return lookup[labels - NOISE], rule.renumbered({number: int(lookup[number - NOISE]) for number in numbers})

@@ -1,0 +1,134 @@
+"""The one table of scalers, and a fitted scaler as plain numbers that can transform new sessions."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from egm_core.errors import UserError
+from egm_core.parameters import Parameter
+
+DEFAULT_SCALER = "log"
+LONG_TAIL = 1.0  # the skewness from which a feature gets a logarithm
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Clip to `low`..`high`, bend by asinh(x / bend) where `bend` is above 0, shift by `centre`, divide by `spread`.
+
+    asinh is a logarithm for values well above the bend, and also takes zeros and negative values.
+    """
+
+    name: str
+    features: tuple[str, ...]
+    low: list[float] | None
+    high: list[float] | None
+    bend: list[float]
+    centre: list[float]
+    spread: list[float]
+    unit_rows: bool
+
+    @classmethod
+    def fit(cls, frame: pd.DataFrame, name: str | None = None, winsorize: float | None = None) -> "Scaler":
+        """Fit to every column of `frame`. `winsorize` is the percentage clipped at each end."""
+        name, tail = SCALER.check(name), WINSORIZE.check(winsorize)
+        kind, values = SCALERS[name], _numbers(frame)
+        low = high = None
+        if tail:
+            low, high = np.percentile(values, [tail, 100 - tail], axis=0).tolist()
+            np.clip(values, low, high, out=values)
+        bend = [_bend(column) if kind.logarithm else 0.0 for column in values.T]
+        centre, spread = kind.frame(_bent(values, bend))
+        spread = np.where(np.ptp(values, axis=0) > 0, spread, 1.0)  # a constant's spread is only rounding error
+        return cls(name, tuple(frame.columns), low, high, bend, centre.tolist(), spread.tolist(), kind.unit_rows)
+
+    def transform(self, frame: pd.DataFrame) -> np.ndarray:
+        """One scaled row for each row of `frame`, whose columns are taken by name."""
+        values = _numbers(frame[list(self.features)])
+        if self.low is not None:
+            np.clip(values, self.low, self.high, out=values)
+        values = _bent(values, self.bend)
+        values -= self.centre
+        values /= self.spread
+        if self.unit_rows:
+            length = np.linalg.norm(values, axis=1, keepdims=True)
+            np.divide(values, length, out=values, where=length > 0)
+        return np.ascontiguousarray(values)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"features": list(self.features)}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Scaler":
+        return cls(**stored | {"features": tuple(stored["features"])})
+
+
+def _numbers(frame: pd.DataFrame) -> np.ndarray:
+    values = np.array(frame.to_numpy(float, na_value=np.nan), order="F")
+    unknown = [str(name) for name in frame.columns[~np.isfinite(values).all(axis=0)]]
+    if unknown:
+        raise UserError(f"Values are missing for {', '.join(unknown)}, so no distance can be measured.")
+    return values
+
+
+def _bend(column: np.ndarray) -> float:
+    """Where the logarithm sets in. It follows the feature's own size, so cents and dollars cluster alike."""
+    if np.ptp(column) == 0:
+        return 0.0
+    standard = (column - column.mean()) / column.std()
+    if abs(np.mean(standard * standard * standard)) < LONG_TAIL:
+        return 0.0
+    return float(np.median(np.abs(column[column != 0]))) / 4
+
+
+def _bent(values: np.ndarray, bend: list[float]) -> np.ndarray:
+    for column, knee in zip(values.T, bend, strict=True):
+        if knee:
+            np.arcsinh(column / knee, out=column)
+    return values
+
+
+def _standard(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return values.mean(axis=0), values.std(axis=0)
+
+
+def _range(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return values.min(axis=0), np.ptp(values, axis=0)
+
+
+def _as_given(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.zeros(values.shape[1]), np.ones(values.shape[1])
+
+
+@dataclass(frozen=True)
+class ScalerKind:
+    label: str
+    explanation: str
+    frame: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # each feature's centre and spread
+    logarithm: bool = False
+    unit_rows: bool = False
+
+
+# fmt: off
+SCALERS = {
+    "log": ScalerKind("Log, then standard", "Takes the logarithm of long-tailed features, then gives each feature "
+                      "a mean of 0 and a spread of 1.", _standard, logarithm=True),
+    "standard": ScalerKind("Standard", "Gives each feature a mean of 0 and a spread of 1. Long tails stay long.",
+                           _standard),
+    "minmax": ScalerKind("Min-max", "Fits each feature between 0 and 1. One extreme value squeezes all the rest.",
+                         _range),
+    "normalizer": ScalerKind("Unit rows (thesis)", "Scales each row to length 1. The feature with the largest "
+                             "numbers then rules.", _as_given, unit_rows=True),
+    "none": ScalerKind("None", "Leaves the values as they are. Suits columns that share one unit.", _as_given),
+}
+# fmt: on
+
+SCALER = Parameter(
+    "scaler", "Scaler", str, DEFAULT_SCALER, "How features are put on one scale.",
+    choices={name: kind.label for name, kind in SCALERS.items()},
+)  # fmt: skip
+WINSORIZE = Parameter(
+    "winsorize", "Winsorize, %", float, 0.0, "Clip this percentage of values at each end of every feature.", 0, 25
+)

@@ -1,0 +1,59 @@
+"""Whether a cluster comes back when the data is resampled (Hennig 2007)."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from egm_core.clustering.rules import NOISE, Rule
+from egm_core.clustering.sampling import from_each_group
+from egm_core.parameters import Parameter
+from egm_core.progress import Progress, silent
+
+STABLE, DOUBTFUL = 0.75, 0.6
+BOOTSTRAP_SHARE = 0.632  # the different rows in a bootstrap sample
+MOST_REFITTED = 50_000
+MOST_COMPARED = 20_000
+
+RESAMPLES = Parameter(
+    "resamples", "Stability resamples", int, None,
+    "Refits that test each cluster's stability: 3 to 10 by the algorithm's speed unless given, 0 for none.", 0, 100,
+)  # fmt: skip
+
+
+def verdict(stability: float | None) -> str:
+    """Hennig's reading of a mean Jaccard similarity."""
+    if stability is None or np.isnan(stability):
+        return "Not tested"
+    return "Stable" if stability >= STABLE else "Doubtful" if stability >= DOUBTFUL else "Unstable"
+
+
+def best_jaccard(labels: np.ndarray, again: np.ndarray) -> pd.Series:
+    """For each group, its overlap with the most similar group of `again`. Noise matches only noise."""
+    both = pd.DataFrame({"first": labels, "again": again}).value_counts().rename("both").reset_index()
+    sizes = both.groupby("first")["both"].transform("sum") + both.groupby("again")["both"].transform("sum")
+    comparable = (both["first"] == NOISE) == (both["again"] == NOISE)
+    return (comparable * both["both"] / (sizes - both["both"])).groupby(both["first"]).max()
+
+
+def stability(
+    points: np.ndarray,
+    labels: np.ndarray,
+    refit: Callable[[np.ndarray, int], Rule],
+    resamples: int,
+    seed: int,
+    progress: Progress = silent,
+) -> dict[int, float]:
+    """Each group's mean best Jaccard similarity. `refit` takes the positions of a resample, and a seed."""
+    if not resamples:
+        return {}
+    rng = np.random.default_rng([seed, 1])
+    # In proportion to the groups, since an overlap depends on their sizes.
+    compared = from_each_group(labels, MOST_COMPARED, 2, rng)
+    size = min(int(np.ceil(BOOTSTRAP_SHARE * len(points))), MOST_REFITTED)
+    overlaps = []
+    for done in range(resamples):
+        progress(done / resamples, "Testing stability")
+        rule = refit(np.sort(rng.choice(len(points), size, replace=False)), int(rng.integers(2**31)))
+        overlaps.append(best_jaccard(labels[compared], rule.assign(points[compared])))
+    return pd.concat(overlaps, axis=1).mean(axis=1).to_dict()
