@@ -17,16 +17,16 @@ THREADS = min(os.cpu_count() or 1, 4)
 
 
 def each(
-    function: Callable[[Piece], Outcome], pieces: Iterable[Piece], scheduler: str | None = None
+    function: Callable[[Piece], Outcome], pieces: Iterable[Piece], scheduler: str | None = None, ahead: int = THREADS
 ) -> Iterator[Outcome]:
-    """Yield `function(piece)` in order, with only a few outcomes waiting at a time.
+    """Yield `function(piece)` in order, working no more than `ahead` pieces ahead of the caller.
 
     With a `scheduler` address, `function` must be importable on the workers and safe to run twice,
     since Dask repeats the work of a worker that dies.
     """
     if scheduler is None:
         with ThreadPoolExecutor(THREADS) as pool:
-            yield from _in_order(lambda piece: pool.submit(function, piece), pieces, THREADS)
+            yield from _in_order(lambda piece: pool.submit(function, piece), pieces, ahead)
     else:
         with closing(_connect(scheduler)) as client:
             ahead = 2 * max(sum(client.nthreads().values()), 1)

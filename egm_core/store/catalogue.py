@@ -32,12 +32,12 @@ _remembered: dict[Path, Contents] = {}
 
 
 @contextmanager
-def locked(path: Path, name: str = "store") -> Iterator[None]:
+def locked(path: Path, name: str = "store", seconds: float = WAIT_SECONDS) -> Iterator[None]:
     try:
-        with FileLock(path / f"{name}.lock", timeout=WAIT_SECONDS, poll_interval=0.01):
+        with FileLock(path / f"{name}.lock", timeout=seconds, poll_interval=0.01):
             yield
     except Timeout:
-        raise UserError(f"Another program has held {path} for {WAIT_SECONDS} s. Try again later.") from None
+        raise UserError(f"Another program has held {path} for {seconds:g} s. Try again later.") from None
 
 
 def read(path: Path) -> Contents:

@@ -66,6 +66,11 @@ class Workspace:
         """A temporary folder on the workspace's disk."""
         return staging.staged(self.path)
 
+    def exclusive(self, name: str) -> AbstractContextManager[None]:
+        """Wait until nobody else does the work of this name, and keep them waiting meanwhile."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        return catalogue.locked(self.path, name, seconds=6 * 3600)
+
     @contextmanager
     def draft(
         self, kind: str, inputs: Iterable[Result | Draft] = (), params: dict[str, Any] | None = None

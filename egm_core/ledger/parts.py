@@ -1,0 +1,179 @@
+"""Store one file's transactions as parts: a few million rows each, grouped by lane, in file order."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numba import njit
+
+from egm_core import parallel
+from egm_core.errors import UserError
+from egm_core.ledger import ids, lanes
+from egm_core.logs.schema import CASH_IN, CASH_OUT, EVENTS, ID_COLUMNS, REJECTS, LogReader
+from egm_core.progress import Progress, silent
+
+PART_ROWS = 3_000_000
+GROUP_ROWS, MOST_GROUPS = 8_192, 128
+UNKNOWN = np.iinfo(np.int64).min  # a credit or sequence that the file does not give
+REJECTS_FILE, NAMES_FILE = "rejects.parquet", "names.parquet"
+
+
+def blank(name: str) -> int:
+    """What stands for a value that a row does not have."""
+    return UNKNOWN if name in ("credit", "sequence") else 0
+
+
+def lane_of(machine: np.ndarray, player: np.ndarray, by: str) -> np.ndarray:
+    """Each row's lane: its id of the kind `by`, or its other id where that one is missing."""
+    first, second = (machine, player) if by == "machine_id" else (player, machine)
+    return np.where(first != ids.NOBODY, first, second)
+
+
+@dataclass(frozen=True)
+class _Written:
+    part: dict[str, Any]
+    names: pa.Table
+    events: np.ndarray
+    fields: set[str]
+    first: int
+    last: int
+    rises: int  # steps forward in time within a lane
+    falls: int
+
+
+def store_file(reader: LogReader, folder: Path, has_cash: bool, progress: Progress = silent) -> dict[str, Any]:
+    """Write a file's parts, names and rejected rows into `folder`, and return the import's summary.
+
+    `has_cash` says that the log so far has cash rows, so that its lanes are machines.
+    """
+    counts: Counter[str] = Counter()
+
+    def chunks() -> Iterator[list[pa.Table]]:
+        waiting: list[pa.Table] = []
+        with pq.ParquetWriter(folder / REJECTS_FILE, REJECTS, compression="zstd") as rejects:
+            for batch in reader.batches(progress):
+                counts.update(
+                    rows=len(batch.rows), rejected=len(batch.rejects), replayed=batch.duplicates, ignored=batch.ignored
+                )
+                if len(batch.rejects):
+                    rejects.write_table(batch.rejects.cast(REJECTS))
+                if len(batch.rows):
+                    waiting.append(batch.rows)
+                if sum(map(len, waiting)) >= PART_ROWS:
+                    yield waiting
+                    waiting = []
+        if waiting:
+            yield waiting
+
+    def write(numbered: tuple[int, list[pa.Table]]) -> _Written:
+        return _write_part(numbered[1], folder / f"part-{numbered[0]:05}.parquet", has_cash)
+
+    written = list(parallel.each(write, enumerate(chunks()), ahead=1))
+    if not written:
+        raise UserError(_nothing_read(reader.name, folder))
+    pq.write_table(ids.merge_names(part.names for part in written), folder / NAMES_FILE)
+    return {
+        **{name: counts[name] for name in ("rows", "rejected", "replayed", "ignored")},
+        "events": dict(zip(EVENTS, sum(part.events for part in written).tolist(), strict=True)),  # type: ignore[union-attr]
+        "fields": sorted(set().union(*(part.fields for part in written))),
+        "first": min(part.first for part in written),
+        "last": max(part.last for part in written),
+        "newest_first": not any(part.rises for part in written) and sum(part.falls for part in written) > 1,
+        "parts": [part.part for part in written],
+    }
+
+
+def _nothing_read(name: str, folder: Path) -> str:
+    with pq.ParquetFile(folder / REJECTS_FILE) as rejects:
+        if rejects.metadata.num_rows == 0:
+            return f"{name} holds no transactions. Nothing was imported."
+        first = next(rejects.iter_batches(1)).to_pylist()[0]
+    return f"No row of {name} could be read, so nothing was imported. Line {first['line']}: {first['reason']}"
+
+
+def _write_part(tables: list[pa.Table], path: Path, has_cash: bool) -> _Written:
+    chunks = [chunk for table in tables for chunk in table.to_batches() if len(chunk)]
+    tables.clear()  # the caller's list would keep these rows in memory for as long as the next part's
+    events = sum(np.bincount(chunk["event"].to_numpy(), minlength=len(EVENTS)) for chunk in chunks)
+    fields = {name for chunk in chunks for name in chunk.schema.names if chunk[name].null_count < len(chunk)}
+    coded = {name: [_Coded(name, chunk) for chunk in chunks] for name in ID_COLUMNS if name in fields}
+    by = "machine_id" if has_cash or events[CASH_IN] or events[CASH_OUT] else "player_id"  # type: ignore[index]
+    keys = [name for name in sorted(ID_COLUMNS[:2], key=lambda name: name != by) if name in fields]
+
+    ordered_lanes, places = _places([[coded[name][i] for name in keys] for i in range(len(chunks))])
+    columns = {"lane": ordered_lanes}
+    for name in sorted(fields):
+        columns[name] = np.empty(len(ordered_lanes), np.int8 if name == "event" else np.int64)
+        for i, chunk in enumerate(chunks):
+            columns[name][places[i]] = coded[name][i].ids() if name in coded else _values(chunk, name)
+
+    with lanes.Writer(path) as writer:
+        for shard in lanes.shards(len(ordered_lanes), GROUP_ROWS, MOST_GROUPS):
+            writer.write(lanes.take(columns, lanes.span(ordered_lanes, shard)))
+    times = columns["timestamp"]
+    same_lane = ordered_lanes[1:] == ordered_lanes[:-1]
+    return _Written(
+        {"file": path.name, "by": by if len(keys) == 2 else None},
+        ids.merge_names(column.names() for field in coded.values() for column in field),
+        events,  # type: ignore[arg-type]
+        fields,
+        int(times.min()),
+        int(times.max()),
+        int(np.count_nonzero(same_lane & (times[1:] > times[:-1]))),
+        int(np.count_nonzero(same_lane & (times[1:] < times[:-1]))),
+    )
+
+
+def _values(chunk: pa.RecordBatch, name: str) -> np.ndarray | int:
+    if name not in chunk.schema.names:
+        return blank(name)
+    values = chunk[name].view(pa.int64()) if name == "timestamp" else chunk[name]
+    return (values.fill_null(blank(name)) if values.null_count else values).to_numpy()
+
+
+class _Coded:
+    """A chunk's id column as codes into its numbers. The last number stands for a missing id."""
+
+    def __init__(self, field: str, chunk: pa.RecordBatch) -> None:
+        column = chunk[field] if field in chunk.schema.names else pa.nulls(len(chunk), pa.string()).dictionary_encode()
+        self.field, self.dictionary = field, column.dictionary
+        self.numbers = np.append(ids.numbers(field, column.dictionary), ids.NOBODY)
+        self.codes = column.indices.fill_null(len(column.dictionary)).to_numpy()
+
+    def ids(self) -> np.ndarray:
+        return self.numbers.take(self.codes)
+
+    def names(self) -> pa.Table:
+        used = np.zeros(len(self.numbers), bool)
+        used[self.codes] = True
+        kept = np.flatnonzero(used & (self.numbers != ids.NOBODY))
+        columns = [pa.repeat(self.field, len(kept)), self.numbers[kept], self.dictionary.take(kept)]
+        return pa.table(columns, schema=ids.NAMES)
+
+
+def _places(keys: list[list[_Coded]]) -> tuple[np.ndarray, list[np.ndarray]]:
+    """A counting sort by lane: the lanes in order, and the place of each chunk's rows among them."""
+    distinct = np.unique(np.concatenate([column.numbers for columns in keys for column in columns]))
+    ranks = []
+    for columns in keys:
+        rank = np.searchsorted(distinct, columns[0].numbers).take(columns[0].codes)
+        if len(columns) == 2 and not rank.all():  # rank 0 is NOBODY
+            rank = np.where(rank, rank, np.searchsorted(distinct, columns[1].numbers).take(columns[1].codes))
+        ranks.append(rank)
+    sizes = np.sum([np.bincount(rank, minlength=len(distinct)) for rank in ranks], axis=0)
+    next_free = np.cumsum(sizes) - sizes
+    return np.repeat(distinct, sizes), [_claim(rank, next_free) for rank in ranks]
+
+
+@njit(cache=True, nogil=True)
+def _claim(ranks: np.ndarray, next_free: np.ndarray) -> np.ndarray:
+    for row in range(len(ranks)):
+        rank = ranks[row]
+        ranks[row] = next_free[rank]
+        next_free[rank] += 1
+    return ranks

@@ -1,0 +1,30 @@
+"""Features of any given rows, such as a session's first N, by the same code as whole sessions."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from egm_core.sessions import features, merging, stretches
+from egm_core.sessions.outline import outline
+from egm_core.sessions.rule import Rules
+
+
+def features_of_rows(rows: pd.DataFrame, traits: Iterable[str], rules: Rules) -> pd.DataFrame:
+    """Every feature, indexed by `session_id`, taking each session's rows here as the whole session.
+
+    `rows` has the columns of `steps.sessions.session_rows`, with each session's rows together and in order.
+    """
+    nothing = np.zeros(len(rows), np.int64)
+    columns = {
+        "lane": rows["session_id"].to_numpy(np.int64, copy=True),
+        "timestamp": rows["timestamp"].dt.as_unit("us").astype("int64").to_numpy(copy=True),
+        "event": rows["event"].to_numpy(np.int8, copy=True),
+        "game_id": pd.factorize(rows["game_id"])[0].astype(np.int64) + 1,
+        **{name: rows[name].to_numpy(np.int64, copy=True) for name in ("amount", "win", "credit")},
+        "hand_paid": rows["hand_paid"].to_numpy(np.int64, copy=True) if "hand_paid" in rows else nothing,
+        **dict.fromkeys(("machine_id", "player_id", "venue_id"), nothing),
+    }
+    cut = stretches.cut(columns, min(stretches.CUT_SECONDS, rules.shortest_gap))
+    totals = merging.merge(cut, outline(cut, rules.unbroken()))
+    return pd.DataFrame(features.compute(totals, traits), index=pd.Index(totals["lane"], name="session_id"))
