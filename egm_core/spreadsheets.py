@@ -39,6 +39,11 @@ def write_table(frames: pd.DataFrame | Iterable[pd.DataFrame], path: str | Path)
     return rows
 
 
+def check_fits(path: str | Path, rows: int) -> None:
+    if Path(path).suffix.lower() == ".xlsx" and rows > XLSX_ROWS:
+        raise UserError(f"An xlsx sheet holds {XLSX_ROWS:,} rows at most. Use .csv or .parquet.")
+
+
 def table_bytes(frames: pd.DataFrame | Iterable[pd.DataFrame], suffix: str = ".csv") -> bytes:
     """What `write_table` would write, for a download."""
     file = io.BytesIO()
@@ -85,8 +90,7 @@ def _write_xlsx(frames: Iterator[pd.DataFrame], file: IO[bytes]) -> int:
         # Without this, text of the form {=...} still becomes an array formula.
         sheet.add_write_handler(str, lambda sheet, row, column, text, *_: sheet.write_string(row, column, text))
         for frame in frames:
-            if rows + len(frame) > XLSX_ROWS:
-                raise UserError(f"An xlsx sheet holds {XLSX_ROWS:,} rows at most. Use .csv or .parquet.")
+            check_fits("sheet.xlsx", rows + len(frame))
             if rows == 0:
                 sheet.write_row(0, 0, [str(name) for name in frame.columns])
             # Cells have no time zone, so times go in as text with their offset.

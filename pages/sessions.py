@@ -1,1 +1,43 @@
+import streamlit as st
 
+from egm_core.sessions.features import explain_unavailable
+from egm_core.sessions.settings import SETTINGS, settings_for
+from egm_core.steps.sessions import outdated, sessionize
+from egm_core.ui import widgets, work
+from egm_core.ui.page import link, log_or_stop, page
+from egm_core.ui.sessions import controls, tuning
+
+with page("sessions", "Where does each session start and end?") as workspace:
+    log, saved = log_or_stop(workspace), workspace.latest("sessions")
+    cash = "cash" in log.summary["traits"]
+    st.caption(
+        "A cash-in opens a session. It ends when the credit is under the minimum and the player cashes out or stays idle."
+        if cash
+        else "This log has no cash rows, so a session is a run of plays with no gap above the idle time."
+    )
+    stored = {p.name: saved.params[p.name] for p in SETTINGS} if saved and saved.params["cash"] == cash else {}
+    settings = controls.settings(settings_for(cash, stored), cash)
+    current = saved if saved and settings == stored and not outdated(workspace, saved) else None
+
+    running = work.watch(workspace, "sessions")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if current:
+            st.badge("Saved", icon=":material/check:", color="green")
+            link("explore", "Next: explore these sessions")
+        else:
+            if st.button("Save these sessions", type="primary", disabled=running):
+                work.start(workspace, "sessions", "Saving sessions", sessionize, settings)
+            changed = "the logs have changed" if saved and outdated(workspace, saved) else "nothing is saved yet"
+            st.caption(f"This is a preview: {changed}. Earlier sessions and runs stay readable.")
+
+    view = widgets.view(["Funnel", "Check the thresholds", "One day", "Features"])
+    if view == "Funnel":
+        tuning.funnel(workspace, settings, current)
+        for sentence in explain_unavailable(log.summary["traits"]):
+            st.caption(sentence)
+    elif view == "Check the thresholds":
+        tuning.check(workspace, log, settings)
+    elif view == "One day":
+        tuning.one_day(workspace, log, settings)
+    else:
+        tuning.feature_list(log)

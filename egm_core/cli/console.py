@@ -50,3 +50,10 @@ def progress_lines() -> Progress:
 def finish(data: dict[str, Any], *lines: str) -> None:
     """Print a command's result: `data` under `--json`, else the lines."""
     click.echo(to_json(data) if click.get_current_context().meta.get("egm.json") else "\n".join(lines))
+
+
+def columns(rows: list[dict[str, Any]], names: list[str]) -> str:
+    """These keys of the rows, aligned under their names."""
+    import pandas as pd
+
+    return pd.DataFrame(rows, columns=names).to_string(index=False, na_rep="")

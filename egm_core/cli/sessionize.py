@@ -1,13 +1,17 @@
 """`egm sessionize` and `egm tune`."""
 
+from dataclasses import asdict
 from typing import Any
 
 import click
 
+from egm_core import wording
 from egm_core.cli import console
 from egm_core.cli.main import common_options
-from egm_core.sessions.settings import SETTINGS
-from egm_core.steps import sessions as step
+from egm_core.sessions.features import explain_unavailable
+from egm_core.sessions.settings import SETTINGS, WEAK_REASONS
+from egm_core.steps import sessions
+from egm_core.store.records import Result
 
 
 @click.command()
@@ -16,5 +20,33 @@ from egm_core.steps import sessions as step
 @common_options
 def sessionize(**options: Any) -> None:
     """Cut the transactions into sessions, compute their features and flag the weak ones."""
-    result = step.sessionize(console.open_workspace(), progress=console.progress_lines(), **options)
-    console.finish({"id": result.id, **result.summary}, str(result.summary))
+    result = sessions.sessionize(console.open_workspace(), progress=console.progress_lines(), **options)
+    data, lines = report(result)
+    console.finish(data, *lines)
+
+
+def report(result: Result) -> tuple[dict[str, Any], list[str]]:
+    found = result.summary
+    reasons = [f"{count:,} {WEAK_REASONS[name].lower()}" for name, count in found["weak_reasons"].items() if count]
+    lacking = explain_unavailable(found["traits"])
+    lines = [
+        f"{wording.count(found['sessions'], 'simulated session' if found['simulated'] else 'session')}: "
+        f"{found['kept']:,} kept, {found['weak']:,} weak" + (f" ({', '.join(reasons)})." if reasons else "."),
+        f"{wording.count(found['orphans'], 'orphan row')} of {found['rows']:,}.",
+        *lacking,
+    ]
+    return {"id": result.id, **found, "settings": result.params, "unavailable": lacking}, lines
+
+
+@click.command()
+@common_options
+def tune() -> None:
+    """Score the session thresholds against the cards, or else the gaps, and suggest a pair. Saves nothing."""
+    from egm_core.steps import tuning
+
+    survey = tuning.survey(console.open_workspace())
+    best = survey.suggestion
+    lines = [best.reason, f"egm sessionize --idle-seconds {best.idle_seconds:g} --min-credit {best.min_credit:g}"]
+    if "f1" in survey.grid:
+        lines.insert(0, survey.grid.nlargest(10, "f1").round(3).to_string(index=False))
+    console.finish({**asdict(best), "share_examined": survey.share, "grid": survey.grid.to_dict("records")}, *lines)

@@ -57,6 +57,12 @@ def funnel(cut: Columns, sessions: Columns) -> Counter[str]:
     return Counter(counts | dict(zip(WEAK_REASONS, fates[1:], strict=True)))
 
 
+def summarise(counts: Counter[str]) -> dict[str, Any]:
+    """A funnel as a result's summary holds it."""
+    plain = {name: count for name, count in counts.items() if name not in WEAK_REASONS}
+    return plain | {"weak_reasons": {reason: counts[reason] for reason in WEAK_REASONS}}
+
+
 def write_sessions(
     source: Stretches, rules: Rules, names: Names, path: Path, scheduler: str | None, progress: Progress
 ) -> dict[str, Any]:
@@ -71,8 +77,7 @@ def write_sessions(
             writer.write(table.add_column(0, "session_id", pa.array(numbers)))
             counts.update(more)
             progress(done / len(shards), "Cutting sessions")
-    reasons = {reason: counts.pop(reason) for reason in WEAK_REASONS}
-    return {**counts, "weak_reasons": reasons}
+    return summarise(counts)
 
 
 def card_play(source: Stretches, rules: Rules, names: Names, shard: Shard) -> tuple[pa.Table, int]:

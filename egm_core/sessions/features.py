@@ -179,3 +179,11 @@ def compute(totals: Totals, traits: Iterable[str]) -> dict[str, np.ndarray]:
     given = available(traits)
     unknown = np.full(len(totals["rows"]), np.nan)
     return {name: feature.formula(totals) if name in given else unknown for name, feature in FEATURES.items()}
+
+
+def explain_unavailable(traits: Iterable[str]) -> list[str]:
+    """A sentence for each thing that the log lacks, naming the features that it costs."""
+    labels: dict[str, list[str]] = {}
+    for name, reason in unavailable(traits).items():
+        labels.setdefault(reason, []).append(FEATURES[name].label.lower())
+    return [f"As {reason}, these cannot be computed: {', '.join(lost)}." for reason, lost in labels.items()]

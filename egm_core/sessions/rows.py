@@ -19,19 +19,38 @@ from egm_core.logs.schema import TIME
 Outcome = TypeVar("Outcome")
 
 
-def locate(path: Path, session_ids: Sequence[int] | None, first: int | None) -> Columns:
-    """Where the wanted sessions' rows lie: `lane`, `first_row` within it, and how many `transactions`."""
+def locate(path: Path) -> Columns:
+    """Where each session's rows lie: `lane`, `first_row` within it, and how many `transactions`; and if it is `kept`."""
     names = ["session_id", "lane", "first_row", "transactions"]
     with pq.ParquetFile(path) as file:
-        table = file.read(names if session_ids is not None else [*names, "weak_reason"])
-    if session_ids is None:
-        positions = np.flatnonzero(table["weak_reason"].is_null().to_numpy())
-    else:
-        positions = np.unique(np.asarray(session_ids, np.int64)) - 1
-        if len(strange := positions[(positions < 0) | (positions >= len(table))]):
-            raise UserError(f"There is no session {strange[0] + 1}. They are numbered from 1 to {len(table):,}.")
-    wanted = {name: table[name].to_numpy()[positions] for name in names}
+        table = file.read([*names, "weak_reason"])
+    return {name: table[name].to_numpy() for name in names} | {"kept": table["weak_reason"].is_null().to_numpy()}
+
+
+def choose(located: Columns, session_ids: Sequence[int] | None, first: int | None) -> Columns:
+    """These sessions, or else the kept ones, cut to their `first` rows."""
+    count = len(located["lane"])
+    positions = (
+        np.flatnonzero(located["kept"]) if session_ids is None else np.unique(np.asarray(session_ids, np.int64)) - 1
+    )
+    if len(strange := positions[(positions < 0) | (positions >= count)]):
+        raise UserError(f"There is no session {strange[0] + 1}. They are numbered from 1 to {count:,}.")
+    wanted = lanes.take(located, positions)
     return wanted | {"transactions": wanted["transactions"].clip(max=first)}
+
+
+def positions_in(rows: Columns, wanted: Columns) -> np.ndarray:
+    """Where the wanted sessions' rows stand among a shard's."""
+    starts = np.searchsorted(rows["lane"], wanted["lane"]) + wanted["first_row"]
+    return lanes.ranges(starts, starts + wanted["transactions"])
+
+
+def session_ids(rows: Columns, located: Columns, shard: Shard) -> np.ndarray:
+    """The session of each of a shard's rows, or 0 for an orphan."""
+    inside = lanes.take(located, lanes.span(located["lane"], shard))
+    numbers = np.zeros(len(rows["lane"]), np.int64)
+    numbers[positions_in(rows, inside)] = np.repeat(inside["session_id"], inside["transactions"])
+    return numbers
 
 
 def by_shard(wanted: Columns, ledger: Ledger) -> Iterator[Columns]:
@@ -47,11 +66,10 @@ def by_shard(wanted: Columns, ledger: Ledger) -> Iterator[Columns]:
 def apply(function: Callable[[pd.DataFrame], Outcome], ledger: Ledger, names: Names, wanted: Columns) -> Outcome:
     lane, counts = wanted["lane"], wanted["transactions"]
     rows, _ = ledger.read(Shard(lane[0], lane[-1] + 1) if len(lane) else Shard(0, 0))
-    starts = np.searchsorted(rows["lane"], lane) + wanted["first_row"]
-    positions = lanes.ranges(starts, starts + counts)
+    positions = positions_in(rows, wanted)
     columns = {
         "session_id": np.repeat(wanted["session_id"], counts),
-        "position": positions - np.repeat(starts, counts),
+        "position": lanes.ranges(np.zeros_like(counts), counts),
         "timestamp": pa.array(rows["timestamp"][positions], TIME),
         **{name: rows[name][positions] for name in ("event", "amount", "win", "hand_paid", "credit")},
         "game_id": names.of(rows["game_id"][positions]),

@@ -57,3 +57,9 @@ def stretches_of(workspace: Workspace, log: Result) -> "Stretches":
     from egm_core.sessions.building import Stretches
 
     return Stretches(ledger_of(workspace, log), files_of(workspace, log, "stretches"), log.summary["stretches"])
+
+
+def lane_field(log: Result) -> str:
+    """What the session rule follows in this log: `machine_id` or `player_id`."""
+    traits = log.summary["traits"]
+    return "machine_id" if "players" not in traits or {"cash", "machines"} <= set(traits) else "player_id"

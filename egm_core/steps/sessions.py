@@ -75,7 +75,7 @@ def map_session_rows(
 
     log = workspace.input_of(result, "log")
     ledger = ledger_of(workspace, log)
-    wanted = rows.locate(result.folder / SESSIONS_FILE, session_ids, first)
+    wanted = rows.choose(rows.locate(result.folder / SESSIONS_FILE), session_ids, first)
     work = partial(rows.apply, function, ledger, names_of(log))
     return parallel.each(work, rows.by_shard(wanted, ledger), scheduler)
 
@@ -105,3 +105,9 @@ def carded_play(workspace: Workspace, result: Result) -> pd.DataFrame:
         tables.append(table.set_column(0, "session_id", pc.add(table["session_id"], before)))
         before += sessions
     return pa.concat_tables(tables).to_pandas().astype({"session_id": "Int64"})
+
+
+def outdated(workspace: Workspace, result: Result) -> bool:
+    """Whether a set of sessions, or a result that rests on one, has been overtaken by new logs or thresholds."""
+    sessions = result if result.kind == "sessions" else workspace.input_of(result, "sessions")
+    return sessions != workspace.latest("sessions") or workspace.input_of(sessions, "log") != workspace.latest("log")

@@ -93,8 +93,8 @@ def contents(path: Path, connection: duckdb.DuckDBPyConnection) -> Contents:
 def _revision(path: Path) -> str:
     try:
         return (path / "revision").read_text()
-    except FileNotFoundError:
-        return uuid.uuid4().hex  # equal to nothing remembered
+    except FileNotFoundError:  # a copy that nobody has written to yet
+        return str((path / DATABASE).stat().st_mtime_ns) if (path / DATABASE).exists() else "none"
 
 
 @contextmanager

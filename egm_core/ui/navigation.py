@@ -1,7 +1,8 @@
-"""The menu."""
+"""The menu. It only hides pages: each page checks access for itself."""
 
 import streamlit as st
 
+from egm_core.ui.page import is_researcher
 from egm_core.ui.sitemap import PAGES, script
 
 
@@ -10,4 +11,4 @@ def navigate() -> None:
     for name, place in PAGES.items():
         entry = st.Page(script(name), title=place.label, icon=f":material/{place.icon}:")
         sections.setdefault(place.section, []).append(entry)
-    st.navigation(sections, expanded=True).run()
+    st.navigation(sections, position="sidebar" if is_researcher() else "hidden", expanded=True).run()

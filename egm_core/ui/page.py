@@ -1,14 +1,19 @@
 """The frame of every page: the access check, the title, and errors as messages."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
 import streamlit as st
 
+from egm_core.access import RESEARCHER, Visitor
 from egm_core.errors import explain
+from egm_core.steps.demo import demo_of
+from egm_core.steps.sessions import outdated
 from egm_core.store.records import Result
 from egm_core.store.workspace import Workspace
+from egm_core.ui import login
 from egm_core.ui.sitemap import PAGES, script
 from egm_core.ui.text import plain
 
@@ -17,14 +22,51 @@ from egm_core.ui.text import plain
 def page(name: str, title: str) -> Iterator[Workspace]:
     """Wrap a page's whole body: `with page("explore", "What do sessions look like?") as workspace:`."""
     st.set_page_config(page_title=f"{PAGES[name].label} · EGM Personae", layout="wide")
+    visitor = _admit(name)
     with messages():
-        workspace = Workspace()
+        workspace = Workspace(user=visitor.name)
+        if in_demo():
+            workspace = demo_of(workspace)
+        _sidebar(visitor)
         st.title(title, anchor=False)
         log = workspace.latest("log")
         st.session_state["simulated"] = bool(log and log.summary["simulated"])
         if st.session_state["simulated"]:
             st.badge("Simulated data: no real players", icon=":material/science:", color="orange")
+        if in_demo() and name == "upload":
+            st.info("The demo is kept apart from your own data. Leave it to upload your logs.")
+            st.button("Leave the demo and upload", type="primary", on_click=switch_demo, args=[False])
+            st.stop()
         yield workspace
+
+
+def _admit(name: str) -> Visitor:
+    visitor = login.visitor()
+    if visitor is None:
+        login.turn_away()
+        st.stop()
+    if visitor.role != RESEARCHER and not PAGES[name].partners:
+        st.switch_page(script("partners"))
+    return visitor
+
+
+def _sidebar(visitor: Visitor) -> None:
+    if in_demo():
+        st.query_params["demo"] = "1"  # so that a link or a reload stays in the demo
+        st.sidebar.button("Leave the demo", on_click=switch_demo, args=[False], icon=":material/science_off:")
+    login.sign_out_button(visitor.name)
+
+
+def in_demo() -> bool:
+    wanted = st.query_params.get("demo", os.environ.get("EGM_START_IN_DEMO")) == "1"
+    return st.session_state.setdefault("in-demo", wanted) and is_researcher()
+
+
+def switch_demo(on: bool) -> None:
+    """Change workspace, and forget what was chosen in the other."""
+    st.session_state.clear()
+    st.session_state["in-demo"] = on
+    st.query_params["demo"] = str(int(on))
 
 
 @contextmanager
@@ -40,7 +82,8 @@ def messages() -> Iterator[None]:
 
 
 def is_researcher() -> bool:
-    return True
+    visitor = login.visitor()
+    return visitor is not None and visitor.role == RESEARCHER
 
 
 def link(name: str, label: str | None = None, **query: str) -> None:
@@ -56,7 +99,14 @@ def nothing_yet(message: str, next_page: str) -> NoReturn:
     st.stop()
 
 
+def log_or_stop(workspace: Workspace) -> Result:
+    log = workspace.latest("log")
+    if log is None or not log.summary["transactions"]:
+        nothing_yet("There are no transactions yet. Upload a log first.", "upload")
+    return log
+
+
 def note_if_outdated(workspace: Workspace, result: Result) -> None:
     """Say so when a result rests on sessions that are no longer the latest."""
-    if workspace.input_of(result, "sessions") != workspace.latest("sessions"):
+    if outdated(workspace, result):
         st.warning("This rests on older sessions: logs or thresholds have changed since.", icon=":material/history:")

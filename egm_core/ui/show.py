@@ -1,7 +1,7 @@
 """Tables, charts and figures, the same way on every page."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -22,6 +22,12 @@ def table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
         st.caption(f"The first {SHOWN_ROWS:,} of {len(frame):,} rows. The download has them all.")
     download(lambda: frame if options["hide_index"] else frame.reset_index(), name)
     return selection
+
+
+def first_rows(frames: Callable[[], Iterator[pd.DataFrame]], name: str, labels: Mapping[str, str]) -> None:
+    """Show the start of a long stream of rows, with a download of them all."""
+    st.dataframe(next(frames()).head(SHOWN_ROWS).rename(columns=labels), hide_index=True, placeholder="–")
+    download(lambda: (frame.rename(columns=labels) for frame in frames()), name, f"Download all {name}")
 
 
 def download(

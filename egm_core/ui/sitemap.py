@@ -25,7 +25,7 @@ PAGES = {
     "classifiers": Place("Models", "Classifiers", "model_training"),
     "replay": Place("Models", "Live replay", "play_circle"),
     "risk": Place("Models", "Risk", "health_and_safety"),
-    "workspace": Place("Models", "Workspace", "folder_managed"),
+    "workspace": Place("Upkeep", "Workspace", "folder_managed"),
 }
 
 

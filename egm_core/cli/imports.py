@@ -1,0 +1,42 @@
+"""`egm imports`."""
+
+import click
+
+from egm_core import wording
+from egm_core.cli import console
+from egm_core.cli.main import common_options
+from egm_core.steps import accounts
+
+
+@click.group()
+@common_options
+def imports() -> None:
+    """List the log's files, or take one out."""
+
+
+@imports.command("list")
+@common_options
+def list_imports() -> None:
+    """Show each import's rows, and how many rows have a credit that does not follow from the amounts."""
+    workspace = console.open_workspace()
+    found, log = accounts.list_imports(workspace), workspace.latest("log")
+    if log is None or not found:
+        return console.finish({"imports": []}, "There are no imports.")
+    mismatches = log.summary["mismatches"]
+    return console.finish(
+        {"imports": found, **accounts.totals(log), "credit_mismatches": mismatches},
+        console.columns(found, ["id", "name", *accounts.ROW_COUNTS]),
+        f"{wording.count(mismatches, 'row')} with a credit that does not follow from the amounts.",
+    )
+
+
+@imports.command()
+@click.argument("number", type=int)
+@common_options
+def remove(number: int) -> None:
+    """Take the import of that id out of the log. Rows that another import holds too still count."""
+    from egm_core.steps.imports import remove_import
+
+    log = remove_import(console.open_workspace(), number=number, progress=console.progress_lines())
+    left = wording.count(log.summary["transactions"], "transaction")
+    console.finish(accounts.totals(log), f"Removed. The log now has {left}; run egm sessionize to follow it.")

@@ -1,0 +1,108 @@
+"""Try thresholds without saving anything: one pair on the whole log, or a grid on a sample of its machines."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from egm_core.ledger import lanes
+from egm_core.ledger.lanes import Columns
+from egm_core.sessions import gaps
+from egm_core.sessions.building import Stretches, funnel, summarise
+from egm_core.sessions.checking import Visits
+from egm_core.sessions.features import SECOND
+from egm_core.sessions.outline import NEEDED, outline, session_of_stretch
+from egm_core.sessions.rule import Rules
+
+IDLE_CHOICES = (30.0, 45.0, 60.0, 90.0, 120.0, 180.0, 240.0, 300.0, 450.0, 600.0, 900.0, 1800.0)
+CREDIT_CHOICES = (0.05, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0)
+SAMPLE_STRETCHES = 100_000
+FEWEST_BOUNDARIES = 30
+
+
+def preview(stretches: Columns, rules: Rules) -> dict[str, Any]:
+    """The funnel that saving these rules would give, and the kept sessions' median duration."""
+    sessions = outline(stretches, rules)
+    return summarise(funnel(stretches, sessions)) | {"median_seconds": _median_seconds(sessions)}
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    idle_seconds: float
+    min_credit: float
+    basis: str  # "cards", "gaps" or "defaults"
+    reason: str
+
+
+@dataclass(frozen=True)
+class Survey:
+    grid: pd.DataFrame  # a row a pair of thresholds: counts, median duration and, with cards, the scores
+    gaps: pd.DataFrame
+    share: float  # of the log's stretches that were looked at
+    suggestion: Suggestion
+
+
+def survey(source: Stretches, rules: Rules) -> Survey:
+    """How sessions respond to each pair of thresholds, with the other rules held as they are."""
+    stretches = _sample(source)
+    # Without cash rows, sessions follow the cards by rule, so cards would only confirm themselves.
+    carded = rules.cash and "machines" in source.ledger.traits
+    visits = Visits(stretches, stretches["player_id"] * carded)
+    scored = visits.ends.sum() >= FEWEST_BOUNDARIES
+    rows = []
+    for idle in sorted({*IDLE_CHOICES, rules.idle_seconds}):
+        for credit in sorted({*CREDIT_CHOICES, rules.min_credit}) if rules.cash else [rules.min_credit]:
+            sessions = outline(stretches, replace(rules, idle_seconds=idle, min_credit=credit))
+            counts = funnel(stretches, sessions)
+            rows.append(
+                {"idle_seconds": idle, "min_credit": credit, "median_seconds": _median_seconds(sessions)}
+                | {name: counts[name] for name in ("sessions", "kept", "weak", "orphans")}
+                | (visits.score(session_of_stretch(sessions, len(stretches["lane"]))) if scored else {})
+            )
+    grid, found = pd.DataFrame(rows), gaps.gaps(stretches)
+    defaults = Rules.for_log(rules.cash)
+    suggestion = _from_cards(grid, defaults) if scored else _from_gaps(found, defaults)
+    return Survey(grid, gaps.histogram(found, rules), len(stretches["lane"]) / source.count, suggestion)
+
+
+def _sample(source: Stretches) -> Columns:
+    # Lanes are ordered by a hash, so the first shards are a random sample of whole machines.
+    pieces: list[Columns] = []
+    for shard in lanes.shards(source.count, SAMPLE_STRETCHES // 2):
+        pieces.append(lanes.gather(source.files, shard, [*NEEDED, "player_id"]))
+        if sum(len(piece["lane"]) for piece in pieces) >= SAMPLE_STRETCHES:
+            break
+    return lanes.concatenate(pieces)
+
+
+def _median_seconds(sessions: Columns) -> float:
+    durations = sessions["duration"][sessions["weak"] < 0]
+    return float(np.median(durations)) / SECOND if len(durations) else np.nan
+
+
+def _from_cards(grid: pd.DataFrame, defaults: Rules) -> Suggestion:
+    best = grid[grid["f1"] == grid["f1"].max()]
+    # Among equals, the pair nearest the defaults.
+    distance = sum(
+        np.abs(np.log1p(best[name]) - np.log1p(getattr(defaults, name))) for name in ("idle_seconds", "min_credit")
+    )
+    row = best.iloc[int(np.argmin(distance))]
+    reason = f"This pair agrees best with the {row['boundaries']:,.0f} ends of visits that the cards show."
+    return Suggestion(float(row["idle_seconds"]), float(row["min_credit"]), "cards", reason)
+
+
+def _from_gaps(found: pd.DataFrame, defaults: Rules) -> Suggestion:
+    credit = gaps.suggest_min_credit(found, CREDIT_CHOICES) if defaults.cash else None
+    idle = gaps.suggest_idle_seconds(found, defaults.cash, credit or defaults.min_credit, IDLE_CHOICES)
+    reasons = [
+        "Cards cannot check this log's sessions.",
+        "The idle time lies between the short gaps and the long ones."
+        if idle
+        else "Its gaps do not fall into a short and a long group, so the idle time is the default.",
+        f"The min credit is above {gaps.LEFT_BEHIND_SHARE:.0%} of what is left in machines that then stand for an hour."
+        if credit
+        else "",
+    ]
+    basis = "gaps" if idle or credit else "defaults"
+    return Suggestion(idle or defaults.idle_seconds, credit or defaults.min_credit, basis, " ".join(reasons).strip())

@@ -1,0 +1,68 @@
+"""Filter a set of sessions for a look at their features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import pandas as pd
+
+from egm_core.sessions import features
+from egm_core.steps.sessions import SESSIONS_FILE
+from egm_core.store.query import query
+from egm_core.store.records import Result
+from egm_core.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Days are local, and both ends count. An empty list means all."""
+
+    first_day: date | None = None
+    last_day: date | None = None
+    venues: Sequence[str] = ()
+    machines: Sequence[str] = ()
+    kept: bool = True
+    weak: bool = False
+
+
+@dataclass(frozen=True)
+class Choices:
+    first_day: date
+    last_day: date
+    venues: list[str]
+    machines: list[str]
+
+
+def choices(workspace: Workspace, sessions: Result) -> Choices:
+    """What a filter of these sessions can choose from. There must be at least one session."""
+    found = query(
+        """
+        SELECT min(start) AS first, max(start) AS last,
+               coalesce(list(DISTINCT venue_id) FILTER (venue_id IS NOT NULL), []) AS venues,
+               coalesce(list(DISTINCT machine_id) FILTER (machine_id IS NOT NULL), []) AS machines
+        FROM (SELECT min(start) AS start, venue_id, machine_id FROM read_parquet($file) GROUP BY ALL
+              UNION ALL SELECT max(start), NULL, NULL FROM read_parquet($file))
+        """,
+        {"file": str(sessions.folder / SESSIONS_FILE)},
+    ).iloc[0]
+    first, last = (found[edge].tz_convert(workspace.time_zone).date() for edge in ("first", "last"))
+    return Choices(first, last, sorted(found["venues"]), sorted(found["machines"]))
+
+
+def select(workspace: Workspace, sessions: Result, names: Sequence[str], chosen: Filter) -> pd.DataFrame:
+    """These features of the sessions that pass the filter, with a column `weak`."""
+    features.require(names, sessions.summary["traits"])
+    conditions = {
+        "start >= timezone(?, ?::TIMESTAMP)": chosen.first_day and [workspace.time_zone, chosen.first_day],
+        "start < timezone(?, ?::TIMESTAMP + INTERVAL 1 DAY)": chosen.last_day
+        and [workspace.time_zone, chosen.last_day],
+        "venue_id IN (SELECT unnest(?))": chosen.venues and [list(chosen.venues)],
+        "machine_id IN (SELECT unnest(?))": chosen.machines and [list(chosen.machines)],
+        "CASE WHEN weak THEN ? ELSE ? END": [chosen.weak, chosen.kept],
+    }
+    used = {condition: values for condition, values in conditions.items() if values}
+    return query(
+        f"SELECT {', '.join(dict.fromkeys(names))}, weak_reason IS NOT NULL AS weak"
+        f" FROM read_parquet(?) WHERE {' AND '.join(used)}",
+        [str(sessions.folder / SESSIONS_FILE), *(value for values in used.values() for value in values)],
+    )

@@ -1,0 +1,77 @@
+"""Try session thresholds on the current log. Nothing here saves anything."""
+
+from datetime import date, timedelta
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from egm_core import parallel
+from egm_core.errors import UserError
+from egm_core.ledger import ids, lanes
+from egm_core.logs.schema import TIME
+from egm_core.sessions import stretches, tuning
+from egm_core.sessions.building import SHARD_STRETCHES, serve
+from egm_core.sessions.outline import NEEDED, outline, session_of_stretch
+from egm_core.sessions.rule import Rules
+from egm_core.sessions.settings import WEAK_REASONS
+from egm_core.steps.log import current_log, files_of, lane_field, ledger_of, stretches_of
+from egm_core.store.workspace import Workspace
+
+
+def preview(workspace: Workspace, **settings: Any) -> dict[str, Any]:
+    """The funnel that `sessionize` would give with these settings, from the whole log."""
+    log, rules = current_log(workspace), _quick_rules(workspace, settings)
+    return tuning.preview(_in_memory(tuple(files_of(workspace, log, "stretches")), log.summary["stretches"]), rules)
+
+
+def survey(workspace: Workspace, **settings: Any) -> tuning.Survey:
+    """Sessions across the range of both thresholds, their scores against the cards, and a suggested pair."""
+    return tuning.survey(stretches_of(workspace, current_log(workspace)), _quick_rules(workspace, settings))
+
+
+def one_day(workspace: Workspace, name: str, day: date, **settings: Any) -> pd.DataFrame:
+    """One machine's rows of one local day (one player's, where sessions follow players).
+
+    Each has its `session` under these settings (-1 for an orphan), that session's `weak_reason`, and the
+    seconds of any `pause` that follows it. Money is in currency units.
+    """
+    log = current_log(workspace)
+    rules = Rules.for_log("cash" in log.summary["traits"], **settings)
+    lane = int(ids.numbers(lane_field(log), pa.array([name]))[0])
+    rows, _ = ledger_of(workspace, log).read(lanes.Shard(lane, lane + 1))
+    cut = stretches.cut(rows, min(stretches.CUT_SECONDS, rules.shortest_gap))
+    sessions = outline(cut, rules)
+    session = np.repeat(session_of_stretch(sessions, len(cut["lane"])), cut["rows"])
+    frame = pd.DataFrame(
+        {
+            "time": pa.array(rows["timestamp"], TIME).to_pandas().dt.tz_convert(workspace.time_zone),
+            "event": rows["event"],
+            **{column: rows[column] / 100 for column in ("amount", "win", "credit")},
+            "session": session,
+            "weak_reason": pd.Categorical.from_codes(np.append(sessions["weak"], -1)[session], list(WEAK_REASONS)),
+        }
+    )
+    gap = -frame["time"].diff(-1).dt.total_seconds()
+    frame["pause"] = gap.where((gap > rules.pause_seconds) & (session >= 0) & (frame["session"].shift(-1) == session))
+    local = frame["time"].dt.tz_localize(None)
+    return frame[(local >= pd.Timestamp(day)) & (local < pd.Timestamp(day + timedelta(days=1)))]
+
+
+def _quick_rules(workspace: Workspace, settings: dict[str, Any]) -> Rules:
+    rules = Rules.for_log("cash" in current_log(workspace).summary["traits"], **settings)
+    if not serve(rules):
+        raise UserError(
+            f"Thresholds under {stretches.CUT_SECONDS} s need every transaction read again, so they cannot be "
+            "previewed. They can still be saved."
+        )
+    return rules
+
+
+@lru_cache(maxsize=1)
+def _in_memory(files: tuple[Path, ...], count: int) -> lanes.Columns:
+    shards = lanes.shards(count, 4 * SHARD_STRETCHES)
+    return lanes.concatenate(list(parallel.each(lambda shard: lanes.gather(files, shard, NEEDED), shards)))

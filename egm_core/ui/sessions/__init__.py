@@ -1,0 +1,1 @@
+"""The views of the Sessions, Explore and Data quality pages."""

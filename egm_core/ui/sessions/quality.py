@@ -1,0 +1,98 @@
+"""The views of the Data quality page."""
+
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from egm_core import wording
+from egm_core.charts import sessions as charts
+from egm_core.steps import accounts, quality
+from egm_core.store.records import Result
+from egm_core.store.workspace import Workspace
+from egm_core.ui import show, work
+from egm_core.ui.text import plain
+
+MACHINES_DRAWN = 40
+LABELS = {
+    "name": "File",
+    **accounts.ROW_COUNTS,
+    "first": "From",
+    "last": "To",
+    "file": "File",
+    "line": "Line",
+    "reason": "Reason",
+    "text": "As written",
+    "rows": "Rows",
+    "machine_id": "Machine",
+    "player_id": "Player",
+    "day": "Day",
+    "timestamp": "Time",
+    "event": "Event",
+    "amount": "Amount, $",
+    "win": "Win, $",
+    "credit": "Credit given, $",
+    "expected_credit": "Credit expected, $",
+}
+
+
+def imports(workspace: Workspace, log: Result) -> None:
+    found = pd.DataFrame(accounts.list_imports(workspace)).set_index("id")
+    show.table(found.rename(columns=LABELS), "imports")
+    st.caption(
+        "Rows read = accepted + rejected + duplicate + not transactions. A duplicate is counted once in the log."
+    )
+    with st.expander("Remove an import"):
+        number = st.selectbox("Import", found.index, None, lambda i: f"{found['name'][i]} (import {i})")
+        st.caption("Rows that another import also holds still count. Earlier sessions and runs stay readable.")
+        if st.button("Remove it", disabled=number is None):
+            from egm_core.steps.imports import remove_import
+
+            work.start(workspace, "remove", "Removing the import", remove_import, {"number": number})
+
+
+def coverage(workspace: Workspace, log: Result) -> None:
+    found = _coverage(workspace, log.folder)
+    by_day = found.groupby("day")["rows"].sum()
+    days = pd.date_range(by_day.index.min(), by_day.index.max())
+    if len(days) > len(by_day):
+        st.warning(f"{wording.count(len(days) - len(by_day), 'day')} of the {len(days):,} covered had no rows at all.")
+    show.chart(charts.rows_by_day(by_day), "rows by day")
+    active = found.groupby("machine_id").size().sort_values(kind="stable")
+    if len(active):
+        names = st.multiselect("Machines", active.index, key="machines", bind="query-params", max_selections=200)
+        if not names and len(active) > MACHINES_DRAWN:
+            st.caption(f"The {MACHINES_DRAWN} machines with rows on the fewest days, of {len(active):,}.")
+        drawn = found[found["machine_id"].isin(names or active.index[:MACHINES_DRAWN])]
+        table = drawn.pivot(index="machine_id", columns="day", values="rows")
+        show.chart(charts.coverage(table.reindex(columns=days if len(days) <= 1000 else by_day.index)), "coverage")
+        st.caption(plain(f"A blank is a day with no rows. Days are in {workspace.time_zone}."))
+    show.download(lambda: found.rename(columns=LABELS), "coverage")
+
+
+def rejected(workspace: Workspace, log: Result) -> None:
+    first = next(accounts.rejects(workspace))
+    if first.empty:
+        st.success("Every row could be read.")
+        return
+    show.table(quality.reject_reasons(workspace).rename(columns=LABELS), "commonest reasons")
+    show.first_rows(lambda: accounts.rejects(workspace), "rejected rows", LABELS)
+
+
+def credit(workspace: Workspace, log: Result) -> None:
+    if not quality.gives_credit(workspace):
+        st.info("This log does not state the credit, so there is nothing to check.")
+        return
+    if not log.summary["mismatches"]:
+        st.success("Every credit follows from the amounts.")
+        return
+    st.write(
+        "On these rows the credit is not the credit before them plus and minus their amounts. Rows may be missing "
+        "just before them, or a column may be matched wrongly. They are kept as given."
+    )
+    show.first_rows(lambda: quality.credit_mismatches(workspace), "credit mismatches", LABELS)
+
+
+@st.cache_data(max_entries=2, show_spinner=False)
+def _coverage(_workspace: Workspace, log: Path) -> pd.DataFrame:
+    return quality.coverage(_workspace)
