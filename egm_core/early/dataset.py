@@ -1,0 +1,81 @@
+"""Models' inputs on disk, so that memory does not grow with the number of sessions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from egm_core.early.prefixes import Layout, pad, record_type
+from egm_core.early.split import MORE_TRAINING, TEST, TRAINING, VALIDATION
+from egm_core.early.tabular import feature_table
+
+PARTS = (TRAINING, VALIDATION, TEST, MORE_TRAINING)
+FEWEST_SCORED = 20  # sessions, below which no figure is given
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One shard's inputs."""
+
+    records: dict[int, np.ndarray]  # by part
+    tables: dict[tuple[int, int], pd.DataFrame]  # by part and count
+
+
+def make_piece(part_of: np.ndarray, steps: int, counts: Sequence[int], layout: Layout, rows: pd.DataFrame) -> Piece:
+    """`part_of` is indexed by session id. Only the `counts` get tables for classic models."""
+    records = pad(rows, steps, layout.games)
+    tabled = rows[part_of[rows["session_id"]] != MORE_TRAINING]
+    tables = {}
+    for count in counts if len(tabled) else ():
+        table = feature_table(tabled, count, layout)
+        tables |= {(part, count): table[part_of[table.index] == part] for part in (TRAINING, VALIDATION, TEST)}
+    return Piece({part: records[part_of[records["session_id"]] == part] for part in PARTS}, tables)
+
+
+class Dataset:
+    """The sessions of each part, in order of id, with their inputs in files under `folder`.
+
+    `sessions` has `session_id`, `part`, `label` (from 0), `transactions`, `machine_id` and `player_id`.
+    """
+
+    def __init__(self, folder: Path, sessions: pd.DataFrame, classes: int, steps: int, layout: Layout) -> None:
+        self.folder, self.classes, self.steps, self.layout = folder, classes, steps, layout
+        self.sessions = {part: sessions[sessions["part"] == part] for part in PARTS}
+        self.labels = {part: frame["label"].to_numpy() for part, frame in self.sessions.items()}
+        self.columns: dict[int, list[str]] = {}
+
+    def add(self, piece: Piece) -> None:
+        for part, records in piece.records.items():
+            with (self.folder / f"records-{part}").open("ab") as file:
+                file.write(records.tobytes())
+        for (part, count), table in piece.tables.items():
+            self.columns[count] = list(table.columns)
+            with (self.folder / f"table-{part}-{count}").open("ab") as file:
+                file.write(table.to_numpy().tobytes())
+
+    def table(self, part: int, count: int) -> np.ndarray:
+        return np.fromfile(self.folder / f"table-{part}-{count}", np.float32).reshape(-1, len(self.columns[count]))
+
+    def records(self, part: int, start: int, size: int) -> np.ndarray:
+        # Read, not mapped: mapped pages would count against the worker's memory limit.
+        kind = record_type(self.steps)
+        return np.fromfile(self.folder / f"records-{part}", kind, size, offset=start * kind.itemsize)
+
+    def chunks(self, part: int, size: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """A part's records and labels, `size` at a time."""
+        for start in range(0, len(self.labels[part]), size):
+            yield self.records(part, start, size), self.labels[part][start : start + size]
+
+    def lengths(self, part: int) -> np.ndarray:
+        return self.sessions[part]["transactions"].to_numpy()
+
+    def in_play(self, part: int, count: int) -> np.ndarray:
+        """Which sessions go on after `count` transactions."""
+        return self.lengths(part) > count
+
+    def judged(self, count: int) -> np.ndarray:
+        """The validation sessions that choices are made on: those still in play, or all if too few are."""
+        playing = self.in_play(VALIDATION, count)
+        return playing if playing.sum() >= FEWEST_SCORED else np.ones_like(playing)

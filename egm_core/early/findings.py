@@ -1,0 +1,77 @@
+"""A training run's summary in plain sentences, for the page and the command alike."""
+
+from typing import Any
+
+from egm_core import wording
+from egm_core.early.models import label
+
+LITTLE = 0.02  # of macro F1: a gain that is not worth waiting for
+
+
+def score(value: float | None, interval: list[float] | None = None) -> str:
+    """`0.71 (0.66–0.76)`."""
+    if value is None:
+        return wording.MISSING
+    return f"{value:.2f}" + (f" ({interval[0]:.2f}–{interval[1]:.2f})" if interval else "")
+
+
+def recommendation(summary: dict[str, Any]) -> str:
+    best = label(summary["recommended"])
+    if len({row["model"] for row in summary["results"]}) == 1:
+        return f"{best} is the only model of this run, and is the one that scores live."
+    return f"Recommended: {best}, which did best on the validation sessions. It is the one that scores live."
+
+
+def against_forest(summary: dict[str, Any]) -> list[str]:
+    """How each network did against the forest, on the test sessions still in play."""
+    sentences = []
+    for row in summary["against_forest"]:
+        name, lead, interval = label(row["model"]), row["lead"], row["interval"]
+        if lead is None:
+            sentences.append(f"{name} cannot be compared with the forest. {row['reason']}")
+            continue
+        verb = "beats" if lead > 0 else "loses to"
+        text = f"{name} {verb} the forest by {abs(lead):.3f} macro F1 at {row['transactions']} transactions, in play"
+        if interval is None:
+            sentences.append(f"{text}. One machine gives no interval, so this may be chance.")
+        else:
+            chance = " That is within chance." if interval[0] <= 0 <= interval[1] else ""
+            sentences.append(f"{text} (95% interval of its lead: {interval[0]:+.3f} to {interval[1]:+.3f}).{chance}")
+    return sentences
+
+
+def enough(summary: dict[str, Any]) -> str:
+    found = summary["enough"]
+    if found["transactions"] is None:
+        return f"How many transactions are enough cannot be said. {found['reason']}"
+    last = found["counts"][-1]
+    rule = (
+        f"The rule: the smallest count that no larger one beats by over {LITTLE} macro F1, for the recommended model "
+        f"on the {found['sessions']:,} validation sessions that outlast {last} transactions."
+    )
+    if found["transactions"] == last:
+        return f"More transactions still help at {last}, the largest count that could be judged. {rule}"
+    return f"After {found['transactions']} transactions, more add little. {rule}"
+
+
+def held_out(summary: dict[str, Any], latest_weeks: int | None) -> str:
+    split = summary["split"]
+    machines = split["test_machines"]
+    source = wording.count(machines, "machine") if machines else wording.count(split["test_players"], "player")
+    text = (
+        f"{wording.count(split['training'], 'session')} for training, {split['validation']:,} for validation and "
+        f"{split['test']:,} from {source} for the test. No machine or player is on two sides"
+    )
+    text += f"; keeping it so left out {wording.count(split['would_leak'], 'session')}." if split["would_leak"] else "."
+    if latest_weeks:
+        text += (
+            f" The test has only the latest {7 * latest_weeks} days and the others only the time before, which left "
+            f"out {split['out_of_time']:,}."
+        )
+    return text
+
+
+def missing(summary: dict[str, Any]) -> list[str]:
+    """Why some figures are not given, each reason once."""
+    reasons = (row[key] for row in summary["results"] for key in ("reason", "reason_in_play"))
+    return list(dict.fromkeys(filter(None, reasons)))

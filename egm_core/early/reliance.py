@@ -1,0 +1,78 @@
+"""What a trained model relies on: its features, a tree's first rules, and a network's series."""
+
+from typing import Any
+
+import numpy as np
+
+from egm_core.early.calibration import probabilities
+from egm_core.early.classic import LEAF
+from egm_core.early.dataset import FEWEST_SCORED, Dataset
+from egm_core.early.fitting import Fit
+from egm_core.early.forward import Weights
+from egm_core.early.metrics import confusion, macro_f1
+from egm_core.early.series import CLOCK, Series, network_scores, series_of
+from egm_core.early.split import TEST, TRAINING
+from egm_core.early.tabular import column_label
+
+RULE_DEPTH = 3
+MOST_SHUFFLED = 8_000
+CHUNK = 256
+
+
+def explain(data: Dataset, model: str, count: int, fit: Fit) -> dict[str, Any]:
+    """A classic model's `importance` by feature and a tree's `rules`. KNN weighs all features alike."""
+    labels = [column_label(name) for name in data.columns[count]]
+    found: dict[str, Any] = {}
+    if "importance" in fit.arrays:
+        found["importance"] = dict(zip(labels, fit.arrays["importance"], strict=True))
+    if model == "tree":
+        found["rules"] = first_rules(fit.arrays, labels, data.table(TRAINING, count), data.labels[TRAINING])
+    return found
+
+
+def first_rules(tree: Weights, names: list[str], table: np.ndarray, labels: np.ndarray) -> list[dict[str, Any]]:
+    """Each path through the first questions, with the training sessions that take it and their commonest persona."""
+
+    def follow(node: int, rows: np.ndarray, conditions: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        feature, threshold = tree["feature"][node], tree["threshold"][node]
+        if feature == LEAF or len(conditions) == RULE_DEPTH:
+            counts = np.bincount(labels[rows])
+            share = counts.max() / len(rows)
+            return [{"conditions": conditions, "sessions": len(rows), "persona": counts.argmax(), "share": share}]
+        rules = []
+        for above, child in enumerate(tree["children"][node]):
+            condition = {"feature": names[feature], "above": bool(above), "value": threshold}
+            rules += follow(child, rows[(table[rows, feature] > threshold) == above], [*conditions, condition])
+        return rules
+
+    return follow(0, np.arange(len(labels)), [])
+
+
+def series_effects(data: Dataset, model: str, count: int, fit: Fit, seed: int) -> dict[str, float] | None:
+    """The macro F1 lost, on test sessions still in play, when each series is swapped with another session's."""
+    random = np.random.default_rng(seed)
+    playing = np.flatnonzero(data.in_play(TEST, count))
+    if len(playing) < FEWEST_SCORED:
+        return None
+    chosen = random.permutation(playing)[:MOST_SHUFFLED]
+    records = np.concatenate([data.records(TEST, position, 1) for position in chosen])
+    series = series_of(records, model, data.layout.traits)
+
+    def f1(shown: Series, records: np.ndarray) -> float:
+        scores = []
+        for start in range(0, len(records), CHUNK):
+            rows = slice(start, start + CHUNK)
+            part = {name: [channel[rows] for channel in channels] for name, channels in shown.items()}
+            scores.append(network_scores(fit.arrays, part, records[rows], [count])[:, 0])
+        answers = (probabilities(np.concatenate(scores), fit.calibration) * fit.tilt).argmax(1)
+        return macro_f1(confusion(data.labels[TEST][chosen], answers, data.classes))
+
+    whole = f1(series, records)
+    effects = {
+        name: whole - f1(series | {name: [np.roll(channel, 1, axis=0) for channel in channels]}, records)
+        for name, channels in series.items()
+        if name != CLOCK
+    }
+    if "games" in data.layout.traits:
+        effects["Game"] = whole - f1(series, np.roll(records, 1))  # beside the series, records give only the games
+    return effects

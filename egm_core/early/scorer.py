@@ -1,0 +1,99 @@
+"""A stored model: plain arrays and JSON, from which a session's rows give calibrated probabilities."""
+
+import json
+import zipfile
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from egm_core.early import classic
+from egm_core.early.calibration import probabilities
+from egm_core.early.deciding import Rule
+from egm_core.early.forward import Weights
+from egm_core.early.models import MODELS
+from egm_core.early.prefixes import Layout, pad
+from egm_core.early.series import network_scores, series_of
+from egm_core.early.tabular import feature_table
+from egm_core.errors import UserError
+
+FORMAT = 1
+CHUNK = 256
+
+
+@dataclass(frozen=True)
+class Scorer:
+    model: str
+    layout: Layout
+    checks: list[int]  # the transaction counts at which a session is looked at
+    rule: Rule
+    recipe: str  # the command that trains it again
+    columns: dict[str, list[str]]  # a classic model's inputs at each check
+    arrays: Weights  # `calibration` by check; a network's weights, or a classic model's as `CHECK/NAME`
+
+    @property
+    def counts(self) -> list[int]:
+        """The counts at which it can answer: a network at any, a classic model at its checks."""
+        return list(range(1, self.checks[-1] + 1)) if MODELS[self.model].network else self.checks
+
+    def probabilities(self, rows: pd.DataFrame, counts: Sequence[int]) -> np.ndarray:
+        """By session, count and persona, each from the first so many `rows` alone; NaN past a session's rows."""
+        records = pad(rows, max(counts), self.layout.games)
+        calibrations = self.arrays["calibration"]
+        found = np.full((len(records), len(counts), calibrations.shape[1] - 1), np.nan)
+        if len(records) == 0:
+            return found
+        network = self._network_scores(records, counts) if MODELS[self.model].network else None
+        for position, count in enumerate(counts):
+            reached = records["length"] >= count
+            if reached.any():
+                scores = self._classic_scores(rows, count, reached) if network is None else network[reached, position]
+                nearest = np.abs(np.array(self.checks) - count).argmin()
+                found[reached, position] = probabilities(scores, calibrations[nearest])
+        return found
+
+    def _network_scores(self, records: np.ndarray, counts: Sequence[int]) -> np.ndarray:
+        # In single precision an answer would depend on the size of its batch, and live could differ from batch.
+        return np.concatenate(
+            [
+                network_scores(self.arrays, series_of(chunk, self.model, self.layout.traits), chunk, counts, np.float64)
+                for chunk in np.split(records, range(CHUNK, len(records), CHUNK))
+            ]
+        )
+
+    def _classic_scores(self, rows: pd.DataFrame, count: int, reached: np.ndarray) -> np.ndarray:
+        table, columns = feature_table(rows, count, self.layout), self.columns[str(count)]
+        if lacking := [name for name in columns if name not in table]:
+            raise _unusable(f"this release has no input {lacking[0]}", self.recipe)
+        prefix = f"{count}/"
+        arrays = {name.removeprefix(prefix): values for name, values in self.arrays.items() if name.startswith(prefix)}
+        return classic.scores(self.model, arrays, table[columns].to_numpy()[reached])
+
+    def save(self, folder: Path) -> None:
+        described = {
+            "model": self.model,
+            "layout": asdict(self.layout),
+            "checks": self.checks,
+            "rule": asdict(self.rule),
+        }
+        (folder / f"{self.model}.json").write_text(json.dumps({"format": FORMAT, "columns": self.columns} | described))
+        np.savez(folder / f"{self.model}.npz", allow_pickle=False, **self.arrays)
+
+    @classmethod
+    def load(cls, folder: Path, model: str, recipe: str) -> "Scorer":
+        try:
+            stored = json.loads((folder / f"{model}.json").read_text())
+            if stored["format"] > FORMAT:
+                raise ValueError("a newer release wrote it")
+            with np.load(folder / f"{model}.npz") as file:
+                arrays = dict(file)
+            layout, rule = Layout(**stored["layout"]), Rule(**stored["rule"])
+            return cls(model, layout, stored["checks"], rule, recipe, stored["columns"], arrays)
+        except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+            raise _unusable(str(error), recipe) from None
+
+
+def _unusable(cause: str, recipe: str) -> UserError:
+    return UserError(f"The stored model no longer loads ({cause}). Train it again with: {recipe}")

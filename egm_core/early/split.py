@@ -1,0 +1,55 @@
+"""Divide sessions into training, validation and test data that share no machine and no player."""
+
+from math import ceil
+
+import numpy as np
+import pandas as pd
+
+from egm_core.errors import UserError
+
+TRAINING, VALIDATION, TEST = range(3)
+MORE_TRAINING = 3  # training sessions beyond those that the classic models take
+OUT_OF_TIME, WOULD_LEAK = -1, -2
+TEST_SHARE, MOST_TEST = 0.25, 50_000
+VALIDATION_SHARE, MOST_VALIDATION = 0.15, 20_000
+
+
+def groups(sessions: pd.DataFrame) -> np.ndarray:
+    """A number for each session's machine or, if it has none, its player."""
+    machines, players = pd.factorize(sessions["machine_id"])[0], pd.factorize(sessions["player_id"])[0]
+    return pd.factorize(np.where(machines >= 0, machines, -2 - players))[0]
+
+
+def split(sessions: pd.DataFrame, seed: int, latest_weeks: int | None = None) -> np.ndarray:
+    """Each session's side, or a negative code for why it is left out.
+
+    Whole machines are held out. Carded players roam and would link them all, so a player who turns up
+    on several sides keeps the sessions of one, drawn evenly so that every side keeps its regulars.
+    """
+    random = np.random.default_rng(seed)
+    group = groups(sessions)
+    late = early = np.ones(len(sessions), bool)
+    if latest_weeks is not None:
+        cut = sessions["start"].max() - pd.Timedelta(weeks=latest_weeks)
+        late, early = (sessions["start"] >= cut).to_numpy(), (sessions["end"] < cut).to_numpy()
+        if not early.any():
+            raise UserError(f"No session ends before the latest {7 * latest_weeks} days, so none is left to train on.")
+
+    side_of_group = np.full(group.max() + 1, TRAINING)
+    for side, eligible, share, most in (
+        (TEST, late, TEST_SHARE, MOST_TEST),
+        (VALIDATION, early, VALIDATION_SHARE, MOST_VALIDATION),
+    ):
+        present = np.unique(group[eligible])
+        free = random.permutation(present[side_of_group[present] == TRAINING])
+        side_of_group[free[: ceil(len(present) * min(share, most / eligible.sum()))]] = side
+    sides = side_of_group[group]
+    sides[np.where(sides == TEST, ~late, ~early)] = OUT_OF_TIME
+
+    player = pd.factorize(sessions["player_id"])[0]
+    carded = np.flatnonzero((player >= 0) & (sides >= 0))
+    lots = np.zeros((player.max() + 1, 3))
+    lots[player[carded], sides[carded]] = 1
+    home = (lots * (1 + random.random(lots.shape))).argmax(axis=1)
+    sides[carded[sides[carded] != home[player[carded]]]] = WOULD_LEAK
+    return sides

@@ -1,0 +1,63 @@
+"""Read a trained set of classifiers back: its figures, its personae and its stored models."""
+
+import json
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from egm_core.early.deciding import Rule
+from egm_core.early.models import CONFIDENCE, STEADY
+from egm_core.errors import UserError
+from egm_core.steps.personae import current_personae
+from egm_core.steps.personae_draft import runs
+from egm_core.store.records import Result
+from egm_core.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from egm_core.early.scorer import Scorer
+
+KIND = "classifiers"
+DETAILS, TEST_SESSIONS = "details.json", "test.parquet"
+
+
+def current_classifiers(workspace: Workspace, number: int | None = None) -> Result:
+    """The training run of that number, or the latest."""
+    return workspace.get(KIND, number, "No classifier is trained yet. Use the Classifiers page, or run: egm train")
+
+
+def load_details(result: Result) -> dict[str, Any]:
+    """By model: `confusion` matrices, `reliance`, `losses` and the curves for `deciding` when to answer."""
+    return json.loads((result.folder / DETAILS).read_text())
+
+
+def personae_of(workspace: Workspace, result: Result) -> tuple[list[dict[str, Any]], bool]:
+    """The run's classes in order, under the names they bear now, and whether they are still the current personae."""
+    stored = result.summary["personae"]
+    if runs(workspace)[-1] not in workspace.ancestors(result):
+        return stored, False
+    now = {frozenset(persona.clusters): persona for persona in current_personae(workspace)}
+    found = [now.get(frozenset(persona["clusters"])) for persona in stored]
+    if not all(found):
+        return stored, False
+    return [old | {"name": new.name, "colour": new.colour} for old, new in zip(stored, found, strict=True) if new], True
+
+
+def load_scorer(
+    result: Result, model: str | None = None, confidence: float | None = None, steady: int | None = None
+) -> "Scorer":
+    """A stored model (default: the recommended one), with its rule for deciding changed as asked."""
+    from egm_core.early.scorer import Scorer  # loads Numba
+
+    summary = result.summary
+    if summary["reason"]:
+        raise UserError(f"Training gave no model. {summary['reason']}")
+    model = model or summary["recommended"]
+    if model not in summary["stored"]:
+        raise UserError(
+            f"This run stores {' and '.join(summary['stored'])}, not {model}. To use it, run: egm train --model {model}"
+        )
+    scorer = Scorer.load(result.folder, model, summary["recipe"])
+    return replace(scorer, rule=rule_as_asked(scorer.rule, confidence, steady))
+
+
+def rule_as_asked(rule: Rule, confidence: float | None, steady: int | None) -> Rule:
+    return Rule(CONFIDENCE.check(confidence) or rule.confidence, STEADY.check(steady) or rule.steady)
