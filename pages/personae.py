@@ -1,1 +1,63 @@
+"""Name the clusters, and publish them as personae."""
 
+import streamlit as st
+
+from egm_core.clustering.algorithms import ALGORITHMS
+from egm_core.steps.partners import latest_assignment
+from egm_core.steps.personae_draft import load_draft, runs
+from egm_core.steps.personae_publishing import is_published, publish, status
+from egm_core.ui import widgets, work
+from egm_core.ui.page import note_if_outdated, nothing_yet, page
+from egm_core.ui.personae import actions
+from egm_core.ui.personae.comments import show_comments, when
+from egm_core.ui.personae.detail import show_persona
+from egm_core.ui.personae.history import show_history
+from egm_core.ui.personae.newer import catch_up, show_newer
+from egm_core.ui.personae.roster import ONE, show_roster
+from egm_core.ui.personae.statistics import show_statistics
+from egm_core.ui.personae.study import Study
+
+with page("personae", "What way of playing is each cluster?") as workspace:
+    clusterings = {
+        run.id: f"Run {run.id}: {ALGORITHMS[run.summary['algorithm']].label}, {run.summary['clusters']} clusters, "
+        f"{when(run, workspace.time_zone)}"
+        for run in reversed(runs(workspace))
+    }
+    if not clusterings:
+        nothing_yet("Personae are made from clusters, and nothing is clustered yet.", "cluster")
+    draft = load_draft(workspace, actions.asked("run") if actions.asked("run") in clusterings else None)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if len(clusterings) > 1:
+            actions.pick("Clustering", clusterings, "run", draft.run.id, label_visibility="collapsed", width=440)
+        publishing = st.container(width="content")
+        st.caption(status(workspace, draft))
+    # One container, so that a message coming or going does not move the form below and lose what is typed in it.
+    with st.container():
+        busy = work.watch(workspace, actions.TOPIC)
+        catch_up(workspace)
+        note_if_outdated(workspace, draft.run)
+        if (assignment := latest_assignment(workspace)) and assignment.summary["drift"]:
+            st.warning(
+                "Play is drifting away from the published personae. See “Newer sessions”.", icon=":material/moving:"
+            )
+        actions.show_message()
+    publishing.button(
+        "Publish", type="primary", icon=":material/publish:", disabled=busy or is_published(workspace, draft),
+        help="Freeze these personae as a version that partners see and that newer sessions are assigned to.",
+        on_click=actions.start, args=(workspace, draft, "Publishing", publish),
+    )  # fmt: skip
+
+    view = widgets.view(["All personae", ONE, "Statistics", "Newer sessions", "Comments", "History"])
+    if view == "All personae":
+        show_roster(Study.of(workspace, draft))
+    elif view == ONE:
+        show_persona(Study.of(workspace, draft), busy)
+    elif view == "Statistics":
+        show_statistics(Study.of(workspace, draft))
+    elif view == "Newer sessions":
+        show_newer(workspace)
+    elif view == "Comments":
+        show_comments(workspace)
+    else:
+        show_history(workspace, draft)

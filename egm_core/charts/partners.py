@@ -1,0 +1,86 @@
+"""Cards and charts for partners."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+import plotly.graph_objects as go
+from markupsafe import Markup
+
+from egm_core import wording
+from egm_core.charts.style import GREY, finish, text
+from egm_core.personae.briefing import HIDDEN, Briefing
+from egm_core.personae.overview import Card
+from egm_core.personae.persona import Persona
+
+BARS = 20  # venues, machines or games in one chart
+
+# Styles are inline and text takes the colour around it, so that one card suits the report and both themes.
+_HEADING = Markup(
+    '<div style="border-left:8px solid {colour};padding-left:.6rem;margin-bottom:.6rem;font-size:1.2rem;'
+    'font-weight:600;line-height:1.3;overflow-wrap:anywhere">{name}</div>'
+)
+_SHARE = Markup(
+    '<div style="display:flex;align-items:center;gap:.5rem"><span style="width:9.8rem"><b>{share}</b> of {what}</span>'
+    '<span style="flex:1;height:.6rem;background:#8883"><span style="display:block;height:100%;width:{width:.1f}%;'
+    'background:{colour}"></span></span></div>'
+)
+_PARAGRAPH = Markup('<p style="margin:.6rem 0 0;white-space:pre-line;overflow-wrap:anywhere;{style}">{text}</p>')
+
+
+def ink(colour: str) -> str:
+    """Black or white, whichever reads better on that colour."""
+    red, green, blue = (int(colour[at : at + 2], 16) for at in (1, 3, 5))
+    return "#111" if 0.3 * red + 0.59 * green + 0.11 * blue > 125 else "#fff"
+
+
+def heading_html(persona: Persona) -> Markup:
+    return _HEADING.format(colour=persona.colour, name=persona.name)
+
+
+def card_html(briefing: Briefing, card: Card) -> Markup:
+    persona = briefing.groups[card.group]
+    shares = {"sessions": card.session_share, "playing time": card.time_share, "money staked": card.money_share}
+    bars = [
+        _SHARE.format(share=wording.percent(share), what=what, width=100 * share, colour=persona.colour)
+        for what, share in shares.items()
+        if share is not None
+    ]
+    typical = f"{wording.count(card.sessions, 'session')}. Typically {briefing.typical(card.group)}."
+    texts = [
+        (persona.description, ""),
+        (card.sentence * persona.playstyle, ""),
+        (typical, "font-size:.9rem;opacity:.75"),
+    ]
+    paragraphs = [_PARAGRAPH.format(text=words, style=style) for words, style in texts if words]
+    return Markup().join([heading_html(persona), *bars, *paragraphs])
+
+
+def share_bars(
+    rows: pd.DataFrame, labels: Sequence[str], groups: Mapping[int, Persona], upright: bool = False
+) -> go.Figure:
+    """A bar for each row, divided by the shares in the groups' columns. What is missing is drawn as hidden."""
+    shares = rows[list(groups)]
+    parts = [(persona.name, shares[group], {"color": persona.colour}) for group, persona in groups.items()]
+    hidden = (1 - shares.sum(axis=1)).where(lambda rest: rest > 1e-9)
+    if hidden.notna().any():
+        pattern = {"shape": "/", "fgcolor": GREY, "size": 6, "solidity": 0.15}
+        parts.append((HIDDEN, hidden, {"color": "rgba(140,140,140,0.1)", "pattern": pattern}))
+    places, names = list(range(len(rows))), [text(label) for label in labels]
+    figure = go.Figure()
+    for name, share, marker in parts:
+        figure.add_bar(
+            x=places if upright else share, y=share if upright else places, orientation="v" if upright else "h",
+            name=text(name), marker=marker, hoverinfo="text",
+            hovertext=[f"{label}<br>{text(name)}: {wording.percent(v)}" for label, v in zip(names, share, strict=True)],
+            text=[f"{v:.0%}" if v >= 0.06 and name != HIDDEN and not upright else "" for v in share],
+            textposition="inside", insidetextanchor="middle", textangle=0,
+        )  # fmt: skip
+    every = 1 + len(rows) // 30 if upright else 1
+    along = {"tickvals": places[::every], "ticktext": names[::every], "showgrid": False, "zeroline": False}
+    across = {"tickformat": ".0%", "range": [0, 1]}
+    axes = (
+        {"xaxis": along, "yaxis": across} if upright else {"xaxis": across, "yaxis": along | {"autorange": "reversed"}}
+    )
+    height = 460 if upright else 150 + 30 * len(rows)
+    legend = {"legend_traceorder": "normal", "legend_itemclick": False, "legend_itemdoubleclick": False}
+    return finish(figure, height=height, barmode="stack", bargap=0.2, **axes, **legend)

@@ -1,0 +1,200 @@
+"""The overview in a venue manager's words. The partner's page and the report both show this, and nothing else."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cached_property
+
+import pandas as pd
+
+from egm_core import wording
+from egm_core.personae.mix import DIMENSIONS, NOT_RECORDED
+from egm_core.personae.overview import REST, Overview
+from egm_core.personae.persona import OTHER, Persona
+from egm_core.personae.privacy import SMALLEST
+from egm_core.personae.profiles import size_of
+from egm_core.personae.sentences import PHRASES, amount
+
+REST_COLOUR = "#8C8C8C"
+HIDDEN = "Hidden"
+PRIVACY = (
+    f"To protect players, groups of fewer than {SMALLEST} sessions are hidden, and so is any figure that would let "
+    "them be worked out."
+)
+TOO_FEW = f"No persona has {SMALLEST} sessions yet, so there is nothing to show."
+_STRENGTHS = ((0.3, "differs greatly"), (0.15, "differs clearly"), (0.05, "differs a little"), (0, "is much the same"))
+
+
+@dataclass(frozen=True)
+class Briefing:
+    overview: Overview
+    published: tuple[Persona, ...]
+    version: int
+    created: datetime
+    drift: bool
+    behind: bool  # the newest sessions cannot be assigned
+    simulated: bool
+
+    @cached_property
+    def groups(self) -> dict[int, Persona]:
+        """What has a card, in the cards' order."""
+        rest = Persona(REST, OTHER, "Play that fits none of the personae shown here.", (), REST_COLOUR, False)
+        known = {persona.id: persona for persona in (*self.published, rest)}
+        return {card.group: known[card.group] for card in self.overview.cards}
+
+    @property
+    def personae(self) -> list[Persona]:
+        return list(self.playstyles.values())
+
+    @property
+    def playstyles(self) -> dict[int, Persona]:
+        return {group: persona for group, persona in self.groups.items() if persona.playstyle}
+
+    @property
+    def scope(self) -> str:
+        first, last = (_day(date.fromisoformat(day)) for day in self.overview.days)
+        period = f"on {first}" if first == last else f"from {first} to {last}"
+        return (
+            f"{wording.count(self.overview.sessions, 'session')} {period}. A session is one person's spell of play, "
+            f"and a persona is a way of playing. Version {self.version}, published on {_day(self.created)}."
+        )
+
+    @property
+    def notices(self) -> list[str]:
+        small = [p.name for p in self.published if p.playstyle and p.id not in self.groups]
+        return [
+            text
+            for text, applies in (
+                ("More and more recent play fits none of these personae. They may need a fresh look.", self.drift),
+                ("The newest logs are not included: they lack details that these personae depend on.", self.behind),
+                (f"Too few sessions to show: {', '.join(small)}.", small),
+            )
+            if applies
+        ]
+
+    def cards(self) -> pd.DataFrame:
+        rows = [
+            (self.groups[card.group].name, card.sessions, card.session_share, card.time_share, card.money_share)
+            for card in self.overview.cards
+        ]
+        table = pd.DataFrame(rows, columns=["Persona", "Sessions", "Sessions, %", "Playing time, %", "Money staked, %"])
+        return table.assign(**(100 * table.iloc[:, 2:].astype(float)).round(1))
+
+    def typical(self, group: int) -> str:
+        """A card's line about the middle session."""
+        median = self._profile(group)["median"]
+        bets = wording.count(round(median["bets"]), "bet")
+        return f"{wording.duration(median['duration'])}, {bets}, {wording.money(median['mean_stake'])} a bet"
+
+    def side_by_side(self, first: Persona, second: Persona) -> pd.DataFrame:
+        """A typical session of each on every measure, the largest difference first."""
+        ours, theirs = self._profile(first.id), self._profile(second.id)
+        chances = ours[str(second.id)]
+        rows = []
+        for feature in (chances - 0.5).abs().sort_values(ascending=False, kind="stable").index:
+            chance, size = chances[feature], size_of(chances[feature])
+            ahead, times = first if chance > 0.5 else second, round(100 * max(chance, 1 - chance))
+            meaning = f"{ahead.name} {PHRASES[feature].more}, {times} times in 100"
+            rows.append(
+                [
+                    PHRASES[feature].label,
+                    *(amount(feature, side.at[feature, "median"]) for side in (ours, theirs)),
+                    *(("Hardly any", "") if size == "negligible" else (size.capitalize(), meaning)),
+                ]
+            )
+        names = [f"{persona.name}, typically" for persona in (first, second)]
+        return pd.DataFrame(rows, columns=["Per session", *names, "Difference", "In other words"])
+
+    @staticmethod
+    def how_to_compare(first: Persona, second: Persona) -> str:
+        return (
+            f"“80 times in 100” means: pick one session of {first.name} and one of {second.name} at random, and this "
+            "is how often it holds, with ties shared equally. 50 would be no difference."
+        )
+
+    def venues(self) -> list[str]:
+        """Those whose machines are listed."""
+        mix = self.overview.mix
+        return list(mix.loc[mix["dimension"] == "machine", "venue"].unique())
+
+    def mix(self, dimension: str, venue: str | None = None) -> pd.DataFrame:
+        """`label`, `venue`, `pooled`, `sessions`, and each group's share under its id, NaN where hidden."""
+        rows = self.overview.mix[self.overview.mix["dimension"] == dimension]
+        rows = rows if venue is None else rows[rows["venue"] == venue]
+        shares = {group: rows[str(group)] / rows["sessions"] for group in self.groups}
+        rows = rows[["label", "venue", "pooled", "sessions"]].join(pd.DataFrame(shares))
+        if not DIMENSIONS[dimension].in_time:
+            rows = rows.sort_values(["pooled", "sessions"], ascending=[True, False], kind="stable")
+        return rows.reset_index(drop=True)
+
+    @staticmethod
+    def labels(rows: pd.DataFrame) -> list[str]:
+        """For rows of `mix`. Machines of several venues say where they stand."""
+        return list(rows["label"] + " (" + rows["venue"] + ")" if rows["venue"].nunique() > 1 else rows["label"])
+
+    def mix_note(self, dimension: str) -> str:
+        if DIMENSIONS[dimension].in_time:
+            return f"A session counts where it began, in {self.overview.time_zone} time."
+        return "A session counts under the game that it played most." if dimension == "game" else ""
+
+    def mix_table(self, dimension: str, rows: pd.DataFrame) -> pd.DataFrame:
+        """Rows of `mix` under headings."""
+        venues = {"Venue": rows["venue"]} if dimension == "machine" and self.venues() != [NOT_RECORDED] else {}
+        heading = DIMENSIONS[dimension].heading
+        shares = {f"{persona.name}, %": (100 * rows[group]).round(1) for group, persona in self.groups.items()}
+        return pd.DataFrame({**venues, heading: rows["label"], "Sessions": rows["sessions"], **shares})
+
+    def mix_summary(self, dimension: str) -> str:
+        """How much the mix differs, and the plainest case of it."""
+        effect, noun = self.overview.effects[dimension], DIMENSIONS[dimension].label.lower()
+        text = f"The mix {next(words for bound, words in _STRENGTHS if effect >= bound)} from {noun} to {noun}."
+        rows = self.mix(dimension)
+        rows = rows[~rows["pooled"] & (rows["sessions"] >= 100)]
+        overall = pd.Series({card.group: card.session_share for card in self.overview.cards})
+        playstyles = list(self.playstyles)
+        gaps = (rows[playstyles] - overall[playstyles]).stack().dropna()
+        if effect < _STRENGTHS[-2][0] or gaps.empty:
+            return text
+        row, group = gaps.abs().idxmax()
+        return (
+            f"{text} The largest gap is for {'the week from ' * (dimension == 'week')}{rows.at[row, 'label']}: "
+            f"{self.groups[group].name} make up {wording.percent(rows.at[row, group])} of its sessions, against "
+            f"{wording.percent(overall[group])} overall."
+        )
+
+    def steps(self) -> list[str]:
+        """The steps of time for which movement can be shown."""
+        return list(self.overview.movement["step"].unique())
+
+    @property
+    def why_no_movement(self) -> str:
+        if self.overview.carded:
+            return f"Too few carded players came back to show this: each figure needs at least {SMALLEST} of them."
+        return "These logs have no player cards, so nobody can be followed from one session to the next."
+
+    def movement(self, step: str) -> pd.DataFrame:
+        """By the persona before: `moves`, and the share that go to each persona under its id, NaN where hidden."""
+        rows = self.overview.movement[self.overview.movement["step"] == step].set_index("before")
+        return rows[["moves"]].join(pd.DataFrame({p.id: rows[str(p.id)] / rows["moves"] for p in self.personae}))
+
+    def movement_table(self, step: str) -> pd.DataFrame:
+        rows = self.movement(step)
+        shares = {f"Next: {persona.name}, %": (100 * rows[persona.id]).round(1) for persona in self.personae}
+        names = [self.groups[group].name for group in rows.index]
+        return pd.DataFrame({"Played as": names, "Times followed": rows["moves"], **shares}).reset_index(drop=True)
+
+    def movement_summary(self, step: str) -> str:
+        rows = self.movement(step)
+        shares = rows.drop(columns="moves").stack().dropna()
+        before, after = (shares * rows["moves"].reindex(shares.index, level=0)).idxmax()
+        then = "the same" if before == after else self.groups[after].name
+        return (
+            f"Each row follows carded players into the next {step} in which they played. For example, after a {step} "
+            f"as {self.groups[before].name}, the next is {then} {wording.percent(shares[before, after])} of the time."
+        )
+
+    def _profile(self, group: int) -> pd.DataFrame:
+        return self.overview.profiles[self.overview.profiles["group"] == group].set_index("feature")
+
+
+def _day(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"

@@ -1,0 +1,90 @@
+"""A profile in plain words."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from egm_core import wording
+from egm_core.personae.profiles import size_of
+from egm_core.sessions.features import FEATURES
+
+
+@dataclass(frozen=True)
+class Phrase:
+    label: str
+    theme: str  # a sentence uses one feature of a theme
+    more: str
+    less: str
+    more_word: str = ""  # for a name
+    less_word: str = ""
+
+
+# The features that a venue manager knows. Others get a general phrase.
+# fmt: off
+PHRASES = {
+    "duration": Phrase("Time played", "length", "play for longer", "play for less time", "long", "short"),
+    "bets": Phrase("Bets", "length", "make more bets", "make fewer bets", "long", "short"),
+    "mean_stake": Phrase("Average bet", "stake", "stake more on each bet", "stake less on each bet",
+                         "high-stakes", "low-stakes"),
+    "wagered": Phrase("Total staked", "turnover", "stake more in total", "stake less in total",
+                      "high-turnover", "low-turnover"),
+    "net_loss": Phrase("Result", "result", "come off worse", "come off better"),
+    "bets_per_minute": Phrase("Pace", "pace", "bet faster", "bet more slowly", "fast", "slow"),
+    "top_stake_share": Phrase("Bets at their highest stake", "variety", "bet their highest stake more often",
+                              "bet their highest stake less often", "steady-stake", "varied-stake"),
+    "stake_risk": Phrase("Credit put on each bet", "risk", "put more of their credit on each bet",
+                         "put less of their credit on each bet", "bold", "careful"),
+    "cash_ins": Phrase("Times money is put in", "cash", "put money in more often", "put money in less often",
+                       "refilling", "one-deposit"),
+    "cash_in": Phrase("Money put in", "cash", "put more money in", "put less money in", "big-budget", "small-budget"),
+    "games": Phrase("Different games", "games", "try more games", "try fewer games", "game-hopping", "few-game"),
+    "bonus_games": Phrase("Bonus games", "bonus", "play more bonus games", "play fewer bonus games",
+                          "bonus-rich", "low-bonus"),
+    "pauses": Phrase("Breaks", "pauses", "take more breaks", "take fewer breaks", "stop-start", "unbroken"),
+}
+# fmt: on
+TRAITS = 3
+PACE = " bets a minute"
+
+
+def amount(feature: str, value: float) -> str:
+    """A feature's value with its unit."""
+    unit = FEATURES[feature].unit
+    if feature == "net_loss":
+        return (
+            "breaking even" if round(value, 2) == 0 else f"{wording.money(abs(value))} {'down' if value > 0 else 'up'}"
+        )
+    return f"{wording.figure(value, 2)}{PACE}" if unit == "per minute" else wording.quantity(value, unit)
+
+
+def traits(profile: pd.DataFrame) -> list[str]:
+    """The few features that say most about a group. `profile` has the largest difference first."""
+    differing = [
+        feature
+        for feature, row in zip(profile.index, profile.itertuples(), strict=True)
+        if size_of(row.chance) != "negligible"
+        and (row.median - row.others) * (row.chance - 0.5) > 0
+        and amount(feature, row.median) != amount(feature, row.others)
+    ]
+    themes: dict[str, str] = {}
+    for feature in differing:
+        if feature in PHRASES:
+            themes.setdefault(PHRASES[feature].theme, feature)
+    return list(themes.values())[:TRAITS] or differing[:1]
+
+
+def sentence(profile: pd.DataFrame) -> str:
+    """`These players play for longer (typically 42 min, against 12 min for the rest) and bet faster (...).`"""
+    if profile["chance"].isna().all():
+        return "There are no other sessions to compare these with."
+    parts = []
+    for feature in traits(profile):
+        row, label = profile.loc[feature], FEATURES[feature].label.lower()
+        phrase = PHRASES.get(feature, Phrase(label, feature, f"are higher in {label}", f"are lower in {label}"))
+        own, others = amount(feature, row["median"]), amount(feature, row["others"])
+        others = others.removesuffix(PACE)
+        figures = f"{own} against {others}" if parts else f"typically {own}, against {others} for the rest"
+        parts.append(f"{phrase.more if row['chance'] > 0.5 else phrase.less} ({figures})")
+    if not parts:
+        return "These sessions are much like the rest."
+    return f"These players {', '.join(parts[:-1])}{' and ' if len(parts) > 1 else ''}{parts[-1]}."

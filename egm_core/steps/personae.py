@@ -1,0 +1,127 @@
+"""Which persona each session has: what classifiers, risk models, prototypes and exports go by."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from egm_core import wording
+from egm_core.charts.style import GREY
+from egm_core.personae.model import FAR, UNKNOWN, PersonaModel
+from egm_core.personae.persona import UNFAMILIAR, Persona, owners
+from egm_core.sessions.features import FEATURES, unavailable
+from egm_core.steps.clustering import load_labels
+from egm_core.steps.personae_draft import load_draft, runs
+from egm_core.steps.sessions import load_sessions
+from egm_core.store.records import Result
+from egm_core.store.workspace import Workspace
+
+MODEL = "model.json"
+NOT_PUBLISHED = "No personae are published yet. Publish them with `egm personae publish` or on the Personae page."
+
+
+@dataclass(frozen=True)
+class Labelled:
+    labels: pd.DataFrame  # a row for each kept session: session_id, cluster, persona, playstyle
+    personae: tuple[Persona, ...]
+    sessions: Result  # the result that the session ids belong to
+    inputs: list[Result]  # what the labels rest on
+    published: Result | None
+    note: str | None = None  # why some sessions have no persona
+
+    @property
+    def colours(self) -> dict[str, str]:
+        return {persona.name: persona.colour for persona in self.personae} | {UNFAMILIAR: GREY}
+
+
+def session_personae(workspace: Workspace, sessions: Result | None = None) -> Labelled:
+    """The persona of each kept session, merges applied.
+
+    The published personae are used, unless there is a clustering newer than they are: then its draft is.
+    Given other `sessions` than those that were clustered, each is assigned to the published personae, and
+    one that is far from them all is called Unfamiliar. Where that cannot be done, `note` says why.
+    """
+    published = workspace.latest("personae")
+    if not published_are_current(workspace) and (sessions is None or runs(workspace)):
+        draft = load_draft(workspace)
+        if sessions is None or sessions == draft.sessions:
+            labels = _named(load_labels(draft.clustering), draft.personae)
+            return Labelled(labels, draft.personae, draft.sessions, [draft.clustering, draft.sessions], None)
+    if published is not None:
+        return published_labels(workspace, published, sessions or workspace.input_of(published, "sessions"))
+    assert sessions is not None
+    note = "These sessions have no personae: cluster them, or publish the personae of an earlier clustering."
+    return Labelled(
+        _named(load_sessions(sessions, []).assign(cluster=UNKNOWN), ()), (), sessions, [sessions], None, note
+    )
+
+
+def current_personae(workspace: Workspace) -> tuple[Persona, ...]:
+    """The personae that `session_personae` uses, without reading any session. Empty if nothing is clustered."""
+    if published_are_current(workspace):
+        return published_personae(workspace.get("personae", None, NOT_PUBLISHED))
+    return load_draft(workspace).personae if runs(workspace) else ()
+
+
+def published_personae(published: Result) -> tuple[Persona, ...]:
+    return tuple(map(Persona.from_json, published.summary["personae"]))
+
+
+def load_persona_model(published: Result) -> PersonaModel:
+    return PersonaModel.from_json(json.loads((published.folder / MODEL).read_text()))
+
+
+def published_labels(workspace: Workspace, published: Result, sessions: Result) -> Labelled:
+    """As `session_personae`, for one published version."""
+    clusters, note = published_clusters(workspace, published, sessions)
+    personae = published_personae(published)
+    return Labelled(_named(clusters, personae), personae, sessions, [published, sessions], published, note)
+
+
+def published_clusters(workspace: Workspace, published: Result, sessions: Result) -> tuple[pd.DataFrame, str | None]:
+    """Each session's cluster, FAR or UNKNOWN, and the reason for any that is UNKNOWN."""
+    clustering = workspace.input_of(published, "clustering")
+    if sessions == workspace.input_of(clustering, "sessions"):
+        return load_labels(clustering), None
+    features = published.summary["features"]
+    frame = load_sessions(sessions, features)
+    clusters = load_persona_model(published).assign(frame)
+    note = why_unassignable(published, sessions)
+    if note is None and (unknown := int(np.sum(clusters == UNKNOWN))):
+        lacking = ", ".join(FEATURES[name].label.lower() for name in features if frame[name].isna().any())
+        note = f"{wording.count(unknown, 'session')} got no persona, since their logs do not give: {lacking}."
+    return frame[["session_id"]].assign(cluster=clusters), note
+
+
+def why_unassignable(published: Result, sessions: Result) -> str | None:
+    """The message for sessions whose logs cannot give a feature that the published personae need."""
+    lacking = unavailable(sessions.summary["traits"])
+    reasons = [
+        f"{FEATURES[name].label.lower()} ({lacking[name]})" for name in published.summary["features"] if name in lacking
+    ]
+    if not reasons:
+        return None
+    return (
+        f"The newest sessions cannot be assigned to the published personae, which need {'; '.join(reasons)}. "
+        "Load logs that have it, or cluster these sessions and publish again."
+    )
+
+
+def published_are_current(workspace: Workspace) -> bool:
+    """Whether personae were published after the latest clustering was made."""
+    published = workspace.latest("personae")
+    return published is not None and all(run.id < published.id for run in runs(workspace))
+
+
+def _named(labels: pd.DataFrame, personae: tuple[Persona, ...]) -> pd.DataFrame:
+    cluster, owner = labels["cluster"], owners(personae)
+    names = {number: persona.name for number, persona in owner.items()} | {FAR: UNFAMILIAR}
+    return pd.DataFrame(
+        {
+            "session_id": labels["session_id"],
+            "cluster": cluster.astype("Int64").mask(cluster.isin((FAR, UNKNOWN))),
+            "persona": cluster.map(pd.Series(names, dtype="str")),
+            "playstyle": cluster.isin([number for number, persona in owner.items() if persona.playstyle]),
+        }
+    ).reset_index(drop=True)

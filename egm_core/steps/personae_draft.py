@@ -1,0 +1,99 @@
+"""The personae of a clustering as researchers have edited them so far."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from egm_core.charts.style import colour
+from egm_core.errors import UserError
+from egm_core.personae.digest import cluster_sizes
+from egm_core.personae.editing import Cast, Change
+from egm_core.personae.persona import Persona, owners
+from egm_core.store.records import Entry, Result
+from egm_core.store.workspace import Workspace
+
+NOT_CLUSTERED = "Nothing is clustered yet. Cluster the sessions first, with `egm cluster` or on the Cluster page."
+
+
+@dataclass(frozen=True)
+class PersonaDraft:
+    run: Result  # the clustering that it began from
+    clustering: Result  # that, or its latest split
+    sessions: Result
+    cast: Cast
+    history: tuple[tuple[Entry, Change], ...]
+    revision: int  # pass it to an edit as `seen`
+
+    @property
+    def personae(self) -> tuple[Persona, ...]:
+        return self.cast.personae
+
+    def continuing(self, cluster: int | None) -> Persona | None:
+        """The persona that holds a cluster or, if that was split, its largest part."""
+        for _, change in self.history:
+            if (
+                change.clusterings
+                and change.undoes is None
+                and change.before[0].id == cluster not in owners(self.personae)
+            ):
+                cluster = change.after[0].id
+        return None if cluster is None else owners(self.personae).get(cluster)
+
+    def changes_since(self, seen: int, clusters: Iterable[int]) -> list[tuple[Entry, Change]]:
+        """The changes after revision `seen` to any persona that holds or held one of those clusters."""
+        wanted = set(clusters)
+        return [
+            (entry, change)
+            for entry, change in self.history
+            if entry.id > seen
+            and any(p.id in change.touched and wanted.intersection(p.clusters) for p in change.before + change.after)
+        ]
+
+    def standing(self) -> set[int]:
+        """The entries that are not undone."""
+        standing: set[int] = set()
+        undone: set[int | None] = set()
+        for entry, change in reversed(self.history):
+            if entry.id not in undone:
+                standing.add(entry.id)
+                undone.add(change.undoes)
+        return standing
+
+    def undos(self) -> set[int]:
+        return {entry.id for entry, change in self.history if change.undoes is not None}
+
+    def sizes(self) -> dict[int, int]:
+        """Sessions in each persona."""
+        sizes = cluster_sizes(self.clustering.folder)
+        return {persona.id: sum(sizes[cluster] for cluster in persona.clusters) for persona in self.personae}
+
+
+def topic(run: Result) -> str:
+    return f"personae-{run.id}"
+
+
+def runs(workspace: Workspace) -> list[Result]:
+    """The clusterings that are not splits of another, oldest first."""
+    return [result for result in workspace.results("clustering") if result.params.get("split") is None]
+
+
+def load_draft(workspace: Workspace, run: int | None = None) -> PersonaDraft:
+    """The present state of the personae of that clustering, or of the latest."""
+    found = [result for result in runs(workspace) if run in (None, result.id)]
+    if not found:
+        raise UserError(NOT_CLUSTERED if run is None else f"This workspace has no clustering {run} to name.")
+    first = found[-1]
+    entries = workspace.journal(topic(first))
+    clusterings = {result.id: result for result in workspace.results("clustering")}
+    clusters = sorted(cluster_sizes(first.folder), key=lambda cluster: (cluster < 0, cluster))
+    cast = Cast(first.id, tuple(Persona.unnamed(cluster, colour(cluster)) for cluster in clusters))
+    history = []
+    for entry in entries:
+        change = Change.from_json(entry.payload)
+        # A split that was deleted to free space drops out, with the edits of its parts.
+        if cast.admits(change) and cast.after(change).clustering in clusterings:
+            cast = cast.after(change)
+            history.append((entry, change))
+    sessions = workspace.input_of(first, "sessions")
+    return PersonaDraft(
+        first, clusterings[cast.clustering], sessions, cast, tuple(history), entries[-1].id if entries else 0
+    )

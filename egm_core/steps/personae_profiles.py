@@ -1,0 +1,114 @@
+"""What is known about each persona of a draft: its profile, its words, and the names that could be its own."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from egm_core.personae.digest import Digest
+from egm_core.personae.matching import Match, match
+from egm_core.personae.model import nearest
+from egm_core.personae.persona import Persona, name_key, owners
+from egm_core.personae.profiles import Profiles, profile
+from egm_core.personae.rules import Rule, find_rule
+from egm_core.personae.sentences import sentence
+from egm_core.personae.suggestions import suggest
+from egm_core.steps.clustering import load_model
+from egm_core.steps.personae import NOT_PUBLISHED, published_are_current, published_personae
+from egm_core.steps.personae_draft import PersonaDraft, load_draft, runs, topic
+from egm_core.store.records import Result
+from egm_core.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """For a persona that has no name yet: an earlier persona that it continues, or else a suggestion."""
+
+    name: str
+    reason: str
+    match: Match | None = None
+
+
+def grouping(personae: tuple[Persona, ...]) -> dict[int, int]:
+    """Each cluster's persona id."""
+    return {cluster: persona.id for cluster, persona in owners(personae).items()}
+
+
+def persona_rule(digest: Digest, persona: Persona) -> Rule | None:
+    """A few thresholds that approximate the persona, or None if no rule beats calling every session a member."""
+    return find_rule(digest.sample, digest.sample["cluster"].isin(persona.clusters).to_numpy(), digest.features)
+
+
+def earlier_personae(workspace: Workspace, draft: PersonaDraft) -> Iterator[tuple[Result, tuple[Persona, ...]]]:
+    """Where names may come from: the last other clustering that has any, then the published personae."""
+    for run in reversed([run for run in runs(workspace) if run.id < draft.run.id and workspace.journal(topic(run))]):
+        other = load_draft(workspace, run.id)
+        if any(persona.named for persona in other.personae):
+            yield other.clustering, other.personae
+            break
+    published = workspace.latest("personae")
+    if published is not None and published.params["run"] != draft.run.id:
+        yield workspace.input_of(published, "clustering"), published_personae(published)
+
+
+def earlier_matches(workspace: Workspace, draft: PersonaDraft, digest: Digest) -> dict[int, Match]:
+    """For each persona, the named earlier one that holds most nearly the same sessions, if any does."""
+    present = digest.sample["cluster"].map(grouping(draft.personae))
+    found: dict[int, Match] = {}
+    for clustering, personae in earlier_personae(workspace, draft):
+        earlier = pd.Series(nearest(load_model(clustering), digest.sample)).map(grouping(personae))
+        for number, one in match(present, earlier, digest.sample["weight"], [p for p in personae if p.named]).items():
+            if name_key(one.earlier.name) not in {name_key(other.earlier.name) for other in found.values()}:
+                found.setdefault(number, one)
+    return found
+
+
+def proposals(draft: PersonaDraft, profiles: Profiles, matches: dict[int, Match]) -> dict[int, Proposal]:
+    """A different name for each unnamed playstyle that anything can be said for."""
+    taken = {name_key(persona.name) for persona in draft.personae}
+    unnamed = [persona for persona in draft.personae if not persona.named]
+    found = {}
+    for persona in unnamed:
+        one = matches.get(persona.id)
+        if one is not None and name_key(one.earlier.name) not in taken:
+            reason = f"A {one.strength} match with the earlier persona: their sessions overlap by {one.overlap:.0%}."
+            found[persona.id] = Proposal(one.earlier.name, reason, one)
+    for persona in unnamed:
+        if persona.id not in found and persona.playstyle:
+            used = [*taken, *(proposal.name for proposal in found.values())]
+            suggestion = suggest(profiles.of(persona.id), used)
+            if suggestion is not None:
+                found[persona.id] = Proposal(suggestion.name, suggestion.reason)
+    return found
+
+
+def personae_table(workspace: Workspace) -> pd.DataFrame:
+    """A row for each persona that `session_personae` uses: its words, its size, and the median of every feature."""
+    if published_are_current(workspace):
+        published = workspace.get("personae", None, NOT_PUBLISHED)
+        clustering, personae = workspace.input_of(published, "clustering"), published_personae(published)
+        version = published.summary["version"]
+    else:
+        draft = load_draft(workspace)
+        clustering, personae, version = draft.clustering, draft.personae, None
+    digest = Digest.read(clustering.folder)
+    profiles, sizes = profile(digest, grouping(personae)), digest.moments.groupby("cluster")["sessions"].first()
+    rows = []
+    for persona in personae:
+        rule, sessions = persona_rule(digest, persona), sizes[list(persona.clusters)].sum()
+        rows.append(
+            {
+                "persona": persona.name,
+                "clusters": " ".join(map(str, persona.clusters)),
+                "description": persona.description,
+                "playstyle": persona.playstyle,
+                "published_version": version,
+                "sessions": sessions,
+                "share": sessions / sizes.sum(),
+                "sentence": sentence(profiles.of(persona.id)),
+                "rule": rule and str(rule),
+                **{f"rule_{score}": rule and getattr(rule, score) for score in ("accuracy", "precision", "recall")},
+                **profiles.table.loc[persona.id, "median"].add_prefix("median_"),
+            }
+        )
+    return pd.DataFrame(rows).astype({"published_version": "Int64"})

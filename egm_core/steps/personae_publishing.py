@@ -1,0 +1,102 @@
+"""Freeze a version of the personae."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from egm_core import wording
+from egm_core.errors import ConflictError, UserError
+from egm_core.personae.digest import Digest
+from egm_core.personae.model import FAR, PersonaModel, nearest
+from egm_core.personae.persona import NOISE
+from egm_core.progress import Progress, silent
+from egm_core.steps.clustering import load_labels, load_model
+from egm_core.steps.partners import keep_current, write_assignment
+from egm_core.steps.personae import MODEL, published_are_current, published_personae
+from egm_core.steps.personae_draft import PersonaDraft, load_draft
+from egm_core.steps.personae_profiles import grouping
+from egm_core.steps.sessions import load_sessions
+from egm_core.store.records import Result, to_json
+from egm_core.store.workspace import Workspace
+
+
+def publish(
+    workspace: Workspace, *, run: int | None = None, seen: int | None = None, progress: Progress = silent
+) -> Result:
+    """Publish the draft of that clustering, or of the latest: partners see it, and newer sessions are assigned to it.
+
+    If the draft has changed since revision `seen`, nothing is published. Publishing what is published already
+    returns that version.
+    """
+    draft = load_draft(workspace, run)
+    if seen is not None and draft.history and draft.history[-1][0].id > seen:
+        entry, change = draft.history[-1]
+        raise ConflictError(f"{entry.author} changed the personae meanwhile. {change.text}. Nothing was published.")
+    if not any(persona.playstyle for persona in draft.personae):
+        raise UserError("Every cluster is marked as not a playstyle, so there is nothing to publish.")
+    published = workspace.latest("personae")
+    if published is None or not is_published(workspace, draft) or not published_are_current(workspace):
+        published = _freeze(workspace, draft, progress)
+    keep_current(workspace, progress=progress)
+    return published
+
+
+def is_published(workspace: Workspace, draft: PersonaDraft) -> bool:
+    """Whether partners see exactly this draft."""
+    published = workspace.latest("personae")
+    return (
+        published is not None
+        and draft.clustering.id in published.inputs
+        and published_personae(published) == draft.personae
+    )
+
+
+def status(workspace: Workspace, draft: PersonaDraft) -> str:
+    """How the draft stands to what partners see."""
+    published = workspace.latest("personae")
+    if published is None:
+        return "Not published yet: partners see nothing."
+    version = published.summary["version"]
+    if is_published(workspace, draft):
+        return f"Published as version {version}."
+    if published_are_current(workspace):
+        return f"Not published: partners, exports and classifiers still use version {version}."
+    return f"Not published: partners still see version {version}, from an earlier clustering."
+
+
+def agreement_sentence(summary: dict[str, Any]) -> str:
+    """How faithfully a published version labels sessions."""
+    differing = round(summary["sessions"] * (1 - summary["agreement"]))
+    but = f"all but {differing:,} ({wording.percent(1 - summary['agreement'])})" if differing else "every one"
+    return (
+        f"The model that assigns newer sessions gives {but} of the {summary['sessions']:,} clustered sessions "
+        "the same persona as the clustering did."
+    )
+
+
+def _freeze(workspace: Workspace, draft: PersonaDraft, progress: Progress) -> Result:
+    progress(0.05, "Mapping the personae")
+    model = PersonaModel.fit(load_model(draft.clustering), Digest.read(draft.clustering.folder).sample, draft.personae)
+    progress(0.3, "Checking the model against the clustering")
+    frame, labels = load_sessions(draft.sessions, model.clusters.features), load_labels(draft.clustering)["cluster"]
+    assigned, groups = nearest(model.clusters, frame), grouping(draft.personae)
+    agreement = (labels.map(groups) == pd.Series(assigned).map(groups)).mean()
+    far = model.mark_unfamiliar(frame, assigned) == FAR
+    noise = 0.0 if model.noise_is_persona else float(np.mean(assigned == NOISE))
+    with workspace.draft("personae", [draft.clustering], {"run": draft.run.id, "revision": draft.revision}) as frozen:
+        (frozen.folder / MODEL).write_text(to_json(model.to_json()))
+        frozen.summary |= {
+            "version": 1 + max((earlier.summary["version"] for earlier in workspace.results("personae")), default=0),
+            "personae": [persona.to_json() for persona in draft.personae],
+            "features": list(model.clusters.features),
+            "sessions": len(frame),
+            "agreement": agreement,
+            "usual_unfamiliar": max(far.mean(), noise + (1 - noise) * model.expected_outside),
+            "simulated": draft.sessions.summary["simulated"],
+        }
+        # In the same commit, so that partners never meet a version without its figures.
+        progress(0.5, "Summing up for partners")
+        with workspace.draft("assignment", [frozen, draft.sessions]) as assignment:
+            write_assignment(workspace, assignment, draft.sessions, labels.to_numpy(), draft.personae)
+            return workspace.commit_all([frozen, assignment])[0]

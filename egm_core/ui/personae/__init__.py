@@ -1,0 +1,1 @@
+"""The views of the Personae page and of the partner's page."""

@@ -1,0 +1,80 @@
+"""Buttons that change personae.
+
+Their work is done in callbacks, whose arguments were fixed when the page was drawn: an edit is thus checked against
+what its author had on screen, and not against what the rerun has just read.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from egm_core.errors import explain
+from egm_core.jobs import job as jobs
+from egm_core.steps.personae_draft import PersonaDraft, runs
+from egm_core.store.records import Entry
+from egm_core.store.workspace import Workspace
+from egm_core.ui.text import plain
+
+TOPIC = "personae"
+
+
+def attempt(action: Callable[[], str | None], place: str = "top") -> Exception | None:
+    """Do it, and keep its message or its refusal for `show_message`. Returns the refusal."""
+    try:
+        st.session_state[f"message-{place}"] = action(), True
+    except Exception as error:
+        if (message := explain(error)) is None:
+            raise
+        st.session_state[f"message-{place}"] = message, False
+        return error
+    return None
+
+
+def show_message(place: str = "top") -> None:
+    message, succeeded = st.session_state.pop(f"message-{place}", (None, True))
+    if message:
+        (st.success if succeeded else st.error)(plain(message))
+
+
+def edit(
+    workspace: Workspace, draft: PersonaDraft, step: Callable[..., Entry | None], **arguments: Any
+) -> Exception | None:
+    """Make an edit to the clustering on screen, and stay with it if a newer one has come."""
+
+    def action() -> str:
+        entry = step(workspace, run=draft.run.id, **arguments)
+        return f"{entry.payload['text']}." if entry else "Nothing changed."
+
+    if runs(workspace)[-1:] != [draft.run]:
+        st.query_params["run"] = str(draft.run.id)
+    return attempt(action)
+
+
+def start(workspace: Workspace, draft: PersonaDraft, label: str, step: Callable[..., Any], **arguments: Any) -> None:
+    """As `edit`, for a step that needs a worker."""
+
+    def action() -> None:
+        jobs.start(workspace, TOPIC, label, step, {"run": draft.run.id, "seen": draft.revision, **arguments})
+
+    attempt(action)
+
+
+def pick(label: str, options: dict[int, str], parameter: str, chosen: int, **layout: Any) -> None:
+    """A select box kept in the address by number, so that a link outlives a new name."""
+    key = f"pick-{parameter}-{chosen}-{hash(tuple(options.items()))}"
+
+    def remember() -> None:
+        st.query_params[parameter] = str(st.session_state[key])
+
+    st.selectbox(
+        label, options, list(options).index(chosen), options.__getitem__, key=key, on_change=remember, **layout
+    )
+
+
+def asked(parameter: str) -> int | None:
+    """The number that the address gives."""
+    try:
+        return int(st.query_params.get(parameter, ""))
+    except ValueError:
+        return None

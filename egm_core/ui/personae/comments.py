@@ -1,0 +1,80 @@
+"""Partners' confirmations and queries: giving one, and reading them."""
+
+from zoneinfo import ZoneInfo
+
+import pandas as pd
+import streamlit as st
+
+from egm_core.personae.persona import TEXT_LENGTH, Persona
+from egm_core.steps.personae_feedback import VERDICTS, feedback, give_feedback
+from egm_core.store.records import Entry, Result
+from egm_core.store.workspace import Workspace
+from egm_core.ui import show
+from egm_core.ui.personae import actions
+from egm_core.ui.text import plain
+
+SHOWN = 50
+
+
+def ask_for_feedback(workspace: Workspace, published: Result, persona: Persona) -> None:
+    """Under a card. A partner sees their own last answer, and nobody else's."""
+    about = (published.summary["version"], persona.id)
+    own = [
+        e
+        for e in feedback(workspace)
+        if e.author == workspace.user and (e.payload["version"], e.payload["persona"]) == about
+    ]
+    key = f"feedback-{published.id}-{persona.id}-{len(own)}"
+
+    def send(verdict: str) -> None:
+        def action() -> None:
+            give_feedback(workspace, persona.id, verdict, st.session_state[f"{key}-comment"], published=published.id)
+            st.toast("Thank you. The researchers will see this.")
+
+        actions.attempt(action, key)
+
+    actions.show_message(key)
+    if own:
+        st.caption(plain(f"You {VERDICTS[own[0].action].lower()} this. {own[0].payload['comment']}"))
+    with st.popover("Confirm or query", icon=":material/rate_review:", key=key), st.form(f"{key}-form", border=False):
+        st.text_area(
+            "Do you recognise these players?", max_chars=TEXT_LENGTH, key=f"{key}-comment", placeholder="Your comment"
+        )
+        with st.container(horizontal=True):
+            st.form_submit_button("Yes, I confirm", on_click=send, args=("confirm",), icon=":material/check:")
+            st.form_submit_button("I have a query", on_click=send, args=("query",), icon=":material/help:")
+
+
+def show_comments(workspace: Workspace) -> None:
+    entries = feedback(workspace)
+    if not entries:
+        st.info("No partner has confirmed or queried a persona yet. They do that on its card in the partner view.")
+        return
+    for entry in entries[:SHOWN]:
+        show_comment(entry, workspace.time_zone)
+    rows = [
+        (
+            when(e, workspace.time_zone),
+            e.author,
+            e.payload["name"],
+            e.payload["version"],
+            VERDICTS[e.action],
+            e.payload["comment"],
+        )
+        for e in entries
+    ]
+    columns = ["When", "Who", "Persona", "Version", "Answer", "Comment"]
+    show.download(lambda: pd.DataFrame(rows, columns=columns), "partner comments", f"Download all {len(rows):,}")
+
+
+def show_comment(entry: Entry, time_zone: str) -> None:
+    colour = "green" if entry.action == "confirm" else "orange"
+    with st.container(border=True, gap="xsmall"):
+        st.markdown(f":{colour}-badge[{VERDICTS[entry.action]}] **{plain(entry.payload['name'])}**")
+        if entry.payload["comment"]:
+            st.markdown(plain(entry.payload["comment"]))
+        st.caption(plain(f"{entry.author} · {when(entry, time_zone)} · version {entry.payload['version']}"))
+
+
+def when(record: Entry | Result, time_zone: str) -> str:
+    return f"{record.created.astimezone(ZoneInfo(time_zone)):%Y-%m-%d %H:%M %Z}"

@@ -1,0 +1,61 @@
+"""ANOVA and Tukey's test, with the effect sizes that matter more."""
+
+import pandas as pd
+import streamlit as st
+
+from egm_core.personae.significance import PAIRED, anova, group_moments, tukey
+from egm_core.sessions.features import FEATURES
+from egm_core.steps.personae_profiles import grouping
+from egm_core.ui import show
+from egm_core.ui.personae.study import Study
+from egm_core.ui.widgets import feature_picker
+
+_tukey = st.cache_data(tukey, max_entries=64, show_spinner=False)
+
+
+def show_statistics(study: Study) -> None:
+    playstyles = tuple(persona for persona in study.draft.personae if persona.playstyle)
+    moments = group_moments(study.digest, grouping(playstyles))
+    tested = anova(moments)
+    if tested.empty:
+        st.info("A test needs two playstyles or more, and more sessions than playstyles.")
+        return
+    st.markdown("**One-way ANOVA:** how much of each feature's variance do the playstyles explain?")
+    st.caption(
+        "Go by the effect sizes: with many sessions nearly everything is significant, and a feature that was clustered "
+        "on differs by construction. Both tests assume equal variances and independent sessions; play has neither."
+    )
+    table = {
+        "Feature": [FEATURES[name].label for name in tested["feature"]],
+        "Variance explained (η²)": tested["eta_squared"],
+        "F": tested["f"].round(1),
+        "p": tested["p"].map(_p),
+        "Clustered on": tested["feature"].isin(study.clustered_on),
+    }
+    bar = st.column_config.ProgressColumn(min_value=0, max_value=1, format="%.2f", color="blue")
+    show.table(pd.DataFrame(table), "anova", column_config={"Variance explained (η²)": bar})
+
+    st.markdown("**Tukey's test:** which pairs differ in their means?")
+    feature = feature_picker("Feature", sorted(tested["feature"]), tested["feature"][0], "feature")
+    pairs, names = _tukey(moments, feature), {persona.id: persona.name for persona in playstyles}
+    unit = FEATURES[feature].title.removeprefix(FEATURES[feature].label)
+    table = {
+        "Persona": pairs["first"].map(names),
+        "Against": pairs["second"].map(names),
+        f"Difference{unit}": pairs["difference"].round(3),
+        "95% from": pairs["low"].round(3),
+        "95% to": pairs["high"].round(3),
+        "Cohen's d": pairs["d"].round(2),
+        "Cliff's delta": [
+            round(2 * study.profiles.pairs.loc[(a, feature), b] - 1, 2)
+            for a, b in pairs[["first", "second"]].to_numpy()
+        ],
+        "p": pairs["p"].map(_p),
+    }
+    show.table(pd.DataFrame(table), "tukey")
+    if len(playstyles) > PAIRED:
+        st.caption(f"Pairs among the {PAIRED} largest playstyles, corrected for all {len(playstyles)}.")
+
+
+def _p(value: float) -> str:
+    return "< 0.001" if value < 0.001 else f"{value:.3f}"

@@ -1,0 +1,74 @@
+"""What the Personae page knows of a draft, computed once for each state of it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import streamlit as st
+
+from egm_core.personae.digest import Digest
+from egm_core.personae.matching import Match
+from egm_core.personae.persona import Persona
+from egm_core.personae.profiles import Profiles, profile
+from egm_core.personae.rules import Rule
+from egm_core.steps.personae_draft import PersonaDraft
+from egm_core.steps.personae_profiles import (
+    Proposal,
+    earlier_matches,
+    earlier_personae,
+    grouping,
+    persona_rule,
+    proposals,
+)
+from egm_core.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Study:
+    workspace: Workspace
+    draft: PersonaDraft
+    digest: Digest
+    profiles: Profiles
+    sizes: dict[int, int]
+    matches: dict[int, Match]
+    proposals: dict[int, Proposal]
+
+    @classmethod
+    def of(cls, workspace: Workspace, draft: PersonaDraft) -> "Study":
+        folder, groups = draft.clustering.folder, grouping(draft.personae)
+        earlier = repr([(clustering.id, personae) for clustering, personae in earlier_personae(workspace, draft)])
+        profiles, matches = _profiles(folder, groups), _matches(folder, groups, earlier, workspace, draft)
+        return cls(
+            workspace, draft, _digest(folder), profiles, draft.sizes(), matches, proposals(draft, profiles, matches)
+        )
+
+    @property
+    def clustered_on(self) -> list[str]:
+        return self.draft.run.summary["features"]
+
+    def share(self, persona: Persona) -> float:
+        return self.sizes[persona.id] / sum(self.sizes.values())
+
+    def rule(self, persona: Persona) -> Rule | None:
+        return _rule(self.draft.clustering.folder, persona.clusters, persona)
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _digest(folder: Path) -> Digest:
+    return Digest.read(folder)
+
+
+@st.cache_resource(max_entries=16, show_spinner=False)
+def _profiles(folder: Path, groups: dict[int, int]) -> Profiles:
+    return profile(_digest(folder), groups)
+
+
+@st.cache_resource(max_entries=16, show_spinner=False)
+def _matches(
+    folder: Path, groups: dict[int, int], earlier: str, _workspace: Workspace, _draft: PersonaDraft
+) -> dict[int, Match]:
+    return earlier_matches(_workspace, _draft, _digest(folder))
+
+
+@st.cache_resource(max_entries=256, show_spinner=False)
+def _rule(folder: Path, clusters: tuple[int, ...], _persona: Persona) -> Rule | None:
+    return persona_rule(_digest(folder), _persona)
