@@ -1,32 +1,107 @@
-"""`egm ingest`."""
+"""`egm ingest`, and the options of every command that reads a log."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import click
 
+from egm_core import wording
 from egm_core.cli import console
 from egm_core.cli.main import common_options
+from egm_core.logs.mapping import SETTINGS
+from egm_core.logs.names import FIELDS, MEANINGS
 from egm_core.steps import ingest as step
 
+_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+# Each option arrives under a name of its own, which cannot clash with those of the command.
+_PREFIX = "reading_"
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "map": {
+        "multiple": True,
+        "metavar": "FIELD=COLUMN",
+        "help": f"Read a field from that column. DATE+TIME joins two; nothing after = means none. Fields: {', '.join(FIELDS)}.",
+    },
+    "event": {
+        "multiple": True,
+        "metavar": "WORD=EVENT",
+        "help": f"What one of the file's event words means: {', '.join(MEANINGS)}.",
+    },
+    "cents": {"is_flag": True, "help": "Amounts are in cents."},
+    **{
+        setting.name: {
+            "help": setting.help,
+            "type": click.Choice(list(setting.choices), case_sensitive=False) if setting.choices else setting.kind,
+        }
+        | {
+            "decimal": {"type": click.Choice(list(_MARKS)), "metavar": "[point|comma]"},
+            "currency": {"metavar": "CODE"},
+            "round_cents": {"is_flag": True, "default": None},
+        }.get(setting.name, {})
+        for setting in SETTINGS
+    },
+    "fresh": {"is_flag": True, "help": "Do without the mapping saved for this header."},
+}
 
-def ingest_options(command: Any) -> Any:
-    def callback(context: click.Context, option: click.Parameter, value: Any) -> Any:
-        return {"columns": dict(pair.split("=", 1) for pair in value)}
 
-    return click.option("--map", "mapping", multiple=True, callback=callback)(command)
+def ingest_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options for reading a log. The command gets them as one keyword, `mapping`."""
+
+    @wraps(command)
+    def with_mapping(*arguments: Any, **options: Any) -> Any:
+        given = {name: options.pop(_PREFIX + name) for name in _OPTIONS}
+        return command(*arguments, mapping=_mapping(given), **options)
+
+    for name, details in reversed(_OPTIONS.items()):
+        click.option(f"--{name.replace('_', '-')}", _PREFIX + name, **details)(with_mapping)
+    return with_mapping
 
 
 def ingest_lines(counts: dict[str, Any]) -> list[str]:
-    return [f"{counts['rows_accepted']:,} rows accepted."]
+    lines = list(counts.get("notes", []))
+    for one in counts["imports"]:
+        others = {"rejected": "rows_rejected", "duplicate": "rows_duplicate", "not transactions": "rows_ignored"}
+        rest = "".join(f", {one[key]:,} {label}" for label, key in others.items() if one[key])
+        lines.append(
+            f"{one['name']}: {wording.count(one['rows_read'], 'row')} read, {one['rows_accepted']:,} accepted{rest}."
+        )
+        lines += [f"  {rows:,} × {reason}" for reason, rows in one.get("reasons", {}).items()]
+    if counts["rows_rejected"]:
+        lines.append("For the rejected rows, run: egm export rejects rejects.csv")
+    held = [wording.count(counts[f"{noun}s"], noun) for noun in ("play", "machine", "player") if counts[f"{noun}s"]]
+    won = "no wins given" if counts["won"] is None else f"{wording.money(counts['won'])} won"
+    simulated = " (simulated)" if counts["simulated"] else ""
+    return [*lines, f"The log{simulated} now has {', '.join(held)}: {wording.money(counts['wagered'])} staked, {won}."]
+
+
+def _mapping(given: dict[str, Any]) -> dict[str, Any]:
+    if given.pop("cents"):
+        if given["unit"] is not None:
+            raise click.UsageError("Give --cents or --unit, not both.")
+        given["unit"] = 0.01
+    given["decimal"] = _MARKS.get(given["decimal"])
+    given["columns"] = dict(_pair(text, "map", text.partition("=")) for text in given.pop("map"))
+    given["events"] = dict(_pair(text, "event", text.rpartition("=")) for text in given.pop("event"))
+    return {name: value for name, value in given.items() if value is not None and value is not False and value != {}}
+
+
+def _pair(text: str, option: str, parts: tuple[str, str, str]) -> tuple[str, str]:
+    if not parts[1]:
+        raise click.UsageError(f"--{option} takes {_OPTIONS[option]['metavar']}, not “{text}”.")
+    return parts[0].strip(), parts[2].strip()
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True)
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @ingest_options
 @console.scheduler_option
 @common_options
 def ingest(files: tuple[str, ...], mapping: dict[str, Any], scheduler: str | None) -> None:
-    """Add logs to the workspace."""
+    """Add logs to the workspace.
+
+    Each FILE is CSV, TSV, xlsx, Parquet, JSON Lines or SAS events; a gzip or zip of them; or a folder.
+    The options are saved, and used again for files with the same header.
+    """
     workspace = console.open_workspace()
     counts = step.ingest(workspace, files, mapping=mapping, scheduler=scheduler, progress=console.progress_lines())
     console.finish(counts, *ingest_lines(counts))

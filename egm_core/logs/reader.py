@@ -1,53 +1,109 @@
-"""A table of transactions as batches."""
+"""A table of transactions, read in pieces on several threads."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cache
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 
-from egm_core.logs import schema
-from egm_core.progress import Progress
+from egm_core import parallel
+from egm_core.errors import UserError
+from egm_core.logs.batching import Batcher, make_parser
+from egm_core.logs.files.cells import Cells, Table
+from egm_core.logs.mapping import Mapping
+from egm_core.logs.parsing import Parser, Rows
+from egm_core.logs.repeated_hour import FIRST, SECOND_TIME, UNPLACED, place_rows
+from egm_core.logs.schema import Batch
+from egm_core.logs.values.conventions import Question
+from egm_core.progress import Progress, silent
 
 
 @dataclass(frozen=True)
 class TableLog:
-    path: Path
-    columns: dict[str, str]
-    time_zone: str
+    """Make one with `open_log`."""
+
+    table: Table
+    mapping: Mapping
+    zone: str
+    siblings: tuple[Table, ...]  # files of the same export, whose values can settle what this one's cannot
+    details: dict[str, Any]
 
     @property
     def name(self) -> str:
-        return self.path.name
+        return self.table.name
 
-    @property
-    def details(self) -> dict[str, Any]:
-        return {"columns": self.columns}
+    def batches(self, progress: Progress = silent) -> Iterator[Batch]:
+        parser, _ = _primed(self.table, self.mapping, self.zone, self.siblings)
+        batcher = Batcher(parser, self.table.header)
+        places = cache(lambda: place_rows((rows for rows, _ in self._parsed(parser)), parser.zone))
+        for number, (rows, share) in enumerate(self._parsed(parser)):
+            if rows.repeat is not None and (repeated := (rows.repeat > 0) & (rows.faults == 0)).any():
+                self._place(rows, repeated, places()[rows.cells.lines[repeated]].to_numpy(), parser.zone)
+            batch = batcher.batch(rows)
+            if number == 0:  # so that a wrong mapping is not found out only at the end of a large file
+                batcher.doubts.check()
+            progress(share, f"Reading {self.name}")
+            yield batch
+        batcher.check()
 
-    def batches(self, progress: Progress) -> Iterator[schema.Batch]:
-        raw = pd.read_parquet(self.path) if self.path.suffix == ".parquet" else pd.read_csv(self.path, dtype="str")
-        columns = {name: name for name in raw} | self.columns
+    def _parsed(self, parser: Parser) -> Iterator[tuple[Rows, float]]:
+        return parallel.each(
+            lambda piece: (parser.parse(piece.read(parser.wanted())), piece.share), self.table.pieces()
+        )
 
-        def cents(field: str) -> pd.Series:
-            return (raw[columns[field]].astype(float) * 100).round()
+    def _place(self, rows: Rows, repeated: np.ndarray, found: np.ndarray, zone: str) -> None:
+        places = np.full(len(repeated), FIRST)
+        places[repeated] = found
+        unplaced, rule = places == UNPLACED, self.mapping.repeated_hour
+        if rule is None and unplaced.any():
+            raise Question(
+                f"In {self.name}, the time on line {rows.cells.lines[unplaced.argmax()]:,} came twice in {zone}, when "
+                "the clocks went back at the end of daylight saving, and the order of the rows does not tell which is "
+                "meant. Say where such rows go (--repeated-hour first, second or reject).",
+                "repeated_hour",
+            )
+        if rule == "reject":
+            rows.fault(unplaced, f"The clocks of {zone} showed this time twice")
+        later = (places == SECOND_TIME) | (unplaced & (rule == "second"))
+        rows.values["timestamp"] = rows.values["timestamp"] + later * rows.repeat
 
-        first, *rest = columns["timestamp"].split("+")
-        times = pd.to_datetime(raw[first] + " " + raw[rest[0]] if rest else raw[first], format="ISO8601", utc=True)
-        codes = {name: code for code, name in enumerate(schema.EVENTS)}
-        rows = {name: raw[columns[name]].astype("str") for name in schema.ID_COLUMNS if name in columns}
-        rows |= {
-            "timestamp": times,
-            "event": raw[columns["event"]].astype("str").map(codes) if "event" in columns else np.ones(len(raw)),
-            "amount": cents("amount").abs(),
-            "win": cents("win").fillna(0) if "win" in columns else np.zeros(len(raw)),
-            "hand_paid": np.zeros(len(raw)),
-        }
-        if "credit" in columns:
-            rows["credit"] = cents("credit")
-        rows["line"] = np.arange(len(raw)) + 2
-        fields = pa.schema([schema.TRANSACTIONS.field(name) for name in rows])
-        table = pa.table({name: pa.array(values) for name, values in rows.items()}).cast(fields)
-        yield schema.Batch(table, schema.REJECTS.empty_table())
+
+def open_log(table: Table, mapping: Mapping, zone: str, siblings: tuple[Table, ...] = ()) -> TableLog:
+    """Raises `Question` for whatever the first rows already show to be unclear."""
+    parser, sample = _primed(table, mapping, zone, siblings)
+    columns = {name: "+".join(found) for name, found in parser.match.columns.items()}
+    read = {column for found in parser.match.columns.values() for column in found} | set(parser.match.currencies)
+    currencies = [mapping.currency] if mapping.currency else sorted(parser.conventions.possible("currency") or ())
+    details = {
+        "form": table.form,
+        "columns": columns,
+        "unread": [column for column in sample.columns if column not in read][:50],
+        "currencies": currencies,
+        "time_zone": parser.zone,
+        "mapping": mapping.to_json(),
+    }
+    return TableLog(table, mapping, zone, siblings, details)
+
+
+def _primed(table: Table, mapping: Mapping, zone: str, siblings: tuple[Table, ...]) -> tuple[Parser, Cells]:
+    """A parser that has seen the first rows, and so knows which columns Arrow can convert itself."""
+
+    def survey(setting: str) -> None:
+        parser.parse(sample)
+        for piece in table.pieces():
+            if parser.conventions.knows(setting):
+                return
+            parser.parse(piece.read(parser.wanted()))
+        for sibling in siblings:
+            if parser.conventions.knows(setting):
+                return
+            with suppress(UserError):  # it is reported when that file is read
+                parser.parse(sibling.sample())
+
+    sample = table.sample()
+    parser = make_parser(table.name, table.header, sample, mapping, zone, survey)
+    parser.parse(sample)
+    parser.conventions.check(final=False)
+    return parser, sample

@@ -1,20 +1,27 @@
-"""Add log files to the workspace."""
+"""Add log files to the workspace, and remember how each kind of file is read."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from egm_core.logs.reader import TableLog
+from egm_core.logs import opening
+from egm_core.logs.mapping import Mapping, header_key
 from egm_core.logs.schema import LogReader
+from egm_core.logs.stream import LogStream
 from egm_core.progress import Progress, silent
+from egm_core.steps.housekeeping import set_time_zone
 from egm_core.steps.imports import add_imports
+from egm_core.steps.log import imports_of
+from egm_core.steps.mappings import save_mappings, saved_mappings
 from egm_core.store.workspace import Workspace
 
 
-def open_logs(
-    workspace: Workspace, files: Sequence[str | Path], mapping: dict[str, Any] | None = None
-) -> list[LogReader]:
-    return [TableLog(Path(file).resolve(), (mapping or {}).get("columns", {}), workspace.time_zone) for file in files]
+@dataclass(frozen=True)
+class _Plan:
+    readers: list[LogReader]
+    mappings: dict[str, Mapping]  # by header
+    notes: list[str]
 
 
 def ingest(
@@ -22,7 +29,77 @@ def ingest(
     files: Sequence[str | Path],
     *,
     mapping: dict[str, Any] | None = None,
+    by_header: dict[str, dict[str, Any]] | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> dict[str, Any]:
-    return add_imports(workspace, open_logs(workspace, files, mapping), scheduler=scheduler, progress=progress)
+    """Import files, folders and archives: all of them, or none. Returns the row counts and the log's totals.
+
+    `mapping` says what the files do not, as in `{"columns": {"timestamp": "date+time"}, "events":
+    {"Coin In": "bet"}, "unit": 0.01, "date_order": "dmy"}`; `logs.mapping.SETTINGS` has the other
+    keys. It is laid over the mapping saved for the same header, unless it has `"fresh": True`, and
+    is saved in turn. `by_header` gives whole mappings by `logs.mapping.header_key` instead.
+
+    A time zone given with a workspace's first import becomes the workspace's.
+    """
+    progress(0, "Opening the files")
+    plan = _plan(workspace, files, mapping, by_header)
+    earlier = imports_of(workspace, workspace.latest("log"))
+    described = [(result.params["name"], result.params["details"]) for result in earlier]
+    described += [(reader.name, reader.details) for reader in plan.readers]
+    opening.check_currencies([(name, details.get("currencies", [])) for name, details in described])
+
+    zone = workspace.time_zone
+    zones = {found.time_zone for found in (_given(mapping), *plan.mappings.values()) if found.time_zone}
+    if not earlier and len(zones) == 1:
+        set_time_zone(workspace, zones.pop())
+    try:
+        counts = add_imports(workspace, plan.readers, scheduler=scheduler, progress=progress)
+    except Exception:
+        if not imports_of(workspace, workspace.latest("log")):
+            set_time_zone(workspace, zone)
+        raise
+    save_mappings(workspace, plan.mappings)
+    counts["notes"] = plan.notes
+    progress(1, "Imported", counts=counts)
+    return counts
+
+
+def open_logs(
+    workspace: Workspace, files: Sequence[str | Path], mapping: dict[str, Any] | None = None
+) -> list[LogReader]:
+    """The readers that `ingest` would use. Nothing is stored."""
+    return _plan(workspace, files, mapping, None).readers
+
+
+def open_stream(workspace: Workspace, name: str, mapping: dict[str, Any] | None = None) -> LogStream:
+    """A reader for a log that is still being written. Nothing is stored."""
+    given, saved = _given(mapping), _saved(workspace, mapping)
+    return LogStream(name, lambda header: given.over(saved.get(header_key(header), Mapping())), workspace.time_zone)
+
+
+def _given(mapping: dict[str, Any] | None) -> Mapping:
+    return Mapping.from_json({key: value for key, value in (mapping or {}).items() if key != "fresh"})
+
+
+def _saved(workspace: Workspace, mapping: dict[str, Any] | None) -> dict[str, Mapping]:
+    return {} if (mapping or {}).get("fresh") else saved_mappings(workspace)
+
+
+def _plan(
+    workspace: Workspace, files: Sequence[str | Path], mapping: dict[str, Any] | None,
+    by_header: dict[str, dict[str, Any]] | None,
+) -> _Plan:  # fmt: skip
+    given, saved = _given(mapping), _saved(workspace, mapping)
+    known = saved | {key: Mapping.from_json(whole) for key, whole in (by_header or {}).items()}
+    paths = [files] if isinstance(files, str | Path) else files
+    found = opening.find_logs(paths, lambda header: given.over(known.get(header_key(header), Mapping())))
+    groups = found.by_header()
+    headers = [tables[0].header for tables in groups.values()]
+    mappings, notes = {}, [f"{name} was passed over: it has no time and amount." for name in found.skipped]
+    for key, tables in groups.items():
+        own = opening.fitted(given, tables[0].header, headers)
+        mappings[key] = own.over(known.get(key, Mapping()))
+        if key not in (by_header or {}) and mappings[key] != own:
+            notes.append(f"{tables[0].name} was read with the mapping saved for its header: {mappings[key].describe()}")
+    return _Plan(found.readers(mappings, workspace.time_zone), mappings, notes)

@@ -1,0 +1,123 @@
+"""The files behind a path: those in a folder or a zip, and the one inside a gzip."""
+
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from egm_core.errors import UserError
+from egm_core.logs.files import limits
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".zip", ".xlsx", ".parquet", ".jsonl", ".ndjson", ".json")
+# What sits beside the data: systems' own files, Excel's locks, notes, and the simulator's answers.
+_NOT_DATA = re.compile(r"(^|/)(\.|~\$|__MACOSX/|_SUCCESS|(readme|licen[cs]e)[^/]*$)|\.truth\.[^/]*$", re.IGNORECASE)
+_DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError)
+
+
+@dataclass(frozen=True)
+class Opened:
+    stream: IO[bytes]  # unpacked
+    packed: IO[bytes]
+    size: int  # packed
+
+    def share_read(self) -> float:
+        return min(self.packed.tell() / max(self.size, 1), 1)
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    path: Path
+    member: str | None = None  # of a zip
+
+    @contextmanager
+    def open(self) -> Iterator[Opened]:
+        with _refusing_damage(self.name), ExitStack() as stack:
+            packed: IO[bytes] = stack.enter_context(self.path.open("rb"))
+            size = self.path.stat().st_size
+            if self.member is not None:
+                archive = stack.enter_context(zipfile.ZipFile(packed))
+                packed, size = stack.enter_context(archive.open(self.member)), archive.getinfo(self.member).file_size
+            zipped = packed.read(2) == b"\x1f\x8b"
+            packed.seek(0)
+            stream = stack.enter_context(gzip.open(packed)) if zipped else packed
+            yield Opened(stream, packed, size)  # type: ignore[arg-type]
+
+    def pieces(self, size: int) -> Iterator[tuple[bytes, float]]:
+        """The unpacked bytes, each piece with the share of the file that is then read."""
+        unpacked = 0
+        with self.open() as file:
+            while piece := file.stream.read(size):
+                unpacked += len(piece)
+                if file.stream is not file.packed:
+                    limits.check_unpacked(self.name, file.packed.tell(), unpacked)
+                yield piece, file.share_read()
+
+    def head(self, size: int) -> bytes:
+        with self.open() as file:
+            return file.stream.read(size)
+
+    def seekable(self) -> Path | io.BytesIO:
+        """For the forms that are not read from start to end."""
+        with self.open() as file:
+            if self.member is None and file.stream is file.packed:
+                return self.path
+        whole = io.BytesIO()
+        for piece, _ in self.pieces(1 << 24):
+            whole.write(piece)
+            limits.check_unpacked(self.name, whole.tell(), whole.tell(), limits.WHOLE_BYTES)
+        whole.seek(0)
+        return whole
+
+
+def find_sources(given: str | Path) -> list[Source]:
+    path = Path(given).expanduser().resolve()
+    if not path.exists():
+        raise UserError(f"There is no file or folder {given}.")
+    if path.is_file():
+        return _unzipped(Source(_printable(Path(given).name), path))
+    if not path.is_dir():
+        raise UserError(f"{given} is a pipe or a device. Save it as a file first.")
+    inside = _data_files(path.name, [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()])
+    return [source for name in inside for source in _unzipped(Source(_printable(name), path / name))]
+
+
+def _unzipped(source: Source) -> list[Source]:
+    with source.path.open("rb") as file:
+        if file.read(4) not in (b"PK\x03\x04", b"PK\x05\x06"):
+            return [source]
+    with _refusing_damage(source.name), zipfile.ZipFile(source.path) as archive:
+        members = {member.filename: member for member in archive.infolist()}
+    if "[Content_Types].xml" in members:  # a workbook is a zip too
+        return [source]
+    if any(member.flag_bits & 1 for member in members.values()):
+        raise UserError(f"{source.name} has a password. Unpack it first.")
+    limits.check_unpacked(source.name, source.path.stat().st_size, sum(m.file_size for m in members.values()))
+    return [Source(f"{source.name}/{name}", source.path, name) for name in _data_files(source.name, list(members))]
+
+
+def _data_files(parent: str, names: list[str]) -> list[str]:
+    found = [name for name in names if PurePosixPath(name).suffix.lower() in SUFFIXES and not _NOT_DATA.search(name)]
+    if not found:
+        raise UserError(f"{parent} holds no file that ends in {', '.join(SUFFIXES)}.")
+    if len(found) > limits.FILES:
+        raise UserError(f"{parent} holds {len(found):,} files. The limit is {limits.FILES:,} at a time.")
+    return sorted(found)
+
+
+def _printable(name: str) -> str:
+    return name.encode(errors="surrogateescape").decode(errors="replace")
+
+
+@contextmanager
+def _refusing_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise UserError(f"{name} is cut short or damaged ({error}). Copy or export it again.") from None

@@ -1,0 +1,85 @@
+"""From paths to readers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from egm_core.errors import UserError
+from egm_core.logs import matching
+from egm_core.logs.files.cells import Table
+from egm_core.logs.files.forms import open_tables, text_head
+from egm_core.logs.files.json_lines import is_json
+from egm_core.logs.files.sources import find_sources
+from egm_core.logs.mapping import Mapping, header_key
+from egm_core.logs.reader import open_log
+from egm_core.logs.sas.reader import SasLog, is_sas
+from egm_core.logs.schema import LogReader
+
+
+@dataclass
+class Found:
+    """What a list of paths holds."""
+
+    logs: list[Table | SasLog] = field(default_factory=list)  # in the order given
+    skipped: list[str] = field(default_factory=list)  # sheets of notes or totals beside a log
+
+    def by_header(self) -> dict[str, list[Table]]:
+        groups: dict[str, list[Table]] = {}
+        for table in self.logs:
+            if not isinstance(table, SasLog):
+                groups.setdefault(header_key(table.header), []).append(table)
+        return groups
+
+    def readers(self, mappings: dict[str, Mapping], zone: str) -> list[LogReader]:
+        """`mappings` has one for each key of `by_header`."""
+        groups = self.by_header()
+
+        def reader(table: Table) -> LogReader:
+            key = header_key(table.header)
+            return open_log(table, mappings[key], zone, tuple(other for other in groups[key] if other is not table))
+
+        return [log if isinstance(log, SasLog) else reader(log) for log in self.logs]
+
+
+def find_logs(paths: Sequence[str | Path], mapping_for: Callable[[tuple[str, ...]], Mapping]) -> Found:
+    if not paths:
+        raise UserError("Give at least one file.")
+    found = Found()
+    for source in (source for path in paths for source in find_sources(path)):
+        head = text_head(source)
+        if head is not None and is_json(head) and is_sas(head):
+            found.logs.append(SasLog(source))
+            continue
+        tables = open_tables(source)
+        if len(tables) > 1:
+            logs = [table for table in tables if _is_log(table, mapping_for(table.header))]
+            logs = logs or [max(tables, key=lambda table: len(table.header) * len(table.sample().lines))]
+            keys = {header_key(table.header) for table in logs}
+            found.skipped += [table.name for table in tables if header_key(table.header) not in keys]
+            tables = [table for table in tables if header_key(table.header) in keys]
+        found.logs += tables
+    return found
+
+
+def fitted(given: Mapping, header: tuple[str, ...], headers: Sequence[tuple[str, ...]]) -> Mapping:
+    """One mapping may serve files of several kinds. Each takes the columns that it has, unless none has them."""
+
+    def applies(column: str) -> bool:
+        return bool(matching.find_column(header, column)) or not any(matching.find_column(h, column) for h in headers)
+
+    return replace(given, columns={name: column for name, column in given.columns.items() if applies(column)})
+
+
+def check_currencies(files: Sequence[tuple[str, list[str]]]) -> None:
+    """Refuse files, each with the currencies that it could be in, that cannot all be in one."""
+    named = {frozenset(currencies): name for name, currencies in files if currencies}
+    for first, second in ((a, b) for a in named for b in named if not a & b):
+        labels = [next(iter(one)) if len(one) == 1 else "another currency" for one in (first, second)]
+        raise UserError(
+            f"{named[first]} is in {labels[0]}, and {named[second]} in {labels[1]}. Two currencies cannot be "
+            "added up: give each its own workspace."
+        )
+
+
+def _is_log(table: Table, mapping: Mapping) -> bool:
+    return {"timestamp", "amount"} <= matching.suggest(table.header, table.sample(), mapping).keys()

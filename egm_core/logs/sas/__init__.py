@@ -1,0 +1,1 @@
+"""Machine events in the Slot Accounting System protocol (SAS), as transactions."""

@@ -1,0 +1,107 @@
+"""The SAS records that bear on money, and the protocol's codes."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+STARTED, ENDED, NOTE, SELECTED = "7E", "7F", "4F", "8C"
+TICKET_IN, TICKET_OUT, TRANSFER_IN, TRANSFER_OUT, CANCELLED, JACKPOT = range(6)
+# Events that tell of money moving, but not how much -> the ways that it can have gone.
+ANNOUNCEMENTS = {
+    "67": (TICKET_IN,),
+    "68": (TICKET_IN,),
+    "3D": (TICKET_OUT,),
+    "69": (TRANSFER_IN, TRANSFER_OUT),
+    "51": (CANCELLED, JACKPOT),
+    "52": (CANCELLED, JACKPOT),
+}
+CERTAIN = ("68", "3D")  # the others also come when a ticket is refused, or a transfer fails
+# Running totals in cents. Several may count the same money.
+METERS = {
+    "TOTAL_TICKET_IN_CREDITS": TICKET_IN,
+    "TOTAL_CASHABLE_TICKET_IN_CREDITS": TICKET_IN,
+    "TOTAL_SAS_CASHABLE_TICKET_IN_CENTS": TICKET_IN,
+    "REGULAR_CASHABLE_TICKET_IN_CENTS": TICKET_IN,
+    "TOTAL_TICKET_OUT_CREDITS": TICKET_OUT,
+    "TOTAL_CASHABLE_TICKET_OUT_CREDITS": TICKET_OUT,
+    "TOTAL_SAS_CASHABLE_TICKET_OUT_CENTS": TICKET_OUT,
+    "REGULAR_CASHABLE_TICKET_OUT_CENTS": TICKET_OUT,
+    "TOTAL_ELECTRONIC_TRANSFERS_TO_GAMING_MACHINE_CREDITS": TRANSFER_IN,
+    "IN_HOUSE_CASHABLE_TRANSFERS_TO_GAMING_MACHINE_CENTS": TRANSFER_IN,
+    "TOTAL_ELECTRONIC_TRANSFERS_TO_HOST_CREDITS": TRANSFER_OUT,
+    "IN_HOUSE_CASHABLE_TRANSFERS_TO_HOST_CENTS": TRANSFER_OUT,
+    "HandpayCancelCredit": CANCELLED,
+    "Jackpot": JACKPOT,
+}
+# A meter packet's names for the meters that events carry too.
+_ALIASES = {
+    "CURRENT_CREDITS": "CurrentCredits",
+    "TOTAL_HAND_PAID_CANCELLED_CREDITS": "HandpayCancelCredit",
+    "TOTAL_JACKPOT_CREDITS": "Jackpot",
+}
+_KEPT = {
+    *METERS, *_ALIASES, "CurrentCredits", "CoinIn", "CreditsWagered", "TotalCoinInMeter", "WagerType", "GameWin",
+    "DenomCode", "Bills", "GameNumber", "SelectedGameNumber", "Denomination", "Amount", "AmountInCents", "Level",
+}  # fmt: skip
+
+# Code -> cents. The first is for a game's credits, and the second for notes.
+DENOMINATIONS = dict(enumerate(
+    [1, 5, 10, 25, 50, 100, 500, 1_000, 2_000, 10_000, 20, 200, 250, 2_500, 5_000, 20_000, 25_000, 50_000, 100_000,
+     200_000, 250_000, 500_000, 2, 3, 15, 40], start=1,
+))  # fmt: skip
+NOTES = dict(enumerate(100 * value for value in (1, 2, 5, 10, 20, 25, 50, 100, 200, 250, 500, 1_000)))
+
+_EARLIEST, _LATEST = 10**12 // 2, 4 * 10**12  # milliseconds; below this, a time counts from a board's start
+_KIND = re.compile(r"SAS_(EVENT_CODE|POLL)_([0-9A-F]{2})(?![0-9A-Z])")
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    line: int
+    machine: str
+    player: str | None
+    kind: str  # `7E` for an event, `poll 1B` for the answer to a poll, or ""
+    time: int | None  # milliseconds since 1970
+    values: dict[str, int]  # its data and meters
+    unreadable: str | None  # the name of a value that is no count
+
+
+def read_event(line: int, record: dict[str, Any]) -> Event:
+    data, meters = (part if isinstance(part := record.get(key), dict) else {} for key in ("data", "meters"))
+    given = {_ALIASES.get(name, name): value for name, value in (meters | data).items() if name in _KEPT}
+    values = {name: number for name, value in given.items() if (number := _count(value)) is not None}
+    named, code = _KIND.match(str(record.get("type")).strip().upper()), _count(record.get("sas_code"))
+    kind = ("poll " * (named[1] == "POLL") + named[2]) if named else f"{code:02X}" if code else ""
+    time = _count(record.get("event_time") or data.get("MibTime") or data.get("MIBTime") or record.get("cache_time"))
+    return Event(
+        line,
+        _id(record.get("asset_number")) or _id(record.get("sas_serial_number")) or "",
+        _id(record.get("host_id_player")) or _id(record.get("player_card_number")),
+        kind,
+        time if time and _EARLIEST < time < _LATEST else None,
+        values,
+        next((name for name, value in given.items() if name not in values and value not in (None, "")), None),
+    )
+
+
+def rise(old: int, new: int) -> int | None:
+    """How far a meter has moved, through zero if it wrapped. None if it was cleared."""
+    if new >= old:
+        return new - old
+    wraps = (new + size - old for size in (10 ** max(len(str(old)), 8), 2**32) if 0.99 * size < old < size)
+    return next((moved for moved in wraps if moved < old / 10), None)
+
+
+def _count(value: Any) -> int | None:
+    if type(value) is not int:
+        try:
+            number = float(value)
+        except (TypeError, ValueError):
+            return None
+        value = int(number) if number.is_integer() else -1
+    return value if 0 <= value < 10**14 else None
+
+
+def _id(value: Any) -> str | None:
+    text = "" if value is None else str(value).strip()
+    return text.encode(errors="replace").decode() if text.strip("0") else None

@@ -1,0 +1,38 @@
+"""Ids, which are text: `007` is not `7`."""
+
+import re
+import unicodedata
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from egm_core.logs.values.distinct import MISSING, distinct, matching
+
+# Plain ASCII with no space at either end, and too long or too numeric to mean "missing".
+_TIDY = r"^(\d+|[0-9A-Za-z][ -~]{3,}[!-~]|[A-Za-z][-_ ]?\d+)$"
+_INVISIBLE = re.compile(r"[\0\ufeff\u200b]|\x1b\[[\d;]*m")
+_ROUNDED = r"^\d[.,]\d+E\+\d\d$"  # what a spreadsheet makes of a long card number
+
+
+def parse_ids(column: pa.Array, lines: np.ndarray) -> tuple[pa.DictionaryArray, np.ndarray | None]:
+    """The ids, null where missing, and the rows whose id a spreadsheet has rounded, if there are any."""
+    if pa.types.is_floating(column.type):  # whole numbers, stored as floats for the sake of empty cells
+        column = pa.array([None if value is None else f"{value:.16g}" for value in column.to_pylist()], pa.string())
+    found = distinct(column, lines)
+    values, codes = found.values, found.codes
+    rounded = matching(values, _ROUNDED)
+    spoiled = rounded[codes] if rounded.any() else None
+    untidy = ~matching(values, _TIDY)
+    if not untidy.any():
+        return pa.DictionaryArray.from_arrays(codes, values, safe=False), spoiled
+    tidied = pa.array([tidy(value) for value in values.filter(untidy).to_pylist()], pa.string())
+    merged = pc.replace_with_mask(values, untidy, tidied).dictionary_encode()
+    return pa.DictionaryArray.from_arrays(merged.indices.take(codes), merged.dictionary, safe=False), spoiled
+
+
+def tidy(value: str) -> str | None:
+    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", value)).strip()
+    if text.startswith('="') and text.endswith('"'):  # how exports keep Excel from dropping zeros
+        text = text[2:-1]
+    return None if text.lower() in MISSING else text

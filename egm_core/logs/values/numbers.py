@@ -1,0 +1,106 @@
+"""Numbers as people write them: `1.234,50 €`, `(5.00)`, `2e3`."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+
+from egm_core.logs.values.conventions import Conventions
+from egm_core.logs.values.distinct import MISSING, Distinct, matching, used
+
+CURRENCY_CODES = ["USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN", "BRL", "ARS", "CLP", "COP", "TWD", "EUR", "GBP", "JPY", "CNY", "CHF", "SEK", "NOK", "DKK", "ISK", "PLN", "CZK", "HUF", "RON", "BGN", "ZAR", "INR", "KRW", "PHP", "MOP", "MYR", "THB", "VND", "IDR", "TRY", "RUB", "UAH", "ILS", "PEN", "NGN", "KES", "BTC"]
+# A sign, and the currencies that it can stand for.
+CURRENCIES = {code: frozenset([code]) for code in CURRENCY_CODES} | {
+    sign: frozenset(codes.split())
+    for sign, codes in {
+        "$": "USD CAD AUD NZD SGD HKD MXN BRL ARS CLP COP TWD", "US$": "USD", "C$": "CAD", "CA$": "CAD", "A$": "AUD",
+        "AU$": "AUD", "NZ$": "NZD", "S$": "SGD", "HK$": "HKD", "R$": "BRL", "€": "EUR", "£": "GBP", "¥": "JPY CNY",
+        "KR": "SEK NOK DKK ISK", "KR.": "SEK NOK DKK ISK", "ZŁ": "PLN", "KČ": "CZK", "FT": "HUF", "FR.": "CHF",
+        "R": "ZAR", "₹": "INR", "₩": "KRW", "₱": "PHP", "₺": "TRY", "₽": "RUB",
+    }.items()
+}  # fmt: skip
+
+# What Arrow reads as it stands. A point before exactly three digits may separate thousands.
+_PLAIN = r"^-?(\d+|\d+\.(\d\d?|\d{4,})|(0|\d{4,})\.\d{3})$"
+_PARTS = re.compile(
+    r"(?P<before>[^\d]*?)(?P<digits>(?:(?<![A-Z])[.,])?\d(?:[\d.,' ]*\d)?\.?)(?P<power>E[-+]?\d+)?(?P<after>\D*)"
+)
+_GROUPED = r"[1-9]\d{{0,2}}(?:{0}\d{{3}})+|[1-9]\d?(?:{0}\d\d)+{0}\d{{3}}"  # in threes, or as in India
+_FORMS = {
+    mark: re.compile(rf"(\d*|{_GROUPED.format(separators)})(?:[{mark}](\d*))?")
+    for mark, separators in {".": "[,' ]", ",": "[.' ]"}.items()
+}
+_SIGNS = str.maketrans("−–‒’", "---'")
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: np.ndarray  # NaN where missing or unreadable
+    unreadable: np.ndarray | None = None
+    foreign: np.ndarray | None = None  # in a currency other than the chosen one
+
+
+def parse_numbers(column: pa.Array, lines: np.ndarray, conventions: Conventions, separator: str = "") -> Numbers:
+    if column.type == pa.float64() or pa.types.is_integer(column.type):
+        return Numbers(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+    if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
+        # Through text, which turns the float32 nearest to 0.1 into 0.1.
+        return Numbers(column.cast(pa.string()).cast(pa.float64()).to_numpy(zero_copy_only=False))
+    found = used(column, lines)
+    values = np.full(len(found.values), np.nan)
+    unreadable, foreign = np.zeros((2, len(values)), bool)
+    plain = _read_plain(found, values, conventions)
+    doubtful = {}
+    for place, text in zip(np.flatnonzero(~plain).tolist(), found.values.filter(~plain).to_pylist(), strict=True):
+        readings, currency = read_number(text)
+        if currency and not conventions.saw("currency", CURRENCIES[currency], found.where(place)):
+            foreign[place] = True
+        elif len(set(readings.values())) > 1 and not np.isnan(readings["."]):
+            doubtful[place] = readings
+        elif len(readings) == 2 or (readings and conventions.saw("decimal", readings, found.where(place))):
+            values[place] = next(iter(readings.values()))
+        else:
+            unreadable[place] = True
+    for place, readings in doubtful.items():
+        # Those who write a decimal comma do not separate cells with commas.
+        usual = "." if separator == "," and abs(readings["."]) > abs(readings[","]) else None
+        values[place] = readings[conventions.decide("decimal", found.where(place), usual)]
+    marks = [marked[found.codes] if marked.any() else None for marked in (unreadable, foreign)]
+    return Numbers(values[found.codes], *marks)
+
+
+def _read_plain(found: Distinct, values: np.ndarray, conventions: Conventions) -> np.ndarray:
+    """Fill in the values that need no thought, and return which they are."""
+    plain = matching(found.values, _PLAIN)
+    pointed = plain & matching(found.values, r"\.")
+    if pointed.any() and not conventions.saw("decimal", ".", found.where(int(pointed.argmax()))):
+        plain = plain & ~pointed
+    values[plain] = found.values.filter(plain).cast(pa.float64()).to_numpy()
+    return plain
+
+
+@lru_cache(1 << 17)
+def read_number(text: str) -> tuple[dict[str, float], str | None]:
+    """The value under each decimal mark that gives one, and the currency's sign. A missing value is NaN."""
+    text = unicodedata.normalize("NFKC", text).translate(_SIGNS).strip(" \t\r\n\0").upper()
+    if text.lower() in MISSING or (text.endswith("-") and text[:-1].strip() in CURRENCIES):  # `$ -` in Excel
+        return dict.fromkeys(_FORMS, np.nan), None
+    parts = _PARTS.fullmatch(re.sub(r"(?<=\d)[.,]-$", "", text))  # `5,-` is five, and `5-` is minus five
+    if parts is None:
+        return {}, None
+    around = f"{parts['before']}0{parts['after']}"
+    signs = re.sub(r"[^-+()0]", "", around)
+    currencies = re.sub(r"[-+()0]", " ", around).split()
+    if signs not in ("0", "+0", "-0", "0-", "(0)") or not set(currencies) <= CURRENCIES.keys():
+        return {}, None
+    readings = {}
+    for mark, form in _FORMS.items():
+        if number := form.fullmatch(parts["digits"]):
+            whole = re.sub(r"\D", "", number[1])
+            if not (parts["power"] and whole != number[1]):
+                size = float(f"{whole or 0}.{number[2] or 0}{parts['power'] or ''}")
+                readings[mark] = size if signs in ("0", "+0") else -size
+    return readings, min(currencies, key=lambda sign: len(CURRENCIES[sign]), default=None)
