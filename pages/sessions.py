@@ -11,7 +11,7 @@ with page("sessions", "Where does each session start and end?") as workspace:
     log, saved = log_or_stop(workspace), workspace.latest("sessions")
     cash = "cash" in log.summary["traits"]
     st.caption(
-        "A cash-in opens a session. It ends when the credit is under the minimum and the player cashes out or stays idle."
+        "A cash-in opens a session. It ends on less than the min credit, with a cash-out or an idle spell."
         if cash
         else "This log has no cash rows, so a session is a run of plays with no gap above the idle time."
     )
@@ -27,7 +27,9 @@ with page("sessions", "Where does each session start and end?") as workspace:
         else:
             if st.button("Save these sessions", type="primary", disabled=running):
                 work.start(workspace, "sessions", "Saving sessions", sessionize, settings)
-            changed = "the logs have changed" if saved and outdated(workspace, saved) else "nothing is saved yet"
+            changed = (
+                "the logs have changed" if saved and outdated(workspace, saved) else "these settings are not saved"
+            )
             st.caption(f"This is a preview: {changed}. Earlier sessions and runs stay readable.")
 
     view = widgets.view(["Funnel", "Check the thresholds", "One day", "Features"])

@@ -20,7 +20,7 @@ Outcome = TypeVar("Outcome")
 
 
 def locate(path: Path) -> Columns:
-    """Where each session's rows lie: `lane`, `first_row` within it, and how many `transactions`; and if it is `kept`."""
+    """Each session's `lane`, `first_row` within it and number of `transactions`, and whether it is `kept`."""
     names = ["session_id", "lane", "first_row", "transactions"]
     with pq.ParquetFile(path) as file:
         table = file.read([*names, "weak_reason"])

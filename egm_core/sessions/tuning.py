@@ -22,9 +22,8 @@ FEWEST_BOUNDARIES = 30
 
 
 def preview(stretches: Columns, rules: Rules) -> dict[str, Any]:
-    """The funnel that saving these rules would give, and the kept sessions' median duration."""
-    sessions = outline(stretches, rules)
-    return summarise(funnel(stretches, sessions)) | {"median_seconds": _median_seconds(sessions)}
+    """The funnel that saving these rules would give."""
+    return summarise(funnel(stretches, outline(stretches, rules)))
 
 
 @dataclass(frozen=True)

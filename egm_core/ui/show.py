@@ -58,6 +58,6 @@ def chart(figure: go.Figure, key: str, **options: Any) -> Any:
 
 def figures(values: Mapping[str, str], helps: Mapping[str, str] | None = None) -> None:
     """A row of headline figures that wraps on a narrow screen."""
-    with st.container(horizontal=True, gap="large"):
+    with st.container(horizontal=True, gap="medium"):
         for label, value in values.items():
             st.metric(plain(label), plain(value), help=(helps or {}).get(label), width="content")

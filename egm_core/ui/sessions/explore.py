@@ -21,7 +21,7 @@ Select = Callable[[Sequence[str]], pd.DataFrame]
 def filters(workspace: Workspace, sessions: Result) -> Select:
     """Draw the filters. Returns what loads features of the sessions that pass, or ends the page if none does."""
     choices = _choices(workspace, sessions, sessions.folder)
-    dates, venue, machine, kind = st.columns([3, 3, 3, 3])
+    dates, venue, machine, kind = (column for _ in range(2) for column in st.columns(2))
     span = (choices.first_day, choices.last_day)
     days = dates.date_input("Dates", span, *span, key="days", bind="query-params")
     venues, machines = (
@@ -77,12 +77,11 @@ def scatter(select: Select, names: list[str]) -> None:
 
 
 def correlations(select: Select, names: list[str]) -> None:
-    left, right = st.columns([3, 1])
     default = [name for name in PRESETS["segmentation"].features if name in names]
-    picked = left.multiselect(
+    picked = st.multiselect(
         "Features", names, default, lambda name: FEATURES[name].label, key="of", bind="query-params"
     )
-    method = right.radio("Method", ["Spearman", "Pearson"], key="method", bind="query-params")
+    method = st.radio("Method", ["Spearman", "Pearson"], horizontal=True, key="method", bind="query-params")
     if len(picked) < 2:
         st.info("Choose two features or more.")
         return

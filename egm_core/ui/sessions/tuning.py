@@ -92,7 +92,7 @@ def one_day(workspace: Workspace, log: Result, settings: dict[str, Any]) -> None
     if rows.empty:
         st.info(plain(f"{name} has no rows on that day." + (f" Try {busiest[name]}." if name in busiest else "")))
     else:
-        show.chart(charts.one_day(rows, "credit" in log.summary["traits"]), "day")
+        show.chart(charts.one_day(rows, "credit" in log.summary["traits"]), "one day")
         st.caption(plain(f"Times are in {workspace.time_zone}. Drag across the chart to zoom in."))
 
 

@@ -1,0 +1,1 @@
+"""Speed, memory and quality studies: `python -m benchmarks --help`."""

@@ -1,0 +1,52 @@
+import time
+
+import pytest
+
+from egm_core.errors import UserError
+from egm_core.jobs import job as jobs
+from egm_core.steps.sessions import sessionize
+
+
+def forever(workspace, *, progress):
+    with workspace.draft("never"):
+        progress(0.5, "Halfway", curve=[1, 2])
+        time.sleep(600)
+
+
+def wait(job, until=lambda job: job.status != "running"):
+    for _ in range(3000):
+        if until(job := jobs.read(job.folder)):
+            return job
+        time.sleep(0.05)
+    raise AssertionError(job)
+
+
+def test_a_job_commits_its_result(sessionized):
+    job = wait(jobs.start(sessionized, "sessions", "Saving", sessionize, {"idle_seconds": 90}))
+    assert job.status == "done"
+    assert sessionized.get("sessions", job.result, "").params["idle_seconds"] == 90
+
+
+def test_bad_input_ends_a_job_with_its_message(workspace):
+    job = wait(jobs.start(workspace, "sessions", "Saving", sessionize, {}))
+    assert job.status == "failed"
+    assert "no transactions" in job.message
+
+
+def test_a_job_reports_progress_runs_once_and_can_be_cancelled(workspace):
+    job = wait(jobs.start(workspace, "slow", "Waiting", forever, {}), lambda job: job.message == "Halfway")
+    assert (job.fraction, job.details) == (0.5, {"curve": [1, 2]})
+    with pytest.raises(UserError, match="still running"):
+        jobs.start(workspace, "slow", "Waiting", forever, {})
+    jobs.cancel(job)
+    assert jobs.latest(workspace, "slow").status == "cancelled"
+    with workspace.scratch() as folder:
+        assert [entry for entry in folder.parent.iterdir() if entry.is_dir()] == [folder]
+    assert not workspace.results()
+
+
+@pytest.mark.parametrize(("limit", "cause"), [({"seconds": 0.1}, "ran for more"), ({"memory": 1000}, "memory")])
+def test_a_runaway_worker_is_ended_with_a_message(workspace, limit, cause):
+    job = wait(jobs.start(workspace, "slow", "Waiting", forever, {}, **limit))
+    assert job.status == "failed"
+    assert cause in job.message
