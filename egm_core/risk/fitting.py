@@ -1,0 +1,141 @@
+"""Tune, choose and calibrate a model by cross-validation. Only training players come here."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.model_selection import StratifiedKFold
+
+from egm_core.progress import Progress, silent
+from egm_core.risk.measures import auc
+from egm_core.risk.model import KINDS, Model, Scaler
+
+FOLDS = 5
+# (share of the penalty that is lasso, C). The lasso drops the markers that add nothing.
+PENALTIES = ((0, 0.003), (0, 0.01), (0, 0.03), (0, 0.1), (0, 1.0), (1, 0.03), (1, 0.1), (1, 0.3))
+DEPTHS = (2, 3)
+TREE_COUNTS = (25, 50, 100)
+ROWS_A_TREE = 10_000
+SLOWEST_SLOPE = 1e-3
+
+Candidate = tuple[str, Any, Any]  # logistic, lasso share, C; or boosting, depth, trees
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Model
+    scores: np.ndarray  # of each training player, from the fold that did not see them
+    candidates: list[dict[str, Any]]  # the best of each kind
+
+
+def fit(
+    markers: pd.DataFrame,
+    positive: np.ndarray,
+    weight: float = 1.0,
+    kind: str = "best",
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Fit:
+    """The model with the lowest cross-validated log loss. `weight` is that of a positive screen."""
+    weights = np.where(positive, weight, 1.0)
+    weights /= weights.mean()
+    kinds = list(KINDS) if kind == "best" else [kind]
+    raw: dict[Candidate, np.ndarray] = defaultdict(lambda: np.zeros(len(markers)))
+    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(markers, positive)
+    for number, (seen, unseen) in enumerate(folds):
+        progress(number / (FOLDS + 1), "Tuning on the training players")
+        scaler = Scaler.fit(markers.iloc[seen])
+        inputs, others = scaler(markers.iloc[seen]), scaler(markers.iloc[unseen])
+        for candidate, decisions in _try_all(kinds, inputs, positive[seen], weights[seen], others, seed):
+            raw[candidate][unseen] = decisions
+    losses = {key: log_loss(positive, expit(values), sample_weight=weights) for key, values in raw.items()}
+    finalists = [min((key for key in raw if key[0] == name), key=losses.__getitem__) for name in kinds]
+    best = min(finalists, key=losses.__getitem__)
+    slope, intercept = _calibrate(raw[best], positive, weights)
+
+    progress(FOLDS / (FOLDS + 1), "Fitting the model")
+    scaler = Scaler.fit(markers)
+    inputs = scaler(markers)
+    estimator = _estimator(best, len(inputs), seed).fit(inputs, positive, sample_weight=weights)
+    coefficients = estimator.coef_[0].tolist() if best[0] == "logistic" else []
+    trees = _trees(estimator) if best[0] == "boosting" else []
+    candidates = [
+        {"kind": key[0], "settings": _describe(key), "log_loss": losses[key], "auc": auc(positive, raw[key]).value,
+         "chosen": key == best}
+        for key in finalists
+    ]  # fmt: skip
+    model = Model(best[0], scaler, coefficients, trees, slope, intercept + slope * _constant(estimator, inputs[:1]))
+    return Fit(model, expit(intercept + slope * raw[best]), candidates)
+
+
+def _try_all(
+    kinds: list[str], inputs: np.ndarray, positive: np.ndarray, weights: np.ndarray, others: np.ndarray, seed: int
+) -> Iterator[tuple[Candidate, np.ndarray]]:
+    def trained(candidate: Candidate) -> Any:
+        return _estimator(candidate, len(inputs), seed).fit(inputs, positive, sample_weight=weights)
+
+    if "logistic" in kinds:
+        for penalty in PENALTIES:
+            yield ("logistic", *penalty), trained(("logistic", *penalty)).decision_function(others)
+    if "boosting" in kinds:
+        for depth in DEPTHS:
+            stages = trained(("boosting", depth, max(TREE_COUNTS))).staged_decision_function(others)
+            for count, decisions in enumerate(stages, 1):
+                if count in TREE_COUNTS:
+                    yield ("boosting", depth, count), decisions.ravel()
+
+
+def _estimator(candidate: Candidate, rows: int, seed: int) -> Any:
+    kind, first, second = candidate
+    if kind == "logistic":
+        # liblinear penalises the intercept too, unless it is scaled up.
+        solver = {"solver": "liblinear", "intercept_scaling": 10, "random_state": seed} if first else {}
+        return LogisticRegression(l1_ratio=first, C=second, max_iter=1_000, **solver)
+    return GradientBoostingClassifier(
+        max_depth=first, n_estimators=second, learning_rate=0.06, subsample=min(0.7, ROWS_A_TREE / rows),
+        min_samples_leaf=10, max_features=0.3, random_state=seed,
+    )  # fmt: skip
+
+
+def _describe(candidate: Candidate) -> str:
+    kind, first, second = candidate
+    return (
+        f"{'lasso' if first else 'ridge'}, C = {second:g}" if kind == "logistic" else f"{second} trees of depth {first}"
+    )
+
+
+def _calibrate(raw: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    platt = LogisticRegression(C=10).fit(raw[:, None], positive, sample_weight=weights)
+    if platt.coef_[0, 0] > SLOWEST_SLOPE:
+        return float(platt.coef_[0, 0]), float(platt.intercept_[0])
+    # With no signal the slope can fall below 0 and turn the model over. Everyone gets about the prevalence instead.
+    prevalence = np.average(positive, weights=weights)
+    return SLOWEST_SLOPE, float(np.log(prevalence / (1 - prevalence)) - SLOWEST_SLOPE * raw.mean())
+
+
+def _trees(boosting: GradientBoostingClassifier) -> list[dict[str, list]]:
+    return [
+        {
+            "input": tree.feature.tolist(),
+            "threshold": tree.threshold.tolist(),
+            "left": tree.children_left.tolist(),
+            "right": tree.children_right.tolist(),
+            "value": (boosting.learning_rate * tree.value.ravel()).tolist(),
+        }
+        for tree in (stage.tree_ for stage in boosting.estimators_[:, 0])
+    ]
+
+
+def _constant(estimator: Any, row: np.ndarray) -> float:
+    """The part of the estimator's log-odds that is the same for every player."""
+    if isinstance(estimator, LogisticRegression):
+        return float(estimator.intercept_[0])
+    negative, positive = estimator.init_.predict_proba(row)[0]
+    return float(np.log(positive / negative))

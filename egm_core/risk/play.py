@@ -1,0 +1,81 @@
+"""Carded sessions or player ratings, in the one form that markers are computed from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from egm_core.risk.cards import in_two_places, owners
+
+HOUR, DAY = 3_600, 86_400
+MONTH_DAYS = 365.25 / 12
+NIGHT = 6 * HOUR  # from midnight. A day of play begins when the night ends, so a late evening stays one day.
+
+TEXTS = ("player_id", "machine_id", "venue_id", "game_id", "persona")
+# `duration` is in seconds. `played` is 0 for a row that holds a player's money but is no session of play.
+NUMBERS = (
+    "played", "duration", "bets", "wagered", "net_loss", "mean_stake", "max_stake", "top_stake_share",
+    "cash_ins", "cash_in", "games",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Play:
+    """`rows` go by player and then by time. Times are seconds since 1970; names are positions, or -1 for none."""
+
+    rows: pd.DataFrame
+    players: pd.Index
+    venues: pd.Index
+    personae: pd.Index
+    time_zone: str
+
+    @property
+    def last(self) -> pd.Timestamp:
+        return pd.Timestamp(int(self.rows["end"].max()), unit="s", tz="UTC")
+
+
+def prepare(sessions: pd.DataFrame, links: pd.DataFrame | None = None, time_zone: str = "UTC") -> Play:
+    """`sessions` has `player_id`, `start`, `end`, and those of `TEXTS` and `NUMBERS` that the data can give."""
+    sessions = sessions.assign(**{name: None for name in TEXTS if name not in sessions})
+    rows = sessions.reindex(columns=list(NUMBERS)).astype(float).fillna({"played": 1})
+    rows["start"], rows["end"] = epoch(sessions["start"]), epoch(sessions["end"])
+    rows["machine"], _ = pd.factorize(sessions["machine_id"])
+    rows["game"], _ = pd.factorize(sessions["game_id"])
+    rows["venue"], venues = pd.factorize(sessions["venue_id"], sort=True)
+    persona = pd.Categorical(sessions["persona"])  # a persona that nobody played keeps its place in the mix
+    rows["persona"] = persona.codes
+    rows["top_bets"] = rows["bets"] * rows.pop("top_stake_share")
+    rows["machine_top_bets"] = rows["top_bets"] * _at_machines_highest(rows)
+    local = epoch(sessions["start"].dt.tz_convert(time_zone).dt.tz_localize(None))
+    rows["day"] = (local - NIGHT) // DAY
+    rows["night"] = _night_share(local, rows["duration"].to_numpy())
+
+    card, cards = pd.factorize(sessions["player_id"])
+    owner, players = pd.factorize(owners(pd.Series(cards, dtype="str"), links), sort=True)
+    rows["player"] = np.append(owner, -1)[card]
+    rows = rows[card >= 0]
+    rows = rows.take(np.lexsort((rows["start"], rows["player"]))).reset_index(drop=True)
+    rows["shared"] = in_two_places(rows)
+    return Play(rows, pd.Index(players, name="player_id"), pd.Index(venues), persona.categories, time_zone)
+
+
+def epoch(times: pd.Series) -> np.ndarray:
+    return times.dt.as_unit("s").astype("int64").to_numpy()
+
+
+def _at_machines_highest(rows: pd.DataFrame) -> pd.Series:
+    # The highest so far, not the highest ever: a later stake must not change an earlier marker.
+    in_order = rows[["end", "machine", "max_stake"]].dropna().sort_values("end", kind="stable")
+    highest = in_order.groupby("machine")["max_stake"].cummax()
+    return rows["max_stake"] >= highest.reindex(rows.index)
+
+
+def _night_share(start: np.ndarray, duration: np.ndarray) -> np.ndarray:
+    if not (start % DAY).any():  # dates without times
+        return np.full(len(start), np.nan)
+
+    def night_until(time: np.ndarray) -> np.ndarray:
+        return time // DAY * NIGHT + np.minimum(time % DAY, NIGHT)
+
+    length = np.fmax(duration, 1).astype(np.int64)
+    return (night_until(start + length) - night_until(start)) / length

@@ -1,0 +1,134 @@
+"""A ready table of players: which columns are markers, and which must stay out (specification 6)."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from egm_core.clustering.columns import ID_ENDINGS, ID_WORDS
+from egm_core.logs import names
+from egm_core.logs.tables import as_numbers
+from egm_core.risk import columns
+from egm_core.risk.cards import owners
+from egm_core.risk.cohort import Cohort
+from egm_core.risk.measures import auc
+from egm_core.risk.screens import DATE_NAMES, HIGHEST_TOTAL, Screens, outcomes, yes_or_no
+
+# fmt: off
+FIELDS = {
+    "player_id": columns.PLAYER_NAMES,
+    "date": DATE_NAMES,
+    "venue_id": columns.VENUE_NAMES,
+    "sessions": ("sessions", "sessioncount", "numberofsessions", "nsessions", "numsessions", "totalsessions", "visits"),
+    "spend": ("spend", "totalspend", "wagered", "totalwagered", "staked", "totalstaked", "turnover", "netloss",
+              "totalloss", "loss", "losses"),
+}
+_DEMOGRAPHIC = {
+    "age", "aged", "birth", "birthdate", "birthyear", "birthday", "born", "dob", "yob", "sex", "gender", "male",
+    "female", "race", "ethnic", "ethnicity", "indigenous", "nationality", "religion", "language", "marital",
+    "married", "children", "dependants", "dependents", "household", "income", "salary", "employment", "employed",
+    "unemployed", "retired", "occupation", "education", "disability", "postcode", "postal", "zip", "zipcode",
+    "address", "city", "region", "country", "phone",
+}
+# fmt: on
+_SCREEN = {"pgsi", "cpgi", "sogs", "dsm", "screen", "screened"}
+_IDS = ID_WORDS - {"index"} | {"uid", "playerid", "cardid", "memberid", "userid", "customerid", "accountid"}
+# Whole published models reach an AUC of 0.82 at most. A column of a few values this good is a recoded answer.
+NEAR_LABEL, NEAR_LABEL_IF_CODED, CODED_VALUES = 0.95, 0.88, 5
+
+
+@dataclass(frozen=True)
+class PlayerTable:
+    cohort: Cohort  # with every numeric column as a marker
+    screens: Screens | None
+    left_out: dict[str, str]  # columns that are no markers, with the reason
+
+
+def read_players(
+    table: pd.DataFrame,
+    label: str | None,
+    mapping: Mapping[str, str],
+    links: pd.DataFrame | None = None,
+    time_zone: str = "UTC",
+    date_order: str | None = None,
+) -> PlayerTable:
+    """A player with several rows counts once: by the latest that has a label, or the latest of all."""
+    label = columns.named(table, label) if label else None
+    others = table.drop(columns=[label] if label else [])
+    found = columns.match(others, FIELDS, mapping)
+    roles = {found[field]: f"it holds the {field}" for field in ("player_id", "date", "venue_id") if field in found}
+    values = {name: _numbers(others[name]) for name in others if name not in roles}
+    left_out = roles | {name: "it is not numbers" for name, column in values.items() if column is None}
+    markers = pd.DataFrame({name: column for name, column in values.items() if column is not None}, table.index)
+
+    has_ids = "player_id" in found
+    card = columns.identifiers(table[found["player_id"]]) if has_ids else _fingerprints(markers)
+    rows = pd.DataFrame({"card": card, "date": pd.Series(pd.NaT, table.index, "datetime64[us, UTC]")})
+    if "date" in found:
+        rows["date"] = columns.closing_times(table[found["date"]], time_zone, date_order)
+    rows["player_id"] = owners(card, links) if has_ids else "Line " + table.index.astype("str")
+    totals, is_pgsi = outcomes(table[label]) if label else (pd.Series(float("nan"), table.index), False)
+    order = rows.assign(known=totals.notna()).sort_values(["known", "date"], kind="stable", na_position="first")
+    kept = order.drop_duplicates("player_id", keep="last").index.sort_values()
+    players = pd.Index(rows.loc[kept, "player_id"], name="player_id")
+
+    facts = pd.DataFrame({name: columns.numbers(table[found[name]]) for name in found.keys() & {"sessions", "spend"}})
+    facts = facts.reindex(index=kept, columns=["sessions", "spend"]).astype(float).set_axis(players)
+    facts = facts.assign(last_played=pd.Series(pd.NaT, players, "datetime64[us, UTC]"), shared=False)
+    venues = columns.texts(table.loc[kept, found["venue_id"]]).set_axis(players) if "venue_id" in found else pd.Series()
+    cohort = Cohort(facts, markers.loc[kept].set_axis(players), venues.dropna(), found.get("spend"))
+    rows = rows.assign(least=totals.fillna(0), most=totals.fillna(HIGHEST_TOTAL))
+    counted = rows[rows.index.isin(kept) & totals.notna()]
+    first_cards = rows.sort_values(["date", "card"]).groupby("player_id")["card"].first()
+    counted = counted.assign(card=counted["player_id"].map(first_cards))
+    return PlayerTable(cohort, Screens(counted, is_pgsi, None) if label else None, left_out)
+
+
+def unfit_columns(markers: pd.DataFrame, positive: pd.Series, include: Collection[str] = ()) -> dict[str, str]:
+    """The columns that stay out unless included, with the reason. `positive` holds training players alone."""
+    reasons = {}
+    for name in markers.columns.difference(list(include), sort=False):
+        words = names.words(name)
+        if _DEMOGRAPHIC.intersection(words):
+            reasons[name] = "it is demographic"
+        elif _IDS.intersection(words) or ID_ENDINGS.intersection(words[-1:]) or _counts_rows(markers[name]):
+            reasons[name] = "it is an id or a code"
+        elif _SCREEN.intersection(words):
+            reasons[name] = "it is part of the screen, by its name"
+        elif closeness := _near_label(markers.loc[positive.index, name], positive):
+            reasons[name] = f"it nearly is the label (AUC {closeness:.2f} alone)"
+    return reasons
+
+
+def _numbers(column: pd.Series) -> pd.Series | None:
+    """None for a column of text. One that is mostly numbers is a column of numbers with a slip in it."""
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return None
+    if pd.api.types.is_numeric_dtype(column):
+        return columns.numbers(column.astype(float))
+    filled = columns.texts(column).notna()
+    if (answers := yes_or_no(column)).notna().equals(filled):
+        return answers
+    return columns.numbers(column) if as_numbers(column).notna().sum() > 0.9 * filled.sum() else None
+
+
+def _fingerprints(markers: pd.DataFrame) -> pd.Series:
+    """Stand-ins for ids that survive sorting, and that keep a row and its copy on one side of the split."""
+    content = pd.Series(["|".join(f"{value:.9g}" for value in row) for row in markers.sort_index(axis=1).to_numpy()])
+    if content.nunique() < len(content) / 2:  # so few patterns that equal rows are different people
+        content += "#" + content.groupby(content).cumcount().astype("str")
+    return content.set_axis(markers.index)
+
+
+def _counts_rows(column: pd.Series) -> bool:
+    return bool((column.sort_values().diff().iloc[1:] == 1).all())
+
+
+def _near_label(column: pd.Series, positive: pd.Series) -> float | None:
+    known = column.notna()
+    by_value, by_absence = auc(positive[known], column[known]).value, auc(positive, known).value
+    limit = NEAR_LABEL_IF_CODED if column.nunique() <= CODED_VALUES else NEAR_LABEL
+    for value, highest in ((by_value, limit), (by_absence, NEAR_LABEL_IF_CODED)):
+        if max(value, 1 - value) >= highest:
+            return max(value, 1 - value)
+    return None

@@ -1,0 +1,65 @@
+"""Simulated screened players: as files, and as the Risk page of the demo."""
+
+from pathlib import Path
+from typing import Any
+
+from egm_core.errors import UserError
+from egm_core.parameters import resolve
+from egm_core.progress import Progress, silent, within
+from egm_core.risk.settings import SIMULATION_SETTINGS
+from egm_core.simulation import screened
+from egm_core.simulation.playing import play
+from egm_core.spreadsheets import write_table
+from egm_core.steps.risk_inputs import add_ratings, link_cards
+from egm_core.steps.risk_markers import compute_markers
+from egm_core.steps.risk_scoring import train_and_score
+from egm_core.steps.risk_training import revalidate
+from egm_core.steps.simulate import simulate
+from egm_core.store.records import Result
+from egm_core.store.workspace import Workspace
+
+
+def simulate_screened(
+    folder: str | Path, *, transactions: bool = False, progress: Progress = silent, **settings: Any
+) -> dict[str, Path]:
+    """Write simulated players' `ratings` (or their `log` of transactions), `screens`, `later_screens` and `links`.
+
+    `settings` are `players`, `months` and `seed`. Returns each file by that name.
+    """
+    people, folder = screened.population(**resolve(SIMULATION_SETTINGS, settings)), Path(folder)
+    if folder.is_file():
+        raise UserError(f"{folder} is a file. Name a folder for the simulated files.")
+    folder.mkdir(parents=True, exist_ok=True)
+    tables = {"screens": people.screens, "later_screens": people.later_screens, "links": people.links}
+    files = {}
+    if transactions:
+        files["log"], floor = folder / "simulated_carded_log.parquet", people.floor
+        simulate(
+            files["log"],
+            visits=[people.visits],
+            progress=progress,
+            machines=floor.machines,
+            days=floor.days,
+            seed=floor.seed,
+        )
+    else:
+        progress(0, "Simulating screened players")
+        tables = {"ratings": screened.ratings(play(people.floor, [people.visits]))} | tables
+    for name, table in tables.items():
+        files[name] = folder / f"simulated_{name}.csv"
+        write_table(table, files[name])
+    return files
+
+
+def add_risk_demo(workspace: Workspace, *, progress: Progress = silent) -> Result:
+    """Fill the Risk page from simulated ratings, which leave the workspace's log and sessions as they are."""
+    with workspace.scratch() as folder:
+        files = simulate_screened(folder, progress=within(progress, 0, 0.4))
+        add_ratings(workspace, file=files["ratings"])
+        link_cards(workspace, file=files["links"])
+        compute_markers(workspace, source="ratings")
+        scores = train_and_score(
+            workspace, screens=files["screens"], source="ratings", progress=within(progress, 0.5, 1)
+        )
+        revalidate(workspace, screens=files["later_screens"])
+    return scores

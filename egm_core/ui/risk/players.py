@@ -1,0 +1,99 @@
+"""Who is flagged and why, and each player's score from month to month."""
+
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from egm_core.charts import risk as charts
+from egm_core.risk import player_table
+from egm_core.risk.report import Report
+from egm_core.risk.scoring import BETWEEN_REASONS, FLAGGED, NOT_FLAGGED, STATUSES, STOPPED, TOO_LITTLE
+from egm_core.steps import risk_models
+from egm_core.steps.risk_scoring import COUNTED, load_months, load_scores, score_players
+from egm_core.store.records import Result
+from egm_core.store.workspace import Workspace
+from egm_core.ui import show as shown
+from egm_core.ui import work
+from egm_core.ui.risk import files
+from egm_core.ui.risk.status import TOPIC, is_behind
+from egm_core.ui.text import plain
+
+TITLES = {
+    "player_id": "Player", "score": "Score", "band": "Band", "sessions": "Sessions",
+    "months_flagged": "Months flagged", "shared": "Possibly shared", "other_venue": "Other venue", "reasons": "Reasons",
+}  # fmt: skip
+HELPS = {
+    NOT_FLAGGED: "This does not mean safe: a model misses many who would screen positive.",
+    TOO_LITTLE: "Too few sessions in the window to give a score.",
+    STOPPED: "No play for 90 days.",
+}
+
+
+@st.cache_data(max_entries=2, show_spinner=False)
+def _load(folder: Path, _scores: Result) -> pd.DataFrame:
+    return load_scores(_scores)
+
+
+def show(workspace: Workspace, report: Report, busy: bool) -> None:
+    model = risk_models.current_model(workspace, report.number)
+    scores = next(reversed(risk_models.made_with(workspace, model, "risk_scores")), None)
+    behind = scores is not None and is_behind(workspace, scores, report.settings["source"])
+    if behind:
+        st.warning("Play or card links have changed since these scores were made.", icon=":material/history:")
+    if scores is None:
+        st.info("This model has not scored anyone yet.")
+    else:
+        _show_scores(workspace, report, scores)
+    arguments = {}
+    help = "The same columns as the table that the model was trained on."
+    if report.settings["source"] == "table" and (
+        path := files.upload(workspace, "Another table to score", "score", help)
+    ):
+        arguments = {"table": str(path)} | files.reading_inputs(path, player_table.FIELDS, "score")
+    if st.button("Score players", type="primary" if behind or not scores else "secondary", disabled=busy):
+        work.start(workspace, TOPIC, "Scoring players", score_players, arguments)
+
+
+def _show_scores(workspace: Workspace, report: Report, scores: Result) -> None:
+    players = _load(scores.folder, scores)
+    shown.figures({status: f"{scores.summary[name]:,}" for name, status in COUNTED.items()}, HELPS)
+    st.caption(
+        f"As of {scores.summary['date']}, at a confidence level of {scores.params['confidence']:.0%}. A score is the "
+        "chance of a positive screen. It is for offering help, never for marketing."
+    )
+    first = FLAGGED if scores.summary["flagged"] else NOT_FLAGGED
+    status = st.pills("Show", STATUSES, default=first, required=True, key="status", bind="query-params")
+    listed = players[players["status"] == status]
+    names = [name for name in TITLES if (name in listed and listed[name].notna().any()) or name == "player_id"]
+    chosen = shown.table(
+        listed[names].rename(columns=TITLES), f"risk-{status}", on_select="rerun", selection_mode="single-row",
+        column_config={"Score": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01)},
+    )  # fmt: skip
+    # Not bound to the link: a player's id has no place in a browser's history or a proxy's log.
+    typed = st.text_input("Look up a player", placeholder="A player's id, or select a row above").strip()
+    rows = chosen["selection"]["rows"] or [0]
+    found = players[players["player_id"] == typed] if typed else listed.iloc[rows[0] : rows[0] + 1]
+    if len(found):
+        _show_player(workspace, report, scores, found.iloc[0])
+    elif typed:
+        st.info(f"No player {plain(typed)} played in the window. A replaced card is listed under its latest id.")
+
+
+def _show_player(workspace: Workspace, report: Report, scores: Result, player: pd.Series) -> None:
+    with st.container(border=True):
+        st.subheader(plain(player["player_id"]), anchor=False)
+        chance = (
+            ""
+            if pd.isna(player["score"])
+            else f" {player['band']}: a {player['score']:.0%} chance of a positive screen."
+        )
+        st.markdown(f"**{player['status']}.**{chance}")
+        if pd.notna(player["reasons"]):
+            st.markdown("\n".join(f"- {plain(reason)}" for reason in player["reasons"].split(BETWEEN_REASONS)))
+        if player["cautions"]:
+            st.warning(player["cautions"])
+        if report.settings["source"] != "table":
+            months = load_months(scores, player["player_id"])
+            if months["score"].count() > 1:
+                shown.chart(charts.player_months(months, report.flagged_from, workspace.time_zone), "player-months")

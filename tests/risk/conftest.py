@@ -1,0 +1,19 @@
+import shutil
+
+import pytest
+
+from egm_core.steps.risk_demo import add_risk_demo
+from egm_core.store.workspace import Workspace
+
+
+@pytest.fixture(scope="session")
+def risk_template(tmp_path_factory):
+    """The demo's simulated ratings, model, scores and revalidation. Copy it; do not write to it."""
+    template = Workspace(tmp_path_factory.mktemp("risk") / "workspace")
+    add_risk_demo(template)
+    return template
+
+
+@pytest.fixture
+def modelled(risk_template, tmp_path):
+    return Workspace(shutil.copytree(risk_template.path, tmp_path / "modelled"))
