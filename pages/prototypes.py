@@ -1,1 +1,51 @@
+"""Extreme sessions, or extreme rows of any table."""
 
+import streamlit as st
+
+from egm_core.steps.prototypes import load_profiles, prototype_names
+from egm_core.ui import widgets, work
+from egm_core.ui.page import link, note_if_outdated, page
+from egm_core.ui.prototypes import views
+from egm_core.ui.prototypes.searching import TOPIC, search_form
+from egm_core.ui.text import plain
+
+with page("prototypes", "What does play look like at its extremes?") as workspace:
+    running = work.watch(workspace, TOPIC)
+    searches = {
+        f"{result.summary['source']}, {result.params['count']} prototypes (result {result.id})": result
+        for result in reversed(workspace.results("prototypes"))
+    }
+    if not searches:
+        st.info("A prototype is a real session at the edge of all the others. A few of them show the range of play.")
+        if workspace.latest("sessions") is None:
+            st.markdown("There are no sessions yet. Make them from a log, or upload any table below.")
+            link("sessions" if workspace.latest("log") else "upload")
+        search_form(workspace, running)
+        st.stop()
+
+    with st.expander("Find other prototypes"):
+        search_form(workspace, running)
+    if not running and st.session_state.pop("prototypes-show-latest", False):
+        st.session_state["search"] = next(iter(searches))
+    result = searches[st.selectbox("Prototypes of", list(searches), key="search", bind="query-params")]
+    summary = result.summary
+    if summary["of"] == "sessions":
+        note_if_outdated(workspace, result)
+    if st.session_state["simulated"] and not summary["simulated"]:
+        st.caption("These prototypes are not from the simulated logs that the badge above refers to.")
+    st.session_state["simulated"] = summary["simulated"]  # downloads are marked by this result, not by the log
+
+    profiles, names = load_profiles(result), prototype_names(workspace, result)
+    view = widgets.view([views.PROFILES, views.TABLES, views.ONE, *([views.PAIRS] if profiles.ballots else [])])
+    if view == views.PROFILES:
+        views.cards(profiles, names)
+    elif view == views.TABLES:
+        views.tables(profiles, names)
+    elif view == views.ONE:
+        views.one(workspace, result, profiles, names)
+    else:
+        views.pairs(profiles, result.params["count"])
+
+    searched = f"Found among {summary['records']:,} {'simulated ' * summary['simulated']}{summary['of']}."
+    left_out = "; ".join(f"{name} ({why})" for name, why in summary["left_out"].items())
+    st.caption(plain(" ".join([searched, *profiles.notes, *([f"Left out: {left_out}."] if left_out else [])])))
