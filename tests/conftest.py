@@ -1,8 +1,10 @@
+import os
 import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from egm_core.steps.demo import build_demo
 from egm_core.store.workspace import Workspace
 from tests.support import SAMPLE_LOG, egm
 
@@ -40,3 +42,18 @@ def sample_template(tmp_path_factory):
 def sessionized(sample_template, tmp_path):
     """A workspace of this test's own that holds the sample log's sessions."""
     return Workspace(shutil.copytree(sample_template.path, tmp_path / "sessionized"))
+
+
+@pytest.fixture(scope="session")
+def demo_template(tmp_path_factory):
+    """The demo, built once for all test processes. Copy it; do not write to it."""
+    base = tmp_path_factory.getbasetemp()
+    template = Workspace((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "demo")
+    build_demo(template)
+    return template
+
+
+@pytest.fixture
+def demo(demo_template, tmp_path):
+    """A workspace of this test's own with every stage done."""
+    return Workspace(shutil.copytree(demo_template.path, tmp_path / "filled"))

@@ -6,7 +6,6 @@ from egm_core import wording
 from egm_core.cli import console
 from egm_core.cli.main import common_options
 from egm_core.steps import export as step
-from egm_core.steps.sessions import outdated
 
 
 @click.command()
@@ -17,7 +16,6 @@ def export(what: str, out: str) -> None:
     """Write a table to OUT, as CSV, Parquet or xlsx by its extension."""
     workspace = console.open_workspace()
     rows = step.export(workspace, what, out)
-    sessions = workspace.latest("sessions")
-    if what == "sessions" and sessions and outdated(workspace, sessions):
-        click.echo("The logs have changed since these sessions were made. Run egm sessionize to follow them.", err=True)
+    for note in step.caveats(workspace) if what == "sessions" else []:
+        click.echo(note, err=True)
     console.finish({"rows": rows, "out": out}, f"Wrote {wording.count(rows, 'row')} to {out}.")

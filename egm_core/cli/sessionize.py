@@ -11,6 +11,7 @@ from egm_core.cli.main import common_options
 from egm_core.sessions.features import explain_unavailable
 from egm_core.sessions.settings import SETTINGS, WEAK_REASONS
 from egm_core.steps import sessions
+from egm_core.steps.partners import keep_current
 from egm_core.store.records import Result
 
 
@@ -20,7 +21,9 @@ from egm_core.store.records import Result
 @common_options
 def sessionize(**options: Any) -> None:
     """Cut the transactions into sessions, compute their features and flag the weak ones."""
-    result = sessions.sessionize(console.open_workspace(), progress=console.progress_lines(), **options)
+    workspace = console.open_workspace()
+    result = sessions.sessionize(workspace, progress=console.progress_lines(), **options)
+    keep_current(workspace)
     data, lines = report(result)
     console.finish(data, *lines)
 

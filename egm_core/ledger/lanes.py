@@ -66,16 +66,22 @@ class Writer:
             self._writer.close()
 
     def write(self, columns: Columns | pa.Table) -> None:
-        table = columns if isinstance(columns, pa.Table) else pa.table(columns)
+        table = columns if isinstance(columns, pa.Table) else _without_nulls(columns)
         if self._writer is None:
             # Plain values under a fast codec: dictionaries and statistics cost more time than they save space.
             self._writer = pq.ParquetWriter(
                 self._path, table.schema, compression="lz4", use_dictionary=False, write_statistics=["lane"],
-                column_encoding={"timestamp": "DELTA_BINARY_PACKED", "line": "DELTA_BINARY_PACKED"},
+                column_encoding=dict.fromkeys(("timestamp", "line", "credit", "sequence"), "DELTA_BINARY_PACKED"),
                 write_batch_size=1 << 15,
             )  # fmt: skip
         if len(table):
             self._writer.write_table(table)
+
+
+def _without_nulls(columns: Columns) -> pa.Table:
+    # Parquet spends time on every value of a column that might hold a null.
+    fields = [pa.field(name, pa.from_numpy_dtype(values.dtype), nullable=False) for name, values in columns.items()]
+    return pa.table(columns, pa.schema(fields))
 
 
 def read(path: Path, shard: Shard = EVERYTHING, names: Iterable[str] | None = None) -> Columns:

@@ -14,6 +14,7 @@ from egm_core.ledger.parts import UNKNOWN, blank, lane_of
 from egm_core.logs.schema import TRANSACTIONS, WIN
 
 SHARD_ROWS = 1_250_000
+LOSING_STREAK = 50  # a file with so many plays and no word of a win does not record wins
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,8 @@ class Source:
         return bool(self.summary["events"]["cash_in"] or self.summary["events"]["cash_out"])
 
     @property
-    def has_plays(self) -> bool:
-        return bool(self.summary["events"]["bet"] or self.summary["events"]["bonus"])
+    def plays(self) -> int:
+        return self.summary["events"]["bet"] + self.summary["events"]["bonus"]
 
     def gives(self, field: str) -> bool:
         return field in self.summary["fields"]
@@ -46,13 +47,14 @@ def traits_of(sources: Sequence[Source]) -> list[str]:
             f"{on_machines.name} is a log of machines with cash rows, while {on_players.name} has only players' "
             "bets. Their sessions follow different rules, so load them into separate workspaces."
         )
-    played = [source for source in sources if source.has_plays]
+    played = [source for source in sources if source.plays]
     found = {
         "cash": cash,
         "credit": cash or (played and all(source.gives("credit") for source in played)),
         "bonus": any(source.summary["events"]["bonus"] for source in sources),
         "games": played and all(source.gives("game_id") for source in played),
-        "wins": any(source.gives("win") for source in sources),
+        "wins": any(source.gives("win") for source in sources)
+        and all(source.gives("win") or source.plays < LOSING_STREAK for source in played),
         **{f"{kind}s": any(s.gives(f"{kind}_id") for s in sources) for kind in ("machine", "player", "venue")},
     }
     return [trait for trait, present in found.items() if present]

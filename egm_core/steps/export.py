@@ -14,7 +14,7 @@ from egm_core.steps.accounts import rejects
 from egm_core.steps.log import current_log, imports_of, ledger_of, names_of
 from egm_core.steps.personae import session_personae
 from egm_core.steps.personae_profiles import personae_table
-from egm_core.steps.sessions import SESSIONS_FILE, current_sessions, load_sessions
+from egm_core.steps.sessions import SESSIONS_FILE, current_sessions, load_sessions, outdated
 from egm_core.store.workspace import Workspace
 
 
@@ -29,6 +29,14 @@ def sessions_table(workspace: Workspace) -> pd.DataFrame:
         **{edge: sessions[edge].dt.tz_convert(workspace.time_zone) for edge in ("start", "end")},
         simulated=result.summary["simulated"],
     )
+
+
+def caveats(workspace: Workspace) -> list[str]:
+    """What a reader of `sessions_table` should know."""
+    result = current_sessions(workspace)
+    behind = "The logs have changed since these sessions were made. To follow them, run: egm sessionize"
+    note = session_personae(workspace, result).note if workspace.latest("clustering") else None
+    return [text for text in (outdated(workspace, result) and behind, note) if text]
 
 
 def transactions(workspace: Workspace) -> Iterator[pd.DataFrame]:

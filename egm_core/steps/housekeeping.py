@@ -3,9 +3,10 @@
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from egm_core.errors import UserError
+from egm_core.logs.values.zones import zone_named
 from egm_core.progress import Progress, silent
 from egm_core.steps.log import imports_of
 from egm_core.store import upkeep
@@ -15,9 +16,7 @@ from egm_core.store.workspace import Workspace
 
 def set_time_zone(workspace: Workspace, name: str) -> None:
     """Set the zone, such as `America/Halifax`, of times without an offset and of the days and hours shown."""
-    zone = {known.lower(): known for known in available_timezones()}.get(name.strip().lower())
-    if zone is None:
-        raise UserError(f"There is no time zone {name}. Give a name such as America/Halifax or UTC.")
+    zone = zone_named(name)
     if zone == workspace.time_zone:
         return
     with workspace.exclusive("log"):

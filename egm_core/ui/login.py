@@ -42,6 +42,11 @@ def visitor() -> access.Visitor | None:
     return access.Visitor(LOCAL_USER, access.RESEARCHER)
 
 
+def is_researcher() -> bool:
+    found = visitor()
+    return found is not None and found.role == access.RESEARCHER
+
+
 def turn_away() -> None:
     """What someone with no rights sees."""
     if not _secrets("auth"):

@@ -2,13 +2,28 @@
 
 import streamlit as st
 
-from egm_core.ui.page import is_researcher
+from egm_core.ui import login
 from egm_core.ui.sitemap import PAGES, script
+
+_built = False
 
 
 def navigate() -> None:
-    sections: dict[str, list] = {}
+    _menu().run()
+
+
+def ensure_menu() -> None:
+    """Until the menu has been built once, Streamlit runs a deep link's page past app.py, under a menu of its own."""
+    if not _built:
+        _menu()
+        st.rerun()
+
+
+def _menu() -> st.Page:
+    global _built
+    sections: dict[str, list[st.Page]] = {}
     for name, place in PAGES.items():
         entry = st.Page(script(name), title=place.label, icon=f":material/{place.icon}:")
         sections.setdefault(place.section, []).append(entry)
-    st.navigation(sections, position="sidebar" if is_researcher() else "hidden", expanded=True).run()
+    _built = True
+    return st.navigation(sections, position="sidebar" if login.is_researcher() else "hidden", expanded=True)

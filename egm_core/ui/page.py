@@ -13,7 +13,8 @@ from egm_core.steps.demo import demo_of
 from egm_core.steps.sessions import outdated
 from egm_core.store.records import Result
 from egm_core.store.workspace import Workspace
-from egm_core.ui import login
+from egm_core.ui import login, navigation
+from egm_core.ui.login import is_researcher
 from egm_core.ui.sitemap import PAGES, script
 from egm_core.ui.text import plain
 
@@ -22,6 +23,7 @@ from egm_core.ui.text import plain
 def page(name: str, title: str) -> Iterator[Workspace]:
     """Wrap a page's whole body: `with page("explore", "What do sessions look like?") as workspace:`."""
     st.set_page_config(page_title=f"{PAGES[name].label} · EGM Personae", layout="wide")
+    navigation.ensure_menu()
     visitor = _admit(name)
     with messages():
         workspace = Workspace(user=visitor.name)
@@ -79,11 +81,6 @@ def messages() -> Iterator[None]:
         if message is None:
             raise
         st.error(plain(message))
-
-
-def is_researcher() -> bool:
-    visitor = login.visitor()
-    return visitor is not None and visitor.role == RESEARCHER
 
 
 def link(name: str, label: str | None = None, **query: str) -> None:
