@@ -9,9 +9,9 @@ import numpy as np
 from egm_core.early import deciding, reliance
 from egm_core.early.calibration import calibration_error
 from egm_core.early.dataset import FEWEST_SCORED, Dataset
-from egm_core.early.evaluation import SUFFIXES, Examiner, enough_transactions
+from egm_core.early.evaluation import Examiner, enough_transactions
 from egm_core.early.fitting import TREES, TREES_BESIDE_A_NETWORK, Fit, fit_classic
-from egm_core.early.models import BASELINE, CLASSIC, EQUAL, NETWORKS, label, reference_count
+from egm_core.early.models import BASELINE, CLASSIC, EQUAL, NETWORKS, SUFFIXES, label, reference_count
 from egm_core.early.scorer import Scorer
 from egm_core.early.split import MORE_TRAINING, TEST, TRAINING, VALIDATION
 from egm_core.progress import Progress, within

@@ -10,9 +10,8 @@ from egm_core.early.dataset import FEWEST_SCORED, Dataset
 from egm_core.early.findings import LITTLE
 from egm_core.early.fitting import Fit
 from egm_core.early.metrics import Resampler, confusion, macro_f1
+from egm_core.early.models import SUFFIXES
 from egm_core.early.split import TEST, TRAINING, VALIDATION
-
-SUFFIXES = {"all": "", "in_play": "_in_play"}
 
 
 def no_figures(reason: str) -> dict[str, Any]:

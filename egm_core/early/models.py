@@ -34,6 +34,7 @@ COUNT = Parameter("transactions", "A transaction count", int, None, "Transaction
 
 # The test sessions that a figure is about.
 SCOPES = {"in_play": "Still in play", "all": "All sessions"}
+SUFFIXES = {"all": "", "in_play": "_in_play"}  # of its key in a row of results
 
 # fmt: off
 SETTINGS = (

@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -11,13 +11,14 @@ import pandas as pd
 
 from egm_core.early import classic
 from egm_core.early.calibration import probabilities
-from egm_core.early.deciding import Rule
+from egm_core.early.deciding import NOT_YET, Rule
 from egm_core.early.forward import Weights
 from egm_core.early.models import MODELS
 from egm_core.early.prefixes import Layout, pad
 from egm_core.early.series import network_scores, series_of
 from egm_core.early.tabular import feature_table
 from egm_core.errors import UserError
+from egm_core.sessions.features import NEEDS
 
 FORMAT = 1
 CHUNK = 256
@@ -53,6 +54,35 @@ class Scorer:
                 nearest = np.abs(np.array(self.checks) - count).argmin()
                 found[reached, position] = probabilities(scores, calibrations[nearest])
         return found
+
+    def require(self, traits: Iterable[str]) -> None:
+        """Refuse a log that cannot give the model's inputs, or whose sessions follow the other rule."""
+        has, trained = set(traits), set(self.layout.traits)
+        if "cash" in has - trained:
+            raise UserError("This log has cash rows and the model's log had none, so their sessions are not alike.")
+        for trait in ("cash", "credit", "games", "wins"):
+            if trait in trained - has:
+                raise UserError(f"This log has no {NEEDS[trait]}, which the model was trained with.")
+
+    def decisions(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """For each session in `rows`, by id: what live scoring would have said. Personae are numbers, or NOT_YET."""
+        paths, checks = self.probabilities(rows, self.checks), np.array(self.checks)
+        reached = ~np.isnan(paths[:, :, 0])
+        paths, session = np.nan_to_num(paths), np.arange(len(paths))
+        answers = self.rule.answers(paths, reached)
+        news = np.diff(answers, axis=1, prepend=NOT_YET) != 0
+        first, latest, seen = news.argmax(1), (news * np.arange(len(checks))).argmax(1), reached.sum(1) - 1
+        decided, checked = news.any(1), reached.any(1)
+        columns = {
+            "persona": answers[:, -1],
+            "decided_after": np.where(decided, checks[latest], np.nan),
+            "probability": np.where(decided, paths[session, latest].max(1), np.nan),
+            "first_persona": answers[session, first],
+            "first_decided_after": np.where(decided, checks[first], np.nan),
+            "likeliest_persona": np.where(checked, paths[session, seen].argmax(1), NOT_YET),
+            "likeliest_probability": np.where(checked, paths[session, seen].max(1), np.nan),
+        }
+        return pd.DataFrame(columns, pd.Index(rows["session_id"].unique(), name="session_id"))
 
     def _network_scores(self, records: np.ndarray, counts: Sequence[int]) -> np.ndarray:
         # In single precision an answer would depend on the size of its batch, and live could differ from batch.

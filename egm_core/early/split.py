@@ -20,11 +20,12 @@ def groups(sessions: pd.DataFrame) -> np.ndarray:
     return pd.factorize(np.where(machines >= 0, machines, -2 - players))[0]
 
 
-def split(sessions: pd.DataFrame, seed: int, latest_weeks: int | None = None) -> np.ndarray:
+def split(sessions: pd.DataFrame, cards: pd.DataFrame, seed: int, latest_weeks: int | None = None) -> np.ndarray:
     """Each session's side, or a negative code for why it is left out.
 
     Whole machines are held out. Carded players roam and would link them all, so a player who turns up
     on several sides keeps the sessions of one, drawn evenly so that every side keeps its regulars.
+    `cards` pairs each `session_id` with every `player_id` that appears in it.
     """
     random = np.random.default_rng(seed)
     group = groups(sessions)
@@ -46,10 +47,11 @@ def split(sessions: pd.DataFrame, seed: int, latest_weeks: int | None = None) ->
     sides = side_of_group[group]
     sides[np.where(sides == TEST, ~late, ~early)] = OUT_OF_TIME
 
-    player = pd.factorize(sessions["player_id"])[0]
-    carded = np.flatnonzero((player >= 0) & (sides >= 0))
-    lots = np.zeros((player.max() + 1, 3))
-    lots[player[carded], sides[carded]] = 1
+    position = pd.Index(sessions["session_id"]).get_indexer(cards["session_id"])
+    used = (position >= 0) & (sides[position] >= 0)
+    position, (player, players) = position[used], pd.factorize(cards["player_id"][used])
+    lots = np.zeros((len(players), 3))
+    lots[player, sides[position]] = 1
     home = (lots * (1 + random.random(lots.shape))).argmax(axis=1)
-    sides[carded[sides[carded] != home[player[carded]]]] = WOULD_LEAK
+    sides[position[sides[position] != home[player]]] = WOULD_LEAK
     return sides

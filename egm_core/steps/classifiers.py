@@ -8,7 +8,7 @@ from egm_core.early.deciding import Rule
 from egm_core.early.models import CONFIDENCE, STEADY
 from egm_core.errors import UserError
 from egm_core.steps.personae import current_personae
-from egm_core.steps.personae_draft import runs
+from egm_core.steps.personae_draft import load_draft, runs
 from egm_core.store.records import Result
 from egm_core.store.workspace import Workspace
 
@@ -32,13 +32,14 @@ def load_details(result: Result) -> dict[str, Any]:
 def personae_of(workspace: Workspace, result: Result) -> tuple[list[dict[str, Any]], bool]:
     """The run's classes in order, under the names they bear now, and whether they are still the current personae."""
     stored = result.summary["personae"]
-    if runs(workspace)[-1] not in workspace.ancestors(result):
-        return stored, False
-    now = {frozenset(persona.clusters): persona for persona in current_personae(workspace)}
-    found = [now.get(frozenset(persona["clusters"])) for persona in stored]
-    if not all(found):
-        return stored, False
-    return [old | {"name": new.name, "colour": new.colour} for old, new in zip(stored, found, strict=True) if new], True
+    run = next(earlier for earlier in workspace.ancestors(result) if earlier in runs(workspace))
+    latest = run == runs(workspace)[-1]
+    personae = current_personae(workspace) if latest else load_draft(workspace, run.id).personae
+    now = {frozenset(persona.clusters): {"name": persona.name, "colour": persona.colour} for persona in personae}
+    renamed = [persona | now.get(frozenset(persona["clusters"]), {}) for persona in stored]
+    unchanged = all(frozenset(persona["clusters"]) in now for persona in stored)
+    distinct = len({persona["name"] for persona in renamed}) == len(stored)
+    return renamed if distinct else stored, latest and unchanged
 
 
 def load_scorer(
@@ -56,8 +57,5 @@ def load_scorer(
             f"This run stores {' and '.join(summary['stored'])}, not {model}. To use it, run: egm train --model {model}"
         )
     scorer = Scorer.load(result.folder, model, summary["recipe"])
-    return replace(scorer, rule=rule_as_asked(scorer.rule, confidence, steady))
-
-
-def rule_as_asked(rule: Rule, confidence: float | None, steady: int | None) -> Rule:
-    return Rule(CONFIDENCE.check(confidence) or rule.confidence, STEADY.check(steady) or rule.steady)
+    rule = Rule(CONFIDENCE.check(confidence) or scorer.rule.confidence, STEADY.check(steady) or scorer.rule.steady)
+    return replace(scorer, rule=rule)

@@ -15,7 +15,7 @@ from egm_core.parameters import resolve
 from egm_core.progress import Progress, silent, within
 from egm_core.steps.classifiers import DETAILS, KIND, TEST_SESSIONS
 from egm_core.steps.personae import Labelled, session_personae
-from egm_core.steps.sessions import load_sessions, map_session_rows
+from egm_core.steps.sessions import carded_play, load_sessions, map_session_rows
 from egm_core.store.records import Result, to_json
 from egm_core.store.workspace import Workspace
 
@@ -47,7 +47,8 @@ def train(
     progress(0, "Holding out machines")
     labelled = session_personae(workspace)
     sessions, personae = _labelled_sessions(labelled)
-    sessions["part"] = _parts(sessions, params)
+    cards = carded_play(workspace, labelled.sessions)[["session_id", "player_id"]].dropna()
+    sessions["part"] = _parts(sessions, cards, params)
     reason = _why_untrainable(sessions)
 
     with workspace.draft(KIND, labelled.inputs, params) as draft, workspace.scratch() as folder:
@@ -104,8 +105,8 @@ def _labelled_sessions(labelled: Labelled) -> tuple[pd.DataFrame, list[dict[str,
     return sessions, [{"name": p.name, "colour": p.colour, "clusters": p.clusters} for p in personae]
 
 
-def _parts(sessions: pd.DataFrame, params: dict[str, Any]) -> np.ndarray:
-    parts = split(sessions, params["seed"], params["latest_weeks"])
+def _parts(sessions: pd.DataFrame, cards: pd.DataFrame, params: dict[str, Any]) -> np.ndarray:
+    parts = split(sessions, cards, params["seed"], params["latest_weeks"])
     usual = CLASSIC_SESSIONS if set(params["models"]) <= set(CLASSIC) else CLASSIC_SESSIONS_BESIDE_A_NETWORK
     training = np.random.default_rng(params["seed"]).permutation(np.flatnonzero(parts == TRAINING))
     parts[training[params["classic_sessions"] or usual :]] = MORE_TRAINING

@@ -1,0 +1,1 @@
+"""The Classifiers and Live replay pages."""

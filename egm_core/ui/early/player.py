@@ -1,0 +1,123 @@
+"""Play one session back, with the model's view beside it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+import streamlit as st
+
+from egm_core import wording
+from egm_core.charts.early_replay import probability_bars, probability_paths
+from egm_core.charts.replay import replay_figure
+from egm_core.charts.style import BLUE
+from egm_core.early.deciding import NOT_YET, Rule
+from egm_core.logs.schema import EVENTS
+from egm_core.steps.classifiers import load_scorer
+from egm_core.steps.replay import Replay, replay, unseen_sessions
+from egm_core.store.records import Result
+from egm_core.store.workspace import Workspace
+from egm_core.ui import show
+from egm_core.ui.early.run import Run
+from egm_core.ui.text import plain
+
+if TYPE_CHECKING:
+    from egm_core.early.scorer import Scorer
+
+SECONDS_A_TRANSACTION = 0.5
+
+
+def scorer_of(run: Run, model: str) -> "Scorer":
+    return _scorer(run.result.folder, model, run.result)
+
+
+def pick_session(workspace: Workspace, run: Run, last_check: int) -> tuple[int, str]:
+    """A session's id, and a sentence on what is known of it."""
+    unseen = _unseen(run.result.folder, run.result)
+    long = unseen.index[unseen["transactions"] >= min(last_check, unseen["transactions"].quantile(0.9))]
+    most = workspace.input_of(run.result, "sessions").summary["sessions"]
+    session = st.number_input("Session", 1, most, int(long[0]), key="session", bind="query-params", width=170)
+
+    def another() -> None:
+        st.session_state["session"] = int(long[long.searchsorted(session, "right") % len(long)])
+
+    st.button("Next test session", on_click=another, icon=":material/skip_next:")
+    if session not in unseen.index:
+        return session, "This is not a test session: the model may have been trained on it, or on its player."
+    label, transactions = unseen.loc[session, ["label", "transactions"]]
+    return session, (
+        f"The model never saw this session, its machine or its player. As a whole it has "
+        f"{wording.count(transactions, 'transaction')}, and its persona is {run.names[label]}."
+    )
+
+
+def play(workspace: Workspace, run: Run, scorer: "Scorer", session: int, rule: Rule) -> None:
+    found = _replay(run.result.folder, scorer.model, session, workspace, run.result, scorer)
+    state, key = st.session_state, f"seen-{run.result.id}-{session}"
+    state.setdefault(key, len(found.rows))
+    playing = state.get("playing") == key
+
+    def toggle() -> None:
+        state["playing"] = None if playing else key
+        if not playing and state[key] == len(found.rows):
+            state[key] = 0
+
+    @st.fragment(run_every=SECONDS_A_TRANSACTION if playing else None)
+    def frame() -> None:
+        if playing and state[key] == len(found.rows):
+            state["playing"] = None
+            st.rerun()
+        state[key] = max(state[key] + playing, 1)
+        seen = st.slider("Transactions seen", 1, len(found.rows), key=key) if len(found.rows) > 1 else 1
+        _draw(found, seen, run.personae, rule, "credit" in scorer.layout.traits)
+
+    label, icon = ("Pause", "pause") if playing else ("Play", "play_arrow")
+    st.button(label, type="primary", icon=f":material/{icon}:", on_click=toggle)
+    frame()
+    show.download(
+        lambda: found.probabilities.set_axis(run.names, axis=1).reset_index(
+            names="transactions", allow_duplicates=True
+        ),
+        f"probabilities of session {session}",
+        "Download the probabilities",
+    )
+
+
+def _draw(found: Replay, seen: int, personae: list[dict[str, Any]], rule: Rule, has_credit: bool) -> None:
+    answers, so_far = found.answers(rule).loc[:seen], found.probabilities.loc[:seen]
+    answer = answers.iloc[-1] if len(answers) else NOT_YET
+    row = found.rows.iloc[seen - 1]
+    figures = {"Answer": "Not yet"}
+    if answer != NOT_YET:
+        since = answers.index[answers != answers.shift()][-1]
+        figures = {"Answer": personae[answer]["name"], "Since transaction": str(since)}
+    show.figures(figures)
+    event = EVENTS[row["event"]].replace("_", "-")
+    won = f", won {wording.money(row['win'] / 100)}" if row["win"] else ""
+    st.caption(plain(f"Transaction {seen}: {event} of {wording.money(row['amount'] / 100)}{won}."))
+    left, right = st.columns(2)
+    with left:
+        colour = BLUE if answer == NOT_YET else personae[answer]["colour"]
+        show.chart(replay_figure(found.rows[:seen], colour, has_credit, 340), "session-so-far")
+    with right:
+        if len(so_far):
+            show.chart(probability_bars(so_far.iloc[-1], personae, rule.confidence), "probabilities-now")
+        else:
+            st.container(height=340, border=False).info("Too few transactions for this model's first check.")
+    show.chart(probability_paths(so_far, personae, rule.confidence, len(found.rows)), "probability-paths")
+
+
+@st.cache_resource(max_entries=2, show_spinner=False)
+def _scorer(folder: Path, model: str, _result: Result) -> "Scorer":
+    return load_scorer(_result, model)
+
+
+@st.cache_data(max_entries=4, show_spinner=False)
+def _unseen(folder: Path, _result: Result) -> pd.DataFrame:
+    return unseen_sessions(_result).set_index("session_id")
+
+
+@st.cache_data(max_entries=64, show_spinner=False)
+def _replay(
+    folder: Path, model: str, session: int, _workspace: Workspace, _result: Result, _scorer: "Scorer"
+) -> Replay:
+    return replay(_workspace, _result, _scorer, session)

@@ -1,0 +1,56 @@
+"""What each model relies on."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from egm_core import wording
+from egm_core.charts.early import loss_curve, ranked_bars
+from egm_core.early.models import reference_count
+from egm_core.ui import show
+from egm_core.ui.early.run import Run
+
+
+def reliance(run: Run) -> None:
+    details, count = run.details, reference_count(run.result.params["transactions"])
+    model = run.pick_model(list(details["reliance"]))
+    found = details["reliance"][model]
+    if not found:
+        st.info("KNN relies on every feature alike: it has no weights or rules to show. Choose another model.")
+    if "rules" in found:
+        st.subheader(f"The tree's first rules, at {count} transactions", anchor=False)
+        rules = pd.DataFrame([_rule(rule, run.names) for rule in found["rules"]])
+        show.table(rules, "first rules", column_config={"Share": st.column_config.NumberColumn(format="percent")})
+    if "importance" in found:
+        st.subheader(f"The most important features, at {count} transactions", anchor=False)
+        axis = "Share of all weights" if model == "perceptron" else "Share of the gain from all splits"
+        _ranked(found["importance"], "Feature", axis, ".0%")
+        st.caption("Features that say much the same thing share their importance.")
+    if "series" in found:
+        st.subheader(f"The effect of each input series, at {count} transactions", anchor=False)
+        if found["series"] is None:
+            st.info(f"Cannot be computed: too few test sessions are still in play after {count} transactions.")
+        else:
+            _ranked(found["series"], "Series", "Macro F1 lost", ".2f")
+            st.caption("Each series in turn is swapped with another test session's, among those still in play.")
+        st.subheader("Training", anchor=False)
+        show.chart(loss_curve(details["losses"][model]), "loss")
+
+
+def _ranked(values: dict[str, float], noun: str, axis: str, number_format: str) -> None:
+    show.chart(ranked_bars(values, axis, number_format), "reliance")
+    ranked = pd.Series(values, name=axis).sort_values(ascending=False)
+    show.download(lambda: ranked.rename_axis(noun).reset_index(), "reliance")
+
+
+def _rule(rule: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    conditions = [
+        f"{c['feature']} {'>' if c['above'] else '≤'} {wording.figure(c['value'])}" for c in rule["conditions"]
+    ]
+    return {
+        **dict(zip(("If", "and", "and also"), conditions or ["Always"], strict=False)),
+        "Commonest persona": names[rule["persona"]],
+        "Share": round(rule["share"], 2),
+        "Training sessions": rule["sessions"],
+    }

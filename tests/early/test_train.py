@@ -1,0 +1,178 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score
+
+from egm_core.early import findings
+from egm_core.early.models import CLASSIC
+from egm_core.steps import train as training
+from egm_core.steps.classifiers import current_classifiers, load_details, load_scorer, personae_of
+from egm_core.steps.clustering import cluster
+from egm_core.steps.personae_edits import name_persona
+from egm_core.steps.replay import replay, unseen_sessions
+from egm_core.steps.sessions import current_sessions, session_rows
+from egm_core.store.workspace import Workspace
+from tests.support import ROOT, SAMPLE_LOG, egm, egm_error, shared
+
+QUICK = ["--model", "tree", "--transactions", 10]
+
+
+def test_the_default_is_four_models_at_four_counts_that_beat_the_baseline(clustered):
+    printed = egm(clustered, "train")
+    assert [(row["model"], row["transactions"]) for row in printed["results"]] == [
+        (model, count) for model in CLASSIC for count in (20, 40, 60, 80)
+    ]
+    baseline = {row["transactions"]: row for row in printed["baseline"]}
+    for row in printed["results"]:
+        assert row["interval"][0] < row["macro_f1"] < row["interval"][1]
+        assert row["macro_f1"] > baseline[row["transactions"]]["macro_f1"] + 0.1
+        assert 0 < row["macro_f1_in_play"] < 1
+        assert row["test_sessions_in_play"] < row["test_sessions"] == printed["split"]["test"]
+    sizes = [printed["split"][name] for name in ("training", "validation", "test", "would_leak", "out_of_time")]
+    assert sum(sizes) == current_sessions(clustered).summary["kept"]
+    assert printed["simulated"]
+
+
+def test_no_choice_depends_on_the_test_sessions(clustered, monkeypatch):
+    options = {"models": ["tree", "perceptron"], "transactions": [10, 20]}
+    honest = training.train(clustered, **options)
+    labelled_sessions = training._labelled_sessions
+
+    def with_false_test_labels(labelled):
+        sessions, personae = labelled_sessions(labelled)
+        tested = sessions["session_id"].isin(unseen_sessions(honest)["session_id"])
+        sessions.loc[tested, "label"] = (sessions["label"] + 1) % 3
+        return sessions, personae
+
+    monkeypatch.setattr(training, "_labelled_sessions", with_false_test_labels)
+    misled = training.train(clustered, **options)
+    assert misled.summary["results"][0]["macro_f1"] < honest.summary["results"][0]["macro_f1"]
+    for key in ("recommended", "enough"):
+        assert misled.summary[key] == honest.summary[key]
+    assert [row["settings"] for row in misled.summary["results"]] == [
+        row["settings"] for row in honest.summary["results"]
+    ]
+    first, second = load_scorer(honest), load_scorer(misled)
+    assert first.rule == second.rule
+    assert all(np.array_equal(values, second.arrays[name]) for name, values in first.arrays.items())
+
+
+@pytest.mark.parametrize("run", [0, 1], ids=["network", "forest"])
+def test_the_stored_model_is_the_one_that_was_measured(trained, run):
+    result = trained.results("classifiers")[run]
+    scorer, test, details = load_scorer(result), unseen_sessions(result), load_details(result)
+    test = test[test["transactions"] > 40]
+    rows = session_rows(trained, current_sessions(trained), test["session_id"])
+    answers = scorer.probabilities(rows, [40])[:, 0].argmax(1)
+    assert details["deciding"][scorer.model]["in_play"]["fixed"][-1]["accuracy"] == np.mean(answers == test["label"])
+
+    matrix = np.array(details["confusion"][scorer.model]["40"]["in_play"])
+    assert matrix.sum(1).tolist() == np.bincount(test["label"], minlength=3).tolist()
+    truth, named = (np.repeat(axis.ravel(), matrix.ravel()) for axis in np.indices(matrix.shape))
+    expected = f1_score(truth, named, labels=np.unique(truth), average="macro")
+    assert result.summary["results"][-1]["macro_f1_in_play"] == pytest.approx(expected)
+
+    session = replay(trained, result, scorer, test["session_id"].iloc[0])
+    assert session.probabilities.index.tolist() == (list(range(1, 41)) if run == 0 else [5, 10, 15, 20, 30, 40])
+    assert session.probabilities.loc[40].to_numpy() == pytest.approx(scorer.probabilities(rows, [40])[0, 0])
+
+
+def test_a_network_with_more_data_is_also_trained_at_the_forests_size(clustered):
+    curves = []
+    result = training.train(
+        clustered, models=["forest", "mclstm"], transactions=[5], classic_sessions=100, epochs=2,
+        progress=lambda fraction, message, **details: curves.append(details.get("loss")),
+    )  # fmt: skip
+    summary = result.summary
+    sizes = {row["model"]: row["training_sessions"] for row in summary["results"]}
+    assert sizes == {"forest": 100, "mclstm": summary["split"]["training"], "mclstm-equal": 100}
+    f1 = {row["model"]: row["macro_f1_in_play"] for row in summary["results"]}
+    for row, sentence in zip(summary["against_forest"], findings.against_forest(summary), strict=True):
+        assert row["lead"] == pytest.approx(f1[row["model"]] - f1["forest"])
+        assert ("loses to the forest" in sentence) == (row["lead"] <= 0)
+    assert set(load_details(result)["reliance"]["mclstm"]["series"]) == {"Game", "Stake", "Time between rows", "Credit"}
+    assert {1, 2, 3} <= {len(curve) for curve in curves if curve}
+
+
+def test_scoring_with_a_network_needs_no_tensorflow(trained):
+    script = (
+        "import sys; from egm_core.steps import classifiers, replay; from egm_core.store.workspace import Workspace\n"
+        "workspace = Workspace(sys.argv[1]); run = workspace.results('classifiers')[0]\n"
+        "assert len(replay.replay(workspace, run, classifiers.load_scorer(run), 1).probabilities)\n"
+        "assert not {'tensorflow', 'keras', 'sklearn'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script, trained.path], check=True, cwd=ROOT)
+
+
+def test_roulette_says_what_cannot_be_computed(workspace):
+    mapping = ["player_id=ppt_id", "timestamp=bet_date+bet_time", "amount=total_amt_bet", "credit=new_bonus"]
+    egm(workspace, "ingest", shared("roulette/bets.csv"), *(word for pair in mapping for word in ("--map", pair)))
+    egm(workspace, "sessionize")
+    cluster(workspace, algorithm="kmeans", k=3, resamples=0)
+    short, long = egm(workspace, "train", "--model", "tree", "--transactions", 5, "--transactions", 80)["results"]
+    assert short["macro_f1_in_play"] > 0.3
+    assert long["macro_f1"] > 0.7
+    assert long["macro_f1_in_play"] is None
+    assert "still in play after 80 transactions" in long["reason_in_play"]
+
+
+def test_one_machine_gives_a_reason_and_no_figure(workspace, tmp_path):
+    log = pd.read_csv(SAMPLE_LOG, dtype=str)
+    log[log["machine_id"] == log["machine_id"][0]].to_csv(tmp_path / "one.csv", index=False)
+    egm(workspace, "ingest", tmp_path / "one.csv")
+    egm(workspace, "sessionize")
+    cluster(workspace, algorithm="kmeans", k=2, resamples=0)
+    (row,) = egm(workspace, "train", *QUICK)["results"]
+    assert (row["macro_f1"], row["macro_f1_in_play"]) == (None, None)
+    assert "more machines or players" in row["reason"]
+    assert "more machines or players" in egm_error(workspace, "classify", tmp_path / "one.csv")
+
+
+def test_new_names_show_and_a_new_clustering_is_noticed(clustered):
+    egm(clustered, "train", *QUICK, "--latest-weeks", 1)
+    result = current_classifiers(clustered)
+    assert result.summary["split"]["out_of_time"] > 0
+    name_persona(clustered, 0, "Steady")
+    personae, current = personae_of(clustered, result)
+    assert (personae[0]["name"], current) == ("Steady", True)
+    cluster(clustered, algorithm="kmeans", k=3, resamples=0, seed=1)
+    name_persona(clustered, 0, "Another")
+    personae, current = personae_of(clustered, result)
+    assert (personae[0]["name"], current) == ("Steady", False)
+
+
+@pytest.mark.parametrize("damage", ["cut short", "newer", "input gone"])
+def test_a_model_that_no_longer_loads_gives_its_recipe(trained, tmp_path, damage):
+    copy = Workspace(shutil.copytree(trained.path, tmp_path / "copy"))
+    described, arrays = (current_classifiers(copy).folder / f"forest.{suffix}" for suffix in ("json", "npz"))
+    if damage == "cut short":
+        arrays.write_bytes(arrays.read_bytes()[:999])
+    elif damage == "newer":
+        described.write_text(json.dumps(json.loads(described.read_text()) | {"format": 99}))
+    else:
+        described.write_text(described.read_text().replace('"mean_stake"', '"retired"'))
+    message = egm_error(copy, "classify", SAMPLE_LOG)
+    assert "egm train --model forest --transactions 10 --transactions 40 --seed 0" in message
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--transactions", 4], "at least 5"),
+        (["--transactions", 401], "at most 400"),
+        (["--latest-weeks", 9], "63 days"),
+    ],
+)
+def test_bad_settings_are_refused(clustered, options, message):
+    assert message in egm_error(clustered, "train", *options)
+    assert clustered.latest("classifiers") is None
+
+
+def test_training_needs_personae_and_scoring_a_model(sessionized):
+    assert "egm cluster" in egm_error(sessionized, "train")
+    assert "egm train" in egm_error(sessionized, "classify", SAMPLE_LOG)
