@@ -1,1 +1,38 @@
+"""Cluster the sessions, and judge and compare the results."""
 
+import streamlit as st
+
+from egm_core.ui import widgets, work
+from egm_core.ui.clustering.comparing import show_runs, show_scalability
+from egm_core.ui.clustering.result import show_clusters, show_quality
+from egm_core.ui.clustering.runs import RESULT_VIEW, TOPIC, choose_run
+from egm_core.ui.clustering.settings import choose_and_start
+from egm_core.ui.clustering.sweeps import show_sweeps
+from egm_core.ui.page import nothing_yet, page
+from egm_core.ui.personae.actions import show_message
+
+with page("cluster", "Which sessions are played alike?") as workspace:
+    sessions = workspace.latest("sessions")
+    if sessions is None:
+        nothing_yet("There are no sessions to cluster yet.", "sessions" if workspace.latest("log") else "upload")
+    if not sessions.summary["kept"]:
+        nothing_yet("No session was kept, so there is nothing to cluster. Loosen the weak-session rules.", "sessions")
+
+    # One container, so that a progress bar coming or going does not move the widgets below and reset them.
+    with st.container():
+        busy = work.watch(workspace, TOPIC)
+        show_message(TOPIC)
+    arguments = choose_and_start(workspace, sessions, busy)
+
+    view = widgets.view([RESULT_VIEW, "Quality", "Choose k or radius", "Compare runs", "Scalability"])
+    if view == "Choose k or radius":
+        show_sweeps(workspace, arguments, busy)
+    elif view == "Compare runs":
+        show_runs(workspace)
+    elif view == "Scalability":
+        show_scalability(workspace, arguments, busy)
+    elif (run := choose_run(workspace)) is not None:
+        if view == RESULT_VIEW:
+            show_clusters(workspace, run, busy)
+        else:
+            show_quality(workspace, run)

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from egm_core import wording
 from egm_core.errors import UserError
 from egm_core.parameters import Parameter, resolve
 
@@ -13,7 +12,6 @@ if TYPE_CHECKING:
     from egm_core.clustering.estimators.base import Clusterer
 
 DEFAULT_ALGORITHM = "kmeans"
-LONGEST_FIT_SECONDS = 1_800
 
 # fmt: off
 K = Parameter("k", "Clusters (k)", int, None, "How many clusters. Chosen from the data unless given.", 1, 100)
@@ -24,16 +22,18 @@ EPS = Parameter("eps", "Radius", float, None, "DBSCAN's radius, in scaled units.
                 "unless given.", 1e-12)
 MIN_SAMPLES = Parameter("min_samples", "Neighbours", int, None, "How many points make a neighbourhood dense. About "
                         "twice the number of features unless given.", 2, 1_000)
-XI = Parameter("xi", "Steepness", float, 0.05, "How sharply density must change at the edge of an OPTICS cluster.",
+XI = Parameter("xi", "Steepness", float, 0.1, "How sharply density must change at the edge of an OPTICS cluster.",
                0.001, 0.9)
+SMALLEST = Parameter("smallest", "Smallest cluster, %", float, 5.0, "The least share of the points that an OPTICS "
+                     "cluster holds.", 0, 50)
 REPRESENTATIVES = Parameter("representatives", "Representatives", int, 10, "Points that stand for a CURE cluster.",
                             1, 20)
 COMPRESSION = Parameter("compression", "Compression", float, 0.3, "How far CURE's representatives move towards "
                         "their cluster's mean.", 0, 1)
 THRESHOLD = Parameter("threshold", "Subcluster radius", float, None, "The radius of BIRCH's subclusters, in scaled "
                       "units. Taken from the data unless given.", 1e-12)
-SMOOTHING = Parameter("smoothing", "Smoothing", float, 0.01, "The least variance of a Gaussian, as a share of the "
-                      "data's. It stops one from collapsing onto a repeated value.", 1e-6, 1)
+SMOOTHING = Parameter("smoothing", "Smoothing", float, 1.0, "Widens every Gaussian, so that none collapses onto a "
+                      "repeated value. Less gives more, finer clusters.", 0.001, 10)
 LEVELS = Parameter("levels", "Grid levels", int, None, "How often BANG halves space. Taken from the data unless "
                    "given.", 2, 25)
 SAMPLE = Parameter("sample", "Sample size", int, None, "Fit on at most this many rows, then assign the rest. Each "
@@ -51,6 +51,8 @@ class Algorithm:
     assigned_by: str  # what labels the rest
     seconds: float  # a rough time for one fit of 10,000 points
     growth: float = 1  # the power of the number of points with which that time grows
+    assigning: float = 1  # a rough time to label a million points
+    judged_by: str = "silhouette"  # the score by which a sweep suggests a value
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -73,19 +75,6 @@ class Algorithm:
         kind = pkgutil.resolve_name(f"egm_core.clustering.estimators.{self.estimator}")
         return kind(**{name: value for name, value in settings.items() if value is not None}, random_state=seed)
 
-    def fit_seconds(self, rows: int, sample: int | None) -> float:
-        """A rough estimate of one fit, made before any work starts."""
-        return self.seconds * (min(rows, sample or rows) / 10_000) ** self.growth
-
-    def refuse_if_too_long(self, rows: int, sample: int | None, fits: int = 1) -> None:
-        seconds = fits * self.fit_seconds(rows, sample)
-        if seconds > LONGEST_FIT_SECONDS:
-            raise UserError(
-                f"{self.label} on {min(rows, sample or rows):,} rows would take about {wording.duration(seconds)}, and "
-                f"the limit is {wording.duration(LONGEST_FIT_SECONDS)}. Choose a smaller sample; the rest are then "
-                f"assigned by {self.assigned_by}."
-            )
-
 
 # fmt: off
 ALGORITHMS = {
@@ -97,26 +86,27 @@ ALGORITHMS = {
         "tkmeans:TKMeans", (K, OUTLIERS), None, "the nearest centre", 0.8, 0.5),
     "gmm": Algorithm(
         "Gaussian mixture", "Overlapping oval clusters that may differ in size and spread.",
-        "mixture:GaussianMixture", (K, SMOOTHING), 50_000, "the likeliest Gaussian", 1.5),
+        "mixture:GaussianMixture", (K, SMOOTHING), 50_000, "the likeliest Gaussian", 1.5, judged_by="icl"),
     "dbscan": Algorithm(
         "DBSCAN", "Dense regions of any shape. Points outside them are noise.",
-        "dbscan:DBSCAN", (EPS, MIN_SAMPLES), 20_000, "the nearest core point within the radius", 1.0, 2),
+        "dbscan:DBSCAN", (EPS, MIN_SAMPLES), 20_000, "the nearest core point within the radius", 1.0, 2, 40),
     "dbscan-kmeans": Algorithm(
         "DBSCAN, then K-means", "The thesis's recipe: keeps DBSCAN's noise and small clusters, and splits its "
         "largest cluster into k.",
-        "dbscan:DBSCANKMeans", (K, EPS, MIN_SAMPLES), 20_000, "the nearest core point, then the nearest centre", 1.5, 2),
+        "dbscan:DBSCANKMeans", (K, EPS, MIN_SAMPLES), 20_000,
+        "the nearest core point, then the nearest centre", 1.5, 2, 40),
     "optics": Algorithm(
         "OPTICS", "Dense regions that may differ in density. Points outside them are noise.",
-        "optics:OPTICS", (XI, MIN_SAMPLES), 5_000, "the nearest fitted point", 12, 1.5),
+        "optics:OPTICS", (XI, MIN_SAMPLES, SMALLEST), 5_000, "the nearest fitted point", 12, 1.5, 15),
     "birch": Algorithm(
         "BIRCH", "Summarises the points as small balls in one pass, then joins the balls.",
-        "birch:BIRCH", (K, THRESHOLD), 100_000, "the nearest subcluster", 0.6),
+        "birch:BIRCH", (K, THRESHOLD), 100_000, "the nearest subcluster", 0.6, 1, 5),
     "cure": Algorithm(
         "CURE", "Merges neighbouring clusters by a few representatives of each, so shapes may be long.",
         "cure:CURE", (K, REPRESENTATIVES, COMPRESSION), 3_000, "the nearest representative", 30, 2),
     "bang": Algorithm(
         "BANG", "Lays a grid over the points and joins the occupied blocks that touch.",
-        "bang:BANG", (LEVELS,), 2_500, "the nearest fitted point", 60, 2),
+        "bang:BANG", (LEVELS,), 2_500, "the nearest fitted point", 60, 2, 10),
 }
 # fmt: on
 

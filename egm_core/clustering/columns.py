@@ -15,6 +15,7 @@ LABEL_WORDS = {"class", "label", "labels", "cluster", "target", "category", "gro
                "species", "truth", "outcome"}
 # fmt: on
 LEAST_FOR_A_COUNTER = 10
+STRAY_SHARE = 0.2
 
 
 def choose_columns(
@@ -23,17 +24,20 @@ def choose_columns(
     """The columns to measure distances on, and each of the others with the reason it is left out.
 
     Columns that are asked for are used whatever they look like. Otherwise ids, labels, text and constants stay out.
+    Messages take the table's index for line numbers.
     """
-    asked, excluded = _named(table, columns), _named(table, exclude)
+    asked, excluded = named(table, columns), named(table, exclude)
     left_out = {}
     for name in table.columns:
         if name in excluded or (asked and name not in asked):
             left_out[name] = "excluded" if name in excluded else "not chosen"
         elif reason := _unusable(table[name]):
+            if asked or not _id_or_label(str(name)):
+                _refuse_stray_text(table[name])
             if asked:
                 raise UserError(f"The column {name} cannot be used: it is {reason}.")
             left_out[name] = reason
-        elif not asked and (reason := _no_measurement(str(name), table[name])):
+        elif not asked and (reason := no_measurement(str(name), table[name])):
             left_out[name] = reason
     used = [name for name in table.columns if name not in left_out]
     if not used:
@@ -42,7 +46,7 @@ def choose_columns(
     return used, left_out
 
 
-def _named(table: pd.DataFrame, names: Sequence[str]) -> set[str]:
+def named(table: pd.DataFrame, names: Sequence[str]) -> set[str]:
     """The columns meant by names, or by lists of names with commas between, whatever their case."""
     exact = set(table.columns)
     loose = {str(name).strip().casefold(): name for name in table.columns}
@@ -59,12 +63,20 @@ def _unusable(values: pd.Series) -> str | None:
     return None if pd.api.types.is_numeric_dtype(values.dtype) else "not numbers"
 
 
-def _no_measurement(name: str, values: pd.Series) -> str | None:
+def no_measurement(name: str, values: pd.Series) -> str | None:
     numbers = values.dropna().to_numpy(float)
     if len(numbers) > 1 and np.ptp(numbers) == 0:
         return "constant"
     if (numbers != np.round(numbers)).any():
         return None
+    if reason := _id_or_label(name):
+        return reason
+    if len(numbers) >= LEAST_FOR_A_COUNTER and (np.diff(np.sort(numbers)) == 1).all():
+        return "a row number"
+    return None
+
+
+def _id_or_label(name: str) -> str | None:
     words = [word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
     if LABEL_WORDS.intersection(words[-1:]) or (
         LABEL_WORDS.intersection(words[:1]) and ID_ENDINGS.issuperset(words[1:])
@@ -72,6 +84,17 @@ def _no_measurement(name: str, values: pd.Series) -> str | None:
         return "a label, by its name"
     if not name.strip() or ID_WORDS.intersection(words[:1] + words[-1:]) or ID_ENDINGS.intersection(words[-1:]):
         return "an id, by its name"
-    if len(numbers) >= LEAST_FOR_A_COUNTER and (np.diff(np.sort(numbers)) == 1).all():
-        return "a row number"
     return None
+
+
+def _refuse_stray_text(values: pd.Series) -> None:
+    """One mistyped cell must not quietly take a whole measurement out of the clustering."""
+    if not pd.api.types.is_string_dtype(values.dtype):
+        return
+    written = values.dropna()
+    stray = written[~written.str.fullmatch(r"[\s$€£(+−-]*\d[\d\s.,']*([eE][+-]?\d+)?[\s$€£%)]*")]
+    if 0 < len(stray) <= STRAY_SHARE * len(written):
+        raise UserError(
+            f"The column {values.name} holds numbers, but line {stray.index[0]:,} has “{stray.iloc[0][:40]}”. "
+            "Mend or empty that cell, or exclude the column."
+        )

@@ -4,11 +4,12 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
 PROBES = 4_000
+MARGIN = 1.2
 
 
 def default_neighbours(points: np.ndarray) -> int:
-    """Twice the number of features (Sander and others, 1998), and no fewer than 5."""
-    return min(max(2 * points.shape[1], 5), len(points))
+    """Twice the number of features (Sander and others, 1998). With few features, the logarithm of the points."""
+    return min(max(2 * points.shape[1], int(np.ceil(np.log(len(points))))), len(points))
 
 
 def k_distances(points: np.ndarray, neighbours: int) -> np.ndarray:
@@ -17,10 +18,12 @@ def k_distances(points: np.ndarray, neighbours: int) -> np.ndarray:
     return np.sort(search.kneighbors(points[:: -(-len(points) // PROBES)])[0][:, -1])
 
 
-def propose_radius(points: np.ndarray, neighbours: int) -> float:
-    """The curve's knee: where it lies farthest below the straight line between its ends."""
-    curve = k_distances(points, neighbours)
-    curve = np.minimum(curve, np.percentile(curve, 99.5))  # or a few strays would set the scale
+def propose_radius(points: np.ndarray, curve: np.ndarray) -> float:
+    """A little above the knee of the curve's upper half, where it lies farthest below the line between its ends.
+
+    The lower half may hold the knee of one very dense cluster. At the knee itself, thin shapes fall into pieces.
+    """
+    curve = np.minimum(curve, np.percentile(curve, 99.5))[len(curve) // 2 :]  # or a few strays would set the scale
     knee = curve[np.argmax(np.linspace(curve[0], curve[-1], len(curve)) - curve)]
     # Where most points have exact copies the knee is 0, which DBSCAN does not take.
-    return float(f"{max(knee, 1e-3 * points.std(axis=0).max(), 1e-12):.4g}")
+    return float(f"{max(MARGIN * knee, 1e-3 * points.std(axis=0).max(), 1e-12):.4g}")

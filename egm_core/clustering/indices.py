@@ -4,14 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 from sklearn import config_context, metrics
 
 from egm_core.clustering.model import group_means
-from egm_core.clustering.rules import NOISE
+from egm_core.clustering.rules import NOISE, Likeliest
 from egm_core.clustering.sampling import from_each_group
 
 SILHOUETTE_POINTS = 8_000
 LEAST_A_GROUP = 100
+PRICE = 1
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,18 @@ def score(
         inertia,
     )
     return indices, sampled
+
+
+def completed_likelihood(gaussians: Likeliest, points: np.ndarray) -> float:
+    """A mixture's log-likelihood less its doubt about which Gaussian each point is from, for each point.
+
+    This is the ICL of Biernacki, Celeux and Govaert (2000). Unlike BIC, it gains nothing from cutting one skewed
+    group into overlapping Gaussians, however many points there are.
+    """
+    densities = gaussians.log_densities(points)
+    count, features = gaussians.means.shape
+    price = count * PRICE * (1 + features) * np.log(len(points)) / 2
+    return float(((softmax(densities, axis=1) * densities).sum() - price) / len(points))
 
 
 def _silhouettes(points: np.ndarray, labels: np.ndarray) -> np.ndarray:

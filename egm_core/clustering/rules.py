@@ -64,14 +64,15 @@ class Likeliest:
     whiteners: np.ndarray  # the Cholesky factor of each Gaussian's inverse covariance
 
     def assign(self, points: np.ndarray) -> np.ndarray:
+        chunks = np.array_split(points, len(points) // CHUNK + 1)
+        return self.clusters[np.concatenate([self.log_densities(chunk).argmax(axis=1) for chunk in chunks])]
+
+    def log_densities(self, points: np.ndarray) -> np.ndarray:
+        """The logarithm of each weighted Gaussian's density (columns) at each point (rows)."""
         peaks = np.log(self.weights) + np.log(np.diagonal(self.whiteners, axis1=1, axis2=2)).sum(axis=1)
-        found = np.empty(len(points), np.intp)
-        for start in range(0, len(points), CHUNK):
-            part = points[start : start + CHUNK]
-            white = ((part - mean) @ whitener for mean, whitener in zip(self.means, self.whiteners, strict=True))
-            squares = np.column_stack([np.einsum("ij,ij->i", gaps, gaps) for gaps in white])
-            found[start : start + CHUNK] = (peaks - squares / 2).argmax(axis=1)
-        return self.clusters[found]
+        white = ((points - mean) @ whitener for mean, whitener in zip(self.means, self.whiteners, strict=True))
+        squares = np.column_stack([np.einsum("ij,ij->i", gaps, gaps) for gaps in white])
+        return peaks - (squares + points.shape[1] * np.log(2 * np.pi)) / 2
 
 
 Stage = Nearest | Likeliest

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from egm_core import wording
+from egm_core.clustering import cost
 from egm_core.clustering.algorithms import Algorithm, K
 from egm_core.clustering.rules import NOISE, Rule
 from egm_core.clustering.sampling import count_distinct, stratified
@@ -16,9 +17,8 @@ from egm_core.errors import UserError
 from egm_core.progress import Progress, silent, within
 
 MOST_K = 20
+PATIENCE = 4
 POINTS_A_CLUSTER = 10  # with fewer, a choice of k is a choice among accidents
-SEARCH_POINTS = 10_000
-STABILITY_SECONDS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,15 +54,14 @@ def find_clusters(
         return _one_cluster(points, first, f"No two {noun}s differ in the features used")
     if k is None and total < 2 * POINTS_A_CLUSTER and K in algorithm.parameters:
         return _one_cluster(points, first, f"{total} {noun}s are too few to choose a number of clusters from")
-    if resamples is None:
-        resamples = int(np.clip(STABILITY_SECONDS / algorithm.fit_seconds(total, settings["sample"]), 3, 10))
-    algorithm.refuse_if_too_long(total, settings["sample"], 1 + resamples)
+    resamples = cost.default_resamples(algorithm, total, settings) if resamples is None else resamples
+    cost.refuse_if_too_long(algorithm, cost.run_seconds(algorithm, total, settings, resamples))
 
     tried, chosen = None, {}
     if k is None and K in algorithm.parameters:
         values = range(2, min(MOST_K, distinct, total // POINTS_A_CLUSTER) + 1)
         tried = _try_each_k(points, algorithm, settings, values, seed, strata, within(progress, 0, 0.5))
-        chosen = {"k": int(tried.loc[tried["suggested"], "value"].item())}
+        chosen = {"k": int(tried.loc[tried["suggested"].idxmax(), "value"])}
     settings = settings | chosen
 
     progress(0.5, f"Fitting {algorithm.label}")
@@ -97,9 +96,11 @@ def _try_each_k(
     strata: np.ndarray | None,
     progress: Progress,
 ) -> pd.DataFrame:
-    size = min(SEARCH_POINTS, (algorithm.sample or np.inf) // 3 if algorithm.growth > 1 else SEARCH_POINTS)
-    rows = stratified(len(points), int(size), strata, np.random.default_rng(seed))
-    return sweep(points[rows], algorithm, settings, values, seed, None if strata is None else strata[rows], progress)
+    rows = stratified(len(points), cost.search_size(algorithm), strata, np.random.default_rng(seed))
+    # ICL rises to one peak. The silhouette can dip for long before its best.
+    patience = PATIENCE if algorithm.judged_by == "icl" else None
+    sampled = None if strata is None else strata[rows]
+    return sweep(points[rows], algorithm, settings, values, seed, sampled, progress, patience)
 
 
 def _one_cluster(points: np.ndarray, number: int, cause: str) -> Found:

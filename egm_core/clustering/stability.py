@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from egm_core.clustering.comparison import overlaps
 from egm_core.clustering.rules import NOISE, Rule
 from egm_core.clustering.sampling import from_each_group
 from egm_core.parameters import Parameter
@@ -30,10 +31,11 @@ def verdict(stability: float | None) -> str:
 
 def best_jaccard(labels: np.ndarray, again: np.ndarray) -> pd.Series:
     """For each group, its overlap with the most similar group of `again`. Noise matches only noise."""
-    both = pd.DataFrame({"first": labels, "again": again}).value_counts().rename("both").reset_index()
-    sizes = both.groupby("first")["both"].transform("sum") + both.groupby("again")["both"].transform("sum")
-    comparable = (both["first"] == NOISE) == (both["again"] == NOISE)
-    return (comparable * both["both"] / (sizes - both["both"])).groupby(both["first"]).max()
+    shared = overlaps(labels, again)
+    first, second = (shared.groupby(side)["sessions"].transform("sum") for side in ("first", "second"))
+    comparable = (shared["first"] == NOISE) == (shared["second"] == NOISE)
+    jaccard = comparable * shared["sessions"] / (first + second - shared["sessions"])
+    return jaccard.groupby(shared["first"]).max()
 
 
 def stability(
@@ -51,9 +53,9 @@ def stability(
     # In proportion to the groups, since an overlap depends on their sizes.
     compared = from_each_group(labels, MOST_COMPARED, 2, rng)
     size = min(int(np.ceil(BOOTSTRAP_SHARE * len(points))), MOST_REFITTED)
-    overlaps = []
+    similarities = []
     for done in range(resamples):
         progress(done / resamples, "Testing stability")
         rule = refit(np.sort(rng.choice(len(points), size, replace=False)), int(rng.integers(2**31)))
-        overlaps.append(best_jaccard(labels[compared], rule.assign(points[compared])))
-    return pd.concat(overlaps, axis=1).mean(axis=1).to_dict()
+        similarities.append(best_jaccard(labels[compared], rule.assign(points[compared])))
+    return pd.concat(similarities, axis=1).mean(axis=1).to_dict()

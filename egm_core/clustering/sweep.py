@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from egm_core.clustering.algorithms import Algorithm
-from egm_core.clustering.indices import score
-from egm_core.clustering.rules import NOISE, Rule
+from egm_core.clustering.indices import completed_likelihood, score
+from egm_core.clustering.rules import NOISE, Likeliest, Rule
 from egm_core.clustering.sampling import stratified
 from egm_core.progress import Progress, silent
 
 SCORED_POINTS = 40_000
 SILHOUETTE_POINTS = 2_000
-NEAR_BEST = 0.02  # of silhouette
+NEAR_BEST = 0.02  # of silhouette, or of ICL for each point
 
 
 def fits(
@@ -39,19 +39,32 @@ def sweep(
     seed: int,
     strata: np.ndarray | None = None,
     progress: Progress = silent,
+    patience: int | None = None,
 ) -> pd.DataFrame:
-    """One row a value: its clusters, share of noise and indices, and whether it is `suggested` or `near_best`."""
+    """One row a value: its clusters, share of noise and scores, and whether it is `suggested` or `near_best`.
+
+    With `patience`, the sweep ends once that many values in a row have not beaten the best.
+    """
     scored = points[stratified(len(points), SCORED_POINTS, strata, np.random.default_rng(seed))]
-    rows = []
-    progress(0, f"Trying {len(values)} settings")
+    rows: list[dict[str, Any]] = []
+    message = f"Trying values of {algorithm.swept.label.lower()}"
+    progress(0, message)
     for value, rule in zip(values, fits(points, algorithm, settings, values, seed, strata), strict=True):
-        labels = rule.assign(scored)
-        indices = asdict(score(scored, labels, seed, SILHOUETTE_POINTS)[0])
-        found = {"clusters": len(np.setdiff1d(labels, NOISE)), "noise": np.mean(labels == NOISE), "scored": len(scored)}
-        rows.append({"value": value} | found | {name: np.nan if v is None else v for name, v in indices.items()})
-        progress(len(rows) / len(values), f"Trying {len(values)} settings")
-    table = pd.DataFrame(rows)
-    merit = table["silhouette"].fillna(-np.inf)
-    return table.assign(
-        suggested=table.index == merit.idxmax(), near_best=table["silhouette"] >= merit.max() - NEAR_BEST
-    )
+        rows.append({"value": value} | _scores(rule, scored, seed))
+        table = pd.DataFrame(rows)
+        merit = table.get(algorithm.judged_by, table["silhouette"]).where(table["clusters"] > 1)
+        progress(len(rows) / len(values), message)
+        if patience is not None and merit.notna().any() and len(rows) - 1 - merit.idxmax() >= patience:
+            break
+    best = merit == merit.max()
+    return table.assign(suggested=best & (best.cumsum() == 1), near_best=merit >= merit.max() - NEAR_BEST)
+
+
+def _scores(rule: Rule, points: np.ndarray, seed: int) -> dict[str, Any]:
+    labels = rule.assign(points)
+    scores = {"clusters": len(np.setdiff1d(labels, NOISE)), "noise": np.mean(labels == NOISE), "scored": len(points)}
+    _, stage = rule.stages[0]
+    if isinstance(stage, Likeliest):
+        scores["icl"] = completed_likelihood(stage, points)
+    indices = asdict(score(points, labels, seed, SILHOUETTE_POINTS)[0])
+    return scores | {name: np.nan if value is None else value for name, value in indices.items()}

@@ -15,7 +15,7 @@ from egm_core.clustering.feature_sets import choose_features
 from egm_core.clustering.model import ClusterModel, centres_of
 from egm_core.clustering.projection import flatten
 from egm_core.clustering.rules import NOISE
-from egm_core.clustering.sampling import duration_strata
+from egm_core.clustering.sampling import duration_strata, stratified
 from egm_core.clustering.scaling import SCALER, WINSORIZE, Scaler
 from egm_core.clustering.stability import RESAMPLES
 from egm_core.errors import UserError
@@ -85,7 +85,7 @@ def cluster(
     """
     from egm_core.clustering.run import find_clusters  # scikit-learn is slow to import, and pages import this module
 
-    began, method = time.monotonic(), _method(algorithm, settings, resamples, seed)
+    began, method = time.monotonic(), checked_method(algorithm, settings, resamples, seed)
     progress(0, "Scaling the features")
     space = scaled_sessions(current_sessions(workspace, sessions), features, scaler, winsorize)
     found = find_clusters(
@@ -108,17 +108,19 @@ def split_cluster(
     algorithm: str | None = None,
     resamples: int | None = None,
     seed: int | None = None,
+    own_run: bool = False,
     progress: Progress = silent,
     **settings: Any,
 ) -> Result:
-    """A new run in which one cluster of a run, or its noise (-1), is clustered again.
+    """A new clustering in which one cluster of a run, or its noise (-1), is clustered again.
 
     The features and scaler stay the same, and the other clusters keep their numbers. The parts get new numbers, so
-    that a name given to the whole never passes to one of them.
+    that a name given to the whole never passes to one of them. With `own_run`, the result is a run to compare and
+    name afresh; without, it is a step in editing the personae of its parent.
     """
     from egm_core.clustering.run import find_clusters
 
-    began, method = time.monotonic(), _method(algorithm, settings, resamples, seed)
+    began, method = time.monotonic(), checked_method(algorithm, settings, resamples, seed)
     parent = current_clustering(workspace, clustering)
     labels, model = load_labels(parent)["cluster"].to_numpy(copy=True), load_model(parent)
     inside = labels == cluster
@@ -139,7 +141,7 @@ def split_cluster(
     labels[inside] = found.labels
     model = ClusterModel(model.scaler, centres_of(space.points, labels), model.rule.split(cluster, found.rule))
     stability = {group["cluster"]: group["stability"] for group in parent.summary["groups"]} | found.stability
-    params = space.params | method | {"parent": parent.id, "split": cluster}
+    params = space.params | method | {"parent": parent.id, "parts_of" if own_run else "split": cluster}
     with workspace.draft("clustering", [parent, space.sessions], params) as draft:
         progress(0.85, "Scoring the clusters")
         _write(draft, replace(space, missing=parent.summary["missing"]), model, labels, found, stability)
@@ -162,10 +164,25 @@ def load_model(result: Result) -> ClusterModel:
     return ClusterModel.from_json(json.loads((result.folder / "model.json").read_text()))
 
 
-def _method(algorithm: str | None, settings: dict[str, Any], resamples: int | None, seed: int | None) -> dict[str, Any]:
+def checked_method(
+    algorithm: str | None, settings: dict[str, Any], resamples: int | None, seed: int | None
+) -> dict[str, Any]:
     name = ALGORITHM.check(algorithm)
     checked = {"resamples": RESAMPLES.check(resamples), "seed": SEED.check(seed)}
     return {"algorithm": name, "settings": ALGORITHMS[name].settle(settings), **checked}
+
+
+def write_k_distances(draft: Draft, space: Space) -> dict[str, Any]:
+    """Store the k-distance curve that DBSCAN would take its radius from, and return what a chart needs with it."""
+    from egm_core.clustering import density
+
+    settings = draft.params["settings"] if "eps" in draft.params["settings"] else ALGORITHMS["dbscan"].settle({})
+    rng = np.random.default_rng(draft.params["seed"])
+    points = space.points[stratified(len(space.points), settings["sample"], space.strata, rng)]
+    neighbours = settings["min_samples"] or density.default_neighbours(points)
+    curve = density.k_distances(points, neighbours)
+    pd.DataFrame({"distance": curve}).to_parquet(draft.folder / "k_distances.parquet")
+    return {"sample": len(points), "neighbours": neighbours, "radius": density.propose_radius(points, curve)}
 
 
 def _write(
@@ -186,6 +203,7 @@ def _write(
     (draft.folder / "model.json").write_text(to_json(model.to_json()))
     write_digest(draft.folder, space.sessions, table)
     draft.summary |= summary | {
+        "k_distances": write_k_distances(draft, space),
         "sessions": len(labels),
         "algorithm": draft.params["algorithm"],
         "scaler": model.scaler.name,

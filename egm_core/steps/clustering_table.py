@@ -40,9 +40,9 @@ def cluster_table(
     method, resamples = ALGORITHMS[algorithm], RESAMPLES.check(resamples)
     settings = method.settle(settings)
     progress(0, "Reading the table")
-    values = read_table(table)
-    if values.empty:
-        raise UserError(f"{Path(table).name} has no rows.")
+    values = read_table(table, lines=True)
+    if out is not None and Path(out).exists() and Path(out).samefile(table):
+        raise UserError("The output would replace the table itself. Give it another name.")
     used, left_out = choose_columns(values, columns, exclude)
     frame, notes = _filled(values[used])
     fitted = Scaler.fit(frame, scaler, winsorize)
@@ -51,8 +51,7 @@ def cluster_table(
     progress(0.9, "Scoring the clusters")
     summary, _ = assess(frame, points, found.labels, found.stability, fitted.unit_rows, seed, noun="row")
     if out is not None:
-        original = read_table(table, text_columns=list(values.columns))
-        write_table(original.assign(cluster=found.labels), out)
+        notes += _write(_as_written(table, values, Path(out)), found.labels, out)
     return summary | {
         "rows": len(frame),
         "algorithm": algorithm,
@@ -63,6 +62,27 @@ def cluster_table(
         "fitted": found.fitted,
         "notes": [*notes, *found.notes, *summary["notes"]],
     }
+
+
+def _as_written(table: str | Path, values: pd.DataFrame, out: Path) -> pd.DataFrame:
+    """The table's own cells. Numbers stay numbers, in a CSV with the very digits that they came with."""
+    cells = read_table(table, list(values.columns), lines=True)
+    for name in values.columns:
+        if not pd.api.types.is_string_dtype(values[name].dtype):
+            plain = (
+                out.suffix.lower() == ".csv"
+                and pd.to_numeric(cells[name], errors="coerce").count() == values[name].count()
+            )
+            cells[name] = cells[name] if plain else values[name]
+    return cells
+
+
+def _write(table: pd.DataFrame, labels: np.ndarray, out: str | Path) -> list[str]:
+    aside = "cluster"
+    while aside in table.columns:
+        aside += "_before"
+    write_table(table.rename(columns={"cluster": aside}).assign(cluster=labels), out)
+    return [] if aside == "cluster" else [f"The table had a column called cluster, which is kept as {aside}."]
 
 
 def _filled(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

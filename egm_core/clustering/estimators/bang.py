@@ -3,13 +3,14 @@
 import numpy as np
 from sklearn.decomposition import PCA
 
-from egm_core.clustering.density import default_neighbours, propose_radius
+from egm_core.clustering.density import default_neighbours, k_distances, propose_radius
 from egm_core.clustering.estimators.base import Clusterer
 from egm_core.clustering.estimators.pyclustering_adapter import bang_labels
 from egm_core.clustering.rules import NOISE, Nearest, Rule
 
 GRID_DIMENSIONS = 3
 MOST_HALVINGS = 7
+BLOCK_WIDTH = 0.6  # of the radius
 
 
 class BANG(Clusterer):
@@ -35,6 +36,8 @@ class BANG(Clusterer):
 
 
 def _propose_levels(grid: np.ndarray, neighbours: int) -> int:
-    """Deep enough that a block is about as wide as the radius that DBSCAN would take."""
-    halvings = np.log2(np.maximum(np.ptp(grid, axis=0) / propose_radius(grid, neighbours), 1))
+    """Deep enough that blocks which touch reach about as far as the radius that DBSCAN would take."""
+    halvings = np.log2(
+        np.maximum(np.ptp(grid, axis=0) / (BLOCK_WIDTH * propose_radius(grid, k_distances(grid, neighbours))), 1)
+    )
     return 1 + max(round(np.minimum(halvings, MOST_HALVINGS).sum()), 1)

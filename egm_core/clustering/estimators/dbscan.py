@@ -4,7 +4,7 @@ import numpy as np
 from sklearn import cluster
 from sklearn.neighbors import NearestNeighbors
 
-from egm_core.clustering.density import default_neighbours, propose_radius
+from egm_core.clustering.density import default_neighbours, k_distances, propose_radius
 from egm_core.clustering.estimators.base import Clusterer
 from egm_core.clustering.estimators.kmeans import best_centres
 from egm_core.clustering.rules import NOISE, Nearest, Rule
@@ -25,7 +25,7 @@ class DBSCAN(Clusterer):
 
     def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> Rule:
         neighbours = self._setting("min_samples", lambda: default_neighbours(points))
-        radius = self._setting("eps", lambda: propose_radius(points, neighbours))
+        radius = self._setting("eps", lambda: propose_radius(points, k_distances(points, neighbours)))
         distinct, copies = np.unique(points, axis=0, return_counts=True)
         _refuse_too_many_pairs(distinct, radius, rng)
         fitted = cluster.DBSCAN(radius, min_samples=neighbours, n_jobs=-1).fit(distinct, sample_weight=copies)

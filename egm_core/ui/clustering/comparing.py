@@ -1,0 +1,114 @@
+"""The list of runs, any two side by side, and the algorithms' speed."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from egm_core import wording
+from egm_core.charts import clustering_lab as charts
+from egm_core.clustering.algorithms import ALGORITHMS
+from egm_core.clustering.scaling import SCALERS
+from egm_core.steps.clustering_lab import BUDGET, compare_runs, measure_scalability
+from egm_core.steps.personae_draft import runs
+from egm_core.store.workspace import Workspace
+from egm_core.ui import show
+from egm_core.ui.clustering.result import INDICES
+from egm_core.ui.clustering.runs import looks, method, start, titles
+from egm_core.ui.page import note_if_outdated
+from egm_core.ui.personae.actions import asked, pick
+from egm_core.ui.widgets import parameter_input
+
+
+def show_runs(workspace: Workspace) -> None:
+    options = titles(workspace)
+    if len(options) < 2:
+        st.info("Comparing needs two runs. Choose another algorithm or scaler above, and press “Find clusters”.")
+    else:
+        _compare(workspace, options)
+    if options:
+        st.subheader("All runs", anchor=False)
+        show.table(_list(workspace), "runs")
+        st.caption("Runs with the same basis share sessions, features and scaler. Only their indices can be compared.")
+
+
+def _list(workspace: Workspace) -> pd.DataFrame:
+    rows, bases = [], dict[Any, int]()
+    for run in runs(workspace):
+        params, summary = run.params, run.summary
+        basis = (
+            workspace.input_of(run, "sessions").id,
+            frozenset(params["features"]),
+            params["scaler"],
+            params["winsorize"],
+        )
+        rows.append(
+            {"Run": run.id, "Method": method(run), "Scaler": SCALERS[params["scaler"]].label}
+            | {"Features": len(params["features"]), "Basis": bases.setdefault(basis, len(bases) + 1)}
+            | {"Clusters": summary["clusters"], "Noise, %": round(100 * summary["noise"] / summary["sessions"], 1)}
+            | {label: summary[name] and round(summary[name], 2) for name, (label, _) in INDICES.items()}
+            | {"Seconds": round(summary["seconds"], 1)}
+        )
+    return pd.DataFrame(rows[::-1])
+
+
+def _compare(workspace: Workspace, options: dict[int, str]) -> None:
+    newest, before = list(options)[:2]
+    pair = []
+    for column, side, usual in zip(st.columns(2), ("left", "right"), (before, newest), strict=True):
+        number = asked(side)
+        pair.append(workspace.get("clustering", number if number in options else usual, ""))
+        with column:
+            pick(f"Run on the {side}", options, side, pair[-1].id)
+    agreement, shared = _compared(workspace, pair[0].id, pair[1].id, (pair[0].folder, pair[1].folder))
+    common = int(shared["sessions"].sum())
+    show.figures(
+        {"Agreement (ARI)": f"{agreement:.2f}", "Sessions in both": f"{common:,}"},
+        {"Agreement (ARI)": "The adjusted Rand index: 1 for the same grouping, about 0 for chance."},
+    )
+    if any(common < run.summary["sessions"] for run in pair):
+        st.caption("These runs rest on different sets of sessions. Only those that are the same in both are compared.")
+    left, right = (looks(workspace, run) for run in pair)
+    show.chart(charts.sankey(shared, left, right), "sankey")
+    if len(shared) > charts.MOST_FLOWS:
+        st.caption(f"The {charts.MOST_FLOWS} largest of {len(shared):,} flows.")
+    flows = {
+        "Left run": [left[cluster].name for cluster in shared["first"]],
+        "Right run": [right[cluster].name for cluster in shared["second"]],
+        "Sessions": shared["sessions"],
+    }
+    show.download(lambda: pd.DataFrame(flows), "shared sessions")
+
+
+@st.cache_data(max_entries=16, show_spinner="Comparing")
+def _compared(_workspace: Workspace, first: int, second: int, folders: tuple[Path, Path]) -> tuple[float, pd.DataFrame]:
+    return compare_runs(_workspace, first, second)
+
+
+def show_scalability(workspace: Workspace, arguments: dict[str, Any], busy: bool) -> None:
+    left, middle, right = st.columns([3, 2, 2], vertical_alignment="bottom")
+    names = left.multiselect(
+        "Algorithms to time", ALGORITHMS, format_func=lambda name: ALGORITHMS[name].label, placeholder="All"
+    )
+    with middle:
+        budget = parameter_input(BUDGET, "scalability")
+    if right.button("Measure", disabled=busy, width="stretch"):
+        shared = {name: arguments[name] for name in ("features", "scaler", "winsorize", "seed")}
+        start(workspace, "Timing", measure_scalability, shared | {"algorithms": names, "budget": budget})
+        st.rerun()
+    result = workspace.latest("scalability")
+    if result is None:
+        st.info("Press “Measure” to see how each algorithm's time grows with the number of your own sessions.")
+        return
+    note_if_outdated(workspace, result)
+    timings = pd.DataFrame(result.summary["timings"], columns=["algorithm", "size", "seconds"])
+    show.chart(charts.time_against_size(timings), "scalability")
+    st.caption(
+        f"Each point is one fit on a whole sample of that size, on this computer. A line ends at all "
+        f"{result.summary['sessions']:,} sessions, or where the next fit would pass the memory limit or the budget of "
+        f"{wording.duration(result.params['budget'])}. Runs stay quick because slow algorithms fit only a sample."
+    )
+    table = timings.assign(algorithm=[ALGORITHMS[name].label for name in timings["algorithm"]]).round(3)
+    with st.expander("The timings as a table"):
+        show.table(table.set_axis(["Algorithm", "Sessions", "Seconds"], axis=1), "timings")

@@ -1,0 +1,122 @@
+"""One run: its clusters, and how far they can be trusted."""
+
+import pandas as pd
+import streamlit as st
+
+from egm_core import wording
+from egm_core.charts import clustering as charts
+from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS, SETTINGS
+from egm_core.clustering.scaling import SCALERS
+from egm_core.clustering.stability import verdict
+from egm_core.sessions.features import FEATURES
+from egm_core.steps.clustering import split_cluster
+from egm_core.store.records import Result
+from egm_core.store.workspace import Workspace
+from egm_core.ui import show
+from egm_core.ui.clustering.runs import groups_of, looks, method, start_run
+from egm_core.ui.page import link
+from egm_core.ui.text import plain
+from egm_core.ui.widgets import parameter_input
+
+COMPARABLE = " Compare it only between runs with the same features and scaler."
+INDICES = {
+    "silhouette": ("Silhouette", "From −1 to 1: how much nearer a session is to its own cluster than to the next."),
+    "davies_bouldin": ("Davies-Bouldin", "Clusters' spread over the distance between them. Lower is better."),
+    "calinski_harabasz": ("Calinski-Harabasz", "Spread between clusters over spread within. Higher is better."),
+}
+
+
+def show_clusters(workspace: Workspace, run: Result, busy: bool) -> None:
+    summary, named = run.summary, looks(workspace, run)
+    figures = {"Clusters": f"{summary['clusters']:,}", "Sessions": f"{summary['sessions']:,}"}
+    figures |= {"Noise": wording.percent(summary["noise"] / summary["sessions"])} if summary["noise"] else {}
+    figures |= {label: wording.figure(summary[name], 2) for name, (label, _) in INDICES.items()}
+    show.figures(figures, {label: explanation + COMPARABLE for label, explanation in INDICES.values()})
+    st.caption(plain(_recipe(run)))
+    if summary["notes"]:
+        st.info("\n".join(f"- {plain(note)}" for note in summary["notes"]))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        link("personae", "Next: see what each cluster is, and name it", run=str(run.id))
+        _split(workspace, run, named, busy)
+
+    flat = pd.read_parquet(run.folder / "map.parquet")
+    show.chart(charts.flat_view(flat, summary["axes"], named), "flat-view")
+    drawn = (
+        "Every session" if len(flat) == summary["sessions"] else f"A sample of {len(flat):,}, rare clusters enlarged,"
+    )
+    st.caption(
+        f"{drawn} along the two directions of most spread, which hold "
+        f"{wording.percent(sum(axis['share'] for axis in summary['axes']))} of it. Clusters that overlap here may "
+        "differ in other directions."
+        + (f" Only the {charts.MOST_DRAWN} largest are drawn." if len(named) > charts.MOST_DRAWN else "")
+    )
+    groups = groups_of(run)
+    table = pd.DataFrame(
+        {
+            "Cluster": [named[cluster].name for cluster in groups["cluster"]],
+            "Sessions": groups["sessions"],
+            "Share, %": (100 * groups["share"]).round(2),
+            "Silhouette": groups["silhouette"].round(2),
+            "Stability": groups["stability"].round(2),
+            "Under resampling": groups["stability"].map(verdict),
+        }
+    )
+    show.table(table, "clusters", column_config={"Sessions": st.column_config.NumberColumn(format="localized")})
+
+
+def show_quality(workspace: Workspace, run: Result) -> None:
+    summary, named, groups = run.summary, looks(workspace, run), groups_of(run)
+    st.subheader("Which features decide the clusters?", anchor=False)
+    weights = pd.DataFrame(summary["weights"])
+    show.chart(charts.weight_bars(weights), "weights")
+    st.caption(
+        "A feature's share of the distances is its say in the result. “Explained” is how much of the sessions' order "
+        "in that feature follows from their cluster. One long bar alone means that the run only sorts by that feature."
+    )
+    labelled = weights.assign(feature=[FEATURES[name].label for name in weights["feature"]])
+    headings = {"feature": "Feature"} | {column: label for column, (label, _) in charts.WEIGHTS.items()}
+    show.download(lambda: labelled.rename(columns=headings), "feature weights")
+
+    st.subheader("Do the clusters come back?", anchor=False)
+    if groups["stability"].isna().all():
+        st.caption("Stability was not tested for this run.")
+    else:
+        show.chart(charts.stability_bars(groups, named), "stability")
+        st.caption(
+            "Each cluster's mean overlap (Jaccard) with its closest match after fitting again on resampled sessions "
+            f"({wording.count(summary['resamples'], 'time')}). Do not name an unstable cluster as a persona."
+        )
+
+    st.subheader("How well does each session fit its cluster?", anchor=False)
+    if summary["silhouette"] is None:
+        st.caption("A silhouette needs at least two clusters, and one of more than one session.")
+    else:
+        silhouettes = pd.read_parquet(run.folder / "silhouettes.parquet")
+        show.chart(charts.silhouette_plot(silhouettes, summary["silhouette"], named), "silhouettes")
+        st.caption(
+            f"Silhouettes of {len(silhouettes):,} of {summary['sessions']:,} sessions, from best to worst within each "
+            "cluster. A session left of 0 is, on average, nearer to another cluster's sessions than to its own."
+        )
+
+
+def _recipe(run: Result) -> str:
+    labels = {parameter.name: parameter.label for parameter in SETTINGS}
+    chosen = [f"{labels[name].lower()} {value:g}" for name, value in run.summary["chosen"].items()]
+    clipped = f", winsorized at {run.params['winsorize']:g}%" if run.params["winsorize"] else ""
+    return (
+        f"{method(run)}, on {wording.count(len(run.params['features']), 'feature')}. "
+        f"Scaler: {SCALERS[run.params['scaler']].label.lower()}{clipped}."
+        + (f" Taken from the data: {', '.join(chosen)}." if chosen else "")
+    )
+
+
+def _split(workspace: Workspace, run: Result, named: charts.Looks, busy: bool) -> None:
+    with st.popover("Split a cluster", icon=":material/call_split:", disabled=busy):
+        cluster = st.selectbox("Cluster to split", named, format_func=lambda cluster: named[cluster].name)
+        algorithm = parameter_input(ALGORITHM, "split", "kmeans")
+        swept = ALGORITHMS[algorithm].swept
+        value = parameter_input(swept, "split", 2 if swept.name == "k" else None)
+        st.caption("This makes a new run. The other clusters stay as they are.")
+        arguments = {"clustering": run.id, "cluster": cluster, "algorithm": algorithm, swept.name: value}
+        started = (workspace, "Splitting", split_cluster, arguments | {"own_run": True})
+        st.button("Split it", type="primary", disabled=busy, on_click=start_run, args=started)

@@ -1,0 +1,98 @@
+"""Naming, choosing and starting runs."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from egm_core import wording
+from egm_core.charts.clustering import Look
+from egm_core.charts.style import colour
+from egm_core.clustering.algorithms import ALGORITHMS
+from egm_core.clustering.cost import LONGEST_SECONDS
+from egm_core.clustering.rules import NOISE
+from egm_core.clustering.scaling import SCALERS
+from egm_core.jobs import job as jobs
+from egm_core.personae.persona import default_name, owners
+from egm_core.steps.personae_draft import load_draft, runs
+from egm_core.store.records import Result
+from egm_core.store.workspace import Workspace
+from egm_core.ui.page import note_if_outdated
+from egm_core.ui.personae.actions import asked, attempt, pick
+
+TOPIC = "clustering"
+RESULT_VIEW = "Clusters"
+
+
+def method(run: Result) -> str:
+    label = ALGORITHMS[run.params["algorithm"]].label
+    if "parts_of" not in run.params:
+        return label
+    return f"Run {run.params['parent']} with {default_name(run.params['parts_of']).lower()} split by {label}"
+
+
+def titles(workspace: Workspace) -> dict[int, str]:
+    """The runs, newest first."""
+    return {
+        run.id: f"Run {run.id}: {wording.count(run.summary['clusters'], 'cluster')} · {method(run)} · "
+        f"{SCALERS[run.params['scaler']].label}"
+        for run in reversed(runs(workspace))
+    }
+
+
+def choose_run(workspace: Workspace) -> Result | None:
+    """The run that the address names, else the latest, with a box to change it."""
+    options = titles(workspace)
+    if not options:
+        st.info("Nothing is clustered yet. Press “Find clusters”: it needs no settings.")
+        return None
+    number = asked("run")
+    number = number if number in options else next(iter(options))
+    if len(options) > 1:
+        pick("Run", options, "run", number, label_visibility="collapsed", width=640)
+    run = workspace.get("clustering", number, "")
+    note_if_outdated(workspace, run)
+    return run
+
+
+def groups_of(run: Result) -> pd.DataFrame:
+    """The run's groups from the largest, with noise last."""
+    groups = pd.DataFrame(run.summary["groups"]).astype({"silhouette": float, "stability": float})
+    return groups.iloc[groups["sessions"].mask(groups["cluster"] == NOISE, 0).mul(-1).argsort(kind="stable")]
+
+
+def looks(workspace: Workspace, run: Result) -> dict[int, Look]:
+    """Each group's name and colour: its persona's, once it has one."""
+    owner = owners(load_draft(workspace, run.id).personae)
+
+    def look(cluster: int) -> Look:
+        persona = owner.get(cluster)
+        if persona is None:  # split on the Personae page
+            return Look(default_name(cluster), colour(cluster))
+        merged = len(persona.clusters) > 1
+        return Look(f"{persona.name} ({default_name(cluster).lower()})" if merged else persona.name, persona.colour)
+
+    return {cluster: look(cluster) for cluster in groups_of(run)["cluster"]}
+
+
+def start(workspace: Workspace, label: str, step: Callable[..., Result], arguments: dict[str, Any]) -> None:
+    """Run a step in a worker that is ended if it runs away."""
+
+    def action() -> None:
+        jobs.start(workspace, TOPIC, label, step, arguments, seconds=2 * LONGEST_SECONDS)
+
+    attempt(action, TOPIC)
+
+
+def start_run(workspace: Workspace, label: str, step: Callable[..., Result], arguments: dict[str, Any]) -> None:
+    """As `start`, and show the new run when it comes."""
+    start(workspace, label, step, arguments)
+    open_run(None)
+
+
+def open_run(number: int | None) -> None:
+    st.query_params.pop("run", None)
+    if number is not None:
+        st.query_params["run"] = str(number)
+    st.session_state["view"] = RESULT_VIEW

@@ -1,0 +1,76 @@
+"""The page's main button, and the settings that fold away behind it."""
+
+from typing import Any
+
+import streamlit as st
+
+from egm_core import wording
+from egm_core.clustering import cost
+from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS
+from egm_core.clustering.feature_sets import FEATURE_SETS, choose_features
+from egm_core.clustering.scaling import SCALER, SCALERS, WINSORIZE
+from egm_core.clustering.stability import RESAMPLES
+from egm_core.parameters import SEED
+from egm_core.sessions.features import FEATURES, available
+from egm_core.steps.clustering import cluster
+from egm_core.store.records import Result
+from egm_core.store.workspace import Workspace
+from egm_core.ui.clustering.runs import start_run
+from egm_core.ui.widgets import parameter_input, parameter_inputs
+
+OWN = "own"
+KEY = "cluster"
+
+
+def choose_and_start(workspace: Workspace, sessions: Result, busy: bool) -> dict[str, Any]:
+    """Draw the settings and the button. Returns the settings as arguments of `cluster`."""
+    left, middle, right = st.columns([3, 2, 2], vertical_alignment="bottom")
+    with left:
+        name = parameter_input(ALGORITHM, KEY)
+    algorithm = ALGORITHMS[name]
+    with middle:
+        settings = {algorithm.swept.name: parameter_input(algorithm.swept, KEY)}
+    about = st.empty()
+    with st.expander("Features, scaler and expert settings"):
+        shared = _space(sessions.summary["traits"])
+        expert = parameter_inputs([*algorithm.parameters[1:], RESAMPLES, SEED], KEY)
+    shared |= {"algorithm": name, "resamples": expert.pop("resamples"), "seed": expert.pop("seed")}
+    arguments = shared | settings | expert
+
+    kept, settled = sessions.summary["kept"], algorithm.settle(settings | expert)
+    seconds = cost.run_seconds(algorithm, kept, settled, shared["resamples"])
+    sampled = f", fitted on {settled['sample']:,} of them" if kept > (settled["sample"] or kept) else ""
+    wait = "a few seconds" if seconds < 15 else f"roughly {wording.duration(seconds)}"
+    too_long = seconds > cost.LONGEST_SECONDS
+    about.caption(
+        f"{algorithm.explanation} {wording.count(kept, 'session')}{sampled}: {wait}."
+        + (" **That is too long. Choose a smaller sample.**" if too_long else "")
+    )
+    if right.button("Find clusters", type="primary", disabled=busy or too_long, width="stretch"):
+        start_run(workspace, "Clustering", cluster, arguments)
+        st.rerun()
+    return arguments
+
+
+def _space(traits: list[str]) -> dict[str, Any]:
+    columns = st.columns(3, vertical_alignment="bottom")
+    sets = {name: preset.label for name, preset in FEATURE_SETS.items()} | {OWN: "My own choice"}
+    features: Any = columns[0].selectbox("Features", sets, format_func=sets.__getitem__, key=f"{KEY}-set")
+    with columns[1]:
+        scaler = parameter_input(SCALER, KEY)
+    with columns[2]:
+        winsorize = parameter_input(WINSORIZE, KEY)
+    names, missing = choose_features(None if features == OWN else features, traits)
+    if features == OWN:
+        features = st.multiselect(
+            "Features to cluster on", available(traits), names, lambda name: FEATURES[name].label, key=f"{KEY}-own"
+        )
+    else:
+        lacking = f" Not in this log: {_labels(list(missing))}." if missing else ""
+        st.caption(f"**Features:** {_labels(names)}.{lacking}")
+    st.caption(f"**Scaler:** {SCALERS[scaler].explanation}")
+    return {"features": features, "scaler": scaler, "winsorize": winsorize}
+
+
+def _labels(names: list[str]) -> str:
+    return ", ".join(FEATURES[name].label.lower() for name in names)

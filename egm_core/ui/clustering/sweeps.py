@@ -1,0 +1,108 @@
+"""The scores of a range of settings, each a click from its run."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from egm_core.charts.clustering_lab import SCORES, k_distance_curve, sweep_line
+from egm_core.clustering.algorithms import ALGORITHMS
+from egm_core.clustering.scaling import SCALERS
+from egm_core.steps.clustering import cluster
+from egm_core.steps.clustering_lab import load_sweep, sweep_setting
+from egm_core.steps.personae_draft import runs
+from egm_core.store.records import Result
+from egm_core.store.workspace import Workspace
+from egm_core.ui import show
+from egm_core.ui.clustering.runs import open_run, start, start_run
+from egm_core.ui.page import note_if_outdated
+from egm_core.ui.personae.actions import asked, pick
+from egm_core.ui.widgets import parameter_input
+
+
+def show_sweeps(workspace: Workspace, arguments: dict[str, Any], busy: bool) -> None:
+    _new_sweep(workspace, arguments, busy)
+    chose_k = [run for run in runs(workspace) if "k" in run.summary["chosen"] and "parent" not in run.params]
+    sweeps = {result.id: result for result in sorted(chose_k + workspace.results("sweep"), key=lambda r: -r.id)}
+    if not sweeps:
+        st.info("No range has been tried yet. Press “Try the range”.")
+        return
+    sweep = sweeps.get(asked("sweep") or 0) or next(iter(sweeps.values()))
+    if len(sweeps) > 1:
+        options = {number: _title(result) for number, result in sweeps.items()}
+        pick("Sweep", options, "sweep", sweep.id, label_visibility="collapsed", width=640)
+    note_if_outdated(workspace, sweep)
+    _scores(workspace, sweep, busy)
+
+    st.subheader("What radius suits DBSCAN?", anchor=False)
+    curve, distances = sweep.summary["k_distances"], pd.read_parquet(sweep.folder / "k_distances.parquet")["distance"]
+    show.chart(k_distance_curve(distances.to_numpy(), curve["neighbours"], curve["radius"]), "k-distances")
+    st.caption(
+        f"The k-distance curve among {curve['sample']:,} sessions, for these features and this scaler. "
+        "Where it turns up, crowded sessions end and lonely ones begin."
+    )
+
+
+def _title(sweep: Result) -> str:
+    origin = f"Sweep {sweep.id}" if sweep.kind == "sweep" else f"Tried by run {sweep.id}"
+    return f"{origin}: {ALGORITHMS[sweep.params['algorithm']].label} · {SCALERS[sweep.params['scaler']].label}"
+
+
+def _new_sweep(workspace: Workspace, arguments: dict[str, Any], busy: bool) -> None:
+    swept = ALGORITHMS[arguments["algorithm"]].swept
+    *columns, button = st.columns([3, 2, 2], vertical_alignment="bottom")
+    ends = {}
+    for column, end, label in zip(columns, ("low", "high"), (f"{swept.label}, from", "To"), strict=True):
+        with column:
+            parameter = replace(swept, label=label, default=None, help="The range uses the settings above.")
+            ends[end] = parameter_input(parameter, f"sweep-{end}")
+    if button.button("Try the range", disabled=busy, width="stretch"):
+        st.query_params.pop("sweep", None)
+        start(workspace, "Sweep", sweep_setting, {n: v for n, v in arguments.items() if n != "resamples"} | ends)
+        st.rerun()
+
+
+def _scores(workspace: Workspace, sweep: Result, busy: bool) -> None:
+    table, algorithm = load_sweep(sweep), ALGORITHMS[sweep.params["algorithm"]]
+    setting = algorithm.swept.label
+    scores = [name for name in SCORES if name in table and table[name].fillna(0).any()]
+    if table["suggested"].any():
+        value = table.loc[table["suggested"], "value"].item()
+        with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+            st.metric(f"Suggested for {algorithm.label}", f"{setting}: {value:g}", width="content")
+            st.button("Open it", disabled=busy, on_click=_open, args=(workspace, sweep, value))
+        st.caption(
+            f"★ marks the best {SCORES[algorithm.judged_by][0]}, and ◆ those nearly as good. Click any point to open "
+            f"it as a run. Scored on {table['scored'].iloc[0]:,} sessions."
+        )
+    else:
+        st.info("No setting in this range gave two clusters or more, so none can be suggested. Try another range.")
+
+    def clicked(key: str) -> None:
+        for point in st.session_state[key]["selection"]["points"][:1]:
+            _open(workspace, sweep, table["value"].tolist()[point["point_index"]])
+
+    for place, score in enumerate(scores):
+        if place % 2 == 0:
+            row = st.columns(2)
+        with row[place % 2]:
+            key = f"sweep-{sweep.id}-{score}"
+            figure = sweep_line(table, score, setting)
+            show.chart(figure, key, on_select=lambda key=key: clicked(key), selection_mode="points")
+    headings = {"value": setting, "clusters": "Clusters found"} | {name: SCORES[name][0] for name in scores}
+    with st.expander("The scores as a table"):
+        show.table(table[list(headings)].rename(columns=headings), "sweep")
+
+
+def _open(workspace: Workspace, sweep: Result, value: float) -> None:
+    """Show the run with that value, making it first if there is none."""
+    sessions, name = workspace.input_of(sweep, "sessions"), ALGORITHMS[sweep.params["algorithm"]].swept.name
+    shared = {key: sweep.params[key] for key in ("features", "scaler", "winsorize", "algorithm", "seed")}
+    settings = sweep.params["settings"] | {name: value}
+    for run in reversed(runs(workspace)):
+        used = run.params["settings"] | {name: run.summary["chosen"].get(name, run.params["settings"].get(name))}
+        if run.inputs == (sessions.id,) and used == settings and all(run.params[k] == shared[k] for k in shared):
+            open_run(run.id)
+            return
+    start_run(workspace, "Clustering", cluster, shared | settings | {"sessions": sessions.id})
