@@ -4,16 +4,18 @@
 """
 
 import time
+from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.measure import timed
-from benchmarks.prototypes_reference import objective_gap, whole_matrix_vote
+from benchmarks.prototypes_reference import objective_gap, whole_matrix_vote, with_exact_first_steps
 from egm_core.clustering.feature_sets import choose_features
 from egm_core.prototypes.columns import Columns, sort_columns
-from egm_core.prototypes.ensemble import kernel_balls
+from egm_core.prototypes.ensemble import kernel_balls, tally
 from egm_core.prototypes.finding import find_profiles
 from egm_core.prototypes.kernels import KERNELS
 from egm_core.prototypes.records import encode
@@ -38,8 +40,10 @@ def agreement(ours, full):
 def simulated_sessions(folder, sessions):
     """The default features of about that many simulated sessions."""
     workspace = Workspace(folder / "prototypes-workspace")
-    ingest(workspace, simulate(folder / "prototypes.parquet", machines=max(sessions // 180, 3), days=42).logs)
-    result = sessionize(workspace)
+    result = workspace.latest("sessions")
+    if result is None:
+        ingest(workspace, simulate(folder / "prototypes.parquet", machines=max(sessions // 190, 3), days=42).logs)
+        result = sessionize(workspace)
     names = choose_features(None, result.summary["traits"])[0]
     return load_sessions(result, names), names
 
@@ -67,19 +71,17 @@ def _profiles(table, names):
     find_profiles(table, Columns(names, [], {}, []), SETTINGS, sessions=True)
 
 
-def run(folder: Path, scale: float) -> list[dict]:
-    rows = []
+def run(folder: Path, scale: float) -> Iterator[dict]:
     if SKILLCRAFT.exists():
         table = pd.read_csv(SKILLCRAFT).head(max(int(3395 * scale**0.5), 300))
-        rows.append(_against_whole_matrices("SkillCraft players", table, sort_columns(table).numeric))
+        yield _against_whole_matrices("SkillCraft players", table, sort_columns(table).numeric)
     sessions, names = simulated_sessions(folder, int(1_000_000 * scale))
-    rows.append(_against_whole_matrices("simulated sessions", sessions.head(max(int(4000 * scale**0.5), 300)), names))
+    yield _against_whole_matrices("simulated sessions", sessions.head(max(int(4000 * scale**0.5), 300)), names)
     for part in (4, 2, 1):
         table = sessions.head(len(sessions) // part)
         measured = timed(_profiles, table, names)
         work = f"Ensemble and SiVM on {len(table):,} simulated sessions"
-        rows.append({"work": work, "ours": measured.seconds, "peak_gb": measured.peak_gb})
-    return rows
+        yield {"work": work, "ours": measured.seconds, "peak_gb": measured.peak_gb}
 
 
 def _solver_quality():
@@ -92,5 +94,15 @@ def _solver_quality():
     print(f"Objective above the exact one in {len(gaps)} cases: median {np.median(gaps):.3%}, worst {max(gaps):.3%}")
 
 
+def _shortlist_quality():
+    """Work out every voter's first step exactly, on more sessions than whole matrices would allow."""
+    with TemporaryDirectory() as folder:
+        records = encode(*simulated_sessions(Path(folder), 30_000))
+    ours = kernel_balls(records, COUNT)
+    full = tally(with_exact_first_steps(records, ours.ballots))
+    print(f"On {len(records):,} simulated sessions, {agreement(ours, full)}")
+
+
 if __name__ == "__main__":
     _solver_quality()
+    _shortlist_quality()

@@ -1,13 +1,16 @@
 """Prototypes the plain way, with whole matrices and an exact solver: the benchmark's peer and the tests' answers."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
 from egm_core.parallel import each
 from egm_core.prototypes.ball import STEPS, frank_wolfe
+from egm_core.prototypes.distances import distances
 from egm_core.prototypes.ensemble import ballots_of, tally
-from egm_core.prototypes.kernels import DISTANCES
+from egm_core.prototypes.kernels import DISTANCES, KERNELS
 from egm_core.prototypes.space import Space
 
 
@@ -30,6 +33,21 @@ class WholeMatrices:
 def whole_matrix_vote(records, count):
     found = each(lambda distance: ballots_of(WholeMatrices(records, distance), distance, count), DISTANCES)
     return tally(ballot for ballots in found for ballot in ballots)
+
+
+def with_exact_first_steps(records, ballots):
+    """The ballots that vote, solved again at their parameters from the record with the least mean kernel value."""
+    for distance in DISTANCES:
+        voters = [ballot for ballot in ballots if ballot.vote and ballot.distance == distance]
+
+        def columns(row, distance=distance, voters=voters):
+            apart = distances(records, row, distance)
+            return [KERNELS[ballot.kernel].of(apart, ballot.solution.parameter) for ballot in voters]
+
+        means = np.array([[column.mean() for column in columns(row)] for row in range(len(records) if voters else 0)])
+        for i, ballot in enumerate(voters):
+            ball = frank_wolfe(lambda row, i=i, columns=columns: columns(row)[i], int(means[:, i].argmin()))
+            yield replace(ballot, solution=replace(ballot.solution, ball=ball))
 
 
 def exact_objective(matrix):

@@ -36,6 +36,8 @@ with page("prototypes", "What does play look like at its extremes?") as workspac
     st.session_state["simulated"] = summary["simulated"]  # downloads are marked by this result, not by the log
 
     profiles, names = load_profiles(result), prototype_names(workspace, result)
+    if profiles.warning:
+        st.warning(profiles.warning)
     view = widgets.view([views.PROFILES, views.TABLES, views.ONE, *([views.PAIRS] if profiles.ballots else [])])
     if view == views.PROFILES:
         views.cards(profiles, names)

@@ -76,12 +76,15 @@ def _data(result: Result, profiles: Profiles, names: dict[int, str]) -> dict[str
         "sivm": listed["sivm"],
         "ballots": profiles.ballots,
         "notes": profiles.notes,
+        "warning": profiles.warning,
     }
 
 
 def _lines(result: Result, profiles: Profiles, names: dict[int, str]) -> list[str]:
     summary = result.summary
     lines = [f"{summary['source']}: {summary['records']:,} {'simulated ' * summary['simulated']}{summary['of']}"]
+    if profiles.warning:
+        lines.append(profiles.warning)
     for method, found in profiles.prototypes.items():
         lines += ["", METHODS[method]]
         for prototype in found:

@@ -29,6 +29,11 @@ def find_profiles(
     """`table`'s index gives each prototype's `row`. With `sessions`, it has features and a `session_id`."""
     count, noun = settings["count"], "session" if sessions else "row"
     table, notes = _without_empty_rows(table, columns, noun)
+    for name in columns.nominal:
+        spelt = _one_spelling(table[name])
+        if spelt.nunique() < table[name].nunique():
+            notes.append(f"Values of {name} that differ only in case, spaces or a final stop count as one.")
+            table[name] = spelt
     if len(table) < count:
         raise UserError(f"{wording.count(len(table), noun)} cannot give {wording.count(count, 'prototype')}.")
     records = encode(table, columns.numeric, columns.nominal, settings["scaling"])
@@ -60,6 +65,13 @@ def _without_empty_rows(table: pd.DataFrame, columns: Columns, noun: str) -> tup
             f"commonest value: {', '.join(gaps.columns[gaps.any()])}."
         )
     return table[~empty], notes
+
+
+def _one_spelling(values: pd.Series) -> pd.Series:
+    """`North`, `north` and `NORTH.` all as whichever is commonest. Otherwise a typing slip makes a record extreme."""
+    spellings = pd.Series(values.value_counts().index)
+    keys = spellings.astype("str").str.normalize("NFKC").str.casefold().str.split().str.join(" ").str.rstrip(".")
+    return values.map(dict(zip(spellings, spellings.groupby(keys).transform("first"), strict=True)))
 
 
 def _prototypes(
@@ -113,11 +125,6 @@ def _ballots(vote: Vote, rows: pd.Index) -> list[dict[str, Any]]:
 def _vote_notes(vote: Vote, count: int, table: pd.DataFrame, sessions: bool) -> list[str]:
     notes = []
     ranked = list(vote.votes)
-    if not any(vote.votes.values()):
-        notes.append(
-            f"No pair of kernel and distance came within one of {wording.count(count, 'support vector')}, so none "
-            "voted. The prototypes are ranked by their weight in the nearest solutions. Try a larger number."
-        )
     if vote.lone not in ranked[:count]:
         place = f"Session {table['session_id'].iloc[vote.lone]}" if sessions else f"Row {table.index[vote.lone]}"
         notes.append(f"{place}, the lone support vector, has too few votes to be a prototype.")

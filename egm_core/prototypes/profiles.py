@@ -64,6 +64,18 @@ class Profiles:
                 records.setdefault(prototype.row, prototype)
         return records
 
+    @property
+    def warning(self) -> str | None:
+        """Set when the kernel balls' prototypes rest on no vote at all."""
+        if not self.ballots or any(ballot["vote"] for ballot in self.ballots):
+            return None
+        count = len(self.prototypes["kmeb"])
+        nearest = min((ballot["support_vectors"] for ballot in self.ballots), key=lambda size: abs(size - count))
+        return (
+            f"No pair of kernel and distance came within one of {wording.count(count, 'support vector')}, so none "
+            f"voted, and records are ranked by their weight in the nearest solutions. The nearest count was {nearest}."
+        )
+
     def stands_out(self, prototype: Prototype, most: int = 3) -> str:
         """A sentence on the values that lie farthest from the median."""
         ranks = prototype.ranks

@@ -26,7 +26,7 @@ class Space:
         for sample, kept in ROUNDS:
             self._remote = _most_remote(records, distance, self._remote, shuffled[:sample], kept)
         last = records.take(shuffled[:LAST_SAMPLE])
-        self._to_sample = np.array([distances(records, row, distance, last) for row in self._remote])
+        self._to_sample = np.array([distances(records, row, distance, last) for row in self._remote.tolist()])
         self.diameter = float(self._distances(int(self._remote[self._to_sample.max(axis=1).argmax()])).max()) or 1.0
 
     def ball(self, kernel: Kernel, parameter: float, most: int = STEPS) -> Ball:

@@ -72,9 +72,23 @@ def test_codes_declared_nominal_act_as_text_does(find, mixtures):
     assert {prototype["values"]["venue"] for prototype in coded["prototypes"]} <= {"1", "2", "9000"}
 
 
+def test_a_slip_in_spelling_makes_no_row_extreme(find, mixtures):
+    clean = mixtures.assign(venue=["North", "South"] * 75)
+    typed = clean.copy()
+    typed.loc[[0, 2, 5], "venue"] = ["NORTH", "north.", "Ｓouth"]
+    assert find(typed)["prototypes"] == find(clean)["prototypes"]
+
+
 def test_a_table_of_nominal_columns_alone(find):
     table = pd.DataFrame({"venue": list("aabbcc") * 5, "game": list("xxyyzz") * 5})
     assert {p["values"]["venue"] for p in find(table)["prototypes"]} == {"a", "b", "c"}
+
+
+def test_it_says_so_when_no_pair_votes(find, mixtures):
+    assert find(mixtures)["warning"] is None
+    found = find(pd.DataFrame({"game": list("abcdefghijkl") * 3}))  # twelve records, all equally far apart
+    assert "The nearest count was 12" in found["warning"]
+    assert [prototype["votes"] for prototype in found["prototypes"]] == [0, 0, 0]
 
 
 @pytest.mark.parametrize("cell", ["about 40", "inf"])
