@@ -1,7 +1,11 @@
 """What tests share: the outside data, and the command as a user runs it."""
 
 import json
+import socket
+import subprocess
 import sys
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -39,3 +43,26 @@ def egm_error(workspace, *arguments):
 def _invoke(workspace, *arguments):
     words = ["--workspace", workspace.path, *arguments]
     return CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def listening(command, port, **options):
+    """Run a server until the block ends."""
+    process = subprocess.Popen([str(word) for word in command], **options)
+    try:
+        for _ in range(1200):
+            assert process.poll() is None, "the server exited"
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.1)
+        yield process
+    finally:
+        process.kill()
+        process.wait()

@@ -2,44 +2,19 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import ROOT
+from tests.support import ROOT, free_port, listening
 
 CHROMIUM = os.environ.get("EGM_BROWSER") or next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
 PATIENCE = 120_000  # milliseconds: generous, since no test here measures speed
 expect.set_options(timeout=PATIENCE)
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-@contextmanager
-def listening(command, port, **options):
-    """Run a server until the block ends."""
-    process = subprocess.Popen([str(word) for word in command], **options)
-    try:
-        for _ in range(PATIENCE // 100):
-            assert process.poll() is None, "the server exited"
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", port)) == 0:
-                    break
-            time.sleep(0.1)
-        yield process
-    finally:
-        process.kill()
-        process.wait()
 
 
 @contextmanager
