@@ -10,7 +10,7 @@ from typing import Any
 import click
 import psutil
 
-AREAS = ("pipeline", "jurisdiction", "clustering", "prototypes", "early", "risk")
+AREAS = ("pipeline", "jurisdiction", "logs", "clustering", "prototypes", "early", "early_memory", "early_live", "risk")
 
 
 def _row(found: dict[str, Any]) -> str:

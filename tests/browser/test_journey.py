@@ -1,0 +1,100 @@
+"""From an empty workspace to a named persona and the accuracy plot, as a first-time user does it."""
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from egm_core.steps.demo import demo_of
+from egm_core.ui.sitemap import PAGES
+from tests.browser.driving import choose, dashboard, go_to, press, settle, visit
+from tests.support import SAMPLE_LOG, shared
+
+
+def upload(tab, url, file):
+    visit(tab, url)
+    tab.get_by_role("link", name="Upload a log").click()
+    tab.locator("input[type=file]").set_input_files(file)
+    tab.get_by_text("Which column is which?").wait_for()
+    settle(tab)
+
+
+def from_sessions_to_classifiers(tab, name):
+    go_to(tab, "Sessions")
+    press(tab, "Save these sessions")
+    expect(tab.get_by_text("Saved", exact=False).first).to_be_visible()
+    go_to(tab, "Explore")
+    expect(tab.get_by_test_id("stPlotlyChart")).to_have_count(2)
+    go_to(tab, "Cluster")
+    tab.get_by_role("button", name="Find clusters").click()
+    tab.get_by_role("button", name="Cancel", exact=True).wait_for()
+    tab.reload()  # the job goes on
+    expect(tab.get_by_test_id("stPlotlyChart").first).to_be_visible()
+    go_to(tab, "Personae")
+    press(tab, "Open and name")
+    tab.get_by_role("textbox", name="Name", exact=True).fill(name)
+    press(tab, "Save")
+    expect(tab.get_by_role("heading", name=name).first).to_be_visible()
+    go_to(tab, "Classifiers")
+    press(tab, "Train classifiers")
+
+
+def test_the_sample_log_through_all_six_pages(tab, workspace):
+    with dashboard(workspace.path) as url:
+        upload(tab, url, SAMPLE_LOG)
+        press(tab, "Import 1 file")
+        expect(tab.get_by_text("$69,165.43 staked")).to_be_visible()
+        from_sessions_to_classifiers(tab, "Evening regulars")
+        expect(tab.locator(".st-key-macro-f1").get_by_text("Random forest").first).to_be_visible()
+        expect(tab.get_by_text("Simulated data").first).to_be_visible()
+    with dashboard(workspace.path) as url:  # the name survives a restart
+        visit(tab, f"{url}/personae")
+        expect(tab.get_by_text("Evening regulars").first).to_be_visible()
+        expect(tab.get_by_test_id("stSidebarNav").get_by_text("Data quality")).to_be_visible()
+        visit(tab, f"{url}/explore")
+        with tab.expect_download() as download:
+            tab.get_by_role("button", name="Download every session").click()
+        assert "Evening regulars" in set(pd.read_csv(download.value.path())["persona"])
+
+
+def test_real_roulette_bets_through_all_six_pages(tab, workspace):
+    with dashboard(workspace.path) as url:
+        upload(tab, url, shared("roulette/bets.csv"))
+        for field, column in {"Player": "ppt_id", "Amount": "total_amt_bet", "Credit": "new_bonus"}.items():
+            choose(tab, field, column)
+        press(tab, "Import 1 file")
+        expect(tab.get_by_text("11,688 plays, 1,295 players: $6,011.30 staked, $5,707.70 won")).to_be_visible()
+        from_sessions_to_classifiers(tab, "Quick punters")
+        expect(tab.get_by_text("cannot be computed").first).to_be_visible()
+        go_to(tab, "Sessions")
+        expect(tab.get_by_text("no cash-in or cash-out rows, these cannot be computed")).to_be_visible()
+        assert tab.get_by_text("Simulated data").count() == 0
+
+
+def test_one_click_fills_every_page_of_a_demo_that_is_kept_apart(tab, workspace):
+    asked = []
+    tab.on("request", lambda request: asked.append(request.url))
+    with dashboard(workspace.path) as url:
+        visit(tab, url)
+        press(tab, "Open the demo")
+        expect(tab.get_by_text("Done")).to_have_count(5)
+        for name, place in PAGES.items():
+            go_to(tab, place.label)
+            expect(tab.get_by_text("Simulated data").first).to_be_visible()
+            if name not in ("home", "upload"):
+                shown = "[data-testid=stPlotlyChart], [data-testid=stMetric], [data-testid=stDataFrame], h3"
+                expect(tab.locator(shown).first).to_be_visible()
+        press(tab, "Leave the demo")
+        expect(tab.get_by_text("Nothing is stored yet")).to_be_visible()
+    assert demo_of(workspace).results()
+    assert not workspace.results()
+    assert [address for address in asked if not address.startswith((url, "data:", "blob:"))] == []
+
+
+def test_a_threshold_is_previewed_before_it_is_saved(tab, sessionized):
+    with dashboard(sessionized.path) as url:
+        visit(tab, f"{url}/sessions?view=Check+the+thresholds")
+        press(tab, "Use the suggestion")
+        expect(tab.get_by_text("This is a preview")).to_be_visible()
+        assert len(sessionized.results("sessions")) == 1
+        tab.reload()  # the link holds the thresholds
+        press(tab, "Save these sessions")
+        assert sessionized.latest("sessions").params["idle_seconds"] == 240
