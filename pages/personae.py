@@ -17,7 +17,7 @@ from egm_core.ui.personae.roster import ONE, show_roster
 from egm_core.ui.personae.statistics import show_statistics
 from egm_core.ui.personae.study import Study
 
-with page("personae", "What way of playing is each cluster?") as workspace:
+with page("personae", "What should each cluster be called?") as workspace:
     clusterings = {
         run.id: f"Run {run.id}: {ALGORITHMS[run.summary['algorithm']].label}, {run.summary['clusters']} clusters, "
         f"{when(run, workspace.time_zone)}"

@@ -20,11 +20,16 @@ _HEADING = Markup(
     'font-weight:600;line-height:1.3;overflow-wrap:anywhere">{name}</div>'
 )
 _SHARE = Markup(
-    '<div style="display:flex;align-items:center;gap:.5rem"><span style="width:9.8rem"><b>{share}</b> of {what}</span>'
+    '<div style="display:flex;align-items:center;gap:.5rem"><span style="width:10.2rem"><b>{share}</b> of {what}</span>'
     '<span style="flex:1;height:.6rem;background:#8883"><span style="display:block;height:100%;width:{width:.1f}%;'
     'background:{colour}"></span></span></div>'
 )
 _PARAGRAPH = Markup('<p style="margin:.6rem 0 0;white-space:pre-line;overflow-wrap:anywhere;{style}">{text}</p>')
+_QUIET = "font-size:.9rem;opacity:.75"
+_POINT = Markup(
+    '<div style="margin-top:.6rem;line-height:1.35">{}<br>'
+    f'<span style="{_QUIET}">typically <b>{{}}</b>; other players {{}}</span></div>'
+)
 
 
 def ink(colour: str) -> str:
@@ -45,14 +50,14 @@ def card_html(briefing: Briefing, card: Card) -> Markup:
         for what, share in shares.items()
         if share is not None
     ]
-    typical = f"{wording.count(card.sessions, 'session')}. Typically {briefing.typical(card.group)}."
-    texts = [
-        (persona.description, ""),
-        (card.sentence * persona.playstyle, ""),
-        (typical, "font-size:.9rem;opacity:.75"),
+    description = [_PARAGRAPH.format(text=persona.description, style="")] * bool(persona.description)
+    points = [
+        _POINT.format(deed.capitalize(), own, others) for deed, own, others in card.contrasts if persona.playstyle
     ]
-    paragraphs = [_PARAGRAPH.format(text=words, style=style) for words, style in texts if words]
-    return Markup().join([heading_html(persona), *bars, *paragraphs])
+    typical = f"{wording.count(card.sessions, 'session')}. A typical one: {briefing.typical(card.group)}."
+    return Markup().join(
+        [heading_html(persona), *bars, *description, *points, _PARAGRAPH.format(text=typical, style=_QUIET)]
+    )
 
 
 def share_bars(
@@ -60,18 +65,19 @@ def share_bars(
 ) -> go.Figure:
     """A bar for each row, divided by the shares in the groups' columns. What is missing is drawn as hidden."""
     shares = rows[list(groups)]
-    parts = [(persona.name, shares[group], {"color": persona.colour}) for group, persona in groups.items()]
-    hidden = (1 - shares.sum(axis=1)).where(lambda rest: rest > 1e-9)
-    if hidden.notna().any():
+    parts = [(persona.name, shares[group].fillna(0), {"color": persona.colour}) for group, persona in groups.items()]
+    hidden = (1 - shares.sum(axis=1)).round(9)
+    if hidden.any():
         pattern = {"shape": "/", "fgcolor": GREY, "size": 6, "solidity": 0.15}
         parts.append((HIDDEN, hidden, {"color": "rgba(140,140,140,0.1)", "pattern": pattern}))
     places, names = list(range(len(rows))), [text(label) for label in labels]
     figure = go.Figure()
     for name, share, marker in parts:
+        hovers = [f"{at}<br>{text(name)}: {wording.percent(v)}" * (v > 0) for at, v in zip(names, share, strict=True)]
         figure.add_bar(
             x=places if upright else share, y=share if upright else places, orientation="v" if upright else "h",
             name=text(name), marker=marker, hoverinfo="text",
-            hovertext=[f"{label}<br>{text(name)}: {wording.percent(v)}" for label, v in zip(names, share, strict=True)],
+            hovertext=hovers,
             text=[f"{v:.0%}" if v >= 0.06 and name != HIDDEN and not upright else "" for v in share],
             textposition="inside", insidetextanchor="middle", textangle=0,
         )  # fmt: skip

@@ -55,9 +55,7 @@ def difference_chart(profile: pd.DataFrame, colour: str) -> go.Figure:
             hovertemplate="Cliff's delta %{x:.2f}<extra></extra>",
         )
     )  # fmt: skip
-    figure.update_xaxes(
-        range=[-1, 1], tickvals=[-1, 0, 1], ticktext=["Always lower", "Same", "Always higher"], zeroline=True
-    )
+    figure.update_xaxes(range=[-1, 1], tickvals=[-0.7, 0, 0.7], ticktext=["Lower", "Same", "Higher"], zeroline=True)
     return finish(figure.update_yaxes(autorange="reversed"), height=70 + 30 * len(labels))
 
 

@@ -152,9 +152,7 @@ def publish(run: int | None) -> None:
 def assign() -> None:
     """Assign the latest sessions to the published personae, and check for drift."""
     summary = assign_sessions(console.open_workspace(), progress=console.progress_lines()).summary
-    console.finish(
-        summary, *[SIMULATED] * summary["simulated"], *filter(None, [drift_sentence(summary), summary["note"]])
-    )
+    console.finish(summary, *[SIMULATED] * summary["simulated"], drift_sentence(summary))
 
 
 @personae.command()

@@ -83,7 +83,7 @@ class Briefing:
         """A card's line about the middle session."""
         median = self._profile(group)["median"]
         bets = wording.count(round(median["bets"]), "bet")
-        return f"{wording.duration(median['duration'])}, {bets}, {wording.money(median['mean_stake'])} a bet"
+        return f"{wording.duration(median['duration'])}, {bets} of about {wording.money(median['mean_stake'])}"
 
     def side_by_side(self, first: Persona, second: Persona) -> pd.DataFrame:
         """A typical session of each on every measure, the largest difference first."""
@@ -93,12 +93,12 @@ class Briefing:
         for feature in (chances - 0.5).abs().sort_values(ascending=False, kind="stable").index:
             chance, size = chances[feature], size_of(chances[feature])
             ahead, times = first if chance > 0.5 else second, round(100 * max(chance, 1 - chance))
-            meaning = f"{ahead.name} {PHRASES[feature].more}, {times} times in 100"
+            meaning = f"{ahead.name}: {PHRASES[feature].more}, {times} times in 100"
             rows.append(
                 [
                     PHRASES[feature].label,
                     *(amount(feature, side.at[feature, "median"]) for side in (ours, theirs)),
-                    *(("Hardly any", "") if size == "negligible" else (size.capitalize(), meaning)),
+                    *(("Little", "") if size == "negligible" else (size.capitalize(), meaning)),
                 ]
             )
         names = [f"{persona.name}, typically" for persona in (first, second)]
@@ -126,10 +126,13 @@ class Briefing:
             rows = rows.sort_values(["pooled", "sessions"], ascending=[True, False], kind="stable")
         return rows.reset_index(drop=True)
 
-    @staticmethod
-    def labels(rows: pd.DataFrame) -> list[str]:
-        """For rows of `mix`. Machines of several venues say where they stand."""
-        return list(rows["label"] + " (" + rows["venue"] + ")" if rows["venue"].nunique() > 1 else rows["label"])
+    def beside_everything(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Rows of `mix` to draw, after one for all sessions. Machines of several venues say where they stand."""
+        if rows["venue"].nunique() > 1:
+            rows = rows.assign(label=rows["label"] + " (" + rows["venue"] + ")")
+        shares = {card.group: card.session_share for card in self.overview.cards}
+        everything = pd.DataFrame([{"label": "All sessions", "sessions": self.overview.sessions, **shares}])
+        return pd.concat([everything, rows], ignore_index=True)
 
     def mix_note(self, dimension: str) -> str:
         if DIMENSIONS[dimension].in_time:
@@ -146,7 +149,8 @@ class Briefing:
     def mix_summary(self, dimension: str) -> str:
         """How much the mix differs, and the plainest case of it."""
         effect, noun = self.overview.effects[dimension], DIMENSIONS[dimension].label.lower()
-        text = f"The mix {next(words for bound, words in _STRENGTHS if effect >= bound)} from {noun} to {noun}."
+        strength = next(words for bound, words in _STRENGTHS if effect >= bound)
+        text = f"The mix of personae {strength} from {noun} to {noun}."
         rows = self.mix(dimension)
         rows = rows[~rows["pooled"] & (rows["sessions"] >= 100)]
         overall = pd.Series({card.group: card.session_share for card in self.overview.cards})
@@ -157,8 +161,8 @@ class Briefing:
         row, group = gaps.abs().idxmax()
         return (
             f"{text} The largest gap is for {'the week from ' * (dimension == 'week')}{rows.at[row, 'label']}: "
-            f"{self.groups[group].name} make up {wording.percent(rows.at[row, group])} of its sessions, against "
-            f"{wording.percent(overall[group])} overall."
+            f"{wording.percent(rows.at[row, group])} of its sessions are {self.groups[group].name}, "
+            f"against {wording.percent(overall[group])} overall."
         )
 
     def steps(self) -> list[str]:

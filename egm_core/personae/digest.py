@@ -20,7 +20,7 @@ class Digest:
 
     @classmethod
     def of(cls, sessions: pd.DataFrame, clusters: np.ndarray, features: Sequence[str]) -> "Digest":
-        """`clusters` has a number for each row of `sessions`. A feature that some session lacks is left out."""
+        """`clusters` has a number for each row of `sessions`. A feature that the log cannot give is left out."""
         random = np.random.default_rng(0)
         ids = sessions["session_id"].to_numpy()
         columns = {name: sessions[name].to_numpy(float) for name in features if sessions[name].notna().all()}

@@ -52,11 +52,6 @@ class Cast:
             raise UserError(f"There is no cluster {cluster}. The clusters are: {numbers}.")
         return found[cluster]
 
-    def admits(self, change: Change) -> bool:
-        """Whether what the change begins from is here."""
-        same_clustering = not change.clusterings or change.clusterings[0] == self.clustering
-        return same_clustering and _uncoloured(change.before) <= _uncoloured(self.personae)
-
     def after(self, change: Change) -> "Cast":
         gone = {persona.id for persona in change.before}
         personae = [persona for persona in self.personae if persona.id not in gone] + list(change.after)

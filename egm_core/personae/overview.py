@@ -14,7 +14,7 @@ from egm_core.personae.movement import movement
 from egm_core.personae.persona import Persona
 from egm_core.personae.privacy import SMALLEST
 from egm_core.personae.profiles import profile
-from egm_core.personae.sentences import PHRASES, sentence
+from egm_core.personae.sentences import PHRASES, contrasts
 
 REST = -9  # the group of all sessions outside the personae that are shown
 COLUMNS = ("machine_id", "player_id", "venue_id", "game_id", "start", *PHRASES)
@@ -28,7 +28,7 @@ class Card:
     session_share: float
     time_share: float | None  # None if no time passed at all
     money_share: float | None
-    sentence: str
+    contrasts: list[tuple[str, str, str]]  # what its players do, their figure, and everyone else's
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def overview(sessions: pd.DataFrame, clusters: np.ndarray, personae: Sequence[Pe
     profiles = profile(Digest.of(sessions, sessions["group"].to_numpy(), list(PHRASES)), {n: n for n in groups})
     totals = sessions.groupby("group").agg(n=("duration", "size"), time=("duration", "sum"), money=("wagered", "sum"))
     shares = (totals / totals.sum()).astype(object).where(lambda table: table.notna(), None)
-    cards = [Card(n, int(totals.at[n, "n"]), *shares.loc[n], sentence(profiles.of(n))) for n in groups]  # type: ignore[call-arg]
+    cards = [Card(n, int(totals.at[n, "n"]), *shares.loc[n], contrasts(profiles.of(n))) for n in groups]  # type: ignore[call-arg]
     table = profiles.table[["low", "median", "high"]].join(profiles.pairs.rename(columns=str)).reset_index()
     mixed, effects = mix(sessions, groups)
     days = [f"{time.tz_convert(time_zone):%Y-%m-%d}" for time in (sessions["start"].min(), sessions["start"].max())]

@@ -28,6 +28,8 @@ class Condition:
         number = np.format_float_positional(
             abs(self.threshold) * (100 if feature.unit == "share" else 1), 8, fractional=False, trim="-"
         )
+        if feature.unit == "$" and len(number.partition(".")[2]) == 1:
+            number += "0"
         value = {"$": f"${number}", "s": f"{number} s", "share": f"{number}%"}.get(feature.unit, number)
         sign = "−" if self.threshold < 0 else ""
         return f"{feature.label.lower()} {'above' if self.above else 'at most'} {sign}{value}"
@@ -49,7 +51,8 @@ class Rule:
 def find_rule(sample: pd.DataFrame, member: np.ndarray, features: Sequence[str]) -> Rule | None:
     """Add the condition that raises F1 most, revising the earlier ones each time. `sample` has a `weight` column."""
     held_out = bool(min(member.sum(), (~member).sum()) >= HELD_OUT_FROM)
-    test = np.random.default_rng(0).random(len(sample)) < 0.3 if held_out else np.ones(len(sample), bool)
+    place = np.where(member, member.cumsum(), (~member).cumsum())
+    test = place % 3 == 0 if held_out else np.ones(len(sample), bool)
     train = ~test if held_out else test
     search = _Search(sample[train], member[train], features)
     conditions: list[Condition] = []

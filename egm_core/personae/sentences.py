@@ -34,7 +34,7 @@ PHRASES = {
                               "bet their highest stake less often", "steady-stake", "varied-stake"),
     "stake_risk": Phrase("Credit put on each bet", "risk", "put more of their credit on each bet",
                          "put less of their credit on each bet", "bold", "careful"),
-    "cash_ins": Phrase("Times money is put in", "cash", "put money in more often", "put money in less often",
+    "cash_ins": Phrase("Putting money in", "cash", "put money in more often", "put money in less often",
                        "refilling", "one-deposit"),
     "cash_in": Phrase("Money put in", "cash", "put more money in", "put less money in", "big-budget", "small-budget"),
     "games": Phrase("Different games", "games", "try more games", "try fewer games", "game-hopping", "few-game"),
@@ -54,6 +54,8 @@ def amount(feature: str, value: float) -> str:
         return (
             "breaking even" if round(value, 2) == 0 else f"{wording.money(abs(value))} {'down' if value > 0 else 'up'}"
         )
+    if feature == "cash_ins":
+        return "once" if value == 1 else f"{wording.figure(value)} times"
     return f"{wording.figure(value, 2)}{PACE}" if unit == "per minute" else wording.quantity(value, unit)
 
 
@@ -73,18 +75,25 @@ def traits(profile: pd.DataFrame) -> list[str]:
     return list(themes.values())[:TRAITS] or differing[:1]
 
 
+def contrasts(profile: pd.DataFrame) -> list[tuple[str, str, str]]:
+    """For each trait: what these players do, their median, and everyone else's."""
+    found = []
+    for feature in traits(profile):
+        row, label = profile.loc[feature], FEATURES[feature].label.lower()
+        phrase = PHRASES.get(feature, Phrase(label, feature, f"are higher in {label}", f"are lower in {label}"))
+        own, others = amount(feature, row["median"]), amount(feature, row["others"]).removesuffix(PACE)
+        found.append((phrase.more if row["chance"] > 0.5 else phrase.less, own, others))
+    return found
+
+
 def sentence(profile: pd.DataFrame) -> str:
     """`These players play for longer (typically 42 min, against 12 min for the rest) and bet faster (...).`"""
     if profile["chance"].isna().all():
         return "There are no other sessions to compare these with."
-    parts = []
-    for feature in traits(profile):
-        row, label = profile.loc[feature], FEATURES[feature].label.lower()
-        phrase = PHRASES.get(feature, Phrase(label, feature, f"are higher in {label}", f"are lower in {label}"))
-        own, others = amount(feature, row["median"]), amount(feature, row["others"])
-        others = others.removesuffix(PACE)
-        figures = f"{own} against {others}" if parts else f"typically {own}, against {others} for the rest"
-        parts.append(f"{phrase.more if row['chance'] > 0.5 else phrase.less} ({figures})")
+    parts = [
+        f"{deed} ({own} against {others})" if place else f"{deed} (typically {own}, against {others} for the rest)"
+        for place, (deed, own, others) in enumerate(contrasts(profile))
+    ]
     if not parts:
         return "These sessions are much like the rest."
     return f"These players {', '.join(parts[:-1])}{' and ' if len(parts) > 1 else ''}{parts[-1]}."

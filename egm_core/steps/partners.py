@@ -7,7 +7,7 @@ import numpy as np
 from egm_core.errors import UserError
 from egm_core.personae.briefing import Briefing
 from egm_core.personae.drift import drift, later_sessions
-from egm_core.personae.model import FAR, UNKNOWN
+from egm_core.personae.model import FAR
 from egm_core.personae.overview import COLUMNS, Overview, overview
 from egm_core.personae.persona import Persona
 from egm_core.progress import Progress, silent
@@ -34,19 +34,14 @@ def keep_current(workspace: Workspace, *, progress: Progress = silent) -> Result
     if published is None or sessions is None:
         return latest_assignment(workspace)
     progress(0.6, "Assigning sessions to the published personae")
-    labels, note = published_clusters(workspace, published, sessions)
-    clusters, clustered = labels["cluster"].to_numpy(), workspace.input_of(published, "sessions")
+    clusters = published_clusters(workspace, published, sessions)["cluster"].to_numpy()
+    clustered, usual = workspace.input_of(published, "sessions"), published.summary["usual_unfamiliar"]
     with workspace.draft("assignment", [published, sessions]) as draft:
         progress(0.8, "Summing up for partners")
         write_assignment(workspace, draft, sessions, clusters, published_personae(published))
-        draft.summary["note"] = note
         if sessions != clustered:
-            known = clusters != UNKNOWN
             now, then = (load_sessions(result, ["start", "machine_id"]) for result in (sessions, clustered))
-            usual, now = published.summary["usual_unfamiliar"], now[known]
-            draft.summary |= drift(
-                now["start"], clusters[known] == FAR, later_sessions(now, then), usual, workspace.time_zone
-            )
+            draft.summary |= drift(now["start"], clusters == FAR, later_sessions(now, then), usual, workspace.time_zone)
         return workspace.commit(draft)
 
 
@@ -73,10 +68,8 @@ def write_assignment(
     draft.summary |= {
         "sessions": len(clusters),
         "unfamiliar": int(np.sum(clusters == FAR)),
-        "unassigned": int(np.sum(clusters == UNKNOWN)),
         "new_sessions": 0,
         "drift": False,
-        "note": None,
         "simulated": sessions.summary["simulated"],
     }
 

@@ -3,10 +3,8 @@
 import json
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from egm_core import wording
 from egm_core.charts.style import GREY
 from egm_core.personae.model import FAR, UNKNOWN, PersonaModel
 from egm_core.personae.persona import UNFAMILIAR, Persona, owners
@@ -74,24 +72,18 @@ def load_persona_model(published: Result) -> PersonaModel:
 
 def published_labels(workspace: Workspace, published: Result, sessions: Result) -> Labelled:
     """As `session_personae`, for one published version."""
-    clusters, note = published_clusters(workspace, published, sessions)
-    personae = published_personae(published)
+    personae, clusters = published_personae(published), published_clusters(workspace, published, sessions)
+    note = why_unassignable(published, sessions)
     return Labelled(_named(clusters, personae), personae, sessions, [published, sessions], published, note)
 
 
-def published_clusters(workspace: Workspace, published: Result, sessions: Result) -> tuple[pd.DataFrame, str | None]:
-    """Each session's cluster, FAR or UNKNOWN, and the reason for any that is UNKNOWN."""
+def published_clusters(workspace: Workspace, published: Result, sessions: Result) -> pd.DataFrame:
+    """Each session's `cluster`, or FAR, or UNKNOWN. The sessions that were clustered keep the clustering's labels."""
     clustering = workspace.input_of(published, "clustering")
     if sessions == workspace.input_of(clustering, "sessions"):
-        return load_labels(clustering), None
-    features = published.summary["features"]
-    frame = load_sessions(sessions, features)
-    clusters = load_persona_model(published).assign(frame)
-    note = why_unassignable(published, sessions)
-    if note is None and (unknown := int(np.sum(clusters == UNKNOWN))):
-        lacking = ", ".join(FEATURES[name].label.lower() for name in features if frame[name].isna().any())
-        note = f"{wording.count(unknown, 'session')} got no persona, since their logs do not give: {lacking}."
-    return frame[["session_id"]].assign(cluster=clusters), note
+        return load_labels(clustering)
+    frame = load_sessions(sessions, published.summary["features"])
+    return frame[["session_id"]].assign(cluster=load_persona_model(published).assign(frame))
 
 
 def why_unassignable(published: Result, sessions: Result) -> str | None:

@@ -83,17 +83,17 @@ def load_draft(workspace: Workspace, run: int | None = None) -> PersonaDraft:
         raise UserError(NOT_CLUSTERED if run is None else f"This workspace has no clustering {run} to name.")
     first = found[-1]
     entries = workspace.journal(topic(first))
-    clusterings = {result.id: result for result in workspace.results("clustering")}
     clusters = sorted(cluster_sizes(first.folder), key=lambda cluster: (cluster < 0, cluster))
     cast = Cast(first.id, tuple(Persona.unnamed(cluster, colour(cluster)) for cluster in clusters))
-    history = []
-    for entry in entries:
-        change = Change.from_json(entry.payload)
-        # A split that was deleted to free space drops out, with the edits of its parts.
-        if cast.admits(change) and cast.after(change).clustering in clusterings:
-            cast = cast.after(change)
-            history.append((entry, change))
+    history = tuple((entry, Change.from_json(entry.payload)) for entry in entries)
+    for _, change in history:
+        cast = cast.after(change)
     sessions = workspace.input_of(first, "sessions")
     return PersonaDraft(
-        first, clusterings[cast.clustering], sessions, cast, tuple(history), entries[-1].id if entries else 0
+        first,
+        workspace.get("clustering", cast.clustering, NOT_CLUSTERED),
+        sessions,
+        cast,
+        history,
+        entries[-1].id if entries else 0,
     )

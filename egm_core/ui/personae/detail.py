@@ -33,8 +33,8 @@ def show_persona(study: Study, busy: bool) -> None:
     st.html(heading_html(persona))
     st.markdown(plain(sentence(profile)))
     st.caption(plain(facts(study, persona)))
-    evidence = st.container(horizontal=True, gap="large")
-    with evidence.container(width=520):
+    evidence = st.container(horizontal=True, gap="medium")
+    with evidence.container(width=380):
         show_editor(study, persona, busy)
     with evidence.container(width=520):
         if len(personae) > 1:
@@ -93,8 +93,8 @@ def _sessions(study: Study, persona: Persona, profile: pd.DataFrame) -> None:
         "Typical": {f"Typical session {place}": session for place, session in enumerate(typical, 1)},
         "Extreme": extreme_sessions(study.digest, persona.clusters, profile),
     }
-    row = st.container(horizontal=True, gap="large")
+    row = st.container(horizontal=True, gap="medium")
     for kind, sessions in choices.items():
-        with row.container(width=520):
+        with row.container(width=450):
             chosen = st.selectbox(kind, sessions, key=f"{kind}-{persona.id}")
             show_session(study.workspace, study.draft.sessions, sessions[chosen], kind.lower(), persona.colour)

@@ -64,8 +64,6 @@ def show_newer(workspace: Workspace) -> None:
     if (assignment := latest_assignment(workspace)) is not None:
         summary = assignment.summary
         (st.warning if summary["drift"] else st.markdown)(plain(drift_sentence(summary)))
-        if summary["note"]:
-            st.warning(plain(summary["note"]))
         if summary["new_sessions"]:
             show.chart(drift_chart(summary), "drift")
             headings = {"week": "Week from", "sessions": "Sessions", "unfamiliar": "Unfamiliar", "new": "New"}

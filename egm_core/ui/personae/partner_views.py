@@ -14,9 +14,9 @@ from egm_core.ui.text import plain
 
 
 def show_cards(briefing: Briefing, workspace: Workspace, published: Result) -> None:
-    with st.container(horizontal=True, key="cards"):
+    with st.container(horizontal=True):
         for card in briefing.overview.cards:
-            with st.container(border=True, width=330, height="stretch", vertical_alignment="distribute"):
+            with st.container(border=True, width=300, height="stretch", vertical_alignment="distribute"):
                 st.html(card_html(briefing, card))
                 if card.group in briefing.playstyles:
                     with st.container():
@@ -70,10 +70,8 @@ def show_mix(briefing: Briefing) -> None:
             )  # fmt: skip
             rows = rows if order is None else rows.sort_values(groups[order], ascending=False, kind="stable")
     drawn = rows if dimension.in_time else rows.head(BARS)
-    show.chart(
-        share_bars(drawn, briefing.labels(drawn), briefing.groups, upright=name in ("hour", "week") and len(rows) > 8),
-        "mix",
-    )
+    bars, upright = briefing.beside_everything(drawn), name in ("hour", "week") and len(rows) > 12
+    show.chart(share_bars(bars, bars["label"], briefing.groups, upright), "mix")
     cut = f"The first {BARS} of {len(rows):,}; the table has more. " if len(drawn) < len(rows) else ""
     st.caption(plain(cut + briefing.mix_note(name)))
     show.table(briefing.mix_table(name, rows), f"personae by {name}", placeholder="Hidden")

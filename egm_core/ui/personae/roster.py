@@ -34,7 +34,7 @@ def show_roster(study: Study) -> None:
         st.caption(f"The {LISTED} largest of {len(draft.personae)}. The download and “{ONE}” have them all.")
 
     st.subheader("A typical session of each", anchor=False)
-    st.caption("Medians. Red is higher than the rest and blue is lower. The features in bold were clustered on.")
+    st.caption("Medians. Orange is higher than the rest and blue is lower. The features in bold were clustered on.")
     show.chart(profile_heatmap(study.profiles, largest, study.clustered_on), "profiles")
     show.download(lambda: _medians(study), "persona profiles")
 

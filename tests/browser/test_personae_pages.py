@@ -1,0 +1,109 @@
+import pytest
+from playwright.sync_api import expect
+
+from egm_core.steps.clustering import cluster
+from egm_core.steps.partners import latest_assignment
+from egm_core.steps.personae_draft import load_draft
+from egm_core.steps.personae_edits import name_persona
+from egm_core.steps.personae_publishing import publish
+from egm_core.steps.sessions import sessionize
+from egm_core.store.workspace import Workspace
+from tests.browser.driving import choose, dashboard, press, settle, visit
+
+HOSTILE = ["$5 & <b>up</b>", "![x](y)", "=1+1", "$5 to $10 :red[%{x}]"]
+
+
+@pytest.fixture
+def clustered(sessionized):
+    cluster(sessionized, algorithm="kmeans", k=4, resamples=0)
+    return sessionized
+
+
+def names(workspace):
+    return [persona.name for persona in load_draft(workspace).personae]
+
+
+def view(tab, name):
+    tab.get_by_test_id("stButtonGroup").get_by_text(name, exact=True).click()
+    settle(tab)
+
+
+def test_naming_beside_a_colleague_then_merging_splitting_undoing_and_publishing(tab, clustered):
+    with dashboard(clustered.path) as url:
+        visit(tab, f"{url}/personae")
+        press(tab, "Open and name")
+        box = tab.get_by_role("textbox", name="Name")
+        box.fill("Mine")
+        name_persona(Workspace(clustered.path, "colleague"), 0, "Theirs", "Their words")
+        choose(tab, "Typical", "Typical session 2")  # a rerun, which reads the colleague's change
+        expect(tab.get_by_text("colleague changed this after you opened it")).to_be_visible()
+        press(tab, "Save")
+        expect(tab.get_by_text("Not saved")).to_be_visible()
+        expect(box).to_have_value("Mine")
+        assert names(clustered)[0] == "Theirs"
+        press(tab, "Save")
+        first = load_draft(clustered).personae[0]
+        assert (first.name, first.description) == ("Mine", "Their words")
+
+        choose(tab, "Persona", "Persona 1")
+        box.fill("mine")
+        press(tab, "Save")
+        expect(tab.get_by_text("cannot both be called")).to_be_visible()
+        press(tab, "Merge")
+        press(tab, "Merge them")
+        assert names(clustered) == ["Mine", "Persona 2", "Persona 3"]
+        view(tab, "History")
+        press(tab, "Undo")
+        view(tab, "One persona")
+        press(tab, "Split")
+        press(tab, "Split it")
+        assert names(clustered) == ["Mine", "Persona 2", "Persona 3", "Persona 4", "Persona 5"]
+        press(tab, "Publish")
+        expect(tab.get_by_text("Published as version 1")).to_be_visible()
+
+
+def test_hostile_names_stay_text_in_every_view_and_a_query_reaches_the_researcher(tab, clustered):
+    for number, name in enumerate(HOSTILE):
+        name_persona(clustered, number, name, name)
+    publish(clustered)
+    newer = sessionize(clustered)
+    main, requested = tab.get_by_test_id("stMain"), []
+    tab.on("request", lambda request: requested.append(request.url))
+
+    def check(*expected):
+        for name in expected:
+            expect(main.get_by_text(name).first).to_be_attached()
+        assert main.locator("img, .katex, b:text-is('up'), span.stMarkdownColoredText").count() == 0
+
+    with dashboard(clustered.path) as url:
+        visit(tab, f"{url}/partners")
+        expect(tab.get_by_role("button", name="Cancel", exact=True)).to_have_count(0)
+        settle(tab)
+        assert newer.id in latest_assignment(clustered).inputs
+        check(*HOSTILE)
+        press(tab, "Confirm or query")
+        tab.get_by_role("textbox", name="Do you recognise").fill(HOSTILE[1])
+        press(tab, "I have a query")
+        check("You queried this")
+        for name, shown in (("Side by side", HOSTILE[:2]), ("Where and when", HOSTILE), ("Machine", HOSTILE)):
+            view(tab, name)
+            check(*shown)
+        view(tab, "Returning players")
+        check()
+        with tab.expect_download() as download:
+            tab.get_by_role("button", name="Download the report").click()
+        assert "$5 &amp; &lt;b&gt;up&lt;/b&gt;" in download.value.path().read_text()
+
+        visit(tab, f"{url}/personae")
+        check(*HOSTILE, "1 queried")
+        views = {
+            "One persona": HOSTILE[:2],
+            "Statistics": [],
+            "Newer sessions": [],
+            "Comments": HOSTILE[:2],
+            "History": HOSTILE,
+        }
+        for name, shown in views.items():
+            view(tab, name)
+            check(*shown)
+    assert not [address for address in requested if address.endswith("/y")]

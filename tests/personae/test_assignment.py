@@ -1,0 +1,135 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from egm_core.personae.drift import drifted
+from egm_core.personae.familiarity import Territory
+from egm_core.steps.clustering import cluster
+from egm_core.steps.housekeeping import delete_results
+from egm_core.steps.ingest import ingest
+from egm_core.steps.partners import keep_current, latest_assignment, load_briefing
+from egm_core.steps.personae import session_personae
+from egm_core.steps.personae_edits import merge_personae, name_persona
+from egm_core.steps.personae_publishing import publish
+from egm_core.steps.sessions import load_sessions, sessionize
+from egm_core.steps.simulate import simulate
+from tests.support import egm, egm_error, shared
+
+
+@pytest.fixture(scope="module")
+def next_month(tmp_path_factory):
+    """Other play on the sample's floor, five weeks later."""
+    log = pd.read_parquet(
+        simulate(tmp_path_factory.mktemp("later") / "log.parquet", machines=9, days=7, seed=7).logs[0]
+    )
+    money = {name: log[name].astype(float) for name in ("amount", "win", "credit")}
+    return log.assign(timestamp=log["timestamp"] + pd.Timedelta(days=35), **money)
+
+
+def add(workspace, log):
+    log.to_parquet(workspace.path.parent / "later.parquet")
+    ingest(workspace, [workspace.path.parent / "later.parquet"])
+    return sessionize(workspace)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"algorithm": "gmm", "k": 5}, {"algorithm": "dbscan"}, {"algorithm": "cure", "k": 4}]
+)
+def test_the_stated_agreement_is_what_assignment_gives(sessionized, settings):
+    cluster(sessionized, resamples=0, **settings)
+    published, own = publish(sessionized), session_personae(sessionized).labels
+    assigned = session_personae(sessionized, sessionize(sessionized)).labels
+    familiar = assigned["persona"] != "Unfamiliar"
+    assert published.summary["agreement"] >= 0.97
+    assert (assigned["persona"] != own["persona"])[familiar].mean() <= 1 - published.summary["agreement"] + 0.002
+    assert (~familiar & own["playstyle"]).mean() <= 0.02
+    assert json.loads((published.folder / "model.json").read_text())["territory"]["reaches"]
+
+
+def test_newer_sessions_are_assigned_and_reach_the_partners(clustered, next_month):
+    name_persona(clustered, 0, "Merged")
+    merge_personae(clustered, 1, 0)
+    publish(clustered)
+    sessions = add(clustered, next_month)
+    summary = egm(clustered, "personae", "assign")
+    assert not summary["drift"]
+    assert summary["new_sessions"] == (load_sessions(sessions)["start"] > "2025-02-01").sum() > 200
+    counts = session_personae(clustered, sessions).labels["persona"].value_counts()
+    cards = load_briefing(clustered, latest_assignment(clustered)).cards().set_index("Persona")["Sessions"]
+    assert cards["Merged"] == counts["Merged"]
+    assert "Persona 1" not in counts
+    assert len(clustered.results("clustering")) == 1
+    assert keep_current(clustered) == latest_assignment(clustered) == clustered.results("assignment")[1]
+
+
+def test_play_unlike_any_persona_is_unfamiliar_and_flagged_as_drift(clustered, next_month):
+    publish(clustered)
+    changed = next_month["machine_id"].isin(next_month["machine_id"].unique()[:3])
+    factor = np.where(changed, 200, 1)
+    sessions = add(
+        clustered, next_month.assign(**{n: (next_month[n] * factor).round(2) for n in ("amount", "win", "credit")})
+    )
+    labels, stakes = session_personae(clustered, sessions).labels, load_sessions(sessions)["mean_stake"]
+    assert (labels["persona"][stakes > 100] == "Unfamiliar").mean() > 0.95
+    assert not labels["playstyle"][labels["persona"] == "Unfamiliar"].any()
+    assert egm(clustered, "personae", "assign")["drift"]
+    assert "fits none" in load_briefing(clustered, latest_assignment(clustered)).notices[0]
+
+
+def test_logs_that_lack_a_feature_get_a_message_and_partners_keep_their_page(clustered, next_month, tmp_path):
+    publish(clustered)
+    before = egm(clustered, "report", tmp_path / "before.html")
+    sessions = add(clustered, next_month.drop(columns="game_id"))
+    assert "different games (the log has no game column)" in egm_error(clustered, "personae", "assign")
+    labelled = session_personae(clustered, sessions)
+    assert labelled.labels["persona"].isna().all()
+    assert "no game column" in labelled.note
+    after = egm(clustered, "report", tmp_path / "after.html")
+    assert after["sessions"] == before["sessions"]
+    assert "not included" in after["notices"][0]
+
+
+def test_deleted_figures_are_made_again(clustered):
+    publish(clustered)
+    cards = load_briefing(clustered, latest_assignment(clustered)).cards()
+    delete_results(clustered, [latest_assignment(clustered).id])
+    assert load_briefing(clustered, keep_current(clustered)).cards().equals(cards)
+
+
+def test_sessions_with_no_clustering_have_no_persona(sessionized):
+    labelled = session_personae(sessionized, sessionized.latest("sessions"))
+    assert labelled.labels["cluster"].isna().all()
+    assert "cluster them" in labelled.note
+
+
+def test_the_middle_of_a_ring_is_unfamiliar_though_it_is_the_rings_centre():
+    random = np.random.default_rng(0)
+    angles = random.uniform(0, 2 * np.pi, 4000)
+    ring = np.column_stack([np.cos(angles), np.sin(angles)]) + random.normal(0, 0.03, (4000, 2))
+    territory = Territory.fit(ring[:2000], np.zeros(2000))
+    assert territory.outside(ring[2000:]).mean() < 0.015
+    assert territory.outside(np.array([[0, 0], [3, 0], [1, 0]])).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("unfamiliar", "sessions", "expected"),
+    [(1, 1, False), (5, 200, False), (20, 200, True), (9_000, 1_000_000, False), (20_000, 1_000_000, True)],
+)
+def test_drift_needs_both_size_and_evidence(unfamiliar, sessions, expected):
+    assert drifted(unfamiliar, sessions, 0.005) is expected
+
+
+def test_the_roulette_log_gets_personae_and_a_report_without_its_players(workspace, tmp_path):
+    bets = shared("roulette/bets.csv")
+    fields = ["player_id=ppt_id", "timestamp=bet_date+bet_time", "amount=total_amt_bet", "credit=new_bonus"]
+    egm(workspace, "ingest", bets, *(f"--map={field}" for field in fields))
+    egm(workspace, "sessionize")
+    cluster(workspace, algorithm="kmeans", k=4, resamples=0)
+    egm(workspace, "personae", "accept")
+    egm(workspace, "personae", "publish")
+    egm(workspace, "report", tmp_path / "report.html")
+    html = (tmp_path / "report.html").read_text()
+    assert "By hour" in html
+    assert not any(text in html for text in ("By venue", "By machine", "By game", "Simulated", "money in", ">nan"))
