@@ -1,1 +1,49 @@
+"""Add logs to the workspace."""
 
+import streamlit as st
+
+from egm_core import wording
+from egm_core.jobs import job as jobs
+from egm_core.logs.files.sources import SUFFIXES
+from egm_core.steps.accounts import totals
+from egm_core.steps.ingest import ingest
+from egm_core.ui import uploads, work
+from egm_core.ui.logs.outcome import show_log, show_outcome
+from egm_core.ui.logs.review import review
+from egm_core.ui.page import page
+
+TOPIC = "ingest"
+
+with page("upload", "Which logs do you want to add?") as workspace:
+    finished = next((job for job in jobs.history(workspace) if job.topic == TOPIC and job.status == "done"), None)
+    log = workspace.latest("log")
+    above = st.container()
+
+    # A finished import gives the box a new key, which empties it. A failed one leaves the files to try again.
+    key = f"files-{finished.folder.name if finished else ''}"
+    if st.session_state.setdefault("upload-key", key) != key:
+        uploads.discard(st.session_state.pop("upload-paths", []))
+        st.session_state["upload-key"] = key
+    files = st.file_uploader(
+        "Logs with one row for each transaction, or SAS events", SUFFIXES, accept_multiple_files=True, key=key
+    )
+    st.caption("Very large files and whole folders go in faster from a terminal: `egm ingest FILE_OR_FOLDER`")
+
+    if files:
+        paths = [uploads.keep(workspace, file) for file in files]
+        mappings = review(workspace, paths)
+        # Progress shows beside the button, which may be far down the page.
+        running = work.watch(workspace, TOPIC)
+        if st.button(
+            f"Import {wording.count(len(files), 'file')}", type="primary", disabled=running or mappings is None
+        ):
+            st.session_state["upload-paths"] = paths
+            work.start(workspace, TOPIC, "The import", ingest, {"files": paths, "by_header": mappings})
+    else:
+        with above:
+            if not work.watch(workspace, TOPIC) and log is not None and log.summary["transactions"]:
+                counts = finished.details["counts"] if finished else None
+                if counts and counts["log"] == log.id:
+                    show_outcome(workspace, counts)
+                show_log(totals(log))
+                st.divider()

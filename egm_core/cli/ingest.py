@@ -11,16 +11,31 @@ from egm_core.cli import console
 from egm_core.cli.main import common_options
 from egm_core.logs.mapping import SETTINGS
 from egm_core.logs.names import FIELDS, MEANINGS
+from egm_core.parameters import Parameter
 from egm_core.steps import ingest as step
 
 _MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 # Each option arrives under a name of its own, which cannot clash with those of the command.
 _PREFIX = "reading_"
+_SPECIAL: dict[str, dict[str, Any]] = {
+    "decimal": {"type": click.Choice(list(_MARKS)), "metavar": "[point|comma]"},
+    "currency": {"metavar": "CODE"},
+    "time_zone": {"metavar": "ZONE"},
+    "round_cents": {"is_flag": True, "default": None},
+}
+
+
+def _option(setting: Parameter) -> dict[str, Any]:
+    kind = click.Choice(list(setting.choices), case_sensitive=False) if setting.choices else setting.kind
+    return {"help": setting.help, "type": kind} | _SPECIAL.get(setting.name, {})
+
+
 _OPTIONS: dict[str, dict[str, Any]] = {
     "map": {
         "multiple": True,
         "metavar": "FIELD=COLUMN",
-        "help": f"Read a field from that column. DATE+TIME joins two; nothing after = means none. Fields: {', '.join(FIELDS)}.",
+        "help": f"Read a field from that column. DATE+TIME joins two; nothing after = means none. "
+        f"Fields: {', '.join(FIELDS)}.",
     },
     "event": {
         "multiple": True,
@@ -28,18 +43,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": f"What one of the file's event words means: {', '.join(MEANINGS)}.",
     },
     "cents": {"is_flag": True, "help": "Amounts are in cents."},
-    **{
-        setting.name: {
-            "help": setting.help,
-            "type": click.Choice(list(setting.choices), case_sensitive=False) if setting.choices else setting.kind,
-        }
-        | {
-            "decimal": {"type": click.Choice(list(_MARKS)), "metavar": "[point|comma]"},
-            "currency": {"metavar": "CODE"},
-            "round_cents": {"is_flag": True, "default": None},
-        }.get(setting.name, {})
-        for setting in SETTINGS
-    },
+    **{setting.name: _option(setting) for setting in SETTINGS},
     "fresh": {"is_flag": True, "help": "Do without the mapping saved for this header."},
 }
 
@@ -66,6 +70,8 @@ def ingest_lines(counts: dict[str, Any]) -> list[str]:
             f"{one['name']}: {wording.count(one['rows_read'], 'row')} read, {one['rows_accepted']:,} accepted{rest}."
         )
         lines += [f"  {rows:,} × {reason}" for reason, rows in one.get("reasons", {}).items()]
+        if unread := one.get("details", {}).get("unread"):
+            lines.append(f"  Columns not read: {', '.join(unread)}")
     if counts["rows_rejected"]:
         lines.append("For the rejected rows, run: egm export rejects rejects.csv")
     held = [wording.count(counts[f"{noun}s"], noun) for noun in ("play", "machine", "player") if counts[f"{noun}s"]]

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from egm_core.logs import names
 from egm_core.logs.mapping import SIGNS
-from egm_core.logs.parsing import NEGATIVE_PRIZE, UNKNOWN_EVENT, Parser, Rows
+from egm_core.logs.parsing import NEGATIVE_PRIZE, UNKNOWN_EVENT, Parser, Rows, unknown_word
 from egm_core.logs.schema import BET, EVENTS, WIN
 from egm_core.logs.values.conventions import Question
 
@@ -87,13 +87,13 @@ class Doubts:
             )
         unknown = Counter({reason: n for reason, n in self.reasons.items() if reason.startswith(UNKNOWN_EVENT)})
         if unknown.total() > max(self.rows / 4, 4) or 0 < unknown.total() == self.rows:
-            words = ", ".join(
-                reason.removeprefix(UNKNOWN_EVENT).strip() or "others" for reason, _ in unknown.most_common(8)
-            )
+            words = [word for reason, _ in unknown.most_common(12) if (word := unknown_word(reason))]
             raise Question(
-                f"In {self.name}, {unknown.total():,} of {self.rows:,} rows have an unknown event: {words}. "
+                f"In {self.name}, {unknown.total():,} of {self.rows:,} rows have an unknown event: "
+                f"{', '.join(f'“{word}”' for word in words)}. "
                 f"Say what each word means (--event WORD=EVENT, one of {', '.join(names.MEANINGS)}).",
                 "events",
+                words,
             )
         if self.reasons[NEGATIVE_PRIZE] > max(self.rows / (50 if "net" in self.columns else 10), 2):
             column = self.columns.get("win", self.columns.get("net", ()))[0]

@@ -34,7 +34,7 @@ SETTINGS = (
         "currency", "Currency", str, None, "The currency to keep. Rows in any other are set aside.",
         choices={code: code for code in sorted(CURRENCY_CODES)},
     ),
-    Parameter("round_cents", "Round to the cent", bool, None, "Round fractions of a cent, rather than set those rows aside."),
+    Parameter("round_cents", "Round to the cent", bool, None, "Accept fractions of a cent, and round them."),
     Parameter("time_zone", "Time zone", str, None, "The zone of times that have no offset, such as America/Halifax."),
 )  # fmt: skip
 
@@ -75,7 +75,7 @@ class Mapping:
         kept = {name: column for name, column in earlier.columns.items() if names.simplify(column) not in taken}
         if self.columns.get("win") or self.columns.get("net"):
             kept = {name: column for name, column in kept.items() if name not in ("win", "net")}
-        merged = {"columns": kept | self.columns, "events": earlier.events | self.events}
+        merged: dict[str, Any] = {"columns": kept | self.columns, "events": earlier.events | self.events}
         return Mapping(**earlier.to_json() | self.to_json() | merged)
 
     def describe(self) -> str:

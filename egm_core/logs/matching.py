@@ -43,7 +43,9 @@ def find_column(header: Sequence[str], given: str) -> tuple[str, ...] | None:
 def suggest(header: Sequence[str], sample: Cells, mapping: Mapping) -> Columns:
     """The columns that the user gave, and for the other fields those whose names fit."""
     columns = {name: find_column(header, given) or () for name, given in mapping.columns.items()}
-    free = [column for column in header if not any(column in used for used in columns.values())]
+    # The venue that is joined to a machine's number is still the venue.
+    taken = {column for name, used in columns.items() for column in (used if name == "timestamp" else used[-1:])}
+    free = [column for column in header if column not in taken]
     if "timestamp" not in columns and (pair := _date_and_time(free)):
         columns["timestamp"] = pair
     for name in names.FIELDS:
@@ -117,7 +119,7 @@ def _ask_about_rivals(name: str, columns: Columns, free: list[str], mapping: Map
             if names.ranked_field(rival) == names.ranked_field(chosen) or (field in names.MONEY[:3] and not exact):
                 raise Question(
                     f"In {name}, both “{chosen}” and “{rival}” could be the {field}. Say which (--map {field}=COLUMN).",
-                    "columns",
+                    "confirm",
                 )
     for field in ("win", "net"):
         if field in columns and any(columns[field] == columns.get(other) for other in ("amount", "credit")):
@@ -151,7 +153,7 @@ def _ask_about_left_out(name: str, columns: Columns, free: list[str], sample: Ce
                     f"In {name}, “{column}” looks like the {field}, and no column is read as that. Say that it is "
                     f'(--map {field}="{column}"{", or net= if the stake is taken off" * (field == "win")}), '
                     f"or that there is none (--map {field}=).",
-                    "columns",
+                    "confirm",
                 )
 
 

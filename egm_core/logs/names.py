@@ -87,7 +87,7 @@ AMBIGUOUS = {
     "payout": "a prize or a cash-out",
 }
 
-_UNIT = re.compile(r"(?<=.)(in)?(cents|credits|dollars|usd|cad|aud|nzd|eur|gbp|utc|local)$")
+_UNIT = re.compile(r"(?<=.)(cents|credits|dollars|usd|cad|aud|nzd|eur|gbp|utc|local)$")
 
 
 def simplify(name: str) -> str:
@@ -112,7 +112,10 @@ MEANING_OF = {word: name for name, others in _EVENT_WORDS.items() for word in (s
 def ranked_field(column: str) -> tuple[str, int] | None:
     """The field that a column's name stands for, and how far down that field's names it is."""
     name = simplify(re.sub(r"(?<=\S)\s*[(\[].*[)\]]\s*$", "", column))
-    return _FIELD_OF.get(name) or _FIELD_OF.get(_UNIT.sub("", name))
+    bare = _UNIT.sub("", name)
+    return (
+        _FIELD_OF.get(name) or _FIELD_OF.get(bare) or (_FIELD_OF.get(bare.removesuffix("in")) if bare != name else None)
+    )
 
 
 def field_of(column: str) -> str | None:

@@ -32,6 +32,11 @@ NEGATIVE_PRIZE = "The prize is below zero"
 FOREIGN = "The row is in another currency"
 
 
+def unknown_word(reason: str) -> str | None:
+    """The event that a reason for rejection says is unknown."""
+    return reason[len(UNKNOWN_EVENT) + 2 : -1] if reason.startswith(f"{UNKNOWN_EVENT} “") else None
+
+
 @dataclass
 class Rows:
     """A piece's rows, each column as long as `cells.lines`. A row keeps the first fault found in it."""
@@ -133,6 +138,7 @@ class Parser:
                     f"In {self.conventions.name}, the event {found.where(place)()} can mean {names.AMBIGUOUS[word]}. "
                     f'Say which (--event "{words[place].strip()}=EVENT", one of {", ".join(names.MEANINGS)}).',
                     "events",
+                    [words[place].strip()],
                 )
         events = rows.values["event"] = codes[found.codes]
         if (codes == UNKNOWN).any():
@@ -155,6 +161,7 @@ class Parser:
         numbers = parse_numbers(self._column(rows, name), rows.cells.lines, self.conventions, rows.cells.separator)
         rows.fault(numbers.foreign, FOREIGN)
         rows.fault(numbers.unreadable, f"The {name} is not a number")
+        rows.fault(np.isinf(numbers.values), f"The {name} is not a number")
         return numbers.values
 
     def _cents(self, rows: Rows, name: str, worth: np.ndarray | None) -> np.ndarray:

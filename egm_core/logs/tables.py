@@ -25,11 +25,14 @@ from egm_core.logs.values.times import NO_TIME, parse_times
 _CODE = r"^\s*(0\d+|\d{16,})\s*$"  # digits that a number would not keep
 
 
-def read_table(path: str | Path, text_columns: Collection[str] = (), *, lines: bool = False) -> pd.DataFrame:
+def read_table(
+    path: str | Path, text_columns: Collection[str] = (), *, lines: bool = False, verbatim: bool = False
+) -> pd.DataFrame:
     """A table in any form that a log can have, without its titles, totals and empty rows.
 
     A column of numbers becomes numbers, unless it is among `text_columns` or holds codes such as
     007. The index counts the rows from 0, empty ones too, or with `lines` gives each row's line.
+    With `verbatim`, every cell of text stays as it is written.
     """
     table = _only_table(path)
     cells = [piece.read(as_text(table.header)) for piece in table.pieces()]
@@ -46,17 +49,10 @@ def read_table(path: str | Path, text_columns: Collection[str] = (), *, lines: b
     if not len(index):
         raise UserError(f"{table.name} has no rows.")
 
-    forced = set(map(names.simplify, text_columns))
-    texts = {name: column for name, column in columns.items() if _is_text(column)}
-    candidates = {name: column for name, column in texts.items() if names.simplify(name) not in forced}
-    separator = cells[0].separator if table.form == "CSV" else ""
-    values = columns | _number_columns(table.name, candidates, numbered[is_record], separator)
-    for name, column in values.items():
-        if _is_text(column) or names.simplify(name) in forced:
-            values[name] = _text_column(columns[name], numbered[is_record])
-        elif pa.types.is_decimal(column.type):
-            values[name] = column.cast(pa.float64())
-    frame = pa.table(values).to_pandas()
+    if not verbatim:
+        separator = cells[0].separator if table.form == "CSV" else ""
+        columns = _typed(table.name, columns, numbered[is_record], text_columns, separator)
+    frame = pa.table(columns).to_pandas()
     return frame if not lines and index[-1] == len(index) - 1 else frame.set_axis(index)
 
 
@@ -122,6 +118,20 @@ def _records(cells: Cells, table: Table) -> tuple[np.ndarray, np.ndarray]:
     return is_record, is_row
 
 
+def _typed(
+    name: str, columns: dict[str, pa.Array], lines: np.ndarray, text_columns: Collection[str], separator: str
+) -> dict[str, pa.Array]:
+    forced = {column for column in columns if names.simplify(column) in set(map(names.simplify, text_columns))}
+    texts = {column: cells for column, cells in columns.items() if _is_text(cells) and column not in forced}
+    typed = columns | _number_columns(name, texts, lines, separator)
+    for column, cells in typed.items():
+        if _is_text(cells) or column in forced:
+            typed[column] = parse_ids(cells, lines)[0].dictionary_decode()
+        elif pa.types.is_decimal(cells.type):
+            typed[column] = cells.cast(pa.float64())
+    return typed
+
+
 def _number_columns(name: str, texts: dict[str, pa.Array], lines: np.ndarray, separator: str) -> dict[str, pa.Array]:
     """Those columns that hold numbers. They settle the decimal mark together."""
     numeric = {}
@@ -148,7 +158,3 @@ def _number_columns(name: str, texts: dict[str, pa.Array], lines: np.ndarray, se
         whole = not np.isnan(values).any() and (np.abs(values) < 2**53).all() and (values == np.floor(values)).all()
         found[column] = pa.array(values.astype(np.int64) if whole else values)
     return found
-
-
-def _text_column(column: pa.Array, lines: np.ndarray) -> pa.Array:
-    return parse_ids(column, lines)[0].dictionary_decode()

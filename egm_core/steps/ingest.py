@@ -1,10 +1,14 @@
 """Add log files to the workspace, and remember how each kind of file is read."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pyarrow.parquet as pq
+
+from egm_core.ledger.parts import REJECTS_FILE
 from egm_core.logs import opening
 from egm_core.logs.mapping import Mapping, header_key
 from egm_core.logs.schema import LogReader
@@ -14,6 +18,7 @@ from egm_core.steps.housekeeping import set_time_zone
 from egm_core.steps.imports import add_imports
 from egm_core.steps.log import imports_of
 from egm_core.steps.mappings import save_mappings, saved_mappings
+from egm_core.store.records import Result
 from egm_core.store.workspace import Workspace
 
 
@@ -60,7 +65,10 @@ def ingest(
             set_time_zone(workspace, zone)
         raise
     save_mappings(workspace, plan.mappings)
-    counts["notes"] = plan.notes
+    stored = {result.id: result for result in workspace.results("import")}
+    for one, reader in zip(counts["imports"], plan.readers, strict=True):
+        one |= {"details": reader.details, "reasons": _reasons(stored[one["id"]]) if "id" in one else {}}
+    counts |= {"notes": plan.notes, "log": workspace.results("log")[-1].id}
     progress(1, "Imported", counts=counts)
     return counts
 
@@ -76,6 +84,12 @@ def open_stream(workspace: Workspace, name: str, mapping: dict[str, Any] | None 
     """A reader for a log that is still being written. Nothing is stored."""
     given, saved = _given(mapping), _saved(workspace, mapping)
     return LogStream(name, lambda header: given.over(saved.get(header_key(header), Mapping())), workspace.time_zone)
+
+
+def _reasons(imported: Result) -> dict[str, int]:
+    """The commonest reasons for rejecting a row, and how often each was given."""
+    reasons = pq.ParquetFile(imported.folder / REJECTS_FILE, read_dictionary=["reason"]).read(["reason"])["reason"]
+    return dict(Counter({row["values"]: row["counts"] for row in reasons.value_counts().to_pylist()}).most_common(8))
 
 
 def _given(mapping: dict[str, Any] | None) -> Mapping:

@@ -29,6 +29,12 @@ def keep(workspace: Workspace, uploaded: UploadedFile) -> Path:
     return path
 
 
+def discard(paths: list[Path]) -> None:
+    """Remove uploads that a step has finished with."""
+    for path in paths:
+        shutil.rmtree(path.parent, ignore_errors=True)
+
+
 def _clear_old(uploads: Path) -> None:
     # A step copies what it needs into its result, and no job runs for a day.
     for folder in uploads.glob("*/"):

@@ -38,9 +38,6 @@ class Block:
     def __add__(self, later: "Block") -> "Block":
         return Block(self.data + later.data, self.first_line, self.count + later.count, later.share)
 
-    def __contains__(self, line: int) -> bool:
-        return 0 <= line - self.first_line < self.count
-
     def whole_lines(self, size: int = 50_000) -> "Block":
         """The first lines, for a quick look."""
         data = self.data[: _last_line_end(self.data, size)] or self.lines[0] + b"\n"

@@ -10,9 +10,13 @@ from egm_core.logs import names
 
 SEARCHED_ROWS = 200
 _VALUE = re.compile(r"[-+−($€£\s]*[.,]?\d[\d.,:/\sTZ+\-]*(e[-+]?\d+|[AP]M|[)$€£%])?", re.IGNORECASE)
-_TOTAL = re.compile(r"\W*((grand|sub|report)[ -]?)?(totals?|sum|summe|gesamt|totaal|totale|totalt)\b", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"\W*((grand|sub|report)[ -]?)?(totals?|sum|summe|gesamt|totaal|totale|totalt)(\W*$|\s*[:(]| (for|of|rows|all)\b)",
+    re.IGNORECASE,
+)
+_UNIT = re.compile(r"[(\[]\D*[)\]]|[-$€£%]|USD|CAD|AUD|NZD|EUR|GBP|cents|dollars|count|s|sec|seconds|min|h|kg|c?m")
 _FOOTER = re.compile(
-    r"```|#|[-=_*+| ]+$|\W*(end of|generated|printed|exported|report (run|generated)|page \d)"
+    r"```|#\s|[-=_*+| ]+$|\W*(end of|generated|printed|exported|report (run|generated)|page \d)"
     r"|\W*[\d,.]+ (rows?|records?)\b|\W*(rows?|records?)( count)?\s*:",
     re.IGNORECASE,
 )
@@ -32,7 +36,7 @@ def find_header(rows: Sequence[Sequence[str]]) -> Header:
     usual = median_low([count for count in filled if count][-20:])
     best, best_score = filled.index(max(filled)), (0, 0)
     for number, row in enumerate(rows):
-        labels = {cell for cell in row if cell and not _VALUE.fullmatch(cell)}
+        labels = set(row) - {"", *_values(row)}
         if 2 * filled[number] <= usual:
             continue
         has_values = len(labels) < len(set(row) - {""})
@@ -46,7 +50,9 @@ def find_header(rows: Sequence[Sequence[str]]) -> Header:
     if _is_data(rows[best]):
         first = next(number for number, row in enumerate(rows) if _is_data(row) and 2 * filled[number] > usual)
         return Header(_unique([""] * max(len(trimmed(row)) for row in rows[first:])), first, found=False)
-    return Header(_unique(trimmed(rows[best])), best + 1)
+    below = [cell for cell in rows[best + 1] if cell] if best + 1 < len(rows) else []
+    has_units = any(len(cell) > 1 or not cell.isalpha() for cell in below) and all(map(_UNIT.fullmatch, below))
+    return Header(_unique(trimmed(rows[best])), best + 1 + has_units)
 
 
 def is_furniture(row: Sequence[str], header: Sequence[str]) -> bool:
@@ -73,14 +79,18 @@ def _label(cell: str) -> str:
     return " ".join(cell.replace("\ufeff", "").replace("\0", "").split())
 
 
+def _values(row: Sequence[str]) -> list[str]:
+    """The cells that are numbers or times, unless they name columns: 0, 1, 2 or 2019, 2020."""
+    values = [cell for cell in row if _VALUE.fullmatch(cell)]
+    if values and re.fullmatch(r"[01]|(19|20)\d\d", values[0]):
+        counted = values == [str(int(values[0]) + step) for step in range(len(values))]
+        return [] if counted and (len(values) > 1 or len(values[0]) == 4) else values
+    return values
+
+
 def _is_data(row: Sequence[str]) -> bool:
-    cells = [cell for cell in row if cell]
-    values = [cell for cell in cells if _VALUE.fullmatch(cell)]
-    if values and all(re.fullmatch(r"\d+", cell) for cell in values):
-        # Columns may be numbered, or named after years.
-        counted = [int(cell) - int(values[0]) for cell in values] == list(range(len(values)))
-        return len(values) == len(cells) and not counted
-    return bool(values) and (2 * len(values) >= len(cells) or any(":" in cell for cell in values))
+    values = _values(row)
+    return bool(values) and (2 * len(values) >= sum(map(bool, row)) or any(":" in cell for cell in values))
 
 
 def _unique(labels: Sequence[str]) -> tuple[str, ...]:

@@ -47,7 +47,10 @@ def open_json(source: Source) -> JsonTable:
         header |= dict.fromkeys(keys)
         limits.check_columns(source.name, len(header))
     if not header:
-        raise UserError(f"{source.name} is not JSON Lines: no line of it is one whole JSON object.")
+        raise UserError(
+            f"No line of {source.name} is one whole JSON object. If it is a JSON array, or indented, "
+            "save it as JSON Lines, with one object on each line."
+        )
     return JsonTable(source, tuple(header))
 
 
@@ -66,7 +69,7 @@ def objects(name: str, block: Block, rejects: list[Reject]) -> Iterator[tuple[in
             continue
         value = None
         with suppress(ValueError, RecursionError):
-            value = json.loads(text)
+            value = json.loads(text[:-2] + b"}" if text.endswith(b",}") else text)
         if isinstance(value, dict):
             yield line, value
         elif line > 1 and block.is_open and line == block.first_line + block.count - 1:
@@ -117,7 +120,7 @@ def _by_arrow(block: Block, wanted: Wanted | None) -> pa.Table | None:
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         flat |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {_text(prefix + key): value}
     return flat

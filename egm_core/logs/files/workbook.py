@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import python_calamine as calamine
@@ -33,7 +34,7 @@ class Sheet:
 
     def pieces(self) -> Iterator[Piece]:
         with _opened(self.source) as book:
-            rows = islice(_rows(book.get_sheet_by_name(self.title)), self.header_line, None)
+            rows = islice(_rows(book.get_sheet_by_name(self.title, load_merged_cells=False)), self.header_line, None)
             line = self.header_line + 1
             while piece := list(islice(rows, PIECE_ROWS)):
                 yield Piece(partial(self._cells, piece, line), min((line + len(piece)) / self.height, 1))
@@ -57,7 +58,7 @@ def open_sheets(source: Source) -> list[Sheet]:
             if sheet.typ == calamine.SheetTypeEnum.WorkSheet and sheet.visible == calamine.SheetVisibleEnum.Visible
         ]
         for title in titles:
-            sheet = book.get_sheet_by_name(title)
+            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
             limits.check_columns(source.name, sheet.width)
             rows = list(islice(_rows(sheet), 25 * SEARCHED_ROWS)) if sheet.start else []
             if any(map(trimmed, rows[:SEARCHED_ROWS])):
@@ -82,8 +83,8 @@ def _opened(source: Source) -> Iterator[calamine.CalamineWorkbook]:
     file = source.seekable()
     try:
         # By content, since the name may end in anything.
-        with file.open("rb") if hasattr(file, "open") else file as stream:
-            yield calamine.CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
+        with file.open("rb") if isinstance(file, Path) else file as stream:
+            yield calamine.CalamineWorkbook.from_filelike(stream)
     except calamine.CalamineError as error:
         raise UserError(f"{source.name} cannot be read as an Excel workbook ({error}).") from None
 

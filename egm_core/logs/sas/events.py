@@ -58,6 +58,7 @@ _KIND = re.compile(r"SAS_(EVENT_CODE|POLL)_([0-9A-F]{2})(?![0-9A-Z])")
 @dataclass(frozen=True, slots=True)
 class Event:
     line: int
+    text: bytes
     machine: str
     player: str | None
     kind: str  # `7E` for an event, `poll 1B` for the answer to a poll, or ""
@@ -66,15 +67,20 @@ class Event:
     unreadable: str | None  # the name of a value that is no count
 
 
-def read_event(line: int, record: dict[str, Any]) -> Event:
+def read_event(line: int, text: bytes, record: dict[str, Any]) -> Event:
     data, meters = (part if isinstance(part := record.get(key), dict) else {} for key in ("data", "meters"))
-    given = {_ALIASES.get(name, name): value for name, value in (meters | data).items() if name in _KEPT}
+    given: dict[str, Any] = {
+        _ALIASES.get(name) or name: value for name, value in (meters | data).items() if name in _KEPT
+    }
     values = {name: number for name, value in given.items() if (number := _count(value)) is not None}
     named, code = _KIND.match(str(record.get("type")).strip().upper()), _count(record.get("sas_code"))
     kind = ("poll " * (named[1] == "POLL") + named[2]) if named else f"{code:02X}" if code else ""
     time = _count(record.get("event_time") or data.get("MibTime") or data.get("MIBTime") or record.get("cache_time"))
+    if time and 0 < (_count(record.get("cache_time")) or 0) < _EARLIEST:  # the collector's clock is always set
+        time *= 1000  # so this feed counts seconds
     return Event(
         line,
+        text,
         _id(record.get("asset_number")) or _id(record.get("sas_serial_number")) or "",
         _id(record.get("host_id_player")) or _id(record.get("player_card_number")),
         kind,

@@ -27,7 +27,7 @@ class Row(NamedTuple):
 @dataclass
 class Output:
     rows: list[Row] = field(default_factory=list)
-    rejects: list[tuple[int, str]] = field(default_factory=list)  # line, reason
+    rejects: list[tuple[Event, str]] = field(default_factory=list)  # with the reason
 
 
 @dataclass
@@ -58,7 +58,7 @@ class Machine:
         moves_money = event.kind in (sas.STARTED, sas.ENDED, sas.NOTE, *sas.CERTAIN)
         if fault := self._fault(event):
             if moves_money:
-                self.output.rejects.append((event.line, fault))
+                self.output.rejects.append((event, fault))
             return
         self._read_meters(event)
         self._follow_announced(event)
@@ -84,7 +84,7 @@ class Machine:
         if way is not None:
             self._book(way, abs(change), event)
         elif event.kind in sas.CERTAIN and _time(event) - self.last_booked[ways[0]][0] > PATIENCE:
-            self.output.rejects.append((event.line, "No meter or poll gives this ticket's amount"))
+            self.output.rejects.append((event, "No meter or poll gives this ticket's amount"))
         self.announced = None
 
     def _fault(self, event: Event) -> str | None:
@@ -107,7 +107,7 @@ class Machine:
         stake = self._stake(event.values)
         self.coin_in = event.values.get("TotalCoinInMeter")
         if stake is None:
-            self.output.rejects.append((event.line, "The stake, or the value of its credits, is not given"))
+            self.output.rejects.append((event, "The stake, or the value of its credits, is not given"))
             return
         # The snapshot can be from before this stake, from after it, or from before the last win.
         shown = event.values.get("CurrentCredits")
@@ -141,7 +141,7 @@ class Machine:
     def _note(self, event: Event) -> None:
         value = sas.NOTES.get(event.values.get("DenomCode", -1))
         if value is None:
-            self.output.rejects.append((event.line, "The note's denomination code is unknown"))
+            self.output.rejects.append((event, "The note's denomination code is unknown"))
             return
         shown = event.values.get("CurrentCredits")
         if shown is not None and (self.credit is None or self.credit - shown not in (0, -value)):

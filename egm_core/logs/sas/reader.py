@@ -86,14 +86,15 @@ class Decoder:
 
     def decode(self, block: Block, final: bool) -> schema.Batch:
         rejects: list[Reject] = []
-        events = [read_event(line, record) for line, record in objects(self.name, block, rejects)]
+        found = objects(self.name, block, rejects)
+        events = [read_event(line, block.lines[line - block.first_line], record) for line, record in found]
         replays = sum(not self._take(event) for event in self._in_order(events))
         if final:
             for machine in self.machines.values():
                 machine.settle()
         rows, self.output.rows = self.output.rows, []
         faults, self.output.rejects = self.output.rejects, []
-        rejects += [(line, reason, block.text(line) if line in block else "") for line, reason in faults]
+        rejects += [(event.line, reason, event.text.decode()) for event, reason in faults]
         # An announcement may become a row in a later block, so it is not yet written off.
         self.unaccounted += len(events) - replays - len(rows) - len(faults)
         ignored = max(self.unaccounted - sum(machine.announced is not None for machine in self.machines.values()), 0)
@@ -117,7 +118,7 @@ class Decoder:
         history = self.histories[event.machine]
         if not event.machine:
             if event.kind in _MONEY_EVENTS:
-                self.output.rejects.append((event.line, "The event has no machine"))
+                self.output.rejects.append((event, "The event has no machine"))
         elif history.is_replay(event):
             return False
         elif event.time is None or event.time >= history.newest:

@@ -14,11 +14,15 @@ _DOUBTS = {
 
 
 class Question(UserError):
-    """A file can be read in more than one way. `setting` names the part of the mapping that would settle it."""
+    """A file can be read in more than one way.
 
-    def __init__(self, message: str, setting: str = "") -> None:
+    `setting` names the part of the mapping that would settle it, or is "confirm" if the columns as
+    suggested may well be right. `words` are events that need a meaning.
+    """
+
+    def __init__(self, message: str, setting: str = "", words: Collection[str] = ()) -> None:
         super().__init__(message)
-        self.setting = setting
+        self.setting, self.words = setting, tuple(words)
 
 
 # Where a value stands, as a message gives it: `“13/04/2021” on line 7`.

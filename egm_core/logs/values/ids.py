@@ -32,7 +32,7 @@ def parse_ids(column: pa.Array, lines: np.ndarray) -> tuple[pa.DictionaryArray, 
 
 
 def tidy(value: str) -> str | None:
-    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", value)).strip()
+    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", value)).replace("\xa0", " ").strip()
     if text.startswith('="') and text.endswith('"'):  # how exports keep Excel from dropping zeros
         text = text[2:-1]
     return None if text.lower() in MISSING else text

@@ -11,7 +11,11 @@ import pyarrow as pa
 from egm_core.logs.values.conventions import Conventions
 from egm_core.logs.values.distinct import MISSING, Distinct, matching, used
 
-CURRENCY_CODES = ["USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN", "BRL", "ARS", "CLP", "COP", "TWD", "EUR", "GBP", "JPY", "CNY", "CHF", "SEK", "NOK", "DKK", "ISK", "PLN", "CZK", "HUF", "RON", "BGN", "ZAR", "INR", "KRW", "PHP", "MOP", "MYR", "THB", "VND", "IDR", "TRY", "RUB", "UAH", "ILS", "PEN", "NGN", "KES", "BTC"]
+_CODES = (
+    "USD CAD AUD NZD SGD HKD MXN BRL ARS CLP COP TWD EUR GBP JPY CNY CHF SEK NOK DKK ISK PLN CZK HUF RON BGN ZAR "
+    "INR KRW PHP MOP MYR THB VND IDR TRY RUB UAH ILS PEN NGN KES BTC"
+)
+CURRENCY_CODES = _CODES.split()
 # A sign, and the currencies that it can stand for.
 CURRENCIES = {code: frozenset([code]) for code in CURRENCY_CODES} | {
     sign: frozenset(codes.split())

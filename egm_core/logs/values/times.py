@@ -81,7 +81,7 @@ def _clock(text: str) -> str:
     if re.fullmatch(r"0[.,]\d{3,}|0[.,]\d|\d\.\d+e-\d+", text):  # a share of the day
         milliseconds = round(float(text.replace(",", ".")) * 86_400, 3 if len(text) > 10 else 0) * 1000
         return np.datetime_as_string(np.datetime64(round(milliseconds), "ms"))[11:]
-    return text or "?"  # a date alone must not pass for midnight
+    return text or "no time"  # a date alone must not pass for midnight
 
 
 def _read(found: Distinct, conventions: Conventions, zone: str) -> Times:

@@ -1,0 +1,52 @@
+from playwright.sync_api import expect
+
+from egm_core.steps.accounts import totals
+from tests.browser.driving import choose, dashboard, press, settle, visit
+
+OWN_EXPORT = """Floor report
+Box;Day;Clock;Type;Sum
+007;03/04/2021;10:00:00;NOTE;20,00
+007;03/04/2021;10:00:05;Coin In;1,50
+007;03/04/2021;10:00:09;Coin In;lots
+007;03/04/2021;10:00:12;Cash out;18,50
+"""
+
+
+def upload(tab, *paths):
+    tab.locator("input[type=file]").set_input_files(paths)
+    expect(tab.get_by_role("button", name="Import")).to_be_visible()
+    settle(tab)
+
+
+def test_an_operators_export_goes_in_by_answering_questions(tab, workspace, tmp_path):
+    first, second = tmp_path / "april 3.csv", tmp_path / "april 4.csv"
+    first.write_text(OWN_EXPORT)
+    second.write_text(OWN_EXPORT.replace("03/04", "04/04"))
+    with dashboard(workspace.path) as address:
+        visit(tab, f"{address}/upload")
+        upload(tab, first)
+        expect(tab.get_by_text("has no column that is plainly")).to_be_visible()
+        expect(tab.get_by_role("button", name="Import")).to_be_disabled()
+        for field, column in [("Time", "Day"), ("Time", "Clock"), ("Amount", "Sum"), ("Machine", "Box")]:
+            choose(tab, field, column)
+            tab.keyboard.press("Escape")
+        expect(tab.get_by_text("could have the day or the month first")).to_be_visible()
+        choose(tab, "Date order", "Day first")
+        expect(tab.get_by_text("money inserted in New Zealand")).to_be_visible()
+        choose(tab, "“Coin In” means", "Bet")
+        choose(tab, "“NOTE” means", "Cash in")
+        expect(tab.get_by_text("1 of the first 4 rows cannot be read")).to_be_visible()
+        press(tab, "Import 1 file")
+        expect(tab.get_by_text("Imported april 3")).to_be_visible()
+        expect(tab.get_by_role("link", name="Next: cut it into sessions")).to_be_visible()
+        with tab.expect_download() as download:
+            tab.get_by_role("button", name="Download rejected rows").click()
+        assert "april 3.csv,5,The amount is not a number" in download.value.path().read_text()
+        assert not list(workspace.path.glob("uploads/*"))
+
+        upload(tab, second)
+        expect(tab.get_by_text("the mapping saved for this header")).to_be_visible()
+        press(tab, "Import 1 file")
+        expect(tab.get_by_text("Imported april 4")).to_be_visible()
+    held = totals(workspace.latest("log"))
+    assert (held["wagered"], held["cash_in"], held["cash_out"]) == (3, 40, 37)

@@ -1,0 +1,131 @@
+"""Every row is accepted or set aside, on its own line, whichever path parses it."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from egm_core.errors import UserError
+from egm_core.logs.files import blocks
+from egm_core.logs.files.delimited import Layout
+from egm_core.logs.mapping import Mapping
+from egm_core.logs.stream import LogStream
+from tests.logs.reading import HEADER, gather, read, write
+
+TIME = "2021-03-04 10:00:00"
+# A line's text, and the cents that it stakes, or None if it must be rejected.
+GOOD = st.builds(
+    lambda machine, cents, spell: (f"{machine},{TIME},bet,{spell.format(cents / 100)},", cents),
+    st.sampled_from(["M1", "007", "é", '"a,b"', '"two\nlines"', '"say ""hi"""', " M1 "]),
+    st.integers(0, 10**7),
+    st.sampled_from(["{:.2f}", "{}", '"${:,.2f}"', "{:.9e}", " {:.2f}"]),
+)
+BAD = st.sampled_from(
+    [
+        f"M1,{TIME},bet,x,",
+        "M1,yesterday,bet,1,",
+        f"M1,{TIME}",
+        f"M1,{TIME},bet,1,2,3",
+        f",{TIME},bet,1,",
+        f"M1,{TIME},bet,inf,",
+    ]
+).map(lambda text: (text, None))
+BLANK = st.sampled_from(["", " ", ",,,,"]).map(lambda text: (text, "blank"))
+LINES = st.lists(st.one_of(GOOD, GOOD, BAD, BLANK), max_size=25)
+
+
+def build(lines, line_end):
+    """The file, and what a plain count of its lines says that it holds."""
+    texts, stakes, rejected = ["A title", "", HEADER, *[f"M1,{TIME},bet,0.50,"] * 3], {4: 50, 5: 50, 6: 50}, []
+    for text, cents in lines:
+        line = len(texts) + 1
+        texts += text.split("\n")
+        if cents is None:
+            rejected.append(line)
+        elif cents != "blank":
+            stakes[line] = cents
+    return (line_end.join(texts) + line_end).encode(), stakes, rejected
+
+
+@given(LINES, st.sampled_from(["\n", "\r\n", "\r"]), st.integers(5, 2_000))
+def test_arrow_and_the_plain_parser_agree_with_a_count_by_hand(tmp_path, lines, line_end, size):
+    content, stakes, rejected = build(lines, line_end)
+    (tmp_path / "log.csv").write_bytes(content)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(blocks, "BLOCK_BYTES", size)
+        fast = read(tmp_path / "log.csv")
+        patch.setattr(Layout, "_is_regular", lambda *_: False)
+        plain = read(tmp_path / "log.csv")
+    assert dict(zip(fast.column("line"), fast.column("amount"), strict=True)) == stakes
+    assert list(fast.reasons) == rejected
+    assert (fast.rows, fast.reasons) == (plain.rows, plain.reasons)
+
+
+@given(LINES, st.sampled_from(["\n", "\r\n"]), st.integers(1, 300))
+def test_a_stream_gives_the_same_rows_however_its_bytes_arrive(lines, line_end, size):
+    content, stakes, rejected = build(lines, line_end)
+    stream = LogStream("input", lambda header: Mapping(), "UTC")
+    found = gather([*(stream.feed(content[at : at + size]) for at in range(0, len(content), size)), stream.close()])
+    assert dict(zip(found.column("line"), found.column("amount"), strict=True)) == stakes
+    assert list(found.reasons) == rejected
+
+
+def test_a_json_stream_takes_up_a_key_that_comes_later():
+    stream = LogStream("input", lambda header: Mapping(), "UTC")
+    start = b'{"machine": "M1", "timestamp": "2021-03-04 10:00:00", "amount": 1'
+    found = gather([stream.feed(start + b"}\n"), stream.feed(start), stream.feed(b', "win": 5}'), stream.close()])
+    assert found.column("win") == [None, 500]
+
+
+def test_a_stream_with_the_wrong_columns_says_so_at_its_first_row():
+    stream = LogStream("input", lambda header: Mapping(), "UTC")
+    assert stream.feed(b"a,b,c\n") is None
+    with pytest.raises(UserError, match="Its columns are: a, b, c"):
+        stream.feed(b"M1,2021-03-04 10:00:00,5\n")
+
+
+def test_a_stray_quote_spoils_only_its_own_line(tmp_path):
+    good = f"M1,{TIME},bet,1.00,"
+    found = read(write(tmp_path, HEADER, good, f'"M1,{TIME},bet,2.00,', good, f'22" cab,{TIME},bet,3.00,', good))
+    assert found.column("line") == [2, 4, 5, 6]
+    assert found.reasons == {3: "A quotation mark is opened and not closed"}
+
+
+@pytest.mark.parametrize(
+    ("row", "reason"),
+    [
+        (f"M1,{TIME},bet,,", "The amount is missing"),
+        (f"M1,{TIME},win,,", "The amount is missing"),
+        (f"M1,{TIME},bet,0.005,", "fraction of a cent"),
+        (f"M1,{TIME},bet,1e30,", "is above"),
+        (f"M1,{TIME},bet,1,-3", "below zero"),
+        (f"M1,{TIME},cash_in,1,3", "A cash row has a win"),
+        (f"M1,{TIME},win,2,3", "two different prizes"),
+        (f"M1,{TIME},teleport,1,", "Unknown event “teleport”"),
+        (f"M1,{TIME},,1,", "The event is missing"),
+        (f"1.23457E+15,{TIME},bet,1,", "A spreadsheet has rounded"),
+        ("M1,2021-02-30 10:00:00,bet,1,", "The time is missing or cannot be read"),
+        ("M1,1970-01-01 00:00:05,bet,1,", "before 1972"),
+        (f"Total,{TIME},bet,x,", "not a number"),
+    ],
+)
+def test_a_rejected_row_keeps_its_line_reason_and_text(tmp_path, row, reason):
+    found = read(write(tmp_path, HEADER, f"M1,{TIME},bet,1.50,", row, f"M1,{TIME},bet,1.50,"))
+    [reject] = found.rejects
+    assert (reject["line"], reject["text"], found.column("line")) == (3, row, [2, 4])
+    assert reason in reject["reason"]
+
+
+def test_win_rows_carry_their_prize_as_the_win(tmp_path):
+    rows = [f"M1,{TIME},{event},{amount}" for event, amount in [("bet", 1), ("win", 5), ("jackpot handpay", 900)]]
+    found = read(write(tmp_path, "machine,time,event,amount", *rows))
+    assert [(row["event"], row["amount"], row["win"], row["hand_paid"]) for row in found.rows] == [
+        ("bet", 100, 0, 0),
+        ("win", 0, 500, 0),
+        ("win", 0, 90_000, 90_000),
+    ]
+
+
+def test_ids_stay_text_and_lose_only_what_cannot_be_seen(tmp_path):
+    ids = ["007", "7", " 7 ", '="007"', "Cafe\u0301", "Gold\xa0Rush", "NULL"]
+    found = read(write(tmp_path, "machine;player;time;amount", *(f"M1;{one};{TIME};1" for one in ids)))
+    assert found.column("player_id") == ["007", "7", "7", "007", "Café", "Gold Rush", None]
