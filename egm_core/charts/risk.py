@@ -28,13 +28,9 @@ def distribution(values: pd.Series, marker: Marker) -> go.Figure:
         go.Scatter(x=edges, y=[*counts, counts[-1]], line={"shape": "hv", "color": BLUE}, fill="tozeroy", mode="lines",
                    hovertemplate="%{y:,} players<extra></extra>")
     )  # fmt: skip
-    axis = (
-        {"type": "log", "dtick": "D2"}
-        if logged
-        else {"tickformat": ".0%"}
-        if marker.unit in ("share", "points")
-        else {}
-    )
+    axis = {"type": "log", "dtick": "D2", "minorloglabels": "complete"} if logged else {}
+    if marker.unit in ("share", "points"):
+        axis = {"tickformat": ".0%"}
     return finish(figure, text(marker.title), "Players", 300).update_xaxes(**axis)
 
 
@@ -52,10 +48,11 @@ def trade_off(evaluation: Evaluation) -> go.Figure:
             mode="markers", marker={"color": ORANGE, "size": 11}, hovertemplate=hover,
             error_x=_errors([held["sensitivity"]]), error_y=_errors([held["confidence"]]),
         )  # fmt: skip
-    levels = {"Asked for": evaluation.confidence, "Flagging at random": evaluation.training.prevalence.value}
-    for name, level in levels.items():
-        figure.add_hline(level, line={"color": GREY, "dash": "dot", "width": 1}, annotation_text=name)
-    return finish(figure, "Sensitivity", "Confidence level", showlegend=True).update_xaxes(SHARES).update_yaxes(SHARES)
+    levels = (("Asked for", evaluation.confidence, "dash"), ("At random", evaluation.training.prevalence.value, "dot"))
+    for name, level, dash in levels:
+        line = {"color": GREY, "dash": dash, "width": 1.5}
+        figure.add_scatter(x=[0, 1], y=[level, level], name=name, mode="lines", line=line, hoverinfo="skip")
+    return finish(figure, "Sensitivity", "Confidence level").update_xaxes(SHARES).update_yaxes(SHARES)
 
 
 def coverage(rows: list[dict[str, Any]], chosen: int) -> go.Figure:

@@ -32,7 +32,7 @@ def _share(value: float) -> str:
 def _accuracy(report: Report) -> Blocks:
     evaluation = report.evaluation
     held, training = (part.estimates(evaluation.threshold) for part in (evaluation.holdout, evaluation.training))
-    meanings = MEASURES | {"auc": ("AUC", "How often a positive player outscores a negative one; 0.5 is chance.")}
+    meanings = MEASURES | {"auc": ("AUC", "How often a positive player outscores a negative one.")}
     yield pd.DataFrame(
         {
             "Measure": label,

@@ -1,6 +1,7 @@
 """`egm risk`."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,6 +9,7 @@ import click
 from egm_core import wording
 from egm_core.cli import console
 from egm_core.cli.main import common_options
+from egm_core.errors import UserError
 from egm_core.risk import settings as declared
 from egm_core.risk.model import KINDS
 from egm_core.risk.report import Report, with_interval
@@ -74,7 +76,7 @@ def ratings(**arguments: Any) -> None:
         f"Read {wording.count(found['read'], 'rating')}, of which {found['added']:,} are new.",
         "Columns: " + ", ".join(f"{field} = {column}" for field, column in result.params["columns"].items()),
         f"In all: {found['ratings']:,} ratings of {wording.count(found['players'], 'player')}, from {found['first']} "
-        f"to {found['last']}. {found['without_stake']:,} have no stake.",
+        f"to {found['last']}. {found['without_stake']:,} have no stake, and {found['without_loss']:,} no loss.",
     )
 
 
@@ -150,6 +152,9 @@ def train(**arguments: Any) -> None:
 @common_options
 def score(out: str | None, monthly_out: str | None, date: str | None, confidence: float | None, **given: Any) -> None:
     """Score players, with reasons for each flag. New screens, or a table's label, also revalidate the model."""
+    inputs = {Path(name).resolve() for name in (given["table"], given["screens"]) if name}
+    if any(Path(name).resolve() in inputs for name in (out, monthly_out) if name):
+        raise UserError("That would write over your input file. Give the scores another name.")
     workspace = console.open_workspace()
     shared = {name: given[name] for name in ("model", "table", "date_order")}
     mapping = given["mapping"] if given["table"] else None

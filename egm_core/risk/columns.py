@@ -47,6 +47,16 @@ def match(table: pd.DataFrame, fields: Mapping[str, Iterable[str]], given: Mappi
     return columns
 
 
+def with_joined(table: pd.DataFrame, given: Mapping[str, str]) -> pd.DataFrame:
+    """The table with a column for each mapping such as `Date+Time`, which joins two."""
+    joined = {}
+    for name in given.values():
+        if "+" in name and name not in table:
+            day, time = (texts(table[named(table, part)]) for part in name.split("+", 1))
+            joined[name] = day + " " + time
+    return table.assign(**joined)
+
+
 def require(table: pd.DataFrame, columns: Mapping[str, str], field: str) -> str:
     if field not in columns:
         raise UserError(

@@ -21,7 +21,7 @@ def compare(reference: pd.DataFrame, current: pd.DataFrame, weights: np.ndarray 
     effective = weights.sum() ** 2 / (weights**2).sum()
     limit = NOTABLE + CHANCE * (1 / effective + 1 / len(current))
     rows = []
-    for name in reference:
+    for name in reference.columns.intersection(current.columns):
         before, after = reference[name].to_numpy(float), current[name].to_numpy(float)
         known, edges, median = ~np.isnan(before), np.array([]), np.nan
         if known.any():

@@ -27,7 +27,7 @@ class Marker:
         return f"{wording.figure(value, 2)}×" if self.unit == "times" else wording.quantity(value, self.unit)
 
 
-_TREND = "3 days of play in the last 90 days of a player's play, and 3 before them"
+_TREND = "3 days of recent play and 3 earlier ones"
 _LOSSES = "wins or losses"
 
 # fmt: off
@@ -61,9 +61,9 @@ MARKERS = {
                               _TREND),
     "time_trend": Marker("Trend in time a day", "times", "The last 90 days against the rest of the window.", _TREND),
     "stake_trend": Marker("Trend in stakes", "times", "The last 90 days against the rest of the window.",
-                          f"stakes, and {_TREND}"),
+                          f"stakes on {_TREND}"),
     "loss_trend": Marker("Change in loss a day", "$", "The last 90 days less the rest of the window.",
-                         f"{_LOSSES}, and {_TREND}"),
+                         f"{_LOSSES} on {_TREND}"),
     "return_rate": Marker("Usual rate of quick return", "share", "Share of days followed by a quick return.",
                           "two days of play"),
     "chasing_fixed": Marker("Chasing after a large loss", "points",

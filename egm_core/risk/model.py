@@ -47,7 +47,8 @@ class Model:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Model":
-        return cls(**(stored | {"scaler": Scaler(**stored["scaler"])}))
+        fields: dict[str, Any] = {**stored, "scaler": Scaler(**stored["scaler"])}
+        return cls(**fields)
 
     def used(self) -> list[str]:
         """The markers that can move a score."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from hashlib import sha256
 
 import pandas as pd
 
@@ -117,7 +118,7 @@ def _fingerprints(markers: pd.DataFrame) -> pd.Series:
     content = pd.Series(["|".join(f"{value:.9g}" for value in row) for row in markers.sort_index(axis=1).to_numpy()])
     if content.nunique() < len(content) / 2:  # so few patterns that equal rows are different people
         content += "#" + content.groupby(content).cumcount().astype("str")
-    return content.set_axis(markers.index)
+    return content.map(lambda text: sha256(text.encode()).hexdigest()[:20]).set_axis(markers.index)
 
 
 def _counts_rows(column: pd.Series) -> bool:

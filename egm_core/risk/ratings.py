@@ -20,7 +20,7 @@ FIELDS = {
     "machine_id": ("machineid", "machine", "tableid", "tablename", "table", "assetnumber"),
     "venue_id": columns.VENUE_NAMES,
     "game_id": ("gameid", "game", "gamename", "gametype"),
-    "currency": ("currency", "tablecurrency", "currencycode"),
+    "currency": ("currency", "tablecurrency", "currencycode", "sessioncurrency", "ccy"),
     "bets": ("bets", "gamesplayed", "spins", "handlepulls", "handsplayed"),
     "bets_per_hour": ("betsperhour", "numberofbetsperhour", "handsperhour"),
     "mean_stake": ("meanstake", "averagestake", "averagebet", "avgbet", "sessionplayeraveragebet"),
@@ -43,6 +43,7 @@ def read_ratings(
     table: pd.DataFrame, mapping: Mapping[str, str], time_zone: str = "UTC", date_order: str | None = None
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """The ratings as `play.prepare` takes them, with their `currency`; and the column used for each field."""
+    table = columns.with_joined(table, mapping)
     found = columns.match(table, FIELDS, mapping)
     _refuse_coin_in(table, found)
     rows = pd.DataFrame({"player_id": columns.identifiers(table[columns.require(table, found, "player_id")])})
@@ -75,7 +76,8 @@ def read_ratings(
     rows["wagered"] = given["wagered"].fillna(stake * assumed_bets)
     rows["cash_ins"], rows["cash_in"] = given["cash_ins"], given["cash_in"]
     bought = given[["cash_in", "chips_in"]].sum(axis=1, min_count=1)
-    kept = given[["won", "cash_out"]].fillna({name: 0 for name in ("won", "cash_out") if name in found})
+    # A blank is nothing paid only in an export that never writes 0. In any other it is unknown.
+    kept = given.fillna({name: 0 for name in ("won", "cash_out") if given[name].min() > 0})
     rows["net_loss"] = given["net_loss"].fillna(given["wagered"] - kept["won"]).fillna(bought - kept["cash_out"])
     rows["currency"] = _currency(table, found)
     return rows.astype({"currency": "str"}).reset_index(drop=True), found

@@ -56,8 +56,9 @@ class Report:
 
     @property
     def review_date(self) -> date:
-        """A revalidation that the model passed starts its shelf life again."""
-        dates = [self.facts["screened_until"], *(v["screened_until"] for v in self.validations if v["holds"])]
+        """Passing a revalidation starts its shelf life again, if that sample was random or weighted."""
+        passed = [check for check in self.validations if check["holds"] and (check["sampling"] or check["prevalence"])]
+        dates = [self.facts["screened_until"], *(check["screened_until"] for check in passed)]
         return (pd.Timestamp(max(dates)) + pd.DateOffset(months=self.settings["review_months"])).date()
 
     def warnings(self) -> list[str]:
@@ -88,10 +89,10 @@ class Report:
         asked = f"A confidence level of {evaluation.confidence:.0%}"
         if not evaluation.reachable:
             best = evaluation.highest_confidence
-            highest = "" if pd.isna(best) else f" The highest that the training players support is {best:.0%}."
+            highest = "" if pd.isna(best) else f" The highest that you can ask for is {best:.0%}."
             return f"{asked} cannot be reached, so nobody is flagged.{highest}"
         held = evaluation.holdout.estimates(evaluation.threshold)
-        lead = f"{asked} means flagging scores of {evaluation.threshold:.0%} or more."
+        lead = f"{asked} means flagging scores of {evaluation.threshold:.1%} or more."
         if pd.isna(held["confidence"].value):
             return f"{lead} Nobody in the holdout scores that high."
         return (

@@ -15,8 +15,8 @@ from egm_core.risk.model import Model
 
 # Nobody is "safe": most players who screen positive are not flagged by any model.
 FLAGGED, NOT_FLAGGED, TOO_LITTLE, STOPPED = STATUSES = ("Flagged", "Not flagged", "Not enough play", "Stopped playing")
-SHARED = "The card was in play on two machines at once, so it may be shared."
-ELSEWHERE = "Plays at a venue that the model was not trained on."
+SHARED = "Possibly shared: the card was in play on two machines at once."
+ELSEWHERE = "Other venue: the model was not trained where they play."
 MOST_REASONS, BETWEEN_REASONS = 3, "; "
 
 

@@ -30,6 +30,7 @@ FIELDS = {
     "sampling": ("sampling", "sample", "sampletype", "samplingmethod", "recruitment"),
 }  # fmt: skip
 _ITEM = re.compile(r"(pgsi|cpgi).+|(q|item|question)0?[1-9](\D.*)?")
+_SUMMARY = re.compile("band|category|group|level|class")
 _ANSWERS = {
     "never": 0, "sometimes": 1, "someofthetime": 1, "mostofthetime": 2, "mosttime": 2, "mosttimes": 2,
     "almostalways": 3, "always": 3,
@@ -96,8 +97,7 @@ def read_screens(
         columns.refuse(table[found["date"]], rows["date"].isna(), "but its window needs a date to end at")
     else:
         _refuse_unnamed_date(table)
-    items = [name for name in table.columns if name not in found.values() and _ITEM.fullmatch(simplify(name))]
-    items = [name for name in items if not re.search("band|category|group|level|class", simplify(name))]
+    items = _items(table, found)
     if len(items) == ITEMS and not mapping.keys() & {"total", "label"}:
         answers = pd.DataFrame({name: _answers(table[name]) for name in items})
         least, is_pgsi = answers.sum(axis=1), True
@@ -128,6 +128,18 @@ def outcomes(column: pd.Series, is_total: bool = False) -> tuple[pd.Series, bool
 def yes_or_no(column: pd.Series) -> pd.Series:
     """1 for yes, 0 for no, and NaN for anything else."""
     return _words(column).map(_YES_NO).astype(float)
+
+
+def _items(table: pd.DataFrame, found: Mapping[str, str]) -> list[str]:
+    """The columns named as items; or, where headers are the questions themselves, the nine that are left."""
+    # One item asks whether gambling is a problem, so a column of that name need not be the label.
+    taken = [name for field, name in found.items() if field != "label" or simplify(name) != "problem"]
+    others = [name for name in table.columns if name not in taken]
+    named = [name for name in others if _ITEM.fullmatch(simplify(name)) and not _SUMMARY.search(simplify(name))]
+    has_outcome = any(found.get(field) in taken for field in ("total", "label"))
+    if len(others) == ITEMS and not named and not has_outcome:
+        return [] if "label" in found and yes_or_no(table[found["label"]]).notna().any() else others
+    return named
 
 
 def _words(column: pd.Series) -> pd.Series:

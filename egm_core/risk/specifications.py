@@ -14,6 +14,7 @@ FEWEST_IN_HOLDOUT = 20  # of each outcome
 FEWEST_SESSIONS = 3  # the low end of the paper's range
 LEAST_FOLLOWED, MOST_MOVED = 0.5, 0.2
 FEWEST_IN_SEGMENT, LEAST_SENSITIVITY = 5, 0.1
+LEAST_UNSCREENED = 0.1
 UNSCORED = "Score the players to measure this."
 
 Finding = tuple[bool | None, str]
@@ -32,8 +33,10 @@ def _accuracy(report: Report) -> Finding:
     evaluation = report.evaluation
     if not evaluation.beats_chance:
         return False, "The model is no better than chance."
-    reached = evaluation.holdout.estimates(evaluation.threshold)["confidence"].value
-    return bool(reached >= evaluation.confidence), report.cost()
+    reached = evaluation.holdout.estimates(evaluation.threshold)["confidence"]
+    if reached.low <= evaluation.holdout.prevalence.value:  # a low enough level is reached by flagging anyone
+        return False, f"{report.cost()} Flagging at random could do as well."
+    return bool(reached.value >= evaluation.confidence), report.cost()
 
 
 def _bands(report: Report) -> Finding:
@@ -67,14 +70,14 @@ def _sampling(report: Report) -> Finding:
 def _representative(report: Report) -> Finding:
     if report.scoring is None or not report.scoring["sample"]:
         return None, UNSCORED
-    if not report.scoring["beyond_sample"]:
-        return None, "Only screened players have been scored, so there is no population to compare them with."
     faults = _differing(report, report.scoring["sample"], "The sample differs from the players scored in")
     if elsewhere := report.scoring["other_venue"]:
         venues = ", ".join(report.scoring["other_venues"][:5])
         faults.append(f"{wording.count(elsewhere, 'scored player')} played at venues it was not trained on: {venues}.")
+    if not faults and report.scoring["unscreened"] < LEAST_UNSCREENED:
+        return None, "Nearly all the players scored are the sample itself, so there is no population to compare with."
     venues = "all at venues that it knows" if report.facts["venues"] else "though the data names no venues"
-    return not faults, " ".join(faults) or f"The sample is like the players scored in every marker used, {venues}."
+    return not faults, " ".join(faults) or f"The sample is like the players scored in every marker, {venues}."
 
 
 def _data(report: Report) -> Finding:
@@ -155,7 +158,8 @@ def _differing(report: Report, comparison: list[dict[str, Any]], lead: str) -> l
 
 # fmt: off
 SPECIFICATIONS: tuple[tuple[str, Callable[[Report], Finding], str], ...] = (
-    ("Accuracy", _accuracy, "The model beats chance, and the holdout reaches the confidence level asked for."),
+    ("Accuracy", _accuracy,
+     "The holdout reaches the confidence level asked for, and its interval lies above flagging at random."),
     ("Score bands", _bands,
      "In the holdout, a higher band has more positive screens, and each band's share agrees with its mean score."),
     ("Holdout", _holdout,

@@ -30,7 +30,7 @@ def revalidate(sample: pd.DataFrame, prevalence: float | None, original: Evaluat
     positives = int(sample["positive"].sum())
     if min(positives, len(sample) - positives) < FEWEST:
         raise TooFewNewError(
-            f"Only {len(sample):,} of these {offered:,} players are new to the model and have enough play, and "
+            f"Of these {offered:,} players, {len(sample):,} are new to the model and have enough play, and "
             f"{positives:,} of them screen positive. Revalidation needs {FEWEST} of each outcome. Players that the "
             "model was trained on, and screens that it was already judged on, do not count."
         )

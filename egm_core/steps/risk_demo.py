@@ -18,9 +18,17 @@ from egm_core.steps.simulate import simulate
 from egm_core.store.records import Result
 from egm_core.store.workspace import Workspace
 
+# A model as weak as real ones cannot reach the default level, and the demo would have no flags to show.
+DEMO_CONFIDENCE = 0.2
+
 
 def simulate_screened(
-    folder: str | Path, *, transactions: bool = False, progress: Progress = silent, **settings: Any
+    folder: str | Path,
+    *,
+    transactions: bool = False,
+    suffix: str = ".csv",
+    progress: Progress = silent,
+    **settings: Any,
 ) -> dict[str, Path]:
     """Write simulated players' `ratings` (or their `log` of transactions), `screens`, `later_screens` and `links`.
 
@@ -46,7 +54,7 @@ def simulate_screened(
         progress(0, "Simulating screened players")
         tables = {"ratings": screened.ratings(play(people.floor, [people.visits]))} | tables
     for name, table in tables.items():
-        files[name] = folder / f"simulated_{name}.csv"
+        files[name] = folder / f"simulated_{name}{suffix}"
         write_table(table, files[name])
     return files
 
@@ -54,12 +62,11 @@ def simulate_screened(
 def add_risk_demo(workspace: Workspace, *, progress: Progress = silent) -> Result:
     """Fill the Risk page from simulated ratings, which leave the workspace's log and sessions as they are."""
     with workspace.scratch() as folder:
-        files = simulate_screened(folder, progress=within(progress, 0, 0.4))
+        files = simulate_screened(folder, suffix=".parquet", progress=within(progress, 0, 0.4))
         add_ratings(workspace, file=files["ratings"])
         link_cards(workspace, file=files["links"])
         compute_markers(workspace, source="ratings")
-        scores = train_and_score(
-            workspace, screens=files["screens"], source="ratings", progress=within(progress, 0.5, 1)
-        )
+        arguments = {"screens": files["screens"], "source": "ratings", "confidence": DEMO_CONFIDENCE}
+        scores = train_and_score(workspace, progress=within(progress, 0.5, 1), **arguments)
         revalidate(workspace, screens=files["later_screens"])
     return scores

@@ -81,6 +81,7 @@ def add_ratings(
             "players": rated["player_id"].nunique(),
             "net_loss": round(rated["net_loss"].sum(min_count=1), 2),
             "without_stake": int(rated["mean_stake"].isna().sum()),
+            "without_loss": int(rated["net_loss"].isna().sum()),
             "currency": next(iter(rated["currency"].dropna()), None),
             "first": rated["start"].min().tz_convert(workspace.time_zone).date(),
             "last": rated["end"].max().tz_convert(workspace.time_zone).date(),

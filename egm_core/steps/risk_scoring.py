@@ -66,7 +66,9 @@ def score_players(
     players = scorer.explained(cohort, until)
     checks = _checks(result, scorer, cohort, players)
 
-    with workspace.draft("risk_scores", inputs, {"confidence": report.evaluation.confidence}) as draft:
+    with workspace.draft(
+        "risk_scores", inputs, {"confidence": report.evaluation.confidence, "threshold": scorer.threshold}
+    ) as draft:
         if play is not None:
             months = monthly.history(play, scorer, until, within(progress, 0.2, 0.8))
             months.to_parquet(draft.folder / MONTHS, row_group_size=50_000)
@@ -117,7 +119,7 @@ def _checks(model: Result, scorer: Scorer, cohort: Cohort, players: pd.DataFrame
     elsewhere = scorer.elsewhere(cohort)
     return {
         "sample": compare(screened, scored, sample.weights),
-        "beyond_sample": not scored.index.isin(sample.rows.index).all(),
+        "unscreened": 1 - scored.index.isin(sample.rows.index).sum() / max(len(scored), 1),
         "drift": compare(risk_models.load_reference(model), scored),
         "other_venues": list(elsewhere[elsewhere.index.isin(scored.index)].value_counts().index),
         "months": [],

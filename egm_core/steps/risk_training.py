@@ -86,7 +86,7 @@ def train_risk_model(
         reference.sample(min(len(reference), REFERENCE_PLAYERS), random_state=0).to_parquet(
             draft.folder / risk_models.REFERENCE
         )
-        risk_models.save_cohort(draft.folder, replace(cohort, markers=cohort.markers[used]))
+        risk_models.save_cohort(draft.folder, replace(cohort, markers=cohort.markers[trained.model.scaler.markers]))
         write_json(draft.folder, "model", asdict(trained.model))
         write_json(draft.folder, "facts", facts)
         write_json(draft.folder, "personae", loaded.personae if loaded else None)
@@ -114,7 +114,7 @@ def revalidate(
 ) -> Result:
     """Judge a model, unchanged, on new screens. Players that it was trained on do not count.
 
-    The summary says whether it `holds`. If so, its review date counts from these screens.
+    The summary says whether it `holds`. If so, and the sample is random or weighted, its review date counts from them.
     """
     result = risk_models.current_model(workspace, model)
     report = risk_models.load_report(workspace, result.id)

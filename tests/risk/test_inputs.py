@@ -33,6 +33,11 @@ def screens(path, links=None, **options):
             "007,Almost always,ALWAYS,most of the time" + ",Never" * 6,
             "7" + ",Sometimes" * 7 + ",0,0",
         ],
+        [
+            "id,afford,more,back,borrow,problem,health,critics,money,guilt",
+            "007,3,3,2,0,0,0,0,0,0",
+            "7,0,0,0,0,3,3,1,0,0",
+        ],
         ["player_id,PGSI total", "007,8", "7,7"],
         ["player_id,label", "007,Yes", "7,no"],
         ["player_id,label", "007,1", "7,0"],
@@ -114,6 +119,15 @@ def test_bad_ratings_are_refused_and_lose_nothing(workspace, saved, lines, messa
     egm(workspace, "risk", "ratings", saved("player_id,start,loss,currency", "Z,2024-12-01,5,USD"))
     assert message in egm_error(workspace, "risk", "ratings", saved(*lines))
     assert [result.summary["ratings"] for result in workspace.results()] == [1]
+
+
+def test_a_date_and_a_time_can_be_joined(workspace, saved):
+    path = saved(
+        "Member,Day,Clock,Minutes,Buy in,Cash out", "A,03/04/2025,05:30,60,100,", "A,04/04/2025,12:00,60,50,20"
+    )
+    egm(workspace, "risk", "ratings", path, "--map", "start=Day+Clock", "--date-order", "dmy")
+    assert egm(workspace, "risk", "markers", "--half-life-months", 0)["date"] == "2025-04-04"
+    assert load_markers(workspace.latest("risk_markers")).loc["A", ["night_play", "net_loss"]].tolist() == [0.25, 130]
 
 
 def test_links_add_up_across_files(workspace, saved):

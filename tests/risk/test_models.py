@@ -159,6 +159,10 @@ def test_a_level_out_of_reach_says_so(train):
     assert "95% cannot be reached" in answer["warnings"][0]
 
 
+def test_a_level_that_flagging_anyone_reaches_is_not_met(train):
+    assert [statuses(train(player_table(), "--confidence", level))[1] for level in (0.05, 0.4)] == ["Not met", "Met"]
+
+
 def test_scoring_another_table_shows_drift_other_venues_and_too_little_play(train, workspace, tmp_path):
     train(player_table().assign(venue="North", sessions=20))
     others = player_table(300, seed=1).assign(venue=["North", "South"] * 150, sessions=[20] * 290 + [9] * 10)
@@ -173,6 +177,7 @@ def test_scoring_another_table_shows_drift_other_venues_and_too_little_play(trai
     assert scores["reasons"].notna().equals(scores["status"] == "Flagged")
     assert "higher than the typical" in scores["reasons"][0]
     lacking = written(others.drop(columns="nights"), tmp_path / "new.csv")
+    assert "write over" in egm_error(workspace, "risk", "score", "--table", lacking, "--out", lacking)
     assert "uses “nights”" in egm_error(workspace, "risk", "score", "--table", lacking)
 
 
@@ -182,8 +187,13 @@ def test_revalidation_counts_only_new_players_and_sees_a_model_fail(train, works
 
     old = player_table().assign(date="2020-01-15")
     assert "review was due on 2023-01-15" in train(old)["warnings"][0]
-    assert "Only 0 of these 1,200" in egm_error(workspace, *options(old))
-    held = egm(workspace, *options(pd.concat([old, player_table(600, seed=1).assign(date="2022-06-01")])))
+    assert "1,200 players, 0 are new" in egm_error(workspace, *options(old))
+    held = egm(
+        workspace,
+        *options(pd.concat([old, player_table(600, seed=1).assign(date="2022-06-01")])),
+        "--sampling",
+        "random",
+    )
     assert (held["holds"], held["figures"]["players"]) == (True, 600)
     assert not egm(workspace, *options(player_table(600, seed=2, signal=0).assign(date="2024-01-01")))["holds"]
     report = load_report(workspace)

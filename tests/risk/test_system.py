@@ -91,8 +91,8 @@ def test_a_lasting_change_moves_scores_far_more_than_a_break(risk_template):
 
 def test_a_lower_confidence_level_flags_more_and_is_remembered(modelled):
     before = modelled.latest("risk_scores").summary["flagged"]
-    assert egm(modelled, "risk", "score", "--confidence", 0.25)["flagged"] > before
-    assert risk_models.load_report(modelled).evaluation.confidence == 0.25
+    assert egm(modelled, "risk", "score", "--confidence", 0.15)["flagged"] > before
+    assert risk_models.load_report(modelled).evaluation.confidence == 0.15
 
 
 def test_a_model_of_simulated_players_scores_no_real_ones(modelled, tmp_path):

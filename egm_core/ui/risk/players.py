@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -21,7 +22,7 @@ from egm_core.ui.text import plain
 
 TITLES = {
     "player_id": "Player", "score": "Score", "band": "Band", "sessions": "Sessions",
-    "months_flagged": "Months flagged", "shared": "Possibly shared", "other_venue": "Other venue", "reasons": "Reasons",
+    "months_flagged": "Months flagged", "cautions": "Caution", "reasons": "Reasons",
 }  # fmt: skip
 HELPS = {
     NOT_FLAGGED: "This does not mean safe: a model misses many who would screen positive.",
@@ -32,7 +33,8 @@ HELPS = {
 
 @st.cache_data(max_entries=2, show_spinner=False)
 def _load(folder: Path, _scores: Result) -> pd.DataFrame:
-    return load_scores(_scores)
+    players = load_scores(_scores)
+    return players.assign(score=np.floor(100 * players["score"]) / 100)  # 49.7% must not show as 50%, a higher band
 
 
 def show(workspace: Workspace, report: Report, busy: bool) -> None:
@@ -65,9 +67,11 @@ def _show_scores(workspace: Workspace, report: Report, scores: Result) -> None:
     first = FLAGGED if scores.summary["flagged"] else NOT_FLAGGED
     status = st.pills("Show", STATUSES, default=first, required=True, key="status", bind="query-params")
     listed = players[players["status"] == status]
-    names = [name for name in TITLES if (name in listed and listed[name].notna().any()) or name == "player_id"]
+    filled = [name for name in TITLES if name in listed and listed[name].replace("", None).notna().any()]
+    names = filled or ["player_id"]
     chosen = shown.table(
-        listed[names].rename(columns=TITLES), f"risk-{status}", on_select="rerun", selection_mode="single-row",
+        listed[names].rename(columns=TITLES), f"risk-{scores.id}-{status}",
+        on_select="rerun", selection_mode="single-row",
         column_config={"Score": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01)},
     )  # fmt: skip
     # Not bound to the link: a player's id has no place in a browser's history or a proxy's log.
@@ -83,12 +87,8 @@ def _show_scores(workspace: Workspace, report: Report, scores: Result) -> None:
 def _show_player(workspace: Workspace, report: Report, scores: Result, player: pd.Series) -> None:
     with st.container(border=True):
         st.subheader(plain(player["player_id"]), anchor=False)
-        chance = (
-            ""
-            if pd.isna(player["score"])
-            else f" {player['band']}: a {player['score']:.0%} chance of a positive screen."
-        )
-        st.markdown(f"**{player['status']}.**{chance}")
+        chance = f" {player['band']}: a {player['score']:.0%} chance of a positive screen."
+        st.markdown(f"**{player['status']}.**{chance if pd.notna(player['score']) else ''}")
         if pd.notna(player["reasons"]):
             st.markdown("\n".join(f"- {plain(reason)}" for reason in player["reasons"].split(BETWEEN_REASONS)))
         if player["cautions"]:

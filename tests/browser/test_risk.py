@@ -1,0 +1,74 @@
+from playwright.sync_api import expect
+
+from egm_core.risk.specifications import SPECIFICATIONS
+from egm_core.steps.risk_demo import simulate_screened
+from tests.browser.driving import choose, dashboard, press, settle, visit
+from tests.risk.building import player_table, written
+
+
+def click(tab, label):
+    tab.get_by_test_id("stButtonGroup").get_by_text(label).first.click()
+    settle(tab)
+
+
+def upload(tab, path):
+    tab.locator("input[type=file]").first.set_input_files(path)
+    expect(tab.get_by_role("button", name=f"Remove {path.name}")).to_be_visible()
+    settle(tab)
+
+
+def shows(tab, text):
+    expect(tab.get_by_test_id("stMain").get_by_text(text).filter(visible=True).first).to_be_visible()
+
+
+def test_from_ratings_and_screens_to_flags_with_reasons(workspace, tab, tmp_path):
+    files = simulate_screened(tmp_path / "files")
+    with dashboard(workspace.path) as address:
+        visit(tab, f"{address}/risk")
+        shows(tab, "Markers need play by known players")
+        upload(tab, files["ratings"])
+        press(tab, "Add ratings")
+        click(tab, "Markers")
+        press(tab, "Compute markers")
+        shows(tab, "There is no risk model until")
+        shows(tab, "Simulated data")
+        shows(tab, "Each player")
+
+        click(tab, "Train")
+        upload(tab, files["screens"])
+        press(tab, "Train and score")
+        click(tab, "Specifications")
+        shows(tab, "50% cannot be reached")
+        for title, *_ in SPECIFICATIONS:
+            click(tab, title)
+            shows(tab, "To be met")
+        upload(tab, files["later_screens"])
+        press(tab, "Revalidate")
+        assert workspace.latest("risk_validation").summary["figures"]["players"] > 200
+
+        visit(tab, f"{address}/risk?view=Specifications&confidence=18")
+        shows(tab, "A confidence level of 18% means flagging")
+        press(tab, "Flag at this level")
+        click(tab, "Players")
+        shows(tab, "than the typical")
+        click(tab, "Summary")
+        with tab.expect_download() as card:
+            tab.get_by_role("button", name="Download the model card").click()
+        assert card.value.suggested_filename.startswith("simulated-")
+        assert "A confidence level of 18%" in card.value.path().read_text(encoding="utf-8")
+
+
+def test_a_table_without_signal_says_so_at_the_top(workspace, tab, tmp_path):
+    table = player_table(signal=0).rename(columns={"stake": "![x](stake.png) $5 to $10"})
+    with dashboard(workspace.path) as address:
+        visit(tab, f"{address}/risk?view=Train")
+        upload(tab, written(table, tmp_path / "players.csv"))
+        choose(tab, "Column with the screen's result", "problem")
+        press(tab, "Train and score")
+        expect(tab.get_by_test_id("stAlert").first).to_contain_text("no better than chance")
+        click(tab, "Players")
+        shows(tab, "Not flagged.")
+        click(tab, "Specifications")
+        for title, *_ in SPECIFICATIONS:
+            click(tab, title)
+            assert tab.get_by_test_id("stMain").locator("img, .katex").count() == 0
