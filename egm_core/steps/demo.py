@@ -17,17 +17,7 @@ def is_built(demo: Workspace) -> bool:
 def build_demo(demo: Workspace, *, progress: Progress = silent) -> None:
     """Fill the demo workspace, unless that is done."""
     # Every page imports this module, and must not wait for all that these steps load.
-    from egm_core.steps import (
-        clustering,
-        ingest,
-        personae_edits,
-        personae_publishing,
-        prototypes,
-        risk_demo,
-        sessions,
-        simulate,
-        train,
-    )
+    from egm_core.steps import ingest, risk_demo, sessions, simulate
 
     with demo.exclusive("demo"):
         if is_built(demo):
@@ -37,10 +27,17 @@ def build_demo(demo: Workspace, *, progress: Progress = silent) -> None:
             floor = simulate.simulate(folder / "simulated_floor.parquet", machines=MACHINES, days=DAYS)
             ingest.ingest(demo, floor.logs, progress=within(progress, 0.15, 0.3))
         sessions.sessionize(demo, progress=within(progress, 0.3, 0.35))
-        clustering.cluster(demo, progress=within(progress, 0.35, 0.55))
-        personae_edits.accept_suggestions(demo)
-        personae_publishing.publish(demo)
-        prototypes.find_prototypes(demo, progress=within(progress, 0.55, 0.65))
-        train.train(demo, progress=within(progress, 0.65, 0.85))
+        analyse(demo, progress=within(progress, 0.35, 0.85))
         risk_demo.add_risk_demo(demo, progress=within(progress, 0.85, 1))
         demo.record("demo", "built", {})
+
+
+def analyse(workspace: Workspace, *, progress: Progress = silent) -> None:
+    """Take sessions through every later stage on its defaults, publishing the suggested names."""
+    from egm_core.steps import clustering, personae_edits, personae_publishing, prototypes, train
+
+    clustering.cluster(workspace, progress=within(progress, 0, 0.4))
+    personae_edits.accept_suggestions(workspace)
+    personae_publishing.publish(workspace)
+    prototypes.find_prototypes(workspace, progress=within(progress, 0.4, 0.6))
+    train.train(workspace, progress=within(progress, 0.6, 1))

@@ -1,0 +1,68 @@
+"""Every view of every page in Chromium: the time until it has drawn, and the bytes sent for it."""
+
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from egm_core.ui.sitemap import PAGES
+from tests.browser.driving import chromium, dashboard, new_tab, visit
+
+# Resolves once a run has begun and ended, and its charts and tables have drawn.
+WATCH = """() => {
+    const app = document.querySelector('[data-testid=stApp]');
+    let ran = false;
+    new MutationObserver(() => { ran ||= app.dataset.testScriptState === 'running'; }).observe(app, {attributes: true});
+    window.drawn = () => ran && app.dataset.testScriptState === 'notRunning'
+        && !document.querySelector('[data-testid=stSkeleton]')
+        && [...document.querySelectorAll('[data-testid=stPlotlyChart]')].every(chart => chart.querySelector('.main-svg'));
+}"""
+
+
+def measure(workspace: Path) -> Iterator[dict[str, Any]]:
+    """Each page's first view on a server that has shown only Home, then its other views and a changed filter."""
+    with dashboard(workspace) as url, chromium() as browser:
+        tab, sent = new_tab(browser, height=1000), [0]
+        tab.on("websocket", lambda socket: socket.on("framereceived", lambda frame: sent.append(len(frame))))
+        visit(tab, url)
+        main = tab.get_by_test_id("stMain")
+
+        def step(action: Callable[[], None]) -> tuple[float, float]:
+            tab.wait_for_timeout(500)
+            tab.evaluate(WATCH)
+            sent.clear()
+            began = time.perf_counter()
+            action()
+            tab.wait_for_function("window.drawn()", polling=20)
+            if tab.get_by_test_id("stException").count():
+                raise AssertionError(f"{tab.url} crashed")
+            return time.perf_counter() - began, sum(sent) / 1e6
+
+        def change_a_filter() -> list[float]:
+            # The first box that is in view, and the first of its options that is not chosen.
+            for box in main.get_by_role("combobox").filter(visible=True).and_(tab.locator(":enabled")).all()[:1]:
+                box.click()
+                tab.wait_for_timeout(300)
+                options = tab.get_by_role("option", selected=False).filter(has_not_text="Select all")
+                took = [step(options.first.click)[0]] if options.count() else []
+                tab.keyboard.press("Escape")
+                return took
+            return [
+                step(lambda s=s: s.press("ArrowRight"))[0]
+                for s in main.get_by_role("slider").filter(visible=True).all()[:1]
+            ]
+
+        for place in [*PAGES.values()][1:]:
+            first, megabytes = step(tab.get_by_test_id("stSidebarNav").get_by_text(place.label, exact=True).click)
+            views, filters, slowest = main.locator(".st-key-view button"), change_a_filter(), (0.0, "")
+            for number in range(1, views.count()):
+                name = views.nth(number).inner_text()
+                seconds, size = step(views.nth(number).click)
+                slowest, megabytes = max(slowest, (seconds, name)), max(megabytes, size)
+                filters += change_a_filter() if place.label != "Workspace" else []
+            notes = [
+                slowest[1] and f"slowest other view {slowest[0]:.2f} s ({slowest[1]})",
+                filters and f"filter {max(filters):.2f} s at most",
+                f"{megabytes:.2f} MB at most",
+            ]
+            yield {"work": f"Page: {place.label}", "ours": first, "note": "; ".join(filter(None, notes))}
