@@ -37,7 +37,8 @@ with page("personae", "What should each cluster be called?") as workspace:
         busy = work.watch(workspace, actions.TOPIC)
         catch_up(workspace)
         note_if_outdated(workspace, draft.run)
-        if (assignment := latest_assignment(workspace)) and assignment.summary["drift"]:
+        assignment = latest_assignment(workspace)
+        if assignment and assignment.summary["drift"] and st.query_params.get("view") != "Newer sessions":
             st.warning(
                 "Play is drifting away from the published personae. See “Newer sessions”.", icon=":material/moving:"
             )

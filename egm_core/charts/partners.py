@@ -1,6 +1,7 @@
 """Cards and charts for partners."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -19,10 +20,12 @@ _HEADING = Markup(
     '<div style="border-left:8px solid {colour};padding-left:.6rem;margin-bottom:.6rem;font-size:1.2rem;'
     'font-weight:600;line-height:1.3;overflow-wrap:anywhere">{name}</div>'
 )
+_SHARES = Markup(
+    '<div style="display:grid;grid-template-columns:max-content 1fr;gap:0 .6rem;align-items:center">{}</div>'
+)
 _SHARE = Markup(
-    '<div style="display:flex;align-items:center;gap:.5rem"><span style="width:10.2rem"><b>{share}</b> of {what}</span>'
-    '<span style="flex:1;height:.6rem;background:#8883"><span style="display:block;height:100%;width:{width:.1f}%;'
-    'background:{colour}"></span></span></div>'
+    '<span><b>{share}</b> of {what}</span><div style="height:.6rem;background:#8883">'
+    '<div style="height:100%;width:{width:.1f}%;background:{colour}"></div></div>'
 )
 _PARAGRAPH = Markup('<p style="margin:.6rem 0 0;white-space:pre-line;overflow-wrap:anywhere;{style}">{text}</p>')
 _QUIET = "font-size:.9rem;opacity:.75"
@@ -56,7 +59,13 @@ def card_html(briefing: Briefing, card: Card) -> Markup:
     ]
     typical = f"{wording.count(card.sessions, 'session')}. A typical one: {briefing.typical(card.group)}."
     return Markup().join(
-        [heading_html(persona), *bars, *description, *points, _PARAGRAPH.format(text=typical, style=_QUIET)]
+        [
+            heading_html(persona),
+            _SHARES.format(Markup().join(bars)),
+            *description,
+            *points,
+            _PARAGRAPH.format(text=typical, style=_QUIET),
+        ]
     )
 
 
@@ -82,11 +91,16 @@ def share_bars(
             textposition="inside", insidetextanchor="middle", textangle=0,
         )  # fmt: skip
     every = 1 + len(rows) // 30 if upright else 1
-    along = {"tickvals": places[::every], "ticktext": names[::every], "showgrid": False, "zeroline": False}
+    along: dict[str, Any] = {
+        "tickvals": places[::every],
+        "ticktext": names[::every],
+        "showgrid": False,
+        "zeroline": False,
+    }
     across = {"tickformat": ".0%", "range": [0, 1]}
-    axes = (
+    axes: dict[str, Any] = (
         {"xaxis": along, "yaxis": across} if upright else {"xaxis": across, "yaxis": along | {"autorange": "reversed"}}
     )
-    height = 460 if upright else 150 + 30 * len(rows)
-    legend = {"legend_traceorder": "normal", "legend_itemclick": False, "legend_itemdoubleclick": False}
+    height = (400 if upright else 90 + 30 * len(rows)) + 10 * len(parts)  # the legend grows downwards
+    legend: dict[str, Any] = {"legend_traceorder": "normal", "legend_itemclick": False, "legend_itemdoubleclick": False}
     return finish(figure, height=height, barmode="stack", bargap=0.2, **axes, **legend)

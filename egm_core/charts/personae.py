@@ -71,7 +71,13 @@ def drift_chart(summary: dict[str, Any]) -> go.Figure:
             x=rows["week"], y=rows["unfamiliar"] / rows["sessions"], customdata=rows["sessions"], name=name,
             marker_color=colour, hovertemplate="%{y:.1%} of %{customdata:,} sessions<extra></extra>",
         )  # fmt: skip
-    figure.add_hline(summary["limit"], line={"color": RED, "dash": "dash"}, annotation_text="Drift above here")
+    figure.add_hline(
+        summary["limit"],
+        line={"color": RED, "dash": "dash"},
+        annotation_text="Drift above here",
+        annotation_position="top left",
+    )
     top = 1.2 * max(summary["limit"], (weeks["unfamiliar"] / weeks["sessions"]).max())
     figure.update_yaxes(tickformat=".1~%", range=[0, top])
+    figure.update_xaxes(tickvals=weeks["week"][:: 1 + len(weeks) // 12], tickformat="%-d %b %Y")
     return finish(figure, "Week from", "Unfamiliar sessions", barmode="overlay", showlegend=True)

@@ -37,7 +37,7 @@ def replay_figure(rows: pd.DataFrame, colour: str = BLUE, has_credit: bool = Tru
         at = np.flatnonzero(event == code)
         if len(at):
             figure.add_scatter(
-                x=time[at], y=y[at], customdata=amount[at], name=name, mode="markers", showlegend=True,
+                x=time[at], y=y[at], customdata=amount[at], name=name, mode="markers", cliponaxis=False,
                 marker={"symbol": symbol, "size": 7 if code == BONUS else 12, "color": GREY},
                 hovertemplate=f"{name}: %{{customdata:,.2f}}<extra></extra>", row=row, col=1,
             )  # fmt: skip

@@ -12,7 +12,7 @@ from egm_core.personae.overview import REST, Overview
 from egm_core.personae.persona import OTHER, Persona
 from egm_core.personae.privacy import SMALLEST
 from egm_core.personae.profiles import size_of
-from egm_core.personae.sentences import PHRASES, amount
+from egm_core.personae.sentences import PHRASES, amount, has_pace
 
 REST_COLOUR = "#8C8C8C"
 HIDDEN = "Hidden"
@@ -21,7 +21,12 @@ PRIVACY = (
     "them be worked out."
 )
 TOO_FEW = f"No persona has {SMALLEST} sessions yet, so there is nothing to show."
-_STRENGTHS = ((0.3, "differs greatly"), (0.15, "differs clearly"), (0.05, "differs a little"), (0, "is much the same"))
+_STRENGTHS = (
+    (0.3, "differs greatly"),
+    (0.15, "differs clearly"),
+    (0.05, "differs a little"),
+    (0, "shows no clear difference"),
+)
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,10 @@ class Briefing:
         return [
             text
             for text, applies in (
-                ("More and more recent play fits none of these personae. They may need a fresh look.", self.drift),
+                (
+                    "An unusual share of recent play fits none of these personae. They may need a fresh look.",
+                    self.drift,
+                ),
                 ("The newest logs are not included: they lack details that these personae depend on.", self.behind),
                 (f"Too few sessions to show: {', '.join(small)}.", small),
             )
@@ -89,11 +97,13 @@ class Briefing:
         """A typical session of each on every measure, the largest difference first."""
         ours, theirs = self._profile(first.id), self._profile(second.id)
         chances = ours[str(second.id)]
+        if not has_pace(ours.at["bets_per_minute", "median"], theirs.at["bets_per_minute", "median"]):
+            chances = chances.drop("bets_per_minute")
         rows = []
         for feature in (chances - 0.5).abs().sort_values(ascending=False, kind="stable").index:
             chance, size = chances[feature], size_of(chances[feature])
             ahead, times = first if chance > 0.5 else second, round(100 * max(chance, 1 - chance))
-            meaning = f"{ahead.name}: {PHRASES[feature].more}, {times} times in 100"
+            meaning = f"{ahead.name}: {PHRASES[feature].more} ({times} times in 100)"
             rows.append(
                 [
                     PHRASES[feature].label,
@@ -120,7 +130,7 @@ class Briefing:
         """`label`, `venue`, `pooled`, `sessions`, and each group's share under its id, NaN where hidden."""
         rows = self.overview.mix[self.overview.mix["dimension"] == dimension]
         rows = rows if venue is None else rows[rows["venue"] == venue]
-        shares = {group: rows[str(group)] / rows["sessions"] for group in self.groups}
+        shares = {group: rows[str(group)] / rows["sessions"] for group in self.playstyles}
         rows = rows[["label", "venue", "pooled", "sessions"]].join(pd.DataFrame(shares))
         if not DIMENSIONS[dimension].in_time:
             rows = rows.sort_values(["pooled", "sessions"], ascending=[True, False], kind="stable")
@@ -130,20 +140,25 @@ class Briefing:
         """Rows of `mix` to draw, after one for all sessions. Machines of several venues say where they stand."""
         if rows["venue"].nunique() > 1:
             rows = rows.assign(label=rows["label"] + " (" + rows["venue"] + ")")
-        shares = {card.group: card.session_share for card in self.overview.cards}
-        everything = pd.DataFrame([{"label": "All sessions", "sessions": self.overview.sessions, **shares}])
+        sizes = self._sizes()
+        everything = pd.DataFrame([{"label": "Overall", "sessions": sizes.sum(), **(sizes / sizes.sum())}])
         return pd.concat([everything, rows], ignore_index=True)
 
     def mix_note(self, dimension: str) -> str:
-        if DIMENSIONS[dimension].in_time:
-            return f"A session counts where it began, in {self.overview.time_zone} time."
-        return "A session counts under the game that it played most." if dimension == "game" else ""
+        rounded = self.overview.mix.loc[self.overview.mix["dimension"] == dimension, "rounded"].any()
+        notes = {
+            f"A session counts when it began, in {self.overview.time_zone} time.": DIMENSIONS[dimension].in_time,
+            "A session counts under the game that it played most.": dimension == "game",
+            f"“{OTHER}” are left out.": REST in self.groups,
+            f"To protect players, each persona's sessions are first rounded to the nearest {SMALLEST}.": rounded,
+        }
+        return " ".join(note for note, applies in notes.items() if applies)
 
     def mix_table(self, dimension: str, rows: pd.DataFrame) -> pd.DataFrame:
         """Rows of `mix` under headings."""
         venues = {"Venue": rows["venue"]} if dimension == "machine" and self.venues() != [NOT_RECORDED] else {}
         heading = DIMENSIONS[dimension].heading
-        shares = {f"{persona.name}, %": (100 * rows[group]).round(1) for group, persona in self.groups.items()}
+        shares = {f"{persona.name}, %": (100 * rows[group]).round(1) for group, persona in self.playstyles.items()}
         return pd.DataFrame({**venues, heading: rows["label"], "Sessions": rows["sessions"], **shares})
 
     def mix_summary(self, dimension: str) -> str:
@@ -153,9 +168,8 @@ class Briefing:
         text = f"The mix of personae {strength} from {noun} to {noun}."
         rows = self.mix(dimension)
         rows = rows[~rows["pooled"] & (rows["sessions"] >= 100)]
-        overall = pd.Series({card.group: card.session_share for card in self.overview.cards})
-        playstyles = list(self.playstyles)
-        gaps = (rows[playstyles] - overall[playstyles]).stack().dropna()
+        overall = self._sizes() / self._sizes().sum()
+        gaps = (rows[overall.index] - overall).stack().dropna()
         if effect < _STRENGTHS[-2][0] or gaps.empty:
             return text
         row, group = gaps.abs().idxmax()
@@ -195,6 +209,9 @@ class Briefing:
             f"Each row follows carded players into the next {step} in which they played. For example, after a {step} "
             f"as {self.groups[before].name}, the next is {then} {wording.percent(shares[before, after])} of the time."
         )
+
+    def _sizes(self) -> pd.Series:
+        return pd.Series({card.group: card.sessions for card in self.overview.cards if card.group != REST})
 
     def _profile(self, group: int) -> pd.DataFrame:
         return self.overview.profiles[self.overview.profiles["group"] == group].set_index("feature")

@@ -80,7 +80,8 @@ def overview(sessions: pd.DataFrame, clusters: np.ndarray, personae: Sequence[Pe
     shares = (totals / totals.sum()).astype(object).where(lambda table: table.notna(), None)
     cards = [Card(n, int(totals.at[n, "n"]), *shares.loc[n], contrasts(profiles.of(n))) for n in groups]  # type: ignore[call-arg]
     table = profiles.table[["low", "median", "high"]].join(profiles.pairs.rename(columns=str)).reset_index()
-    mixed, effects = mix(sessions, groups)
+    # The rest is small nearly everywhere, and to hide it there would hide a persona with it.
+    mixed, effects = mix(sessions[sessions["group"] != REST], playstyles)
     days = [f"{time.tz_convert(time_zone):%Y-%m-%d}" for time in (sessions["start"].min(), sessions["start"].max())]
     carded = bool(sessions["player_id"].notna().any())
     return Overview(cards, table, mixed, movement(sessions, playstyles), effects, days, time_zone, carded)

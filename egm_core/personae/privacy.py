@@ -1,18 +1,35 @@
 """Hide small groups from partners, so that subtracting what is shown from a total does not bring them back."""
 
 import numpy as np
-import pandas as pd
 
 SMALLEST = 10  # sessions in a group that partners may see
 
 
-def pool_small_rows(counts: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series | None]:
-    """The rows that are large enough, and the sum of the others, which takes in one more row if it is small itself."""
+def pool_small_rows(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The table with its small rows summed into a last one, and which rows stayed apart.
+
+    If that sum is small itself, it takes in the next smallest row.
+    """
     totals = counts.sum(axis=1)
-    pooled = totals < SMALLEST
-    if 0 < totals[pooled].sum() < SMALLEST and not pooled.all():
-        pooled[totals[~pooled].idxmin()] = True
-    return counts[~pooled], counts[pooled].sum() if totals[pooled].any() else None
+    large = totals >= SMALLEST
+    if large.all():
+        return counts, large
+    if totals[~large].sum() < SMALLEST:
+        large[np.where(large, totals, np.inf).argmin()] = False
+    return np.vstack([counts[large], counts[~large].sum(axis=0)]), large
+
+
+def share_subtotals(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether some rows of one table, short of all, hold just the sessions of some rows of another.
+
+    The arrays give each session's row in each table, from 0.
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    offset, size = first.max() + 1, first.max() + second.max() + 2
+    links = coo_array((np.ones(len(first)), (first, offset + second)), (size, size))
+    return connected_components(links, directed=False, return_labels=False) > 1
 
 
 def hidden_cells(counts: np.ndarray, also: np.ndarray | None = None) -> np.ndarray:

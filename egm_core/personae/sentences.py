@@ -59,6 +59,11 @@ def amount(feature: str, value: float) -> str:
     return f"{wording.figure(value, 2)}{PACE}" if unit == "per minute" else wording.quantity(value, unit)
 
 
+def has_pace(*medians: float) -> bool:
+    """A single bet is recorded as 0 bets a minute, which does not make it slow."""
+    return min(medians) > 0
+
+
 def traits(profile: pd.DataFrame) -> list[str]:
     """The few features that say most about a group. `profile` has the largest difference first."""
     differing = [
@@ -67,6 +72,7 @@ def traits(profile: pd.DataFrame) -> list[str]:
         if size_of(row.chance) != "negligible"
         and (row.median - row.others) * (row.chance - 0.5) > 0
         and amount(feature, row.median) != amount(feature, row.others)
+        and (feature != "bets_per_minute" or has_pace(row.median, row.others))
     ]
     themes: dict[str, str] = {}
     for feature in differing:

@@ -70,7 +70,7 @@ def accept_suggestions(
         found = proposals(draft, profile(digest, grouping(draft.personae)), earlier_matches(workspace, draft, digest))
         for number, proposal in found.items():
             if number in wanted:
-                old = proposal.match and proposal.match.earlier
+                old = proposal.match.earlier if proposal.match else None
                 if old is None:
                     step = editing.describe(cast, number, proposal.name, None, None, None)
                 else:

@@ -65,8 +65,19 @@ def test_nothing_is_hidden_without_need():
 
 
 def test_a_small_row_is_pooled_with_the_next_smallest():
-    large, pool = pool_small_rows(pd.DataFrame({0: [50, 3, 12]}, ["big", "tiny", "small"]))
-    assert (list(large.index), pool.tolist()) == (["big"], [15])
+    table, large = pool_small_rows(np.array([[50], [3], [12]]))
+    assert (table.tolist(), large.tolist()) == ([[50], [15]], [True, False, False])
+
+
+def test_games_are_rounded_only_where_machines_add_up_to_them():
+    sessions = floor(900).assign(group=np.arange(900) % 3)
+    sessions = sessions.join(local_times(sessions["start"], "UTC"))
+    for games, rounded in ((sessions["machine_id"], True), ((sessions["session_id"] % 2).astype(str), False)):
+        table, _ = mix(sessions.assign(game_id=games), [0, 1, 2])
+        shown = table.loc[table["dimension"] == "game", ["0", "1", "2"]].to_numpy()
+        exact = pd.crosstab(games, sessions["group"]).to_numpy()
+        assert np.abs(shown - exact).max() <= 5 * rounded
+        assert not rounded or (shown % 10 == 0).all()
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -105,7 +116,7 @@ def test_a_small_persona_is_in_no_total_unless_it_hides_among_other_sessions(out
     sessions = floor(len(clusters))
     found = overview(sessions, clusters, personae, "UTC")
     assert ([card.group for card in found.cards], found.sessions) == (groups, total)
-    assert set(found.mix.groupby("dimension")["sessions"].sum().drop("machine")) == {total}
+    assert set(found.mix.groupby("dimension")["sessions"].sum().drop("machine")) == {100}
     counted = sessions[:total]
     assert found.cards[1].money_share == pytest.approx(counted["wagered"][60:100].sum() / counted["wagered"].sum())
     assert found.cards[0].time_share == pytest.approx(counted["duration"][:60].sum() / counted["duration"].sum())

@@ -71,6 +71,11 @@ def test_nothing_is_claimed_where_nothing_differs():
     assert "no other sessions" in sentence(profiles_of([0, 0], duration=[1, 2]).of(0))
 
 
+def test_a_single_bet_is_not_called_slow():
+    found = profiles_of([0, 0, 1, 1], bets=[1, 1, 8, 9], bets_per_minute=[0, 0, 4, 5])
+    assert sentence(found.of(0)) == "These players make fewer bets (typically 1, against 8.5 for the rest)."
+
+
 def test_phrases_and_styles_name_real_features():
     assert {*PHRASES, *(mark.feature for *_, marks in STYLES for mark in marks)} <= set(FEATURES)
 

@@ -37,10 +37,10 @@ def show_message(place: str = "top") -> None:
         (st.success if succeeded else st.error)(plain(message))
 
 
-def edit(
+def try_edit(
     workspace: Workspace, draft: PersonaDraft, step: Callable[..., Entry | None], **arguments: Any
 ) -> Exception | None:
-    """Make an edit to the clustering on screen, and stay with it if a newer one has come."""
+    """Make an edit to the clustering on screen, and stay with it if a newer one has come. Returns any refusal."""
 
     def action() -> str:
         entry = step(workspace, run=draft.run.id, **arguments)
@@ -49,6 +49,11 @@ def edit(
     if runs(workspace)[-1:] != [draft.run]:
         st.query_params["run"] = str(draft.run.id)
     return attempt(action)
+
+
+def edit(workspace: Workspace, draft: PersonaDraft, step: Callable[..., Entry | None], **arguments: Any) -> None:
+    """`try_edit` as a button's callback."""
+    try_edit(workspace, draft, step, **arguments)
 
 
 def start(workspace: Workspace, draft: PersonaDraft, label: str, step: Callable[..., Any], **arguments: Any) -> None:

@@ -87,7 +87,7 @@ def _features(profile: pd.DataFrame, clustered: list[str]) -> pd.DataFrame:
 
 
 def _sessions(study: Study, persona: Persona, profile: pd.DataFrame) -> None:
-    st.subheader("Real sessions", anchor=False)
+    st.subheader("Example sessions", anchor=False)
     typical = typical_sessions(study.digest, persona.clusters, [*study.clustered_on, *traits(profile)])
     choices = {
         "Typical": {f"Typical session {place}": session for place, session in enumerate(typical, 1)},

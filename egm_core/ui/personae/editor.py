@@ -88,7 +88,7 @@ def _save(study: Study, opened: Opened) -> None:
         del typed["name"]
     # A field left alone is not sent, so that saving again after a conflict keeps the other person's part.
     changed = {name: value for name, value in typed.items() if value != getattr(was, name)}
-    refusal = actions.edit(study.workspace, study.draft, name_persona, cluster=was.id, seen=opened.seen, **changed)
+    refusal = actions.try_edit(study.workspace, study.draft, name_persona, cluster=was.id, seen=opened.seen, **changed)
     if refusal is None:
         _close()
     elif isinstance(refusal, EditConflictError):
@@ -96,7 +96,7 @@ def _save(study: Study, opened: Opened) -> None:
 
 
 def _edit(study: Study, step: Callable[..., Entry | None], **arguments: Any) -> None:
-    if actions.edit(study.workspace, study.draft, step, seen=study.draft.revision, **arguments) is None:
+    if actions.try_edit(study.workspace, study.draft, step, seen=study.draft.revision, **arguments) is None:
         _close()
 
 

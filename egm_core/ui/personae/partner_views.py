@@ -71,7 +71,7 @@ def show_mix(briefing: Briefing) -> None:
             rows = rows if order is None else rows.sort_values(groups[order], ascending=False, kind="stable")
     drawn = rows if dimension.in_time else rows.head(BARS)
     bars, upright = briefing.beside_everything(drawn), name in ("hour", "week") and len(rows) > 12
-    show.chart(share_bars(bars, bars["label"], briefing.groups, upright), "mix")
+    show.chart(share_bars(bars, bars["label"], briefing.playstyles, upright), "mix")
     cut = f"The first {BARS} of {len(rows):,}; the table has more. " if len(drawn) < len(rows) else ""
     st.caption(plain(cut + briefing.mix_note(name)))
     show.table(briefing.mix_table(name, rows), f"personae by {name}", placeholder="Hidden")
@@ -86,7 +86,8 @@ def show_movement(briefing: Briefing) -> None:
         return
     labels = list(steps)
     step = steps[
-        st.pills("From", labels, default=labels[0], required=True, key="step", bind="query-params") or labels[0]
+        st.pills("Follow players from", labels, default=labels[0], required=True, key="step", bind="query-params")
+        or labels[0]
     ]
     st.markdown(plain(briefing.movement_summary(step)))
     table = briefing.movement_table(step)

@@ -10,7 +10,7 @@ from egm_core.ui import show
 from egm_core.ui.personae.study import Study
 from egm_core.ui.widgets import feature_picker
 
-_tukey = st.cache_data(tukey, max_entries=64, show_spinner=False)
+_tukey = st.cache_data(max_entries=64, show_spinner=False)(tukey)
 
 
 def show_statistics(study: Study) -> None:
@@ -38,7 +38,7 @@ def show_statistics(study: Study) -> None:
     st.markdown("**Tukey's test:** which pairs differ in their means?")
     feature = feature_picker("Feature", sorted(tested["feature"]), tested["feature"][0], "feature")
     pairs, names = _tukey(moments, feature), {persona.id: persona.name for persona in playstyles}
-    unit = FEATURES[feature].title.removeprefix(FEATURES[feature].label)
+    unit = FEATURES[feature].unit and f", {FEATURES[feature].unit}"
     table = {
         "Persona": pairs["first"].map(names),
         "Against": pairs["second"].map(names),
