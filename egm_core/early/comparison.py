@@ -36,7 +36,7 @@ class Comparison:
     fits: dict[str, dict[int, Fit]] = field(default_factory=dict)
     losses: dict[str, list[dict[str, float]]] = field(default_factory=dict)
 
-    def train(self, models: Sequence[str], epochs: int | None, progress: Progress) -> None:
+    def train(self, models: Sequence[str], epochs: float | None, progress: Progress) -> None:
         networks = [model for model in models if model in NETWORKS]
         unequal = "forest" in models and len(self.data.labels[MORE_TRAINING]) > 0
         names = [*models, *(model + EQUAL for model in networks if unequal)]
@@ -55,7 +55,9 @@ class Comparison:
     def recommended(self) -> str:
         """The best model on the validation sessions, over all counts."""
         names = [name for name in self.fits if not name.endswith(EQUAL)]
-        return max(names, key=lambda name: np.mean([self.fits[name][count].validation_f1 for count in self.counts]))
+        return max(
+            names, key=lambda name: np.mean([self.fits[name][count].adjustment.validation_f1 for count in self.counts])
+        )
 
     def report(self, recipe: str) -> tuple[dict[str, Any], dict[str, Any], list[Scorer]]:
         """The summary, the larger details, and the models worth storing: the recommended one and the networks."""
@@ -70,7 +72,7 @@ class Comparison:
             for count in self.counts:
                 fit = fits[count]
                 figures, details["confusion"][name][count] = examiner.figures(
-                    dict.fromkeys(SUFFIXES, fit.answers(TEST)), count
+                    dict.fromkeys(SUFFIXES, fit.answers[TEST]), count
                 )
                 results.append(
                     {"model": name, "transactions": count, **figures, **asdict(fit.cost), "settings": fit.settings}
@@ -105,7 +107,7 @@ class Comparison:
             progress(done / len(self.counts), f"Training {label(model)}")
             self.fits[model][count] = fit_classic(self.data, model, count, self.seed, trees)
 
-    def _train_network(self, name: str, epochs: int | None, progress: Progress) -> None:
+    def _train_network(self, name: str, epochs: float | None, progress: Progress) -> None:
         progress(0, "Starting TensorFlow")
         from egm_core.early.network_fitting import fit_network
 
@@ -144,5 +146,5 @@ class Comparison:
             columns = {str(check): self.data.columns[check] for check in checks}
         else:
             arrays, columns = dict(fits[checks[0]].arrays), {}
-        arrays["calibration"] = np.array([fits[check].calibration for check in checks])
+        arrays["calibration"] = np.array([fits[check].adjustment.calibration for check in checks])
         return Scorer(name, self.data.layout, checks, rule, recipe, columns, arrays)

@@ -27,7 +27,7 @@ def make_piece(part_of: np.ndarray, steps: int, counts: Sequence[int], layout: L
     """`part_of` is indexed by session id. Only the `counts` get tables for classic models."""
     records = pad(rows, steps, layout.games)
     tabled = rows[part_of[rows["session_id"]] != MORE_TRAINING]
-    tables = {}
+    tables: dict[tuple[int, int], pd.DataFrame] = {}
     for count in counts if len(tabled) else ():
         table = feature_table(tabled, count, layout)
         tables |= {(part, count): table[part_of[table.index] == part] for part in (TRAINING, VALIDATION, TEST)}
@@ -74,8 +74,3 @@ class Dataset:
     def in_play(self, part: int, count: int) -> np.ndarray:
         """Which sessions go on after `count` transactions."""
         return self.lengths(part) > count
-
-    def judged(self, count: int) -> np.ndarray:
-        """The validation sessions that choices are made on: those still in play, or all if too few are."""
-        playing = self.in_play(VALIDATION, count)
-        return playing if playing.sum() >= FEWEST_SCORED else np.ones_like(playing)

@@ -53,7 +53,8 @@ class Examiner:
 
     def figures(self, answers: Mapping[str, np.ndarray], count: int) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """The figures for these answers by scope, and the confusion matrix of each scope that has any."""
-        figures, matrices = {}, {}
+        figures: dict[str, Any] = {}
+        matrices = {}
         for scope, suffix in SUFFIXES.items():
             among, reason = self.among(scope, count), self.why_not(scope, count)
             margin = np.nan
@@ -76,7 +77,7 @@ class Examiner:
         if reason := self.why_not("in_play", count):
             return {"lead": None, "interval": None, "reason": reason}
         among = self.among("in_play", count)
-        (ours, our_draws), (theirs, their_draws) = (self._scored(fit.answers(TEST), among) for fit in (first, second))
+        (ours, our_draws), (theirs, their_draws) = (self._scored(fit.answers[TEST], among) for fit in (first, second))
         lead, margin = macro_f1(ours) - macro_f1(theirs), self.resampler.margin(our_draws - their_draws, among)
         return {"lead": lead, "interval": None if np.isnan(margin) else [lead - margin, lead + margin], "reason": None}
 
@@ -97,6 +98,6 @@ def enough_transactions(data: Dataset, fits: Mapping[int, Fit], counts: Sequence
         return {"transactions": None, "reason": reason}
     among = data.in_play(VALIDATION, usable[-1])
     truth = data.labels[VALIDATION][among]
-    f1 = [macro_f1(confusion(truth, fits[count].answers(VALIDATION)[among], data.classes)) for count in usable]
+    f1 = [macro_f1(confusion(truth, fits[count].answers[VALIDATION][among], data.classes)) for count in usable]
     enough = next(count for position, count in enumerate(usable) if max(f1[position:]) - f1[position] <= LITTLE)
     return {"transactions": enough, "counts": usable, "macro_f1": f1, "sessions": len(truth), "reason": None}

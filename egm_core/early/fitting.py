@@ -2,13 +2,13 @@
 
 import time
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from egm_core.early import classic
 from egm_core.early.calibration import best_tilt, calibrate, probabilities
-from egm_core.early.dataset import Dataset
+from egm_core.early.dataset import FEWEST_SCORED, Dataset
 from egm_core.early.forward import Weights
 from egm_core.early.split import TEST, TRAINING, VALIDATION
 
@@ -22,27 +22,37 @@ class Cost:
     prediction_seconds: float  # a session's share of one batch, inputs ready
 
 
+class Adjustment(NamedTuple):
+    calibration: np.ndarray
+    tilt: np.ndarray
+    validation_f1: float
+
+    def answers(self, scores: np.ndarray) -> np.ndarray:
+        return (probabilities(scores, self.calibration) * self.tilt).argmax(1)
+
+
 @dataclass(frozen=True)
 class Fit:
     arrays: Weights
     settings: dict[str, Any]
     cost: Cost
-    calibration: np.ndarray
-    tilt: np.ndarray
-    validation_f1: float
-    probabilities: dict[int, np.ndarray]  # of the validation and test parts
-
-    def answers(self, part: int) -> np.ndarray:
-        return (self.probabilities[part] * self.tilt).argmax(1)
+    adjustment: Adjustment  # for sessions that reach the count
+    probabilities: dict[int, np.ndarray]  # of the validation and test parts; they hold for those sessions
+    answers: dict[int, np.ndarray]
 
 
 def finish_fit(
     data: Dataset, count: int, arrays: Weights, settings: dict[str, Any], cost: Cost, scores: dict[int, np.ndarray]
 ) -> Fit:
-    """Every model gets the same last step, so that none wins by how it treats rare personae."""
-    calibration, tilt, f1 = _adjust(data, count, scores[VALIDATION])
-    found = {part: probabilities(values, calibration) for part, values in scores.items()}
-    return Fit(arrays, settings, cost, calibration, tilt, f1, found)
+    """Every model gets the same last step, so that none wins by how it treats rare personae.
+
+    Sessions that are over before the count are far easier to name, so they are adjusted apart.
+    """
+    reached = {part: data.lengths(part) >= count for part in scores}
+    playing, over = (_adjust(data, scores[VALIDATION], among) for among in (reached[VALIDATION], ~reached[VALIDATION]))
+    found = {part: probabilities(values, playing.calibration) for part, values in scores.items()}
+    answers = {part: np.where(reached[part], playing.answers(v), over.answers(v)) for part, v in scores.items()}
+    return Fit(arrays, settings, cost, playing, found, answers)
 
 
 def fit_classic(
@@ -58,7 +68,7 @@ def fit_classic(
 
     def merit(candidate: dict[str, Any]) -> float:
         trial = fit(candidate, max(TUNING_TREES, trees // 6))
-        return _adjust(data, count, classic.scores(model, trial, validation))[2]
+        return _adjust(data, classic.scores(model, trial, validation), data.lengths(VALIDATION) >= count).validation_f1
 
     settings = settings or max(classic.candidates(model, len(labels)), key=merit)
     arrays = fit(settings, trees)
@@ -70,7 +80,9 @@ def fit_classic(
     return finish_fit(data, count, arrays, settings, cost, scores)
 
 
-def _adjust(data: Dataset, count: int, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    labels, judged = data.labels[VALIDATION], data.judged(count)
+def _adjust(data: Dataset, scores: np.ndarray, among: np.ndarray) -> Adjustment:
+    """From the validation sessions `among`, or from all if those are too few."""
+    rows = among if among.sum() >= FEWEST_SCORED else slice(None)
+    scores, labels = scores[rows], data.labels[VALIDATION][rows]
     calibration = calibrate(scores, labels)
-    return calibration, *best_tilt(probabilities(scores[judged], calibration), labels[judged])
+    return Adjustment(calibration, *best_tilt(probabilities(scores, calibration), labels))

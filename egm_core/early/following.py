@@ -82,6 +82,7 @@ class Floor:
     def add(self, row: Row) -> str | None:
         """Take the next row of the log. Returns why it was left out, if it was."""
         if not self.cash and row.event in (CASH_IN, CASH_OUT):
+            self.counts["cash_rows"] += 1
             return "it is a cash row, and the model's log had none"
         lane = self._lane(row)
         if (row.timestamp, row.sequence) < lane.newest:

@@ -16,6 +16,8 @@ from egm_core.logs.schema import BET, TIME, Batch
 from egm_core.sessions.rule import Rules
 
 ROWS_TO_SHOW_ITS_COLUMNS = 500
+# Past these, it is not a bad line or a start in mid-session, but the other kind of log.
+STRAY_CASH_ROWS, ROWS_WITHOUT_A_CASH_IN = 3, 5_000
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _BLANKS = {"win": 0, "hand_paid": 0, "credit": UNKNOWN, "sequence": UNKNOWN}
 _GIVES = {"game_id": "games", "win": "wins", "credit": "credit"}
@@ -42,6 +44,10 @@ class LiveScorer:
         self.counts["rows_skipped"] += len(left_out)
         for line, reason in sorted(left_out):
             self.skipped(line, reason)
+        if self.counts["cash_rows"] > STRAY_CASH_ROWS:
+            self.scorer.require(self.traits | {"cash"})
+        if self.counts["orphans"] > ROWS_WITHOUT_A_CASH_IN and not self.counts["sessions"]:
+            self.scorer.require(self.traits - {"cash"})
         # A log whose wins have rows of their own shows that it has any only when the first one comes.
         unproven = set(_GIVES.values()).intersection(self.scorer.layout.traits) - self.traits
         return [] if unproven and self.counts["rows_read"] < ROWS_TO_SHOW_ITS_COLUMNS else self._announce()
@@ -86,7 +92,7 @@ class LiveScorer:
         for number, moment in enumerate(moments):
             if moment.kind == "check":
                 by_count.setdefault(moment.transactions, []).append(number)
-        found = {}
+        found: dict[int, np.ndarray] = {}
         for count, numbers in by_count.items():
             self.scorer.require(self.traits)
             rows = _prefixes([moments[number].session for number in numbers], count)

@@ -42,8 +42,8 @@ SETTINGS = (
               "Test only on this many weeks at the end of the log, and train only on the time before.", 1, 520),
     Parameter("classic_sessions", "Training sessions for classic models", int, None,
               "At most this many. Default: 30,000, or 120,000 beside a network.", 100, 1_000_000),
-    Parameter("epochs", "Epochs for a network", int, None,
-              "At most this many passes over the sessions. Default: from 40 for few sessions to 2 for many.", 1, 200),
+    Parameter("epochs", "Epochs for a network", float, None,
+              "At most so many passes over the sessions. Default: from 40 for few sessions to 2 for many.", 0.01, 200),
     SEED,
 )
 CONFIDENCE = Parameter("confidence", "Confidence", float, None,

@@ -26,7 +26,7 @@ END_WEIGHT = 8.0  # the step after a session's end answers for every larger coun
 
 
 def fit_network(
-    data: Dataset, name: str, parts: Sequence[int], checks: Sequence[int], epochs: int | None, seed: int,
+    data: Dataset, name: str, parts: Sequence[int], checks: Sequence[int], epochs: float | None, seed: int,
     progress: Progress,
 ) -> tuple[dict[int, Fit], list[dict[str, float]]]:  # fmt: skip
     """The network's fit at each check, all with the same weights, and its loss curve."""

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from egm_core.early.calibration import probabilities
 from egm_core.early.classic import LEAF
 from egm_core.early.dataset import FEWEST_SCORED, Dataset
 from egm_core.early.fitting import Fit
@@ -64,7 +63,7 @@ def series_effects(data: Dataset, model: str, count: int, fit: Fit, seed: int) -
             rows = slice(start, start + CHUNK)
             part = {name: [channel[rows] for channel in channels] for name, channels in shown.items()}
             scores.append(network_scores(fit.arrays, part, records[rows], [count])[:, 0])
-        answers = (probabilities(np.concatenate(scores), fit.calibration) * fit.tilt).argmax(1)
+        answers = fit.adjustment.answers(np.concatenate(scores))
         return macro_f1(confusion(data.labels[TEST][chosen], answers, data.classes))
 
     whole = f1(series, records)

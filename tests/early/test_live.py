@@ -17,7 +17,7 @@ from egm_core.sessions.rule import Rules
 from egm_core.steps.classify import classify
 from egm_core.steps.clustering import cluster
 from egm_core.steps.live import Follower
-from tests.support import EGM, ROOT, egm, egm_error, shared
+from tests.support import EGM, ROOT, SAMPLE_LOG, egm, egm_error, shared
 
 
 def with_win_rows(log):
@@ -88,6 +88,8 @@ def test_live_equals_batch_on_a_real_log_of_players_with_a_saved_mapping(workspa
     assert batch.summary["sessions"] == workspace.latest("sessions").summary["sessions"]
     small_log.to_csv(tmp_path / "machines.csv", index=False)
     assert "has cash rows" in egm_error(workspace, "classify", tmp_path / "machines.csv")
+    with pytest.raises(UserError, match="has cash rows"):
+        next(Follower(workspace).read([(tmp_path / "machines.csv").read_bytes()]))
 
 
 def test_batch_writes_a_row_a_session_and_leaves_the_workspace_alone(trained, small_log, tmp_path):
@@ -109,6 +111,9 @@ def test_a_log_without_the_models_inputs_is_refused(trained, small_log, tmp_path
     assert "no game column" in egm_error(trained, "classify", tmp_path / "log.csv")
     with pytest.raises(UserError, match="no game column"):
         next(Follower(trained).read(pieces((tmp_path / "log.csv").read_bytes())))
+    bets = pd.read_csv(SAMPLE_LOG, dtype=str, nrows=6_000).query("event == 'bet'")
+    with pytest.raises(UserError, match="no cash-in or cash-out rows"):
+        next(Follower(trained).read([bets.to_csv(index=False).encode()]))
 
 
 def test_bad_lines_and_late_rows_are_reported_and_change_nothing(trained, small_log):

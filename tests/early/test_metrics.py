@@ -15,9 +15,10 @@ def test_scores_equal_scikit_learns(pairs):
     matrix = confusion(truth, answers, 5)
     assert macro_f1(matrix) == pytest.approx(f1_score(truth, answers, labels=np.unique(truth), average="macro"))
     precision, recall, *_ = precision_recall_fscore_support(truth, answers, labels=range(5), zero_division=np.nan)
-    assert pytest.approx(
-        np.array([precision, recall]), nan_ok=True
-    ) == persona_scores(matrix)[["precision", "recall"]].to_numpy().T
+    assert (
+        pytest.approx(np.array([precision, recall]), nan_ok=True)
+        == persona_scores(matrix)[["precision", "recall"]].to_numpy().T
+    )
 
 
 @pytest.mark.parametrize("alike", ["machine_id", "player_id"])

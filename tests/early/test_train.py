@@ -176,3 +176,12 @@ def test_bad_settings_are_refused(clustered, options, message):
 def test_training_needs_personae_and_scoring_a_model(sessionized):
     assert "egm cluster" in egm_error(sessionized, "train")
     assert "egm train" in egm_error(sessionized, "classify", SAMPLE_LOG)
+
+
+def test_inputs_made_on_dask_give_the_same_figures(clustered):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as workers:
+        options = ["--scheduler", workers.scheduler_address]
+        remote, scored = egm(clustered, "train", *QUICK, *options), egm(clustered, "classify", SAMPLE_LOG, *options)
+    assert remote["results"][0]["macro_f1"] == egm(clustered, "train", *QUICK)["results"][0]["macro_f1"]
+    assert scored == egm(clustered, "classify", SAMPLE_LOG)

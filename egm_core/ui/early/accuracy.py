@@ -44,6 +44,7 @@ def overall(run: Run) -> None:
         show.chart(f1_bars(scores) if kind == "Bars" else f1_lines(scores, marked), "macro-f1")
         st.caption(
             "Macro F1 is 1 when every answer is right, and counts rare personae in full. Whiskers are 95% intervals."
+            + (" Each count is scored on the sessions that outlast it." if suffix else "")
         )
     for reason in dict.fromkeys(filter(None, (row[f"reason{suffix}"] for row in rows))):
         st.info(f"Cannot be computed: {reason}")

@@ -25,7 +25,7 @@ _COLUMNS = {
 
 def deciding(run: Run) -> None:
     count = reference_count(run.result.params["transactions"])
-    with st.container(horizontal=True, gap="medium"):
+    with st.container(horizontal=True, gap="small"):
         model = run.pick_model(run.summary["stored"])
         found = run.details["deciding"][model]
         rule = pick_rule(Rule(**found["rule"]))

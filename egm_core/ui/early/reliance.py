@@ -52,5 +52,5 @@ def _rule(rule: dict[str, Any], names: list[str]) -> dict[str, Any]:
         **dict(zip(("If", "and", "and also"), conditions or ["Always"], strict=False)),
         "Commonest persona": names[rule["persona"]],
         "Share": round(rule["share"], 2),
-        "Training sessions": rule["sessions"],
+        "Sessions": rule["sessions"],
     }

@@ -34,7 +34,7 @@ class Run:
 
     def pick_model(self, names: Sequence[str]) -> str:
         first = list(names).index(self.summary["recommended"])
-        return st.selectbox("Model", names, first, label, key="model", bind="query-params", width=240)
+        return st.selectbox("Model", names, first, label, key="model", bind="query-params", width=200)
 
 
 def pick_run(workspace: Workspace) -> Run:
@@ -67,11 +67,11 @@ def pick_scope(default: str, key: str = "sessions") -> str:
 def pick_rule(trained: Rule) -> Rule:
     confidence = st.slider(
         CONFIDENCE.label, CONFIDENCES[0], CONFIDENCES[-1], trained.confidence, 0.01, help=CONFIDENCE.help,
-        key="confidence", bind="query-params", width=280,
+        key="confidence", bind="query-params", width=200,
     )  # fmt: skip
     steady = st.number_input(
         STEADY.label, 1, int(STEADY.maximum or 1), trained.steady, help=STEADY.help, key="steady", bind="query-params",
-        width=150,
+        width=140,
     )  # fmt: skip
     return Rule(round(confidence, 2), steady)
 
