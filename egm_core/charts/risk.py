@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from egm_core.charts.style import BLUE, GREY, ORANGE, finish, text
 from egm_core.risk.evaluation import Evaluation, Segment
 from egm_core.risk.markers import Marker
-from egm_core.risk.scoring import FLAGGED
+from egm_core.risk.scoring import FLAGGED, NOT_FLAGGED
 
 SHARES = {"tickformat": ".0%", "range": [0, 1.02]}
 BARS = 40
@@ -82,10 +82,13 @@ def segments(found: list[Segment]) -> go.Figure:
 
 
 def flagged_by_month(months: list[dict[str, Any]]) -> go.Figure:
+    """As a share, since a count would rise merely as more players reach the minimum of sessions."""
     table = pd.DataFrame(months)
-    figure = go.Figure(go.Scatter(x=table["date"], y=table[FLAGGED], mode="lines+markers", line_color=BLUE,
-                                  hovertemplate="%{x|%e %b %Y}: %{y:,} flagged<extra></extra>"))  # fmt: skip
-    return finish(figure, None, "Players flagged", 260).update_yaxes(rangemode="tozero")
+    flagged = table[FLAGGED] / (table[FLAGGED] + table[NOT_FLAGGED])
+    hover = "%{x|%e %b %Y}: %{y:.1%}, or %{customdata:,} players<extra></extra>"
+    line = go.Scatter(x=table["date"], y=flagged, customdata=table[FLAGGED], line_color=BLUE, hovertemplate=hover)
+    figure = finish(go.Figure(line), None, "Scored players flagged", 260)
+    return figure.update_yaxes(rangemode="tozero", tickformat=".0%")
 
 
 def player_months(months: pd.DataFrame, threshold: float, time_zone: str) -> go.Figure:

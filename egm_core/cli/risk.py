@@ -76,7 +76,7 @@ def ratings(**arguments: Any) -> None:
         f"Read {wording.count(found['read'], 'rating')}, of which {found['added']:,} are new.",
         "Columns: " + ", ".join(f"{field} = {column}" for field, column in result.params["columns"].items()),
         f"In all: {found['ratings']:,} ratings of {wording.count(found['players'], 'player')}, from {found['first']} "
-        f"to {found['last']}. {found['without_stake']:,} have no stake, and {found['without_loss']:,} no loss.",
+        f"to {found['last']}. Stake unknown: {found['without_stake']:,}. Loss unknown: {found['without_loss']:,}.",
     )
 
 

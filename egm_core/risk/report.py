@@ -78,7 +78,9 @@ class Report:
         if not evaluation.reachable and evaluation.beats_chance:
             notes.append(self.cost())
         if self.settings["sampling"] is None and self.settings["prevalence"] is None:
-            notes.append("How the sample was drawn is not stated. If players came forward, these figures flatter it.")
+            notes.append(
+                "How the sample was drawn is not stated. If players came forward, the figures flatter the model."
+            )
         if self.facts["undated"]:
             notes.append("The screens have no dates, so play after a screen may be in its markers.")
         return notes

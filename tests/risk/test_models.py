@@ -114,7 +114,14 @@ def test_shuffled_labels_are_no_better_than_chance_and_flag_nobody(train, worksp
     assert egm(workspace, "risk", "score")["flagged"] == 0
     egm(workspace, "risk", "card", tmp_path / "card.html")
     card = (tmp_path / "card.html").read_text(encoding="utf-8")
-    assert card.index("no better than chance") < card.index("specifications are met")
+    assert card.index("no better than chance") < card.index("Specifications met")
+
+
+def test_a_model_that_keeps_no_marker_still_scores_and_reports(train, workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr(fitting, "PENALTIES", [(1, 1e-6)])
+    assert train(player_table(300))["used"] == []
+    assert egm(workspace, "risk", "score")["not_flagged"] == 300
+    assert not egm(workspace, "risk", "card", tmp_path / "card.html")["better_than_chance"]
 
 
 def test_ids_demographics_and_the_label_in_disguise_stay_out(train):

@@ -31,7 +31,7 @@ def show_summary(report: Report) -> None:
     evaluation = report.evaluation
     held, training = (part.estimates(evaluation.threshold) for part in (evaluation.holdout, evaluation.training))
     meanings = {"auc": ("AUC", "0.5 is chance."), **{name: MEASURES[name] for name in ("sensitivity", "confidence")}}
-    with st.container(horizontal=True, gap="large"):
+    with st.container(horizontal=True, gap="medium"):
         for name, (label, meaning) in meanings.items():
             value, _, interval = with_interval(held[name], name == "auc").partition(" ")
             with st.container(width="content", gap=None):
@@ -44,11 +44,9 @@ def show_summary(report: Report) -> None:
         "intervals. A score is not a diagnosis, and not being flagged does not mean safe."
     )
     found = verdicts(report)
-    st.subheader(f"{sum(verdict.status == MET for verdict in found)} of 9 specifications are met", anchor=False)
+    st.subheader(f"Specifications met: {sum(verdict.status == MET for verdict in found)} of 9", anchor=False)
     for verdict in found:
-        title, finding = st.columns([1, 3])
-        title.markdown(f"**{verdict.number}\\. {verdict.title}**  \n{BADGES[verdict.status]}")
-        finding.markdown(plain(verdict.finding))
+        st.markdown(f"**{verdict.number}\\. {verdict.title}** {BADGES[verdict.status]}  \n{plain(verdict.finding)}")
     show.download_file(lambda: card(report), f"risk-model-{report.number}-card", ".html", "Download the model card")
 
 
@@ -78,12 +76,12 @@ def show_specification(workspace: Workspace, report: Report, busy: bool) -> None
 
 def _at_asked_confidence(workspace: Workspace, report: Report, busy: bool) -> Report:
     in_use = round(100 * report.evaluation.confidence)
-    slider, button = st.columns([3, 1], vertical_alignment="center")
-    asked = slider.slider(
+    row = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+    asked = row.slider(
         "Confidence level you need", 5, 99, in_use, format="%d%%", key="confidence", bind="query-params",
         help=MEASURES["confidence"][1],
     )  # fmt: skip
-    if button.button("Flag at this level", disabled=busy or asked == in_use):
+    if row.button("Flag at this level", disabled=busy or asked == in_use):
         work.start(workspace, TOPIC, "Scoring players", score_players, {"confidence": asked / 100})
     return report if asked == in_use else load_report(workspace, report.number, asked / 100)
 

@@ -36,8 +36,9 @@ def _ratings(workspace: Workspace, busy: bool) -> None:
         facts = held.summary
         st.write(
             f"{wording.count(facts['ratings'], 'rating')} of {wording.count(facts['players'], 'player')}, from "
-            f"{facts['first']} to {facts['last']}. {facts['without_stake']:,} have no stake, and "
-            f"{facts['without_loss']:,} no loss. The last file, {plain(held.params['file'])}, added {facts['added']:,}."
+            f"{facts['first']} to {facts['last']}. Stake unknown: {facts['without_stake']:,}. "
+            f"Loss unknown: {facts['without_loss']:,}. "
+            f"The last file, {plain(held.params['file'])}, added {facts['added']:,}."
         )
     help = "One row a session, as a loyalty system exports them: the player, the start, and stakes or losses."
     if path := files.upload(workspace, "Ratings file", "ratings", help):
