@@ -15,7 +15,7 @@ WATCH = """() => {
     new MutationObserver(() => { ran ||= app.dataset.testScriptState === 'running'; }).observe(app, {attributes: true});
     window.drawn = () => ran && app.dataset.testScriptState === 'notRunning'
         && !document.querySelector('[data-testid=stSkeleton]')
-        && [...document.querySelectorAll('[data-testid=stPlotlyChart]')].every(chart => chart.querySelector('.main-svg'));
+        && !document.querySelector('[data-testid=stPlotlyChart]:not(:has(.main-svg))');
 }"""
 
 

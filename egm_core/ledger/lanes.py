@@ -88,7 +88,7 @@ def read(path: Path, shard: Shard = EVERYTHING, names: Iterable[str] | None = No
     """A shard's rows of one file. Names that the file lacks are left out."""
     metadata, lowest, highest = _index(path, path.stat().st_mtime_ns)
     groups = np.flatnonzero((highest >= shard.low) & (lowest < shard.high))
-    with pq.ParquetFile(path, metadata=metadata) as file:
+    with pq.ParquetFile(path, metadata=metadata, pre_buffer=False) as file:
         wanted = None if names is None else list(dict.fromkeys(["lane", *names]))
         table = file.read_row_groups(groups, wanted, use_threads=False)
     columns = {name: table[name].to_numpy() for name in table.column_names}

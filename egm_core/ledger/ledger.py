@@ -10,10 +10,11 @@ import numpy as np
 from egm_core.errors import UserError
 from egm_core.ledger import lanes, settling
 from egm_core.ledger.lanes import Columns, Shard
-from egm_core.ledger.parts import UNKNOWN, blank, lane_of
+from egm_core.ledger.parts import MOST_GROUPS, UNKNOWN, blank, lane_of
 from egm_core.logs.schema import TRANSACTIONS, WIN
 
-SHARD_ROWS = 1_250_000
+# Small shards stay in the processor's cache, but one finer than the parts' row groups reads rows that it drops.
+SHARD_ROWS, LARGEST_SHARD_ROWS = 250_000, 2_500_000
 LOSING_STREAK = 50  # a file with so many plays and no word of a win does not record wins
 
 
@@ -66,7 +67,8 @@ class Ledger:
     traits: Sequence[str]
 
     def shards(self) -> list[Shard]:
-        return lanes.shards(sum(source.summary["rows"] for source in self.sources), SHARD_ROWS)
+        rows = sum(source.summary["rows"] for source in self.sources)
+        return max(lanes.shards(rows, SHARD_ROWS, MOST_GROUPS), lanes.shards(rows, LARGEST_SHARD_ROWS), key=len)
 
     def read(self, shard: Shard, tails: Columns | None = None) -> tuple[Columns, np.ndarray]:
         """A shard's transactions by lane and time, and how many rows of each source were duplicates.
@@ -75,7 +77,9 @@ class Ledger:
         `expected_credit`. `tails` gives the `credit` that each `lane` held before these sources.
         """
         rows = self._stored(shard)
-        rows = lanes.take(rows, _by_time(rows))
+        order = _by_time(rows)
+        for name in ("lane", "source", *TRANSACTIONS.names):
+            rows[name] = rows[name].take(order) if name in rows else np.full(len(order), blank(name))
         duplicates = np.zeros(len(self.sources), np.int64)
         if len(self.sources) > 1:
             identity = ("event", "amount", "win", "credit", "machine_id", "player_id", "game_id")
@@ -107,8 +111,8 @@ class Ledger:
                 piece["source"] = np.full(len(piece["lane"]), number, np.int32)
                 pieces.append(lanes.take(piece, slice(None, None, step)))
         return {
-            name: np.concatenate([p.get(name, np.broadcast_to(blank(name), len(p["lane"]))) for p in pieces])
-            for name in ("lane", "source", *TRANSACTIONS.names)
+            name: np.concatenate([p[name] if name in p else np.full(len(p["lane"]), blank(name)) for p in pieces])
+            for name in set().union(*pieces)
         }
 
 
@@ -135,13 +139,14 @@ def _without(rows: Columns, dropped: np.ndarray) -> Columns:
 def _by_time(rows: Columns) -> np.ndarray:
     """The order by lane, time, file, sequence and place in the file."""
     order = lanes.by_lane(rows["lane"])
-    lane, time, sequence = rows["lane"][order], rows["timestamp"][order], rows["sequence"][order]
-    tied = time[1:] == time[:-1]
-    backwards = (lane[1:] == lane[:-1]) & ((time[1:] < time[:-1]) | (tied & (sequence[1:] < sequence[:-1])))
-    if backwards.any():  # most logs are in time order already
-        file = np.cumsum(np.diff(rows["source"], prepend=-1) != 0)[order]
-        order = order[np.lexsort((sequence, file, time, lane))]
-    return order
+    lane, time = rows["lane"].take(order), rows["timestamp"].take(order)
+    backwards, keys = time[1:] < time[:-1], [time, lane]
+    if "sequence" in rows:
+        sequence = rows["sequence"].take(order)
+        backwards |= (time[1:] == time[:-1]) & (sequence[1:] < sequence[:-1])
+        keys = [sequence, np.cumsum(np.diff(rows["source"], prepend=-1) != 0).take(order), *keys]
+    # Most logs are in time order already.
+    return order[np.lexsort(keys)] if (backwards & (lane[1:] == lane[:-1])).any() else order
 
 
 def _by_sequence_across_files(rows: Columns) -> Columns:

@@ -1,7 +1,7 @@
 """The session rule and the features as a plain loop over rows, written from the docs alone."""
 
 from collections import Counter, defaultdict
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import fmean, pstdev
 
 PLAYS = ("bet", "bonus")
@@ -97,6 +97,8 @@ def features_of(rows):
         "bonus_stake_ratio": over(mean(bonuses), mean(stakes)),
         "games": len(set(games)),
         "game_changes": sum(before != after for before, after in pairwise(games)),
+        "plays_per_game": mean([len(list(run)) for _, run in groupby(games)]),
+        "steady_gap": mean([b["time"] - a["time"] for a, b in pairwise(rows) if b["time"] - a["time"] <= 60]),
         "cash_ins": len(ins),
         "cash_in": sum(ins),
         "mean_cash_in": mean(ins),
