@@ -94,7 +94,7 @@ def weight_bars(weights: pd.DataFrame) -> go.Figure:
             x=ordered[column], y=list(range(len(ordered))), orientation="h", name=label, marker_color=colour,
             hovertemplate=f"{label}: %{{x:.0%}}<extra></extra>",
         )  # fmt: skip
-    finish(figure, None, None, _height(len(ordered))).update_xaxes(range=[0, 1], tickformat=".0%")
+    finish(figure, None, None, _height(len(ordered))).update_xaxes(range=[0, 1.02], tickformat=".0%")
     return _name_rows(figure, [FEATURES[name].label for name in ordered["feature"]])
 
 

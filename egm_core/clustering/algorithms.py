@@ -11,7 +11,7 @@ from egm_core.parameters import Parameter, resolve
 if TYPE_CHECKING:
     from egm_core.clustering.estimators.base import Clusterer
 
-DEFAULT_ALGORITHM = "kmeans"
+DEFAULT_ALGORITHM = "gmm"
 
 # fmt: off
 K = Parameter("k", "Clusters (k)", int, None, "How many clusters. Chosen from the data unless given.", 1, 100)
@@ -32,7 +32,7 @@ COMPRESSION = Parameter("compression", "Compression", float, 0.3, "How far CURE'
                         "their cluster's mean.", 0, 1)
 THRESHOLD = Parameter("threshold", "Subcluster radius", float, None, "The radius of BIRCH's subclusters, in scaled "
                       "units. Taken from the data unless given.", 1e-12)
-SMOOTHING = Parameter("smoothing", "Smoothing", float, 1.0, "Widens every Gaussian, so that none collapses onto a "
+SMOOTHING = Parameter("smoothing", "Smoothing", float, 1.5, "Widens every Gaussian, so that none collapses onto a "
                       "repeated value. Less gives more, finer clusters.", 0.001, 10)
 LEVELS = Parameter("levels", "Grid levels", int, None, "How often BANG halves space. Taken from the data unless "
                    "given.", 2, 25)
@@ -86,7 +86,7 @@ ALGORITHMS = {
         "tkmeans:TKMeans", (K, OUTLIERS), None, "the nearest centre", 0.8, 0.5),
     "gmm": Algorithm(
         "Gaussian mixture", "Overlapping oval clusters that may differ in size and spread.",
-        "mixture:GaussianMixture", (K, SMOOTHING), 50_000, "the likeliest Gaussian", 1.5, judged_by="icl"),
+        "mixture:GaussianMixture", (K, SMOOTHING), 50_000, "the likeliest Gaussian", 3.0, judged_by="icl"),
     "dbscan": Algorithm(
         "DBSCAN", "Dense regions of any shape. Points outside them are noise.",
         "dbscan:DBSCAN", (EPS, MIN_SAMPLES), 20_000, "the nearest core point within the radius", 1.0, 2, 40),

@@ -10,8 +10,8 @@ from egm_core.errors import UserError
 
 LONGEST_SECONDS = 1_800
 SEARCH_POINTS = 10_000
-SEARCH_FITS = 15
-STABILITY_SECONDS = 20
+SEARCH_FITS = 9
+STABILITY_SECONDS = 12
 SECONDS_A_MILLION = 12  # to load, scale, score and store
 
 
@@ -26,7 +26,7 @@ def fit_seconds(algorithm: Algorithm, rows: float, settings: Mapping[str, Any]) 
 
 
 def default_resamples(algorithm: Algorithm, rows: int, settings: Mapping[str, Any]) -> int:
-    return int(min(max(STABILITY_SECONDS / _refit_seconds(algorithm, rows, settings), 3), 10))
+    return int(min(max(STABILITY_SECONDS / _refit_seconds(algorithm, rows, settings), 5), 10))
 
 
 def run_seconds(algorithm: Algorithm, rows: int, settings: Mapping[str, Any], resamples: int | None) -> float:

@@ -9,8 +9,8 @@ DEFAULT_SET = "recommended"
 # fmt: off
 FEATURE_SETS = {
     DEFAULT_SET: Preset("Recommended", (
-        "bets", "mean_stake", "stake_fluctuation", "stake_risk", "mean_bet_gap", "bonus_rate", "games", "cash_ins",
-        "net_value")),
+        "duration", "transactions", "bets", "bets_per_minute", "mean_bet_gap", "steady_gap", "mean_stake",
+        "stake_fluctuation", "won", "bonus_rate", "games", "game_changes", "plays_per_game")),
     **PRESETS,
 }
 # fmt: on

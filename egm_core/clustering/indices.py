@@ -13,7 +13,6 @@ from egm_core.clustering.sampling import from_each_group
 
 SILHOUETTE_POINTS = 8_000
 LEAST_A_GROUP = 100
-PRICE = 1
 
 
 @dataclass(frozen=True)
@@ -53,11 +52,12 @@ def completed_likelihood(gaussians: Likeliest, points: np.ndarray) -> float:
     """A mixture's log-likelihood less its doubt about which Gaussian each point is from, for each point.
 
     This is the ICL of Biernacki, Celeux and Govaert (2000). Unlike BIC, it gains nothing from cutting one skewed
-    group into overlapping Gaussians, however many points there are.
+    group into overlapping Gaussians, however many points there are. Only weights and means are charged for, since
+    smoothing leaves the covariances little freedom.
     """
     densities = gaussians.log_densities(points)
     count, features = gaussians.means.shape
-    price = count * PRICE * (1 + features) * np.log(len(points)) / 2
+    price = count * (1 + features) * np.log(len(points)) / 2
     return float(((softmax(densities, axis=1) * densities).sum() - price) / len(points))
 
 

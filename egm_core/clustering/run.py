@@ -16,7 +16,7 @@ from egm_core.clustering.sweep import sweep
 from egm_core.errors import UserError
 from egm_core.progress import Progress, silent, within
 
-MOST_K = 20
+MOST_K = 10  # more personae than this cannot be told apart, by colour or by people
 PATIENCE = 4
 POINTS_A_CLUSTER = 10  # with fewer, a choice of k is a choice among accidents
 
@@ -42,11 +42,12 @@ def find_clusters(
     resamples: int | None = None,
     noun: str = "session",
     first: int = 0,
+    most_k: int = MOST_K,
     progress: Progress = silent,
 ) -> Found:
     """Cluster the points. Clusters are numbered from `first` by falling size; `noun` names a point in messages."""
     total, k = len(points), settings.get("k")
-    distinct = count_distinct(points, max(k or 0, MOST_K + 1))
+    distinct = count_distinct(points, max(k or 0, most_k + 1))
     if k is not None and k > distinct:
         have = f"only {distinct:,} of the {total:,} {noun}s differ" if distinct < total else f"there are only {total:,}"
         raise UserError(f"{k} clusters need at least {k} different {noun}s, and {have}. Lower k, or add data.")
@@ -59,7 +60,7 @@ def find_clusters(
 
     tried, chosen = None, {}
     if k is None and K in algorithm.parameters:
-        values = range(2, min(MOST_K, distinct, total // POINTS_A_CLUSTER) + 1)
+        values = range(2, min(most_k, distinct, total // POINTS_A_CLUSTER) + 1)
         tried = _try_each_k(points, algorithm, settings, values, seed, strata, within(progress, 0, 0.5))
         chosen = {"k": int(tried.loc[tried["suggested"].idxmax(), "value"])}
     settings = settings | chosen
@@ -80,8 +81,8 @@ def find_clusters(
             f"{algorithm.label} was fitted on {estimator.fitted_:,} of {total:,} {noun}s, {how}. "
             f"The rest were assigned by {algorithm.assigned_by}."
         )
-    if tried is not None and chosen["k"] == MOST_K:
-        notes.append(f"k = {MOST_K} is the highest that is tried unasked. Sweep a higher range before you trust it.")
+    if tried is not None and chosen["k"] == most_k:
+        notes.append(f"k = {most_k} is the highest that is tried unasked. A higher one may fit better still.")
     if algorithm.swept is K and (found := len(np.setdiff1d(labels, NOISE))) < settings["k"]:
         notes.append(f"k was {settings['k']}, but only {wording.count(found, 'cluster')} won any {noun}s.")
     return Found(labels, rule, estimator.fitted_, chosen | estimator.chosen_, tried, stable, resamples, notes)

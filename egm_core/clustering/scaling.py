@@ -11,7 +11,8 @@ from egm_core.errors import UserError
 from egm_core.parameters import Parameter
 
 DEFAULT_SCALER = "log"
-LONG_TAIL = 1.0  # the skewness from which a feature gets a logarithm
+LONG_TAIL = 1.3  # the skewness from which a feature gets a logarithm
+BENDS = 2 ** np.arange(6, 0.9, -0.5)  # times the feature's median. Sharper ones set 0 apart from small counts
 
 
 @dataclass(frozen=True)
@@ -74,13 +75,28 @@ def _numbers(frame: pd.DataFrame) -> np.ndarray:
 
 
 def _bend(column: np.ndarray) -> float:
-    """Where the logarithm sets in. It follows the feature's own size, so cents and dollars cluster alike."""
-    if np.ptp(column) == 0:
+    """The gentlest bend that leaves no long tail, or 0 if none is needed.
+
+    Bends are multiples of the feature's own typical size, so that cents and dollars cluster alike.
+    """
+    if _skewness(column) <= LONG_TAIL:
         return 0.0
-    standard = (column - column.mean()) / column.std()
-    if abs(np.mean(standard * standard * standard)) < LONG_TAIL:
+    bends = BENDS * np.median(np.abs(column[column != 0]))
+    values, counts = np.unique(column, return_counts=True)
+    left = {0.0: _skewness(values, counts)}
+    for bend in bends.tolist():
+        left[bend] = _skewness(np.arcsinh(values / bend), counts)
+        if left[bend] <= LONG_TAIL:
+            break
+    return min(left, key=left.__getitem__)
+
+
+def _skewness(values: np.ndarray, counts: np.ndarray | None = None) -> float:
+    if np.ptp(values) == 0:
         return 0.0
-    return float(np.median(np.abs(column[column != 0]))) / 4
+    gaps = values - np.average(values, weights=counts)
+    squares = gaps * gaps
+    return abs(np.average(squares * gaps, weights=counts)) / np.average(squares, weights=counts) ** 1.5
 
 
 def _bent(values: np.ndarray, bend: list[float]) -> np.ndarray:

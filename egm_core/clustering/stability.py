@@ -18,7 +18,7 @@ MOST_COMPARED = 20_000
 
 RESAMPLES = Parameter(
     "resamples", "Stability resamples", int, None,
-    "Refits that test each cluster's stability: 3 to 10 by the algorithm's speed unless given, 0 for none.", 0, 100,
+    "Refits that test each cluster's stability: 5 to 10 by the algorithm's speed unless given, 0 for none.", 0, 100,
 )  # fmt: skip
 
 

@@ -20,6 +20,8 @@ from egm_core.parameters import SEED
 from egm_core.progress import Progress, silent, within
 from egm_core.spreadsheets import write_table
 
+MOST_K = 20
+
 
 def cluster_table(
     table: str | Path,
@@ -47,7 +49,9 @@ def cluster_table(
     frame, notes = _filled(values[used])
     fitted = Scaler.fit(frame, scaler, winsorize)
     points = fitted.transform(frame)
-    found = find_clusters(points, method, settings, seed, None, resamples, "row", progress=within(progress, 0.05, 0.9))
+    found = find_clusters(
+        points, method, settings, seed, None, resamples, "row", most_k=MOST_K, progress=within(progress, 0.05, 0.9)
+    )
     progress(0.9, "Scoring the clusters")
     summary, _ = assess(frame, points, found.labels, found.stability, fitted.unit_rows, seed, noun="row")
     if out is not None:
@@ -66,7 +70,7 @@ def cluster_table(
 
 def _as_written(table: str | Path, values: pd.DataFrame, out: Path) -> pd.DataFrame:
     """The table's own cells. Numbers stay numbers, in a CSV with the very digits that they came with."""
-    cells = read_table(table, list(values.columns), lines=True)
+    cells = read_table(table, lines=True, verbatim=True)
     for name in values.columns:
         if not pd.api.types.is_string_dtype(values[name].dtype):
             plain = (

@@ -1,8 +1,10 @@
 """A mixture of Gaussians, fitted by expectation maximisation (the thesis's EMA)."""
 
 import warnings
+from functools import lru_cache
 
 import numpy as np
+from scipy.special import softmax
 from sklearn import cluster, mixture
 from sklearn.exceptions import ConvergenceWarning
 
@@ -12,57 +14,86 @@ from egm_core.clustering.indices import completed_likelihood
 from egm_core.clustering.rules import Likeliest, Rule
 from egm_core.clustering.sampling import count_distinct, stratified
 
-STARTS = 4
-TRIAL_STEPS = 15
-MOST_STEPS = 100
+STARTS = 2
+FIRST_GAUSSIANS = 12  # or the least multiple of it that leaves some to spare
+SPARE = 2
+GRAIN_CENTRES = 24
+STEPS = 15
 TOLERANCE = 3e-4
-GRAIN_CENTRES = 20
 
 
 class GaussianMixture(Clusterer):
-    """scikit-learn's mixture with full covariances, from the start that separates its Gaussians best.
+    """scikit-learn's mixture with full covariances, started so that small groups are found.
+
+    A start from k K-means clusters cuts a large group in two and loses a small one. So the fit begins with more
+    Gaussians than k, and joins the two that overlap most until k are left.
 
     Counts repeat the same few values, and an unchecked Gaussian collapses onto one of them: "no bonus game" becomes
-    a cluster. So every variance is raised by `smoothing` times the spread that is left within 20 K-means clusters.
+    a cluster. So every variance is raised by `smoothing` times the variance that is left within 24 K-means clusters.
     """
 
-    def __init__(self, k: int = 8, smoothing: float = 1.0, sample: int | None = None, random_state: int = 0) -> None:
+    def __init__(self, k: int = 8, smoothing: float = 1.5, sample: int | None = None, random_state: int = 0) -> None:
         self.k, self.smoothing, self.sample, self.random_state = k, smoothing, sample, random_state
 
     def learn(self, points: np.ndarray, strata: np.ndarray | None = None) -> Rule:
-        # The starts are tried on the very sample that k is chosen on, so that the final fit is the one that won.
+        # The search is on the very sample that k is chosen on, so that the final fit is the one that won.
         size = min(SEARCH_POINTS, self.sample or SEARCH_POINTS)
-        self._trial_points = points[stratified(len(points), size, strata, np.random.default_rng(self.random_state))]
-        try:
-            return super().learn(points, strata)
-        finally:
-            del self._trial_points
+        self._searched = points[stratified(len(points), size, strata, np.random.default_rng(self.random_state))]
+        return super().learn(points, strata)
 
     def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> Rule:
-        trial = self._trial_points
-        if count_distinct(trial, 2) < 2:
-            return Rule.centres(trial[:1])
-        middle = trial.mean(axis=0)  # far from 0, covariances would lose their digits
-        trial, k = trial - middle, count_distinct(trial, self.k)
-        floor = self.smoothing * _grain(trial, self.random_state)
-        seeds = np.random.default_rng(self.random_state).integers(2**31, size=STARTS)
-        options = {"reg_covar": floor, "max_iter": TRIAL_STEPS, "tol": TOLERANCE, "warm_start": True}
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the trials stop early on purpose
-            trials = [mixture.GaussianMixture(k, random_state=seed, **options).fit(trial) for seed in seeds]
-            best = max(trials, key=lambda fitted: completed_likelihood(_as_stage(fitted, 0), trial))
-            best.set_params(max_iter=MOST_STEPS).fit(trial)
-            if len(points) > len(trial):
-                best.set_params(max_iter=TRIAL_STEPS).fit(points - middle)
-        return Rule.of(_as_stage(best, middle))
+        searched = self._searched
+        first = count_distinct(searched, FIRST_GAUSSIANS * -(-(self.k + SPARE) // FIRST_GAUSSIANS))
+        if first == 1:
+            return Rule.centres(searched[:1])
+        floor, descents = _search(searched.tobytes(), searched.shape[1], first, self.smoothing, self.random_state)
+        rivals = (descent[min(self.k, first)] for descent in descents)
+        best = max(rivals, key=lambda gaussians: completed_likelihood(gaussians, searched))
+        return Rule.of(_fit(points, _memberships(best, points), floor) if len(points) > len(searched) else best)
 
 
-def _grain(points: np.ndarray, seed: int) -> float:
-    """The variance of a feature within small neighbourhoods."""
-    centres = max(min(GRAIN_CENTRES, count_distinct(points, 5 * GRAIN_CENTRES) // 5), 2)
-    within = cluster.KMeans(centres, n_init=1, max_iter=20, random_state=seed).fit(points).inertia_ / points.size
-    return max(within, 1e-4 * points.var(axis=0).mean())
+@lru_cache(maxsize=1)  # one search serves every k of a sweep
+def _search(
+    values: bytes, features: int, first: int, smoothing: float, seed: int
+) -> tuple[float, list[dict[int, Likeliest]]]:
+    """The variance to add, and for each start the mixture at every count from `first` down to 1."""
+    points = np.frombuffer(values).reshape(-1, features)
+    grain = _kmeans(points, max(count_distinct(points, 5 * GRAIN_CENTRES) // 5, 2), seed).inertia_ / points.size
+    floor = smoothing * max(grain, 1e-4 * points.var(axis=0).mean())
+    seeds = np.random.default_rng(seed).integers(2**31, size=STARTS)
+    return floor, [_descend(points, np.eye(first)[_kmeans(points, first, start).labels_], floor) for start in seeds]
 
 
-def _as_stage(fitted: mixture.GaussianMixture, middle: np.ndarray | float) -> Likeliest:
-    clusters = np.arange(fitted.n_components)
-    return Likeliest(clusters, fitted.weights_, fitted.means_ + middle, fitted.precisions_cholesky_)
+def _kmeans(points: np.ndarray, k: int, seed: int) -> cluster.KMeans:
+    return cluster.KMeans(k, n_init=1, max_iter=20, random_state=seed).fit(points)
+
+
+def _descend(points: np.ndarray, memberships: np.ndarray, floor: float) -> dict[int, Likeliest]:
+    mixtures = {}
+    for count in range(memberships.shape[1], 0, -1):
+        mixtures[count] = _fit(points, memberships, floor)
+        memberships = _memberships(mixtures[count], points)
+        unit = memberships / np.linalg.norm(memberships, axis=0)
+        kept, joined = np.unravel_index(np.argmax(unit.T @ unit - 2 * np.eye(count)), (count, count))
+        memberships[:, kept] += memberships[:, joined]
+        memberships = np.delete(memberships, joined, axis=1)
+    return mixtures
+
+
+def _memberships(gaussians: Likeliest, points: np.ndarray) -> np.ndarray:
+    return np.maximum(softmax(gaussians.log_densities(points), axis=1), 1e-100)
+
+
+def _fit(points: np.ndarray, memberships: np.ndarray, floor: float) -> Likeliest:
+    """Expectation maximisation, from each point's share in each Gaussian."""
+    middle = points.mean(axis=0)  # far from 0, covariances would lose their digits
+    points, shares = points - middle, memberships.T + 1e-12
+    covariances = np.array([np.atleast_2d(np.cov(points.T, aweights=share, ddof=0)) for share in shares])
+    precisions = np.linalg.inv(covariances + floor * np.eye(points.shape[1]))
+    model = mixture.GaussianMixture(
+        len(shares), reg_covar=floor, max_iter=STEPS, tol=TOLERANCE, weights_init=shares.sum(axis=1) / shares.sum(),
+        means_init=shares @ points / shares.sum(axis=1, keepdims=True), precisions_init=(precisions + precisions.mT) / 2,
+    )  # fmt: skip
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the next join goes on from here
+        model.fit(points)
+    return Likeliest(np.arange(len(shares)), model.weights_, model.means_ + middle, model.precisions_cholesky_)

@@ -101,7 +101,7 @@ def show_quality(workspace: Workspace, run: Result) -> None:
 
 def _recipe(run: Result) -> str:
     labels = {parameter.name: parameter.label for parameter in SETTINGS}
-    chosen = [f"{labels[name].lower()} {value:g}" for name, value in run.summary["chosen"].items()]
+    chosen = [f"{labels[name].lower()} = {value:g}" for name, value in run.summary["chosen"].items()]
     clipped = f", winsorized at {run.params['winsorize']:g}%" if run.params["winsorize"] else ""
     return (
         f"{method(run)}, on {wording.count(len(run.params['features']), 'feature')}. "

@@ -25,11 +25,15 @@ TOPIC = "clustering"
 RESULT_VIEW = "Clusters"
 
 
+def numbered(cluster: int) -> str:
+    return "Noise" if cluster == NOISE else f"Cluster {cluster}"
+
+
 def method(run: Result) -> str:
     label = ALGORITHMS[run.params["algorithm"]].label
     if "parts_of" not in run.params:
         return label
-    return f"Run {run.params['parent']} with {default_name(run.params['parts_of']).lower()} split by {label}"
+    return f"Run {run.params['parent']} with {numbered(run.params['parts_of']).lower()} split by {label}"
 
 
 def titles(workspace: Workspace) -> dict[int, str]:
@@ -69,9 +73,11 @@ def looks(workspace: Workspace, run: Result) -> dict[int, Look]:
     def look(cluster: int) -> Look:
         persona = owner.get(cluster)
         if persona is None:  # split on the Personae page
-            return Look(default_name(cluster), colour(cluster))
+            return Look(numbered(cluster), colour(cluster))
+        if persona.name == default_name(persona.id):
+            return Look(numbered(cluster), persona.colour)
         merged = len(persona.clusters) > 1
-        return Look(f"{persona.name} ({default_name(cluster).lower()})" if merged else persona.name, persona.colour)
+        return Look(f"{persona.name} ({numbered(cluster).lower()})" if merged else persona.name, persona.colour)
 
     return {cluster: look(cluster) for cluster in groups_of(run)["cluster"]}
 

@@ -70,10 +70,11 @@ def _scores(workspace: Workspace, sweep: Result, busy: bool) -> None:
     if table["suggested"].any():
         value = table.loc[table["suggested"], "value"].item()
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-            st.metric(f"Suggested for {algorithm.label}", f"{setting}: {value:g}", width="content")
+            st.metric(f"{setting} suggested for {algorithm.label}", f"{value:g}", width="content")
             st.button("Open it", disabled=busy, on_click=_open, args=(workspace, sweep, value))
         st.caption(
-            f"★ marks the best {SCORES[algorithm.judged_by][0]}, and ◆ those nearly as good. Click any point to open "
+            f"The star marks the best “{SCORES[algorithm.judged_by][0]}”, and diamonds those nearly as good. "
+            f"Click any point to open "
             f"it as a run. Scored on {table['scored'].iloc[0]:,} sessions."
         )
     else:
