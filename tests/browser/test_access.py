@@ -82,7 +82,7 @@ def test_partners_reach_only_their_page_and_the_history_has_everyones_name(brows
     for name in PAGES:
         visit(partner, f"{url}/{name}?demo=1" if name != "home" else url)
         partner.wait_for_url("**/partners*")
-        expect(partner.get_by_role("heading", name=published).first).to_be_visible()
+        expect(partner.get_by_text(published).first).to_be_visible()
         assert "A draft name" not in partner.content()
         assert "SIM-P" not in partner.content()
         assert partner.get_by_test_id("stSidebarNav").count() == 0
@@ -97,7 +97,7 @@ def test_partners_reach_only_their_page_and_the_history_has_everyones_name(brows
     researcher.get_by_role("button", name="Open and name").first.click()
     researcher.get_by_role("textbox", name="Name", exact=True).fill("Regulars")
     researcher.get_by_role("button", name="Save", exact=True).click()
-    expect(researcher.get_by_role("heading", name="Regulars").first).to_be_visible()
+    expect(researcher.get_by_text("“Regulars”").first).to_be_visible()
     assert "Lead Researcher (researcher@example.org)" in json.dumps(egm(demo, "personae", "history"))
 
 

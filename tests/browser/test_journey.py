@@ -32,7 +32,7 @@ def from_sessions_to_classifiers(tab, name):
     press(tab, "Open and name")
     tab.get_by_role("textbox", name="Name", exact=True).fill(name)
     press(tab, "Save")
-    expect(tab.get_by_role("heading", name=name).first).to_be_visible()
+    expect(tab.get_by_text(f"“{name}”").first).to_be_visible()
     go_to(tab, "Classifiers")
     press(tab, "Train classifiers")
 

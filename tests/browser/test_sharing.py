@@ -36,7 +36,7 @@ def test_ten_readers_an_editor_a_worker_an_import_and_a_backup_at_once(browser, 
                 reader.goto(f"{url}/{name}", wait_until="commit")
             editor.get_by_role("textbox", name="Name", exact=True).fill(f"Edit {turn}")
             editor.get_by_role("button", name="Save", exact=True).click()
-            expect(editor.get_by_role("heading", name=f"Edit {turn}").first).to_be_visible()
+            expect(editor.get_by_text(f"“Edit {turn}”").first).to_be_visible()
             for reader in readers:
                 reader.get_by_role("heading", level=1).wait_for()
                 settle(reader)
