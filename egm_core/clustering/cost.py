@@ -11,7 +11,7 @@ from egm_core.errors import UserError
 LONGEST_SECONDS = 1_800
 SEARCH_POINTS = 10_000
 SEARCH_FITS = 9
-STABILITY_SECONDS = 12
+STABILITY_SECONDS = 4
 SECONDS_A_MILLION = 12  # to load, scale, score and store
 
 
@@ -32,6 +32,7 @@ def default_resamples(algorithm: Algorithm, rows: int, settings: Mapping[str, An
 def run_seconds(algorithm: Algorithm, rows: int, settings: Mapping[str, Any], resamples: int | None) -> float:
     resamples = default_resamples(algorithm, rows, settings) if resamples is None else resamples
     searches = SEARCH_FITS if K in algorithm.parameters and settings["k"] is None else 0
+    searches = min(searches, 1) if algorithm.judged_by == "icl" else searches  # one search passes every k
     return (
         searches * fit_seconds(algorithm, min(rows, search_size(algorithm)), settings)
         + fit_seconds(algorithm, rows, settings)

@@ -52,12 +52,12 @@ def completed_likelihood(gaussians: Likeliest, points: np.ndarray) -> float:
     """A mixture's log-likelihood less its doubt about which Gaussian each point is from, for each point.
 
     This is the ICL of Biernacki, Celeux and Govaert (2000). Unlike BIC, it gains nothing from cutting one skewed
-    group into overlapping Gaussians, however many points there are. Only weights and means are charged for, since
-    smoothing leaves the covariances little freedom.
+    group into overlapping Gaussians, however many points there are. Smoothed Gaussians have little freedom to
+    overfit, so only weights and means are charged for, at half of BIC's price.
     """
     densities = gaussians.log_densities(points)
     count, features = gaussians.means.shape
-    price = count * (1 + features) * np.log(len(points)) / 2
+    price = count * (1 + features) * np.log(len(points)) / 4
     return float(((softmax(densities, axis=1) * densities).sum() - price) / len(points))
 
 

@@ -18,7 +18,8 @@ from egm_core.progress import Progress, silent, within
 
 MOST_K = 10  # more personae than this cannot be told apart, by colour or by people
 PATIENCE = 4
-POINTS_A_CLUSTER = 10  # with fewer, a choice of k is a choice among accidents
+POINTS_A_CLUSTER = 5
+FEWEST = 15  # with fewer, choosing k or resampling is a choice among accidents
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,7 @@ def find_clusters(
         raise UserError(f"{k} clusters need at least {k} different {noun}s, and {have}. Lower k, or add data.")
     if distinct == 1:
         return _one_cluster(points, first, f"No two {noun}s differ in the features used")
-    if k is None and total < 2 * POINTS_A_CLUSTER and K in algorithm.parameters:
+    if k is None and total < FEWEST and K in algorithm.parameters:
         return _one_cluster(points, first, f"{total} {noun}s are too few to choose a number of clusters from")
     resamples = cost.default_resamples(algorithm, total, settings) if resamples is None else resamples
     cost.refuse_if_too_long(algorithm, cost.run_seconds(algorithm, total, settings, resamples))
@@ -72,7 +73,7 @@ def find_clusters(
     def refit(rows: np.ndarray, seed: int) -> Rule:
         return algorithm.build(settings, seed).learn(points[rows], None if strata is None else strata[rows])
 
-    resamples = resamples if total >= POINTS_A_CLUSTER else 0
+    resamples = resamples if total >= FEWEST else 0
     stable = stability(points, labels, refit, resamples, seed, within(progress, 0.7, 1))
     notes = []
     if estimator.fitted_ < total:

@@ -1,7 +1,7 @@
 """The one table of scalers, and a fitted scaler as plain numbers that can transform new sessions."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -63,7 +63,7 @@ class Scaler:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Scaler":
-        return cls(**stored | {"features": tuple(stored["features"])})
+        return replace(cls(**stored), features=tuple(stored["features"]))
 
 
 def _numbers(frame: pd.DataFrame) -> np.ndarray:

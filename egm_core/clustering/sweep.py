@@ -16,6 +16,8 @@ from egm_core.progress import Progress, silent
 SCORED_POINTS = 40_000
 SILHOUETTE_POINTS = 2_000
 NEAR_BEST = 0.02  # of silhouette, or of ICL for each point
+TINY, TINY_SHARE = 10, 0.05  # a cluster below both is tiny
+TINY_PRICE = 0.1  # in the same units: a few odd points are easily fitted, and make no style
 
 
 def fits(
@@ -41,7 +43,7 @@ def sweep(
     progress: Progress = silent,
     patience: int | None = None,
 ) -> pd.DataFrame:
-    """One row a value: its clusters, share of noise and scores, and whether it is `suggested` or `near_best`.
+    """One row a value: its clusters (and `tiny` ones), noise, scores, and whether it is `suggested` or `near_best`.
 
     With `patience`, the sweep ends once that many values in a row have not beaten the best.
     """
@@ -52,7 +54,8 @@ def sweep(
     for value, rule in zip(values, fits(points, algorithm, settings, values, seed, strata), strict=True):
         rows.append({"value": value} | _scores(rule, scored, seed))
         table = pd.DataFrame(rows)
-        merit = table.get(algorithm.judged_by, table["silhouette"]).where(table["clusters"] > 1)
+        judged = table.get(algorithm.judged_by, table["silhouette"]).where(table["clusters"] > 1)
+        merit = judged - TINY_PRICE * table["tiny"]
         progress(len(rows) / len(values), message)
         if patience is not None and merit.notna().any() and len(rows) - 1 - merit.idxmax() >= patience:
             break
@@ -62,7 +65,9 @@ def sweep(
 
 def _scores(rule: Rule, points: np.ndarray, seed: int) -> dict[str, Any]:
     labels = rule.assign(points)
-    scores = {"clusters": len(np.setdiff1d(labels, NOISE)), "noise": np.mean(labels == NOISE), "scored": len(points)}
+    sizes = np.unique(labels[labels != NOISE], return_counts=True)[1]
+    scores: dict[str, Any] = {"clusters": len(sizes), "tiny": int((sizes < min(TINY, TINY_SHARE * len(points))).sum())}
+    scores |= {"noise": np.mean(labels == NOISE), "scored": len(points)}
     _, stage = rule.stages[0]
     if isinstance(stage, Likeliest):
         scores["icl"] = completed_likelihood(stage, points)

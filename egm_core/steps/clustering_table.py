@@ -71,14 +71,17 @@ def cluster_table(
 def _as_written(table: str | Path, values: pd.DataFrame, out: Path) -> pd.DataFrame:
     """The table's own cells. Numbers stay numbers, in a CSV with the very digits that they came with."""
     cells = read_table(table, lines=True, verbatim=True)
-    for name in values.columns:
-        if not pd.api.types.is_string_dtype(values[name].dtype):
-            plain = (
-                out.suffix.lower() == ".csv"
-                and pd.to_numeric(cells[name], errors="coerce").count() == values[name].count()
-            )
-            cells[name] = cells[name] if plain else values[name]
+    for name in values.columns[~values.dtypes.map(pd.api.types.is_string_dtype)]:
+        digits = cells[name].astype("str").str.strip()
+        plain = out.suffix.lower() == ".csv" and _same_numbers(digits, values[name])
+        cells[name] = digits if plain else values[name]
     return cells
+
+
+def _same_numbers(digits: pd.Series, values: pd.Series) -> bool:
+    """Whether any program would read the text as these numbers, as it would not 1.234,5."""
+    read = pd.to_numeric(digits, errors="coerce")
+    return pd.api.types.is_numeric_dtype(values) and np.allclose(read, values.astype(float), 1e-12, 0, equal_nan=True)
 
 
 def _write(table: pd.DataFrame, labels: np.ndarray, out: str | Path) -> list[str]:

@@ -14,7 +14,7 @@ from egm_core.clustering.indices import completed_likelihood
 from egm_core.clustering.rules import Likeliest, Rule
 from egm_core.clustering.sampling import count_distinct, stratified
 
-STARTS = 2
+STARTS, STARTS_ON_FEW, FEW = 2, 4, 2_500  # few points have more false peaks, and cost less
 FIRST_GAUSSIANS = 12  # or the least multiple of it that leaves some to spare
 SPARE = 2
 GRAIN_CENTRES = 24
@@ -60,7 +60,7 @@ def _search(
     points = np.frombuffer(values).reshape(-1, features)
     grain = _kmeans(points, max(count_distinct(points, 5 * GRAIN_CENTRES) // 5, 2), seed).inertia_ / points.size
     floor = smoothing * max(grain, 1e-4 * points.var(axis=0).mean())
-    seeds = np.random.default_rng(seed).integers(2**31, size=STARTS)
+    seeds = np.random.default_rng(seed).integers(2**31, size=STARTS if len(points) > FEW else STARTS_ON_FEW)
     return floor, [_descend(points, np.eye(first)[_kmeans(points, first, start).labels_], floor) for start in seeds]
 
 
@@ -90,9 +90,10 @@ def _fit(points: np.ndarray, memberships: np.ndarray, floor: float) -> Likeliest
     points, shares = points - middle, memberships.T + 1e-12
     covariances = np.array([np.atleast_2d(np.cov(points.T, aweights=share, ddof=0)) for share in shares])
     precisions = np.linalg.inv(covariances + floor * np.eye(points.shape[1]))
+    precisions = (precisions + precisions.mT) / 2  # rounding leaves an inverse not quite symmetric
     model = mixture.GaussianMixture(
         len(shares), reg_covar=floor, max_iter=STEPS, tol=TOLERANCE, weights_init=shares.sum(axis=1) / shares.sum(),
-        means_init=shares @ points / shares.sum(axis=1, keepdims=True), precisions_init=(precisions + precisions.mT) / 2,
+        means_init=shares @ points / shares.sum(axis=1, keepdims=True), precisions_init=precisions,
     )  # fmt: skip
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the next join goes on from here
         model.fit(points)

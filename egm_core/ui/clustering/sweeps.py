@@ -73,9 +73,9 @@ def _scores(workspace: Workspace, sweep: Result, busy: bool) -> None:
             st.metric(f"{setting} suggested for {algorithm.label}", f"{value:g}", width="content")
             st.button("Open it", disabled=busy, on_click=_open, args=(workspace, sweep, value))
         st.caption(
-            f"The star marks the best “{SCORES[algorithm.judged_by][0]}”, and diamonds those nearly as good. "
-            f"Click any point to open "
-            f"it as a run. Scored on {table['scored'].iloc[0]:,} sessions."
+            f"The star marks the best “{SCORES[algorithm.judged_by][0]}”, after a deduction for each tiny cluster, "
+            "and diamonds those nearly as good. Click any point to open it as a run. "
+            f"Scored on {table['scored'].iloc[0]:,} sessions."
         )
     else:
         st.info("No setting in this range gave two clusters or more, so none can be suggested. Try another range.")
@@ -91,7 +91,9 @@ def _scores(workspace: Workspace, sweep: Result, busy: bool) -> None:
             key = f"sweep-{sweep.id}-{score}"
             figure = sweep_line(table, score, setting)
             show.chart(figure, key, on_select=lambda key=key: clicked(key), selection_mode="points")
-    headings = {"value": setting, "clusters": "Clusters found"} | {name: SCORES[name][0] for name in scores}
+    headings = {"value": setting, "clusters": "Clusters found", "tiny": "Tiny clusters"} | {
+        name: SCORES[name][0] for name in scores
+    }
     with st.expander("The scores as a table"):
         show.table(table[list(headings)].rename(columns=headings), "sweep")
 

@@ -1,0 +1,49 @@
+from playwright.sync_api import expect
+
+from egm_core.steps.clustering import cluster
+from egm_core.steps.personae_edits import name_persona
+from tests.browser.driving import choose, dashboard, press, settle, visit
+
+
+def view(tab, name):
+    tab.get_by_test_id("stButtonGroup").get_by_text(name, exact=True).click()
+    settle(tab)
+
+
+def test_one_button_then_a_click_on_the_sweep_then_a_comparison(sessionized, tab):
+    with dashboard(sessionized.path) as address:
+        visit(tab, f"{address}/cluster")
+        expect(tab.get_by_text("Nothing is clustered yet")).to_be_visible()
+        press(tab, "Find clusters")
+        expect(tab.locator(".st-key-flat-view .legend")).to_contain_text("Cluster 1")
+
+        view(tab, "Quality")
+        expect(tab.locator(".st-key-weights")).to_contain_text("Mean stake")
+        expect(tab.get_by_text("Silhouettes of")).to_be_visible()
+
+        view(tab, "Choose k or radius")
+        expect(tab.locator(".st-key-k-distances")).to_contain_text("Proposed radius")
+        tab.locator(".js-plotly-plot").first.locator(".point").first.click(force=True)
+        expect(tab.get_by_test_id("stMetric").filter(has_text="Clusters")).to_have_text("Clusters2")
+        assert sessionized.latest("clustering").params["settings"]["k"] == 2
+
+        view(tab, "Compare runs")
+        expect(tab.get_by_text("Agreement (ARI)")).to_be_visible()
+        expect(tab.locator(".sankey-link").first).to_be_attached()
+
+
+def test_names_show_as_typed_and_a_bad_setting_is_explained(sessionized, tab):
+    cluster(sessionized, algorithm="kmeans", k=2, resamples=0)
+    name_persona(sessionized, cluster=0, name="<b>$5 to $10</b>")
+    with dashboard(sessionized.path) as address:
+        visit(tab, f"{address}/cluster")
+        expect(tab.locator(".st-key-flat-view .legend")).to_contain_text("<b>$5 to $10</b>")
+
+        choose(tab, "Algorithm", "DBSCAN")
+        tab.get_by_role("spinbutton", name="Radius").fill("0.001")
+        tab.keyboard.press("Enter")
+        settle(tab)
+        press(tab, "Find clusters")
+        expect(tab.get_by_text("Every session is noise")).to_be_visible()
+        for name in ("Quality", "Compare runs", "Scalability"):
+            view(tab, name)
