@@ -43,6 +43,8 @@ def drift(workspace: Workspace, folder: Path) -> None:
     for factor in (1, 2, 5, 10):
         copy = Workspace(shutil.copytree(workspace.path, folder / f"times-{factor}"))
         money = {name: (later[name].astype(float) * factor).round(2) for name in ("amount", "win", "credit")}
+        # Leftovers stay as they are, or they would pass the minimum credit and join one session to the next.
+        money["credit"] = money["credit"].where(money["credit"] >= 1.2 * factor, later["credit"].astype(float))
         later.assign(**money).to_parquet(folder / "changed.parquet")
         ingest(copy, [folder / "changed.parquet"])
         sessionize(copy)

@@ -5,14 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from egm_core.personae.digest import Digest
-from egm_core.sessions.features import available
+from egm_core.sessions.features import FEATURES
 from egm_core.steps.sessions import load_sessions
 from egm_core.store.records import Result
 
 
 def write_digest(folder: Path, sessions: Result, labels: pd.DataFrame) -> None:
     """Write the digest of `labels` (`session_id`, `cluster`) into a clustering's folder."""
-    features = available(sessions.summary["traits"])
-    frame = load_sessions(sessions, features)
+    frame = load_sessions(sessions)
     clusters = labels.set_index("session_id")["cluster"].loc[frame["session_id"]].to_numpy()
-    Digest.of(frame, clusters, features).write(folder)
+    Digest.of(frame, clusters, [name for name in FEATURES if name in frame]).write(folder)

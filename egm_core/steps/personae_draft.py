@@ -29,14 +29,11 @@ class PersonaDraft:
 
     def continuing(self, cluster: int | None) -> Persona | None:
         """The persona that holds a cluster or, if that was split, its largest part."""
-        for _, change in self.history:
-            if (
-                change.clusterings
-                and change.undoes is None
-                and change.before[0].id == cluster not in owners(self.personae)
-            ):
-                cluster = change.after[0].id
-        return None if cluster is None else owners(self.personae).get(cluster)
+        heirs = {c.before[0].id: c.after[0].id for _, c in self.history if c.clusterings and c.undoes is None}
+        present = owners(self.personae)
+        while cluster is not None and cluster not in present:
+            cluster = heirs.get(cluster)
+        return None if cluster is None else present[cluster]
 
     def changes_since(self, seen: int, clusters: Iterable[int]) -> list[tuple[Entry, Change]]:
         """The changes after revision `seen` to any persona that holds or held one of those clusters."""

@@ -36,17 +36,18 @@ def publish(
     if not any(persona.playstyle for persona in draft.personae):
         raise UserError("Every cluster is marked as not a playstyle, so there is nothing to publish.")
     published = workspace.latest("personae")
-    if published is None or not is_published(workspace, draft) or not published_are_current(workspace):
+    if published is None or not is_published(workspace, draft):
         published = _freeze(workspace, draft, progress)
     keep_current(workspace, progress=progress)
     return published
 
 
 def is_published(workspace: Workspace, draft: PersonaDraft) -> bool:
-    """Whether partners see exactly this draft."""
+    """Whether partners, exports and classifiers all use exactly this draft."""
     published = workspace.latest("personae")
     return (
         published is not None
+        and published_are_current(workspace)
         and draft.clustering.id in published.inputs
         and published_personae(published) == draft.personae
     )
@@ -62,7 +63,7 @@ def status(workspace: Workspace, draft: PersonaDraft) -> str:
         return f"Published as version {version}."
     if published_are_current(workspace):
         return f"Not published: partners, exports and classifiers still use version {version}."
-    return f"Not published: partners still see version {version}, from an earlier clustering."
+    return f"Partners see version {version}. Exports and classifiers use the newest clustering until you publish."
 
 
 def agreement_sentence(summary: dict[str, Any]) -> str:

@@ -6,7 +6,9 @@ from egm_core.steps.partners import latest_assignment
 from egm_core.steps.personae_draft import load_draft
 from egm_core.steps.personae_edits import name_persona
 from egm_core.steps.personae_publishing import publish
+from egm_core.steps.prototypes import find_prototypes
 from egm_core.steps.sessions import sessionize
+from egm_core.steps.train import train
 from egm_core.store.workspace import Workspace
 from tests.browser.driving import choose, dashboard, press, settle, visit
 
@@ -106,4 +108,12 @@ def test_hostile_names_stay_text_in_every_view_and_a_query_reaches_the_researche
         for name, shown in views.items():
             view(tab, name)
             check(*shown)
+
+        find_prototypes(clustered, persona=HOSTILE[0], count=3)
+        train(clustered, models=["tree"], transactions=[20])
+        for page in ("", "cluster", "prototypes", "classifiers", "replay"):
+            visit(tab, f"{url}/{page}")
+            if page == "classifiers":
+                view(tab, "By persona")
+            check(*[] if page in ("", "prototypes") else HOSTILE[:2])
     assert not [address for address in requested if address.endswith("/y")]

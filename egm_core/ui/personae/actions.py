@@ -22,13 +22,17 @@ TOPIC = "personae"
 def attempt(action: Callable[[], str | None], place: str = "top") -> Exception | None:
     """Do it, and keep its message or its refusal for `show_message`. Returns the refusal."""
     try:
-        st.session_state[f"message-{place}"] = action(), True
+        keep_message(action(), True, place)
     except Exception as error:
         if (message := explain(error)) is None:
             raise
-        st.session_state[f"message-{place}"] = message, False
+        keep_message(message, False, place)
         return error
     return None
+
+
+def keep_message(message: str | None, succeeded: bool, place: str = "top") -> None:
+    st.session_state[f"message-{place}"] = message, succeeded
 
 
 def show_message(place: str = "top") -> None:

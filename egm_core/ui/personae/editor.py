@@ -8,6 +8,7 @@ from uuid import uuid4
 import streamlit as st
 
 from egm_core.personae.persona import NAME_LENGTH, TEXT_LENGTH, Persona
+from egm_core.steps.personae_draft import load_draft
 from egm_core.steps.personae_edits import (
     PARTS,
     EditConflictError,
@@ -93,6 +94,10 @@ def _save(study: Study, opened: Opened) -> None:
         _close()
     elif isinstance(refusal, EditConflictError):
         opened.seen = refusal.revision
+        if was.id not in {persona.id for persona in load_draft(study.workspace, opened.run).personae}:
+            # It was merged or split away, and its form goes with it.
+            texts = [value for value in changed.values() if isinstance(value, str)]
+            actions.keep_message(f"{refusal} You had typed: {' / '.join(texts)}", succeeded=False)
 
 
 def _edit(study: Study, step: Callable[..., Entry | None], **arguments: Any) -> None:
