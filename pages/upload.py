@@ -6,7 +6,6 @@ from egm_core import wording
 from egm_core.jobs import job as jobs
 from egm_core.logs.files.sources import SUFFIXES
 from egm_core.steps.accounts import totals
-from egm_core.steps.ingest import ingest
 from egm_core.ui import uploads, work
 from egm_core.ui.logs.outcome import show_log, show_outcome
 from egm_core.ui.logs.review import review
@@ -34,9 +33,13 @@ with page("upload", "Which logs do you want to add?") as workspace:
         mappings = review(workspace, paths)
         # Progress shows beside the button, which may be far down the page.
         running = work.watch(workspace, TOPIC)
+        if mappings is None:
+            st.caption("Settle what is marked above, or remove that file, to go on.")
         if st.button(
             f"Import {wording.count(len(files), 'file')}", type="primary", disabled=running or mappings is None
         ):
+            from egm_core.steps.ingest import ingest  # it brings Numba, which the page can do without
+
             st.session_state["upload-paths"] = paths
             work.start(workspace, TOPIC, "The import", ingest, {"files": paths, "by_header": mappings})
     else:

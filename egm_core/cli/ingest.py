@@ -11,6 +11,7 @@ from egm_core.cli import console
 from egm_core.cli.main import common_options
 from egm_core.logs.mapping import SETTINGS
 from egm_core.logs.names import FIELDS, MEANINGS
+from egm_core.logs.summary import describe_totals
 from egm_core.parameters import Parameter
 from egm_core.steps import ingest as step
 
@@ -74,10 +75,8 @@ def ingest_lines(counts: dict[str, Any]) -> list[str]:
             lines.append(f"  Columns not read: {', '.join(unread)}")
     if counts["rows_rejected"]:
         lines.append("For the rejected rows, run: egm export rejects rejects.csv")
-    held = [wording.count(counts[f"{noun}s"], noun) for noun in ("play", "machine", "player") if counts[f"{noun}s"]]
-    won = "no wins given" if counts["won"] is None else f"{wording.money(counts['won'])} won"
     simulated = " (simulated)" if counts["simulated"] else ""
-    return [*lines, f"The log{simulated} now has {', '.join(held)}: {wording.money(counts['wagered'])} staked, {won}."]
+    return [*lines, f"The log{simulated} now has {describe_totals(counts)}."]
 
 
 def _mapping(given: dict[str, Any]) -> dict[str, Any]:

@@ -110,7 +110,7 @@ class Doubts:
 
     def _add_spans(self, rows: Rows) -> None:
         # Two machines that share a number overlap for days, so a sample finds them.
-        picked = np.arange(0, len(rows.faults), 1 + len(rows.faults) // 2_000)
+        picked = np.arange(0, len(rows.faults), 1 + len(rows.faults) // 400)
         picked = picked[rows.faults[picked] == 0]
         ids = [
             rows.ids[name].take(pa.array(picked)).dictionary_decode().to_pylist() for name in ("machine_id", "venue_id")

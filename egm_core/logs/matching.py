@@ -69,7 +69,7 @@ def match(name: str, header: Sequence[str], sample: Cells, mapping: Mapping) -> 
             raise Question(f"Only {', '.join(JOINED)} can join two columns, not {field}.", "columns")
     columns = suggest(header, sample, mapping)
     lacking = [field for field in ("timestamp", "amount") if field not in columns]
-    lacking += [] if {"machine_id", "player_id"} & columns.keys() else ["machine_id or player_id"]
+    lacking += [] if {"machine_id", "player_id"} & columns.keys() else ["machine or player"]
     free = [column for column in header if not any(column in used for used in columns.values())]
     if lacking:
         cause = "It seems to have no header. " if header[0] == "Column 1" and header[-1].startswith("Column ") else ""
@@ -80,7 +80,7 @@ def match(name: str, header: Sequence[str], sample: Cells, mapping: Mapping) -> 
         )
         raise Question(
             f"{name} has no column that is plainly the {', or the '.join(lacking)}. {cause}{listing}{vague} "
-            f"If it is a log, say which column to read (--map {lacking[0].split()[0]}=COLUMN).",
+            f"If it is a log, say which column to read (--map {lacking[0].replace(' or player', '_id')}=COLUMN).",
             "columns",
         )
     _ask_about_rivals(name, columns, free, mapping)
@@ -121,6 +121,13 @@ def _ask_about_rivals(name: str, columns: Columns, free: list[str], mapping: Map
                     f"In {name}, both “{chosen}” and “{rival}” could be the {field}. Say which (--map {field}=COLUMN).",
                     "confirm",
                 )
+    meter = columns["credit"][0] if "credit" in columns and "credit" not in mapping.columns else ""
+    if names.simplify(meter) == "credit" and names.simplify(columns["amount"][0]) == "debit":
+        raise Question(
+            f"In {name}, “{meter}” beside a debit could be the win or the balance. "
+            f"Say which (--map win={meter}, or credit={meter}).",
+            "confirm",
+        )
     for field in ("win", "net"):
         if field in columns and any(columns[field] == columns.get(other) for other in ("amount", "credit")):
             raise Question(f"In {name}, “{columns[field][0]}” is given for two money fields.", "columns")
@@ -150,8 +157,8 @@ def _ask_about_left_out(name: str, columns: Columns, free: list[str], sample: Ce
                 plain = hinted
             if plain:
                 raise Question(
-                    f"In {name}, “{column}” looks like the {field}, and no column is read as that. Say that it is "
-                    f'(--map {field}="{column}"{", or net= if the stake is taken off" * (field == "win")}), '
+                    f"In {name}, “{column}” looks like the {field.removesuffix('_id')}, and no column is read as that. "
+                    f'Say that it is (--map {field}="{column}"{", or net=" * (field == "win")}), '
                     f"or that there is none (--map {field}=).",
                     "confirm",
                 )

@@ -36,7 +36,7 @@ class Found:
 
         def reader(table: Table) -> LogReader:
             key = header_key(table.header)
-            return open_log(table, mappings[key], zone, tuple(other for other in groups[key] if other is not table))
+            return open_log(table, mappings[key], zone, groups[key])
 
         return [log if isinstance(log, SasLog) else reader(log) for log in self.logs]
 

@@ -1,6 +1,5 @@
 """From one piece's cells to transactions. Nothing here depends on the piece before, so threads can share the work."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -18,7 +17,7 @@ from egm_core.logs.values.conventions import Conventions, Question
 from egm_core.logs.values.distinct import MISSING, used
 from egm_core.logs.values.ids import parse_ids
 from egm_core.logs.values.numbers import CURRENCIES, parse_numbers
-from egm_core.logs.values.times import NO_TIME, join_times, parse_times
+from egm_core.logs.values.times import DAY, NO_TIME, join_times, parse_times
 
 # The codes of `names.MEANINGS` that follow those of the schema.
 HAND_PAID_WIN, IGNORED, UNKNOWN = range(WIN + 1, WIN + 4)
@@ -94,7 +93,9 @@ class Parser:
         parts = [rows.cells.columns[column] for column in self.match.columns["timestamp"]]
         column = join_times(*parts) if len(parts) == 2 else parts[0]
         times = parse_times(column, rows.cells.lines, self.conventions, self.zone)
-        values, rows.dates_only = times.values, times.dates_only
+        values = times.values
+        midnights = len(values) > 4 and not values[0] % DAY and not (values % DAY).any() and np.ptp(values) > 0
+        rows.dates_only = bool(times.dates_only or midnights)
         if len(values) and not EARLIEST <= values.min() <= values.max() < LATEST:
             rows.fault(values == NO_TIME, UNREAD_TIME)
             rows.fault((values < EARLIEST) | (values >= LATEST), "The time is before 1972 or after 2099")
@@ -150,10 +151,15 @@ class Parser:
     def _currencies(self, rows: Rows) -> None:
         for column in self.match.currencies:
             found = used(rows.cells.columns[column], rows.cells.lines)
+            # Under any longer name, a number is a rate or an amount and not a currency's code.
+            numbered = names.simplify(column) in ("currency", "currencyid", "currencycode")
             for place, text in enumerate(found.values.to_pylist()):
-                code, here = text.strip().upper(), found.codes == place
-                if code.lower() in MISSING or rows.faults[here].all() or re.fullmatch(r"\d*[.,]\d+|1", code):
-                    continue  # the last is a rate of exchange
+                code = text.strip().upper()
+                if code.lower() in MISSING or (not numbered and any(map(str.isdigit, code))):
+                    continue
+                here = found.codes == place
+                if rows.faults[here].all():
+                    continue
                 if not self.conventions.saw("currency", CURRENCIES.get(code, [code]), found.where(place)):
                     rows.fault(here, FOREIGN)
 

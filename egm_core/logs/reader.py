@@ -1,6 +1,6 @@
 """A table of transactions, read in pieces on several threads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -70,8 +70,10 @@ class TableLog:
         rows.values["timestamp"] = rows.values["timestamp"] + later * rows.repeat
 
 
-def open_log(table: Table, mapping: Mapping, zone: str, siblings: tuple[Table, ...] = ()) -> TableLog:
-    """Raises `Question` for whatever the first rows already show to be unclear."""
+def open_log(table: Table, mapping: Mapping, zone: str, group: Sequence[Table] = ()) -> TableLog:
+    """Raises `Question` for whatever the first rows already show to be unclear. `group` has the same header."""
+    spread = group[:: 1 + len(group) // 20]  # enough to reach past the 12th of a month
+    siblings = tuple(other for other in spread if other is not table and other.header == table.header)
     parser, sample = _primed(table, mapping, zone, siblings)
     columns = {name: "+".join(found) for name, found in parser.match.columns.items()}
     read = {column for found in parser.match.columns.values() for column in found} | set(parser.match.currencies)

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
+import pyarrow as pa
 
-from egm_core.logs.batching import Batcher, make_parser
+from egm_core.logs.batching import Batcher, make_parser, rejects_table
 from egm_core.logs.files.blocks import NO_LINES, Block, Cutter
 from egm_core.logs.files.cells import Cells, as_text
 from egm_core.logs.files.delimited import find_layout
@@ -13,7 +14,7 @@ from egm_core.logs.files.json_lines import is_json, json_cells, json_keys
 from egm_core.logs.mapping import Mapping
 from egm_core.logs.parsing import Rows
 from egm_core.logs.sas.reader import Decoder, is_sas
-from egm_core.logs.schema import Batch
+from egm_core.logs.schema import TRANSACTIONS, Batch
 from egm_core.logs.values.conventions import Question
 from egm_core.logs.values.times import NO_TIME, SECOND
 
@@ -52,14 +53,35 @@ class LogStream:
                 return None
         if self._sas is not None:
             return self._sas.decode(block, final)
-        return self._read(block) if self._read and block.data else None
+        return self._read_forgivingly(block) if block.data else None
+
+    def _read_forgivingly(self, block: Block) -> Batch:
+        """A doubt about the first rows is about the mapping. A later one is about a line, and ends nothing."""
+        assert self._read is not None
+        try:
+            return self._read(block)
+        except Question as question:
+            if not self._cutter.forgiving:
+                raise
+            if block.count == 1:
+                reject = (block.first_line, str(question), block.text(block.first_line))
+                return Batch(TRANSACTIONS.empty_table(), rejects_table([reject]))
+        lines = [Block(text + b"\n", line, 1) for line, text in enumerate(block.lines, block.first_line)]
+        batches = [self._read_forgivingly(line) for line in lines]
+        rows = pa.concat_tables([batch.rows for batch in batches], promote_options="default").combine_chunks()
+        return Batch(
+            rows.set_column(rows.schema.get_field_index("win"), "win", rows["win"].fill_null(0)),
+            pa.concat_tables([batch.rejects for batch in batches]),
+            ignored=sum(batch.ignored for batch in batches),
+        )
 
     def _begin(self, head: Block, final: bool) -> bool:
         if not head.data.strip():
             return False
         if is_json(head):
             self._cutter.quoted, self._read = False, self._read_json
-            self._sas = Decoder(self.name) if is_sas(head) else None
+            if is_sas(head):
+                self._sas, self._cutter.forgiving = Decoder(self.name), True
             return True
         layout = find_layout(self.name, head)
         sample = layout.cells(head, as_text(layout.header))
@@ -89,10 +111,15 @@ class LogStream:
 
     def _batch(self, cells: Cells) -> Batch:
         assert self._batcher is not None
-        rows = self._batcher.parser.parse(cells)
+        conventions = self._batcher.parser.conventions
+        with conventions.tentatively():
+            rows = self._batcher.parser.parse(cells)
+            conventions.check(final=False)
         self._place_repeated_hour(rows)
         batch = self._batcher.batch(rows)
-        self._batcher.doubts.check()
+        if not self._cutter.forgiving:
+            self._batcher.doubts.check()
+            self._cutter.forgiving = len(batch.rows) > 0
         return batch
 
     def _place_repeated_hour(self, rows: Rows) -> None:

@@ -27,14 +27,15 @@ def test_an_operators_export_goes_in_by_answering_questions(tab, workspace, tmp_
         upload(tab, first)
         expect(tab.get_by_text("has no column that is plainly")).to_be_visible()
         expect(tab.get_by_role("button", name="Import")).to_be_disabled()
-        for field, column in [("Time", "Day"), ("Time", "Clock"), ("Amount", "Sum"), ("Machine", "Box")]:
+        for field, column in [("Time", "Day"), ("Time", "Clock"), ("Machine", "Box")]:
             choose(tab, field, column)
-            tab.keyboard.press("Escape")
-        expect(tab.get_by_text("could have the day or the month first")).to_be_visible()
-        choose(tab, "Date order", "Day first")
+            tab.keyboard.press("Escape")  # a box that takes two columns stays open
+        choose(tab, "Amount", "Sum")
         expect(tab.get_by_text("money inserted in New Zealand")).to_be_visible()
         choose(tab, "“Coin In” means", "Bet")
         choose(tab, "“NOTE” means", "Cash in")
+        expect(tab.get_by_text("could have the day or the month first")).to_be_visible()
+        choose(tab, "Date order", "Day first")
         expect(tab.get_by_text("1 of the first 4 rows cannot be read")).to_be_visible()
         press(tab, "Import 1 file")
         expect(tab.get_by_text("Imported april 3")).to_be_visible()

@@ -8,6 +8,8 @@ from tests.support import egm, egm_error, shared
 OWN = ["--map", "machine_id=Box", "--map", "timestamp=Day+Clock", "--map", "amount=Sum", "--map", "event=What"]
 ANSWERS = ["--event", "coin in=bet", "--cents", "--date-order", "dmy"]
 
+SAS_PARTS = [(0, 1_000), (447, 3_000), (1_328, 6_460), (6_449, None)]
+
 
 def export(folder, day, header="Box,Day,Clock,What,Sum"):
     return write(
@@ -65,6 +67,14 @@ def test_a_second_currency_is_refused_in_a_later_import_too(workspace, tmp_path)
 )
 def test_a_wrong_option_is_named(workspace, tmp_path, options, cause):
     assert cause in egm_error(workspace, "ingest", export(tmp_path, 3), *options)
+
+
+def test_overlapping_sas_exports_count_each_game_once(workspace, tmp_path):
+    lines = shared("sas/events.jsonl").read_text().splitlines()
+    # These start at a game whose snapshot follows its stake, at a game's end, and among the notes.
+    parts = [write(tmp_path, *lines[start:end], name=f"{start}.jsonl") for start, end in SAS_PARTS]
+    counts = egm(workspace, "ingest", *parts)
+    assert [counts[key] for key in ("plays", "wagered", "won", "cash_in")] == [405, 1_977.50, 2_080.20, 125]
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ def log(folder, header, *rows):
         ("machine,what,amount", ["1,cash in,20", "1,bet,1"], "“what” looks like the event"),
         ("machine,type,amount", ["1,A,20", "1,B,1", "1,B,1", "1,B,1"], "“type” looks like the event"),
         ("machine,amount,line_win_total", ["1,1,5"], "“line_win_total” looks like the win"),
-        ("player,amount,EGM serial", ["1,1,5"], "“EGM serial” looks like the machine_id"),
+        ("player,amount,EGM serial", ["1,1,5"], "“EGM serial” looks like the machine"),
         ("machine,stake,wager", ["1,1,5"], "both “stake” and “wager”"),
         ("machine,amount,Amount", ["1,1,5"], "both “amount” and “Amount”"),
         ("machine,bet_credits", ["1,5"], "is in credits"),

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from egm_core.errors import UserError
-from egm_core.logs.files import blocks
+from egm_core.logs.files import blocks, delimited
 from egm_core.logs.files.delimited import Layout
 from egm_core.logs.mapping import Mapping
 from egm_core.logs.stream import LogStream
@@ -47,17 +47,20 @@ def build(lines, line_end):
 
 
 @given(LINES, st.sampled_from(["\n", "\r\n", "\r"]), st.integers(5, 2_000))
-def test_arrow_and_the_plain_parser_agree_with_a_count_by_hand(tmp_path, lines, line_end, size):
+def test_all_three_parsers_agree_with_a_count_by_hand(tmp_path, lines, line_end, size):
     content, stakes, rejected = build(lines, line_end)
     (tmp_path / "log.csv").write_bytes(content)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(blocks, "BLOCK_BYTES", size)
         fast = read(tmp_path / "log.csv")
+        patch.setattr(delimited, "SCANNED_BYTES", 0)
+        scanned = read(tmp_path / "log.csv")
+        patch.setattr(Layout, "_by_scanner", lambda *_: None)
         patch.setattr(Layout, "_is_regular", lambda *_: False)
         plain = read(tmp_path / "log.csv")
     assert dict(zip(fast.column("line"), fast.column("amount"), strict=True)) == stakes
     assert list(fast.reasons) == rejected
-    assert (fast.rows, fast.reasons) == (plain.rows, plain.reasons)
+    assert (fast.rows, fast.reasons) == (plain.rows, plain.reasons) == (scanned.rows, scanned.reasons)
 
 
 @given(LINES, st.sampled_from(["\n", "\r\n"]), st.integers(1, 300))
@@ -74,6 +77,24 @@ def test_a_json_stream_takes_up_a_key_that_comes_later():
     start = b'{"machine": "M1", "timestamp": "2021-03-04 10:00:00", "amount": 1'
     found = gather([stream.feed(start + b"}\n"), stream.feed(start), stream.feed(b', "win": 5}'), stream.close()])
     assert found.column("win") == [None, 500]
+
+
+@pytest.mark.parametrize(
+    "bad", ["M1,01/02/2025 10:00,bet,1,", f"M1,{TIME},bet,€1,", f"M1,{TIME},coin in,1,", "x" * 2_500_000], ids=range(4)
+)
+@pytest.mark.parametrize("size", [65_536, 10**7])
+def test_one_bad_line_does_not_end_a_stream(bad, size):
+    stream, good = LogStream("input", lambda header: Mapping(), "UTC"), f"M1,{TIME},bet,$1.50,\n"
+    first, rest = stream.feed(f"{HEADER}\n{good}".encode()), f"{good}{bad}\n{good}".encode()
+    found = gather([first, *(stream.feed(rest[at : at + size]) for at in range(0, len(rest), size))])
+    assert (found.column("line"), list(found.reasons)) == ([2, 3, 5], [4])
+
+
+def test_a_stream_places_the_repeated_hour_by_arrival():
+    stream = LogStream("input", lambda header: Mapping(), "America/Halifax")
+    lines = [HEADER, *(f"M1,2021-11-07 {clock},bet,1," for clock in ("01:59", "01:00", "01:30", "01:59", "02:00"))]
+    found = gather([stream.feed(f"{line}\n".encode()) for line in lines])
+    assert [time[11:16] for time in found.column("timestamp")] == ["04:59", "05:00", "05:30", "05:59", "06:00"]
 
 
 def test_a_stream_with_the_wrong_columns_says_so_at_its_first_row():
@@ -113,6 +134,21 @@ def test_a_rejected_row_keeps_its_line_reason_and_text(tmp_path, row, reason):
     [reject] = found.rejects
     assert (reject["line"], reject["text"], found.column("line")) == (3, row, [2, 4])
     assert reason in reject["reason"]
+
+
+def test_an_unquoted_comma_in_an_amount_does_not_become_a_win(tmp_path):
+    found = read(
+        write(tmp_path, HEADER, f"M1,{TIME},bet,1,250.00,", f"M1,{TIME},bet,1.50,", f"M1,{TIME},bet,2,500.00,")
+    )
+    assert (found.column("amount"), list(found.reasons)) == ([150], [2, 4])
+
+
+def test_a_last_line_with_no_line_end_is_whole_only_if_it_looks_like_the_rest(tmp_path):
+    above = [HEADER, *(f"M1,{TIME},bet,1.0,{win}" for win in ("", "2.5", "10.25", "3.0"))]
+    for last, cents in [("", 0), ("125.5", 12_550)]:
+        assert read(write(tmp_path, *above, f"M1,{TIME},bet,1.0,{last}", end="")).column("win")[-1] == cents
+    with pytest.raises(UserError, match="stops in the middle of line 6"):
+        read(write(tmp_path, *above, f"M1,{TIME},bet,1.0,12", end=""))
 
 
 def test_win_rows_carry_their_prize_as_the_win(tmp_path):

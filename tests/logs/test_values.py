@@ -95,9 +95,10 @@ def test_a_date_and_a_time_in_two_columns(tmp_path, date, time):
     assert (found.column("timestamp"), list(found.reasons)) == (["2021-03-14T15:04:05"], [3])
 
 
-def test_dates_without_times_are_refused(tmp_path):
+@pytest.mark.parametrize("midnight", ["", " 00:00:00"])
+def test_dates_without_times_are_refused(tmp_path, midnight):
     with pytest.raises(Question, match="no time of day"):
-        read(times(tmp_path, ["2021-03-14", "2021-03-15"]))
+        read(times(tmp_path, [f"2021-03-{day}{midnight}" for day in range(14, 20)]))
 
 
 def test_day_or_month_first_is_asked(tmp_path):

@@ -2,9 +2,11 @@
 
 import codecs
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from charset_normalizer import from_bytes
@@ -14,8 +16,9 @@ from egm_core.logs.files import limits
 from egm_core.logs.files.sources import Source
 
 BLOCK_BYTES = 1 << 24
-HEAD_BYTES = 1 << 21
+HEAD_BYTES = 1 << 18
 _ENCODINGS = ["utf_8", "cp1252"]
+_STAND_IN = b"(a line longer than the limit)"
 _QUOTED_LINES = 1_000  # a quote that stays open for longer is a stray one
 
 
@@ -50,8 +53,8 @@ class Block:
         skipped = line - self.first_line + 1
         if skipped <= 0:
             return self
-        lines = self.data[: 2 * HEAD_BYTES].splitlines(keepends=True)
-        return Block(self.data[sum(map(len, lines[:skipped])) :], line + 1, max(self.count - skipped, 0), self.share)
+        ends = [found.end() for found in islice(re.finditer(rb"\r\n?|\n|\Z", self.data), skipped)]
+        return Block(self.data[ends[-1] :], line + 1, max(self.count - skipped, 0), self.share)
 
 
 NO_LINES = Block(b"", 1, 0)
@@ -63,7 +66,8 @@ class Cutter:
     def __init__(self, name: str, quoted: bool) -> None:
         self.name, self.quoted = name, quoted
         self._rest, self._line = b"", 1
-        self._started = self._after_return = False
+        self.forgiving = False  # give a stand-in for a line past the limit, and go on
+        self._started = self._after_return = self._skipping = False
         self._wide: codecs.IncrementalDecoder | None = None
 
     def feed(self, piece: bytes, share: float = 0.0) -> Block | None:
@@ -80,12 +84,16 @@ class Cutter:
         piece = self._narrow(piece)
         if piece and self._after_return:  # the second half of a Windows line end
             piece, self._after_return = piece.removeprefix(b"\n"), False
+        if self._skipping:
+            piece = re.sub(rb"\A[^\r\n]+", b"", piece)
+            self._skipping = not piece
         end = _last_line_end(piece, len(piece))
         if not end:
-            self._rest += piece
-            self._check_lengths(self._rest)
+            self._rest = self._within_limit(self._rest + piece)
+            self._skipping = self._rest.endswith(_STAND_IN)
             return None
-        data, self._rest = b"".join([self._rest, memoryview(piece)[:end]]), piece[end:]
+        data = b"".join([self._rest, memoryview(piece)[:end]]) if self._rest else piece[:end]
+        self._rest = piece[end:]
         self._after_return = piece.endswith(b"\r")
         end = _outside_quotes(data) if self.quoted else len(data)
         if end < len(data):
@@ -104,7 +112,7 @@ class Cutter:
             raise UserError(f"{self.name} is cut short or damaged: it stops being UTF-16 text.") from None
 
     def _block(self, data: bytes, share: float) -> Block:
-        self._check_lengths(data)
+        data = self._within_limit(data)
         if not data.isascii():
             readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=np.inf, preemptive_behaviour=False)
             if not readings:
@@ -117,14 +125,17 @@ class Cutter:
         self._line += count
         return Block(data, self._line - count, count, share)
 
-    def _check_lengths(self, data: bytes) -> None:
+    def _within_limit(self, data: bytes) -> bytes:
         start = 0
         while len(data) - start > limits.LINE_BYTES:
             end = _last_line_end(data, start + limits.LINE_BYTES + 1, start)
-            if not end:
+            if not end and self.forgiving:
+                data = data[:start] + re.sub(rb"\A[^\r\n]+", _STAND_IN, data[start:])
+            elif not end:
                 line = self._line + len(data[:start].splitlines())
                 raise UserError(f"Line {line:,} of {self.name} is longer than the limit, {limits.LINE_BYTES:,} bytes.")
-            start = end
+            start = end or start
+        return data
 
 
 def read_blocks(source: Source, quoted: bool, size: int | None = None) -> Iterator[Block]:

@@ -1,7 +1,8 @@
-"""CSV and its kin. Arrow parses a regular block; the `csv` module takes one that is not."""
+"""CSV and its kin. A block goes to the quickest parser that can take it: the scanner, Arrow, or the `csv` module."""
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from egm_core.logs.files.header import SEARCHED_ROWS, find_header, is_furniture,
 from egm_core.logs.files.sources import Source
 
 SEPARATORS = ",;\t|"
+SCANNED_BYTES = 12_000_000  # a smaller file is not worth loading the compiled code for
 OPEN_QUOTE = "A quotation mark is opened and not closed"
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
@@ -38,6 +40,8 @@ class Layout:
         block = block.after(self.header_line)
         if block.data and block.is_open:
             self._check_last_line(block, wanted)
+        if len(block.data) > SCANNED_BYTES and (cells := self._by_scanner(block, wanted)):
+            return cells
         if block.data and self._is_regular(block.data):
             untyped = {name: kind if pa.types.is_dictionary(kind) else pa.string() for name, kind in wanted.items()}
             for types in [wanted] if wanted == untyped else [wanted, untyped]:
@@ -86,16 +90,28 @@ class Layout:
             if row is not None and self._fits(row):
                 return None
             rejects += self._reject(line, row, block.text(line))
-        lines = np.delete(lines, skipped) if skipped else lines
+        columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+        return self._line_cells(block, dict(zip(types, columns, strict=True)), np.delete(lines, skipped), rejects)
 
+    def _by_scanner(self, block: Block, types: Wanted) -> Cells | None:
+        from egm_core.logs.files.scanner import scan
+
+        places = {self.header.index(name): kind for name, kind in types.items()}
+        columns = scan(block.data, block.count, self.separator, self.width, places)
+        lines = np.arange(block.first_line, block.first_line + block.count)
+        return None if columns is None else self._line_cells(block, dict(zip(types, columns, strict=True)), lines, [])
+
+    def _line_cells(
+        self, block: Block, columns: dict[str, pa.Array], lines: np.ndarray, rejects: list[Reject]
+    ) -> Cells:
         def rows(positions: np.ndarray) -> list[list[str]]:
             return [split(block.text(line), self.separator) or [block.text(line)] for line in lines[positions]]
 
-        columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
-        return Cells(dict(zip(types, columns, strict=True)), lines, rows, rejects, self.separator)
+        return Cells(columns, lines, rows, rejects, self.separator)
 
     def _fits(self, row: list[str]) -> bool:
-        return len(row) in (len(self.header), self.width) or len(trimmed(row)) <= len(self.header) < len(row)
+        # Even an empty cell too many may mean that a comma in an amount has moved the others along.
+        return len(row) in (len(self.header), self.width)
 
     def _reject(self, line: int, row: list[str] | None, text: str) -> list[Reject]:
         if row is None:
@@ -113,9 +129,7 @@ class Layout:
             raise cut_short(self.name, line, block.text(line))
         if len(row) == len(self.header) and self.header[-1] in wanted:
             above = [other[-1] for _, _, other in earlier if other is not None and len(other) == len(row)]
-            shapes, shape = {_shape(cell) for cell in above}, _shape(row[-1])
-            lacks_end = len(above) > 1 and len(shapes) == 1 and re.search(r"9[.,:]9", usual := shapes.pop())
-            if (lacks_end and usual != shape and usual.startswith(shape)) or shape in ("9.", "9,"):
+            if _stops_short(row[-1], above):
                 raise cut_short(self.name, line, block.text(line))
 
 
@@ -153,13 +167,11 @@ def find_layout(name: str, head: Block) -> Layout:
         limits.check_columns(name, max(len(trimmed(row)) for row in rows))
         header = find_header(rows)
         size = len(header.names)
-        fitting = [len(row) for row in rows[header.rows :] if len(trimmed(row)) <= size <= len(row)]
-        # A last column may have values and no name.
-        widths = fitting or [len(row) for row in rows[header.rows :] if len(row) == len(rows[header.rows - 1])]
+        data = [row for row in rows[header.rows :] if not is_furniture(row, header.names)]
+        width = _width(data, size, len(rows[header.rows - 1]))
         above = found[header.rows - 1][1] if header.rows else int(bool(stated))
-        width = max(set(widths), key=widths.count, default=size)
         layout = Layout(name, separator, header.names, above, width, header.found)
-        choices.append(((size > 1, header.found, len(widths), size), layout))
+        choices.append(((size > 1, header.found, sum(len(row) == width for row in data), size), layout))
     if not choices:
         raise UserError(f"{name} is empty.")
     return max(choices, key=lambda choice: choice[0])[1]
@@ -190,6 +202,23 @@ def records(
                     row, used = joined, reader.line_num
         yield block.first_line + at, block.first_line + at + used - 1, row
         at += used
+
+
+def _width(rows: list[list[str]], named: int, header_cells: int) -> int:
+    """More cells than the header names, if every row ends in a separator or the header does too."""
+    widths = Counter(len(row) for row in rows if len(row) >= named)
+    usual = max(widths, key=widths.__getitem__, default=named)
+    padded = all(len(trimmed(row)) <= named for row in rows) and len(widths) == 1
+    return usual if padded or usual == header_cells else named
+
+
+def _stops_short(cell: str, above: list[str]) -> bool:
+    shape, shapes = _shape(cell), Counter(map(_shape, above))
+    if shape in shapes:
+        return False
+    del shapes[""]
+    longer = all(usual.startswith(shape) and re.search(r"9[.,:]9", usual) for usual in shapes)
+    return shape in ("9.", "9,") or (longer and shapes.total() >= (3 if shape else 10))
 
 
 def _shape(cell: str) -> str:

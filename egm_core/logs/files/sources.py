@@ -53,7 +53,8 @@ class Source:
         """The unpacked bytes, each piece with the share of the file that is then read."""
         unpacked = 0
         with self.open() as file:
-            while piece := file.stream.read(size):
+            plain = self.member is None and file.stream is file.packed
+            while piece := file.stream.read(_to_line_end(file.stream, size) if plain else size):
                 unpacked += len(piece)
                 if file.stream is not file.packed:
                     limits.check_unpacked(self.name, file.packed.tell(), unpacked)
@@ -109,6 +110,15 @@ def _data_files(parent: str, names: list[str]) -> list[str]:
     if len(found) > limits.FILES:
         raise UserError(f"{parent} holds {len(found):,} files. The limit is {limits.FILES:,} at a time.")
     return sorted(found)
+
+
+def _to_line_end(file: IO[bytes], size: int) -> int:
+    """`size` and the rest of its last line, which spares copying the piece to join that line up."""
+    start = file.tell()
+    file.seek(start + size)
+    size += len(file.readline(size // 16))
+    file.seek(start)
+    return size
 
 
 def _printable(name: str) -> str:

@@ -76,8 +76,10 @@ def read_event(line: int, text: bytes, record: dict[str, Any]) -> Event:
     named, code = _KIND.match(str(record.get("type")).strip().upper()), _count(record.get("sas_code"))
     kind = ("poll " * (named[1] == "POLL") + named[2]) if named else f"{code:02X}" if code else ""
     time = _count(record.get("event_time") or data.get("MibTime") or data.get("MIBTime") or record.get("cache_time"))
-    if time and 0 < (_count(record.get("cache_time")) or 0) < _EARLIEST:  # the collector's clock is always set
-        time *= 1000  # so this feed counts seconds
+    # Seconds since 1970 look like a board's uptime, but agree with the collector's clock.
+    cached = _count(record.get("cache_time")) or 0
+    if time and min(abs(time - cached), abs(time - cached / 1000)) < 86_400 and time < _EARLIEST:
+        time *= 1000
     return Event(
         line,
         text,

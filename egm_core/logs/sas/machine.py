@@ -1,7 +1,6 @@
 """One machine's events, in order, as transactions."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from egm_core.logs.sas import events as sas
 from egm_core.logs.sas.events import CANCELLED, JACKPOT, TICKET_IN, TRANSFER_IN, Event
@@ -11,7 +10,8 @@ PATIENCE = 30_000  # milliseconds within which meters follow the event that move
 _CANCELLED_LEVEL = 0x80  # in the answer to poll 1B; any other level is a jackpot
 
 
-class Row(NamedTuple):
+@dataclass(slots=True)
+class Row:
     machine_id: str
     player_id: str | None
     game_id: str | None
@@ -49,6 +49,8 @@ class Machine:
         self.coin_in: int | None = None  # the meter, after the last stake
         self.won = self.jackpot = 0  # of the last game: what its end told, and what was paid by hand
         self.announced: Announced | None = None
+        self.shown: int | None = None  # the credit in the latest snapshot since the game's start
+        self.unconfirmed: Row | None = None  # a game whose credit rests on its opening snapshot alone
         self.booked = [0] * (JACKPOT + 1)  # all that has gone each way
         self.last_booked = [(0, 0)] * (JACKPOT + 1)  # time, amount
         self.meters: dict[str, tuple[int, int]] = {}  # name -> its reading, and the `booked` that it stands for
@@ -72,6 +74,7 @@ class Machine:
             self._announce(event)
         if event.kind in (*sas.ANNOUNCEMENTS, "poll 3D", "poll 1B"):
             self._read_amount(event)
+        self.shown = None if event.kind == sas.STARTED else event.values.get("CurrentCredits", self.shown)
 
     def settle(self) -> None:
         """Where no meter or poll has given an announced amount, take it from the change in credit."""
@@ -111,10 +114,12 @@ class Machine:
             return
         # The snapshot can be from before this stake, from after it, or from before the last win.
         shown = event.values.get("CurrentCredits")
-        if shown is not None and (self.credit is None or self.credit - shown not in (0, stake, self.won)):
+        surprise = shown is not None and (self.credit is None or self.credit - shown not in (0, stake, self.won))
+        if shown is not None and surprise:
             self.credit = shown if shown >= stake else shown + stake
         self.won = self.jackpot = 0
         self._add(event, BET, amount=stake)
+        self.unconfirmed = self.output.rows[-1] if surprise else None
 
     def _stake(self, values: dict[str, int]) -> int | None:
         """Credits times their value, which the wager's type gives and the coin-in meter confirms."""
@@ -135,8 +140,20 @@ class Machine:
     def _end(self, event: Event) -> None:
         told = event.values.get("GameWin", 0)
         self.won = told - self.jackpot if told >= self.jackpot else told
+        self._confirm_credit(event)
         if self.won:
             self._add(event, WIN, win=self.won)
+
+    def _confirm_credit(self, end: Event) -> None:
+        """Give the stake back if the game's later snapshots show that its first had it taken off already."""
+        game, self.unconfirmed = self.unconfirmed, None
+        if game is None or self.credit is None:
+            return
+        higher = self.credit + game.amount
+        # The end's snapshot may be from before the win or after it, so alone it cannot tell a stake won back.
+        plausible = self.won != game.amount if self.shown is None else self.shown == higher
+        if plausible and end.values.get("CurrentCredits") in (higher, higher + self.won):
+            self.credit = game.credit = higher
 
     def _note(self, event: Event) -> None:
         value = sas.NOTES.get(event.values.get("DenomCode", -1))

@@ -99,9 +99,8 @@ class Decoder:
         self.unaccounted += len(events) - replays - len(rows) - len(faults)
         ignored = max(self.unaccounted - sum(machine.announced is not None for machine in self.machines.values()), 0)
         self.unaccounted -= ignored
-        columns = list(zip(*rows, strict=True)) or [()] * len(Row._fields)
-        fields = pa.schema([schema.TRANSACTIONS.field(name) for name in Row._fields])
-        table = pa.table([pa.array(column, field.type) for column, field in zip(columns, fields, strict=True)], fields)
+        fields = pa.schema([schema.TRANSACTIONS.field(name) for name in Row.__annotations__])
+        table = pa.table({name: [getattr(row, name) for row in rows] for name in fields.names}, fields)
         return schema.Batch(table, rejects_table(rejects), replays, ignored)
 
     def _in_order(self, events: list[Event]) -> list[Event]:

@@ -1,7 +1,9 @@
 """What one value cannot tell, such as whether 03/04 is in March, and the rest of its file may."""
 
 import threading
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from copy import deepcopy
 
 from egm_core.errors import UserError
 
@@ -88,6 +90,16 @@ class Conventions:
                     raise self._doubt(setting, where())
                 self._decided[setting] = usual, where()
             return self._decided[setting][0]
+
+    @contextmanager
+    def tentatively(self) -> Iterator[None]:
+        """Forget what was seen inside the block if it ends in a `Question`."""
+        before = deepcopy((self._seen, self._decided))
+        try:
+            yield
+        except Question:
+            self._seen, self._decided = before
+            raise
 
     def check(self, final: bool) -> None:
         """Raise `Question` if later values have undone a decision, or show two currencies."""

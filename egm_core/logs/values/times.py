@@ -21,7 +21,7 @@ _WRITTEN = (
     r"^\s*(?P<date>.*?\d.*?)[\sT,_:-]+(?P<hour>\d\d?)[:h](?P<minute>\d\d)"
     r"(?::(?P<second>\d\d)(?:[.,:](?P<fraction>\d+))?)?\s*(?P<suffix>\D.*|\d{4})?$"
 )
-# Times of day without colons: 20210304T153207, 4.3.2021 15.32.07, 2021-03-04 1532.
+# Times of day without colons: 20210304T153207, 4.3.2021 15.32.07.
 _COLONLESS = [
     (r"^((?:19|20)\d{6})[T _-]?(\d\d)(\d\d)(\d\d)([.,Z+-].*)?$", r"\1 \2:\3:\4\5"),
     (r"^((?:19|20)\d{6})[T _-]?(\d\d)(\d\d)$", r"\1 \2:\3"),
@@ -49,7 +49,9 @@ def parse_times(column: pa.Array, lines: np.ndarray, conventions: Conventions, z
     if pa.types.is_timestamp(column.type):
         micro = column.cast(pa.timestamp("us", column.type.tz), safe=False).cast(pa.int64())
         return Times(micro.fill_null(NO_TIME).to_numpy(), column.type.tz is None)
-    if pa.types.is_integer(column.type) and 10**9 <= (pc.min(column).as_py() or 0) < 10**10:
+    if pa.types.is_integer(column.type) and all(
+        10**9 <= (end or 0) < 4e9 for end in pc.min_max(column).as_py().values()
+    ):
         return Times(pc.multiply(column.cast(pa.int64()), SECOND).fill_null(NO_TIME).to_numpy(), False)
     found = used(column, lines)
     text = pc.utf8_trim_whitespace(found.values)

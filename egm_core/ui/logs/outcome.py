@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from egm_core import wording
+from egm_core.logs.summary import describe_totals
 from egm_core.steps.accounts import ROW_COUNTS, rejects
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show
@@ -38,9 +39,7 @@ def show_outcome(workspace: Workspace, counts: dict[str, Any]) -> None:
 
 def show_log(totals: dict[str, Any]) -> None:
     """What the workspace holds now, and where to go next."""
-    held = [wording.count(totals[f"{noun}s"], noun) for noun in ("play", "machine", "player") if totals[f"{noun}s"]]
-    won = "no wins given" if totals["won"] is None else f"{wording.money(totals['won'])} won"
-    st.markdown(plain(f"The log has {', '.join(held)}: {wording.money(totals['wagered'])} staked, {won}."))
+    st.markdown(plain(f"The log has {describe_totals(totals)}."))
     with st.container(horizontal=True):
         link("sessions", "Next: cut it into sessions")
         link("quality", "Check or remove imports")

@@ -67,6 +67,8 @@ def review(workspace: Workspace, paths: list[Path]) -> dict[str, dict[str, Any]]
                 _show_problem(trial)
                 _show_trial(trial)
                 ready &= not trial.problem
+    if st.session_state.pop("newly-asked", False):
+        st.rerun()  # to bring the box that answers the question into view
     return mappings if ready else None
 
 
@@ -80,7 +82,7 @@ def _review_tables(
 ) -> tuple[dict[str, Any], Trial]:
     columns = tables[0].header
     key = f"map-{hashlib.sha256(repr(columns).encode()).hexdigest()[:12]}"
-    asked = st.session_state.setdefault(f"{key}-asked", {"settings": set(), "words": []})
+    asked = st.session_state.setdefault(f"{key}-asked", {"settings": {"", "columns", "events"}, "words": []})
     raw = {name: column_text(column.slice(0, PREVIEW_ROWS)).to_pylist() for name, column in sample.columns.items()}
     st.dataframe(pd.DataFrame(raw), hide_index=True, placeholder="")
     st.markdown("**Which column is which?**")
@@ -95,10 +97,11 @@ def _review_tables(
     chosen = {"columns": mapping.columns, "events": events, **settings}
 
     trial = _try_tables(tables, (header, *paths), chosen, workspace.time_zone)
-    if not ({trial.setting} <= asked["settings"] and set(trial.words) <= set(asked["words"])):
+    words = [word for word in trial.words if word not in asked["words"]]
+    if words or trial.setting not in asked["settings"]:
         asked["settings"].add(trial.setting)
-        asked["words"] += [word for word in trial.words if word not in asked["words"]]
-        st.rerun()  # to bring the box that answers the question into view
+        asked["words"] += words
+        st.session_state["newly-asked"] = True
     with question:
         _show_problem(trial)
         if "confirm" in asked["settings"]:
@@ -110,7 +113,7 @@ def _review_tables(
 def _show_problem(trial: Trial) -> None:
     if trial.problem:
         # The boxes stand in for the command's options.
-        text = plain(re.sub(r" \(--.*?\)(?=[.,]|$)", "", trial.problem))
+        text = plain(re.sub(r" \(--.*?\)(?=[.,]|$)| Its columns are: .*?\.(?= [“IA]|$)", "", trial.problem))
         st.warning(text, icon=":material/help:") if trial.setting else st.error(text)
 
 
@@ -137,7 +140,7 @@ def _open(paths: tuple[Path, ...]) -> tuple[opening.Found, dict[str, Cells]]:
 def _try_tables(_tables: list[Table], identity: tuple, chosen: dict[str, Any], zone: str) -> Trial:
     try:
         mapping = Mapping.from_json(chosen)
-        logs = [open_log(one, mapping, zone, tuple(t for t in _tables if t is not one)) for one in _tables]
+        logs = [open_log(one, mapping, zone, _tables) for one in _tables]
         return _read_start(logs[0], mapping.time_zone or zone)
     except Question as question:
         return Trial(problem=str(question), setting=question.setting, words=question.words)
