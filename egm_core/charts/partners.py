@@ -74,7 +74,9 @@ def share_bars(
 ) -> go.Figure:
     """A bar for each row, divided by the shares in the groups' columns. What is missing is drawn as hidden."""
     shares = rows[list(groups)]
-    parts = [(persona.name, shares[group].fillna(0), {"color": persona.colour}) for group, persona in groups.items()]
+    parts: list[tuple[str, pd.Series, dict[str, Any]]] = [
+        (persona.name, shares[group].fillna(0), {"color": persona.colour}) for group, persona in groups.items()
+    ]
     hidden = (1 - shares.sum(axis=1)).round(9)
     if hidden.any():
         pattern = {"shape": "/", "fgcolor": GREY, "size": 6, "solidity": 0.15}
