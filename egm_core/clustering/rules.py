@@ -9,7 +9,7 @@ import numpy as np
 NOISE = -1
 CHUNK = 16_384
 FEW_ANCHORS = 256
-TREE_FEATURES = 12  # with more, a k-d tree visits most of its points and loses to plain matrix products
+TREE_FEATURES = 15  # with more, a k-d tree visits most of its points and loses to plain matrix products
 
 
 def nearest(points: np.ndarray, anchors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -13,6 +13,7 @@ from egm_core.clustering.rules import NOISE, Rule
 from egm_core.clustering.sampling import count_distinct, stratified
 from egm_core.clustering.stability import stability
 from egm_core.clustering.sweep import sweep
+from egm_core.clustering.threads import one_thread
 from egm_core.errors import UserError
 from egm_core.progress import Progress, silent, within
 
@@ -74,7 +75,8 @@ def find_clusters(
         return algorithm.build(settings, seed).learn(points[rows], None if strata is None else strata[rows])
 
     resamples = resamples if total >= FEWEST else 0
-    stable = stability(points, labels, refit, resamples, seed, within(progress, 0.7, 1))
+    with one_thread():
+        stable = stability(points, labels, refit, resamples, seed, within(progress, 0.7, 1))
     notes = []
     if estimator.fitted_ < total:
         how = "drawn at random" if strata is None else "stratified by duration"

@@ -11,6 +11,7 @@ from egm_core.clustering.algorithms import Algorithm
 from egm_core.clustering.indices import completed_likelihood, score
 from egm_core.clustering.rules import NOISE, Likeliest, Rule
 from egm_core.clustering.sampling import stratified
+from egm_core.clustering.threads import one_thread
 from egm_core.progress import Progress, silent
 
 SCORED_POINTS = 40_000
@@ -52,7 +53,8 @@ def sweep(
     message = f"Trying values of {algorithm.swept.label.lower()}"
     progress(0, message)
     for value, rule in zip(values, fits(points, algorithm, settings, values, seed, strata), strict=True):
-        rows.append({"value": value} | _scores(rule, scored, seed))
+        with one_thread():
+            rows.append({"value": value} | _scores(rule, scored, seed))
         table = pd.DataFrame(rows)
         judged = table.get(algorithm.judged_by, table["silhouette"]).where(table["clusters"] > 1)
         merit = judged - TINY_PRICE * table["tiny"]

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from egm_core.clustering.rules import Rule
 from egm_core.clustering.sampling import stratified
+from egm_core.clustering.threads import one_thread
 
 
 class Clusterer(ClusterMixin, BaseEstimator):
@@ -22,7 +23,8 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def fit(self, X: Any, y: None = None, strata: np.ndarray | None = None) -> Self:
         """Cluster every row of `X`. A sample, where one is needed, takes the same share of each of the `strata`."""
         points = validate_data(self, X, dtype=np.float64)
-        self.labels_ = self.learn(points, strata).assign(points)
+        with one_thread():
+            self.labels_ = self.learn(points, strata).assign(points)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -35,7 +37,8 @@ class Clusterer(ClusterMixin, BaseEstimator):
         rows = stratified(len(points), self.sample or len(points), strata, rng)
         self.fitted_ = len(rows)
         self.chosen_: dict[str, Any] = {}
-        self.rule_ = self._find_rule(points if len(rows) == len(points) else points[rows], rng)
+        with one_thread():
+            self.rule_ = self._find_rule(points if len(rows) == len(points) else points[rows], rng)
         return self.rule_
 
     def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> Rule:
