@@ -184,6 +184,7 @@ REFUSED = {
     "cut in a character": (text().encode("utf-16")[:-3], "cut short"),
     "cut JSON": (json_lines(TYPED)[:-5], "cut short"),
     **{f"cut {form}": (FORMS[form][:-30], "cut short") for form in ("gzip", "zip", "xlsx", "Parquet")},
+    "zip with a hole": (FORMS["zip"][:60] + FORMS["zip"][80:], "damaged"),
     "zip of nothing": (zipped(**{"photo.jpg": "x"}), "holds no file"),
     "too many columns": ("a," * limits.COLUMNS + "z\n", "2,001 columns"),
     "too long a line": (text() + "x" * (limits.LINE_BYTES + 1) + "\n", "Line 6 .* longer than the limit"),

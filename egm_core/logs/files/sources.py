@@ -1,5 +1,6 @@
 """The files behind a path: those in a folder or a zip, and the one inside a gzip."""
 
+import errno
 import gzip
 import io
 import re
@@ -129,5 +130,8 @@ def _printable(name: str) -> str:
 def _refusing_damage(name: str) -> Iterator[None]:
     try:
         yield
-    except _DAMAGE as error:
+    except (*_DAMAGE, OSError) as error:
+        # A zip that has lost bytes points to before its own start, which the system calls invalid.
+        if not isinstance(error, _DAMAGE) and getattr(error, "errno", None) != errno.EINVAL:
+            raise
         raise UserError(f"{name} is cut short or damaged ({error}). Copy or export it again.") from None

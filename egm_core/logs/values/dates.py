@@ -27,8 +27,8 @@ _SUFFIX = re.compile(
 @lru_cache(1 << 16)
 def read_date(text: str) -> dict[str, int]:
     """Days since 1970, under each order of day, month and year that gives a real date."""
-    text = _FILLER.sub(" ", unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
-                       if not re.search("[年년]", text) else re.sub(r"\D", " ", text))  # fmt: skip
+    unaccented = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    text = _FILLER.sub(" ", unaccented.lower())
     parts = re.findall(r"\d+|[a-z]+", text)
     if len(parts) == 1 and parts[0].isdigit():
         if len(parts[0]) == 5 and int(parts[0]) in SERIALS:
