@@ -10,7 +10,18 @@ from typing import Any
 import click
 import psutil
 
-AREAS = ("pipeline", "jurisdiction", "logs", "clustering", "prototypes", "early", "early_memory", "early_live", "risk")
+AREAS = (
+    "pipeline",
+    "jurisdiction",
+    "logs",
+    "clustering",
+    "personae",
+    "prototypes",
+    "early",
+    "early_memory",
+    "early_live",
+    "risk",
+)
 
 
 def _row(found: dict[str, Any]) -> str:

@@ -65,11 +65,13 @@ def ingest_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def ingest_lines(counts: dict[str, Any]) -> list[str]:
     lines = list(counts.get("notes", []))
     for one in counts["imports"]:
-        others = {"rejected": "rows_rejected", "duplicate": "rows_duplicate", "not transactions": "rows_ignored"}
+        others = {"rejected": "rows_rejected", "duplicate": "rows_duplicate"}
         rest = "".join(f", {one[key]:,} {label}" for label, key in others.items() if one[key])
         lines.append(
             f"{one['name']}: {wording.count(one['rows_read'], 'row')} read, {one['rows_accepted']:,} accepted{rest}."
         )
+        if one["rows_ignored"]:
+            lines.append(f"  {wording.count(one['rows_ignored'], 'other record')} passed over: not transactions.")
         lines += [f"  {rows:,} × {reason}" for reason, rows in one.get("reasons", {}).items()]
         if unread := one.get("details", {}).get("unread"):
             lines.append(f"  Columns not read: {', '.join(unread)}")

@@ -39,7 +39,7 @@ REJECTS = pa.schema([("line", pa.int64()), ("reason", pa.string()), ("text", pa.
 
 @dataclass(frozen=True)
 class Batch:
-    """Consecutive rows of one file. Rows read = accepted + rejected + duplicate + ignored."""
+    """Consecutive rows of one file. Each is accepted, rejected, a duplicate or ignored."""
 
     rows: pa.Table  # TRANSACTIONS
     rejects: pa.Table  # REJECTS

@@ -16,15 +16,18 @@ ROW_COUNTS = {
     "rows_accepted": "Accepted",
     "rows_rejected": "Rejected",
     "rows_duplicate": "Duplicate",
-    "rows_ignored": "Not transactions",
+    "rows_ignored": "Other records",
 }
 
 
 def row_counts(name: str, summary: dict[str, Any], duplicates: int) -> dict[str, Any]:
-    """One import's counts, of which `duplicates` rows are in an earlier import too. The last four make the first."""
+    """One import's counts, where `duplicates` rows are in an earlier import too.
+
+    Rows read are accepted, rejected or duplicate. Records that are no transactions are counted apart, as ignored.
+    """
     return {
         "name": name,
-        "rows_read": summary["rows"] + summary["rejected"] + summary["replayed"] + summary["ignored"],
+        "rows_read": summary["rows"] + summary["rejected"] + summary["replayed"],
         "rows_accepted": summary["rows"] - duplicates,
         "rows_rejected": summary["rejected"],
         "rows_duplicate": summary["replayed"] + duplicates,

@@ -16,7 +16,7 @@ from egm_core.ui.text import plain
 _HELPS = {
     "Rejected": "Rows that could not be read. Each is kept with its line and the reason.",
     "Duplicate": "Rows that an earlier import holds too, and replayed events. They count once.",
-    "Not transactions": "Records such as a door opening.",
+    "Other records": "Records that are not transactions, such as a door opening. They are not among the rows read.",
 }
 
 

@@ -40,7 +40,7 @@ def imports(workspace: Workspace, log: Result) -> None:
     found = pd.DataFrame(accounts.list_imports(workspace)).set_index("id")
     show.table(found.rename(columns=LABELS), "imports")
     st.caption(
-        "Rows read = accepted + rejected + duplicate + not transactions. A duplicate is counted once in the log."
+        "Rows read = accepted + rejected + duplicate. Other records, such as a door opening, are no transactions."
     )
     with st.expander("Remove an import"):
         number = st.selectbox("Import", found.index, None, lambda i: f"{found['name'][i]} (import {i})")
