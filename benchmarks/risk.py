@@ -28,7 +28,7 @@ def run(folder: Path, scale: float) -> list[dict[str, Any]]:
     many = pd.concat(ratings.assign(player_id=ratings["player_id"] + suffix) for suffix in copies)
     many.to_csv(folder / "ratings.csv", index=False)
     if carded.latest("sessions") is None:
-        simulate(folder / "log.parquet", machines=max(round(5_000 * scale), 10), days=10, carded=1.0)
+        simulate(folder / "log.parquet", machines=max(round(6_000 * scale), 10), days=10, carded=1.0)
         ingest(carded, [folder / "log.parquet"])
         sessionize(carded)
 

@@ -91,10 +91,10 @@ def flagged_by_month(months: list[dict[str, Any]]) -> go.Figure:
     return figure.update_yaxes(rangemode="tozero", tickformat=".0%")
 
 
-def player_months(months: pd.DataFrame, threshold: float, time_zone: str) -> go.Figure:
+def player_months(months: pd.DataFrame, threshold: float) -> go.Figure:
     """One player's score at each month's end. It has gaps where they had too little play or had stopped."""
     figure = go.Figure(
-        go.Scatter(x=months["date"].dt.tz_convert(time_zone).dt.date, y=months["score"], mode="lines+markers",
+        go.Scatter(x=months["date"].dt.date, y=months["score"], mode="lines+markers",
                    line_color=BLUE, text=months["status"].astype("str"),
                    hovertemplate="%{x|%e %b %Y}: %{y:.0%}, %{text}<extra></extra>")
     )  # fmt: skip

@@ -31,7 +31,8 @@ def history(play: Play, scorer: Scorer, date: pd.Timestamp, progress: Progress =
     dates, months = [*month_ends(play, date), date], []
     for number, end in enumerate(dates):
         progress(number / len(dates), "Scoring each month")
-        months.append(scorer.statuses(cohort_at(play, end, scorer.settings), end).assign(date=end))
+        statuses = scorer.statuses(cohort_at(play, end, scorer.settings), end)
+        months.append(statuses.assign(date=end.tz_convert(play.time_zone)))
     return pd.concat(months).sort_index(kind="stable").reset_index()
 
 

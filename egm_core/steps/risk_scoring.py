@@ -75,8 +75,7 @@ def score_players(
             players["months_flagged"] = monthly.months_flagged(months)
             progress(0.8, "Trying a lasting change and a short break")
             counts = months.groupby(["date", "status"], observed=False).size().unstack()
-            days = counts.index.tz_convert(workspace.time_zone).date
-            checks["months"] = counts.assign(date=days).to_dict("records")
+            checks["months"] = counts.assign(date=counts.index.date).to_dict("records")
             checks["response"] = monthly.response(play, scorer, until)
         players.to_parquet(draft.folder / SCORES)
         risk_inputs.write_json(draft.folder, "checks", checks)

@@ -50,7 +50,7 @@ def show(workspace: Workspace, has_model: bool, busy: bool) -> None:
     if behind:
         st.warning("Play or card links have changed since these markers were computed.", icon=":material/history:")
     if result is not None:
-        _show_result(workspace, result)
+        _show_result(result)
     with st.expander("Marker settings"):
         declared = [*MARKER_SETTINGS, *[SOURCE] * (len(found) > 1)]
         settings = widgets.parameter_inputs(declared, "markers", result.params if result else None)
@@ -58,7 +58,7 @@ def show(workspace: Workspace, has_model: bool, busy: bool) -> None:
         work.start(workspace, TOPIC, "Computing markers", compute_markers, settings)
 
 
-def _show_result(workspace: Workspace, result: Result) -> None:
+def _show_result(result: Result) -> None:
     markers, overview = _load(result.folder, result)
     facts = result.summary
     shown.figures(

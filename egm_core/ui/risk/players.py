@@ -46,7 +46,7 @@ def show(workspace: Workspace, report: Report, busy: bool) -> None:
     if scores is None:
         st.info("This model has not scored anyone yet.")
     else:
-        _show_scores(workspace, report, scores)
+        _show_scores(report, scores)
     arguments = {}
     help = "The same columns as the table that the model was trained on."
     if report.settings["source"] == "table" and (
@@ -57,7 +57,7 @@ def show(workspace: Workspace, report: Report, busy: bool) -> None:
         work.start(workspace, TOPIC, "Scoring players", score_players, arguments)
 
 
-def _show_scores(workspace: Workspace, report: Report, scores: Result) -> None:
+def _show_scores(report: Report, scores: Result) -> None:
     players = _load(scores.folder, scores)
     shown.figures({status: f"{scores.summary[name]:,}" for name, status in COUNTED.items()}, HELPS)
     st.caption(
@@ -79,12 +79,12 @@ def _show_scores(workspace: Workspace, report: Report, scores: Result) -> None:
     rows = chosen["selection"]["rows"] or [0]
     found = players[players["player_id"] == typed] if typed else listed.iloc[rows[0] : rows[0] + 1]
     if len(found):
-        _show_player(workspace, report, scores, found.iloc[0])
+        _show_player(report, scores, found.iloc[0])
     elif typed:
         st.info(f"No player {plain(typed)} played in the window. A replaced card is listed under its latest id.")
 
 
-def _show_player(workspace: Workspace, report: Report, scores: Result, player: pd.Series) -> None:
+def _show_player(report: Report, scores: Result, player: pd.Series) -> None:
     with st.container(border=True):
         st.subheader(plain(player["player_id"]), anchor=False)
         chance = f" {player['band']}: a {player['score']:.0%} chance of a positive screen."
@@ -96,4 +96,4 @@ def _show_player(workspace: Workspace, report: Report, scores: Result, player: p
         if report.settings["source"] != "table":
             months = load_months(scores, player["player_id"])
             if months["score"].count() > 1:
-                shown.chart(charts.player_months(months, report.flagged_from, workspace.time_zone), "player-months")
+                shown.chart(charts.player_months(months, report.flagged_from), "player-months")
