@@ -7,7 +7,7 @@ from egm_core.ui import work
 from egm_core.ui.page import in_demo, link, page, switch_demo
 from egm_core.ui.text import plain
 
-with page("home", "How do people play?") as workspace:
+with page("home", "Where does the work stand?") as workspace:
     st.write("From gaming machine logs to sessions, playstyles and personae, to understand play and reduce harm.")
 
     if in_demo() and not is_built(workspace):
@@ -19,7 +19,6 @@ with page("home", "How do people play?") as workspace:
 
     found = stages(workspace)
     upcoming = next_stage(found)
-    st.subheader("Where the work stands", anchor=False)
     for stage in found:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             link(stage.page, stage.task)

@@ -60,6 +60,7 @@ def test_real_roulette_bets_through_all_six_pages(tab, workspace):
         upload(tab, url, shared("roulette/bets.csv"))
         for field, column in {"Player": "ppt_id", "Amount": "total_amt_bet", "Credit": "new_bonus"}.items():
             choose(tab, field, column)
+            tab.keyboard.press("Escape")  # a box that takes two columns stays open
         press(tab, "Import 1 file")
         expect(tab.get_by_text("11,688 plays, 1,295 players: $6,011.30 staked, $5,707.70 won")).to_be_visible()
         from_sessions_to_classifiers(tab, "Quick punters")
@@ -80,7 +81,7 @@ def test_one_click_fills_every_page_of_a_demo_that_is_kept_apart(tab, workspace)
             go_to(tab, place.label)
             expect(tab.get_by_text("Simulated data").first).to_be_visible()
             if name not in ("home", "upload"):
-                shown = "[data-testid=stPlotlyChart], [data-testid=stMetric], [data-testid=stDataFrame], h3"
+                shown = "[data-testid=stPlotlyChart], [data-testid=stMetric], [data-testid=stDataFrame], .stHtml"
                 expect(tab.locator(shown).first).to_be_visible()
         press(tab, "Leave the demo")
         expect(tab.get_by_text("Nothing is stored yet")).to_be_visible()
