@@ -17,6 +17,7 @@ from egm_core.spreadsheets import write_table
 from egm_core.steps import classify as batch
 from egm_core.steps.live import STANDARD_INPUT, Follower
 
+TABLES = (".csv", ".parquet", ".xlsx")
 SIMULATED = "The model or this log is of simulated play."
 
 
@@ -51,6 +52,8 @@ def classify(
 
 
 def _score(files: tuple[str, ...], out: Path | None, **options: Any) -> None:
+    if out and not (out.suffix.lower() in TABLES and out.parent.is_dir()):  # said before the long work, not after
+        raise UserError(f"--out needs a file in a folder that exists, ending in one of {', '.join(TABLES)}.")
     found = batch.classify(console.open_workspace(), files, **options, progress=console.progress_lines())
     summary = found.summary
     if out:
@@ -70,7 +73,7 @@ def _score(files: tuple[str, ...], out: Path | None, **options: Any) -> None:
 
 
 def _follow(file: str, out: Path | None, **options: Any) -> None:
-    if out and out.suffix.lower() in (".csv", ".parquet", ".xlsx"):
+    if out and out.suffix.lower() in TABLES:
         raise UserError(f"--follow writes JSON lines. Name the file {out.with_suffix('.jsonl').name}.")
     if file != STANDARD_INPUT:
         Path(file).stat()  # a mistyped name must fail before --out is emptied

@@ -46,6 +46,7 @@ def report(result: Result) -> tuple[dict[str, Any], list[str]]:
     return data, [
         *lines,
         *(f"Cannot be computed: {reason}" for reason in findings.missing(summary)),
+        *findings.mostly_over(summary),
         findings.held_out(summary, result.params["latest_weeks"]),
         *findings.against_forest(summary),
         findings.recommendation(summary),

@@ -131,8 +131,10 @@ class Comparison:
                 return None
             paths = np.stack([self.fits[name][check].probabilities[part][among] for check in checks], axis=1)
             labels = self.data.labels[part][among]
-            error = calibration_error(paths[:, checks.index(reference)], labels)
-            found = deciding.trade_off(paths, checks, self.data.lengths(part)[among], labels)
+            lengths = self.data.lengths(part)[among]
+            reached = lengths[:, None] >= checks
+            error = calibration_error(paths[reached], np.repeat(labels, reached.sum(1)))
+            found = deciding.trade_off(paths, checks, lengths, labels)
             return {**found, "sessions": len(labels), "calibration_error": error}
 
         validation = curves(VALIDATION, checks[0] - 1)

@@ -3,16 +3,16 @@
 from typing import Any
 
 from egm_core import wording
-from egm_core.early.models import label
+from egm_core.early.models import label, reference_count
 
 LITTLE = 0.02  # of macro F1: a gain that is not worth waiting for
 
 
-def score(value: float | None, interval: list[float] | None = None) -> str:
+def score(value: float | None, interval: list[float] | None = None, places: int = 2) -> str:
     """`0.71 (0.66–0.76)`."""
     if value is None:
         return wording.MISSING
-    return f"{value:.2f}" + (f" ({interval[0]:.2f}–{interval[1]:.2f})" if interval else "")
+    return f"{value:.{places}f}" + (f" ({interval[0]:.{places}f}–{interval[1]:.{places}f})" if interval else "")
 
 
 def recommendation(summary: dict[str, Any]) -> str:
@@ -38,6 +38,18 @@ def against_forest(summary: dict[str, Any]) -> list[str]:
             chance = " That is within chance." if interval[0] <= 0 <= interval[1] else ""
             sentences.append(f"{text} (95% interval of its lead: {interval[0]:+.3f} to {interval[1]:+.3f}).{chance}")
     return sentences
+
+
+def mostly_over(summary: dict[str, Any]) -> list[str]:
+    """A warning, if most test sessions end before the count at which the headline figures are given."""
+    count = reference_count(row["transactions"] for row in summary["results"])
+    row = next(row for row in summary["results"] if row["transactions"] == count)
+    share = 1 - row["test_sessions_in_play"] / row["test_sessions"]
+    text = (
+        f"{wording.percent(share)} of the test sessions are over within {count} transactions, so the figure for all "
+        "sessions says little about recognising a persona during play. Smaller counts may say more."
+    )
+    return [text] if share > 0.5 else []
 
 
 def enough(summary: dict[str, Any]) -> str:

@@ -81,8 +81,9 @@ def fit_classic(
 
 
 def _adjust(data: Dataset, scores: np.ndarray, among: np.ndarray) -> Adjustment:
-    """From the validation sessions `among`, or from all if those are too few."""
-    rows = among if among.sum() >= FEWEST_SCORED else slice(None)
+    """From the validation sessions `among`, or from all if those are too few or all alike."""
+    telling = among.sum() >= FEWEST_SCORED and np.ptp(data.labels[VALIDATION][among]) > 0
+    rows = among if telling else slice(None)
     scores, labels = scores[rows], data.labels[VALIDATION][rows]
     calibration = calibrate(scores, labels)
     return Adjustment(calibration, *best_tilt(probabilities(scores, calibration), labels))

@@ -35,7 +35,7 @@ class LiveScorer:
 
     def add(self, batch: Batch) -> list[dict[str, Any]]:
         """What these rows decide, change or end, in their order."""
-        self.counts["rows_read"] += len(batch.rows) + len(batch.rejects) + batch.duplicates + batch.ignored
+        self.counts["rows_read"] += len(batch.rows) + len(batch.rejects) + batch.duplicates
         self.traits |= {trait for name, trait in _GIVES.items() if name in batch.rows.column_names}
         left_out = [(reject["line"], reject["reason"]) for reject in batch.rejects.to_pylist()]
         for row in _rows(batch.rows):

@@ -19,7 +19,7 @@ from egm_core.progress import Progress
 
 BLOCK, BLOCKS_A_POOL = 32, 256  # neighbours on disk share a machine, so blocks are small
 ROUNDS = 20
-MOST_EPOCHS, FEWEST_EPOCHS, SESSIONS_SEEN = 40, 2, 800_000
+MOST_EPOCHS, FEWEST_EPOCHS, SESSIONS_SEEN = 40, 2, 450_000
 CHUNK, CHUNKS_FOR_STOPPING = 256, 24
 UNSEEN_SHARE = 0.1  # of training sessions, shown with their games hidden so that a new game is familiar
 END_WEIGHT = 8.0  # the step after a session's end answers for every larger count

@@ -117,6 +117,7 @@ def test_roulette_says_what_cannot_be_computed(workspace):
     short, long = egm(workspace, "train", "--model", "tree", "--transactions", 5, "--transactions", 80)["results"]
     assert short["macro_f1_in_play"] > 0.3
     assert long["macro_f1"] > 0.7
+    assert "are over within 5 transactions" in findings.mostly_over(current_classifiers(workspace).summary)[0]
     assert long["macro_f1_in_play"] is None
     assert "still in play after 80 transactions" in long["reason_in_play"]
 

@@ -115,6 +115,8 @@ def headline(run: Run) -> None:
         },
         {"Recommended": findings.recommendation(summary)},
     )
+    for warning in findings.mostly_over(summary):
+        st.warning(f"{warning} {best['reason_in_play'] or ''}")
     for sentence in findings.against_forest(summary):
         st.markdown(plain(sentence))
 

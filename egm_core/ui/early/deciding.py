@@ -57,7 +57,7 @@ def deciding(run: Run) -> None:
     show.chart(trade_off_figure(fixed, alike, chosen), "trade-off")
     st.caption(
         f"On {wording.count(curves['sessions'], 'test session')} that reach the first check. Checks come at "
-        f"{', '.join(map(str, fixed['transactions']))} transactions. At {count}, the stated probability is on average "
+        f"{', '.join(map(str, fixed['transactions']))} transactions. A stated probability is on average "
         f"{100 * curves['calibration_error']:.1f} points from how often it is right. The starting setting was chosen "
         "on the validation sessions. To score a log with this one:"
     )
