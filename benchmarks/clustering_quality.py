@@ -49,7 +49,7 @@ def labels_of(
     return find_clusters(points, algorithm, algorithm.settle(settings), strata=strata, resamples=0).labels
 
 
-def given_k(name: str, k: int) -> dict[str, int]:
+def given_k(name: str, k: int | None) -> dict[str, int | None]:
     return {"k": k} if K in ALGORITHMS[name].parameters else {}
 
 
@@ -104,7 +104,7 @@ def scalers() -> Rows:
     """Mean ARI against the planted styles for each algorithm and scaler, with k set to the number of styles."""
     floors = [floor(machines=40, seed=seed) for seed in SEEDS]
 
-    def row(label: str, name: str, features: str | None, k: int) -> list[str]:
+    def row(label: str, name: str, features: str | None, k: int | None) -> list[str]:
         scores = (
             np.mean([ari(s["style"], labels_of(s, name, scaler, features, **given_k(name, k))) for s in floors])
             for scaler in SCALERS
@@ -114,6 +114,7 @@ def scalers() -> Rows:
     yield ["Algorithm", *(f"`{scaler}`" for scaler in SCALERS)]
     for name, algorithm in ALGORITHMS.items():
         yield row(algorithm.label, name, None, STYLES)
+    yield row("Gaussian mixture, choosing its own k", "gmm", None, None)
     yield row("The thesis's recipe, on its 13 features", "dbscan-kmeans", "segmentation", STYLES)
 
 

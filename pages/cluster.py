@@ -24,10 +24,10 @@ with page("cluster", "Which sessions are played alike?") as workspace:
         show_message(TOPIC)
     arguments = choose_and_start(workspace, sessions, busy)
 
-    view = widgets.view([RESULT_VIEW, "Quality", "Choose k or radius", "Compare runs", "Scalability"])
-    if view == "Choose k or radius":
+    view = widgets.view([RESULT_VIEW, "Quality", "Choose k", "Compare", "Scalability"])
+    if view == "Choose k":
         show_sweeps(workspace, arguments, busy)
-    elif view == "Compare runs":
+    elif view == "Compare":
         show_runs(workspace)
     elif view == "Scalability":
         show_scalability(workspace, arguments, busy)

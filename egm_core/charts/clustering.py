@@ -44,7 +44,7 @@ def flat_view(flat: pd.DataFrame, axes: Sequence[Mapping[str, Any]], looks: Look
 
 def _axis_title(axis: Mapping[str, Any]) -> str:
     parts = (f"{'higher' if w > 0 else 'lower'} {FEATURES[name].label.lower()}" for name, w in axis["loadings"].items())
-    return f"{', '.join(parts).capitalize()} →"
+    return f"{',<br>'.join(parts).capitalize()} →"
 
 
 def silhouette_plot(silhouettes: pd.DataFrame, overall: float, looks: Looks) -> go.Figure:

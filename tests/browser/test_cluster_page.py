@@ -21,13 +21,13 @@ def test_one_button_then_a_click_on_the_sweep_then_a_comparison(sessionized, tab
         expect(tab.locator(".st-key-weights")).to_contain_text("Mean stake")
         expect(tab.get_by_text("Silhouettes of")).to_be_visible()
 
-        view(tab, "Choose k or radius")
+        view(tab, "Choose k")
         expect(tab.locator(".st-key-k-distances")).to_contain_text("Proposed radius")
         tab.locator(".js-plotly-plot").first.locator(".point").first.click(force=True)
         expect(tab.get_by_test_id("stMetric").filter(has_text="Clusters")).to_have_text("Clusters2")
         assert sessionized.latest("clustering").params["settings"]["k"] == 2
 
-        view(tab, "Compare runs")
+        view(tab, "Compare")
         expect(tab.get_by_text("Agreement (ARI)")).to_be_visible()
         expect(tab.locator(".sankey-link").first).to_be_attached()
 
@@ -45,5 +45,5 @@ def test_names_show_as_typed_and_a_bad_setting_is_explained(sessionized, tab):
         settle(tab)
         press(tab, "Find clusters")
         expect(tab.get_by_text("Every session is noise")).to_be_visible()
-        for name in ("Quality", "Compare runs", "Scalability"):
+        for name in ("Quality", "Compare", "Scalability"):
             view(tab, name)

@@ -87,7 +87,7 @@ def _compared(_workspace: Workspace, first: int, second: int, folders: tuple[Pat
 
 
 def show_scalability(workspace: Workspace, arguments: dict[str, Any], busy: bool) -> None:
-    left, middle, right = st.columns([3, 2, 2], vertical_alignment="bottom")
+    left, middle, right = st.columns([5, 4, 3], vertical_alignment="bottom")
     names = left.multiselect(
         "Algorithms to time", ALGORITHMS, format_func=lambda name: ALGORITHMS[name].label, placeholder="All"
     )

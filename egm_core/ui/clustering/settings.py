@@ -24,7 +24,7 @@ KEY = "cluster"
 
 def choose_and_start(workspace: Workspace, sessions: Result, busy: bool) -> dict[str, Any]:
     """Draw the settings and the button. Returns the settings as arguments of `cluster`."""
-    left, middle, right = st.columns([3, 2, 2], vertical_alignment="bottom")
+    left, middle, right = st.columns([5, 4, 3], vertical_alignment="bottom")
     with left:
         name = parameter_input(ALGORITHM, KEY)
     algorithm = ALGORITHMS[name]
@@ -33,7 +33,7 @@ def choose_and_start(workspace: Workspace, sessions: Result, busy: bool) -> dict
     about = st.empty()
     with st.expander("Features, scaler and expert settings"):
         shared = _space(sessions.summary["traits"])
-        expert = parameter_inputs([*algorithm.parameters[1:], RESAMPLES, SEED], KEY)
+        expert = parameter_inputs([*algorithm.parameters[1:], RESAMPLES, SEED], KEY, columns=2)
     shared |= {"algorithm": name, "resamples": expert.pop("resamples"), "seed": expert.pop("seed")}
     arguments = shared | settings | expert
 

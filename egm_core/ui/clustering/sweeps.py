@@ -51,7 +51,7 @@ def _title(sweep: Result) -> str:
 
 def _new_sweep(workspace: Workspace, arguments: dict[str, Any], busy: bool) -> None:
     swept = ALGORITHMS[arguments["algorithm"]].swept
-    *columns, button = st.columns([3, 2, 2], vertical_alignment="bottom")
+    *columns, button = st.columns([5, 4, 3], vertical_alignment="bottom")
     ends = {}
     for column, end, label in zip(columns, ("low", "high"), (f"{swept.label}, from", "To"), strict=True):
         with column:
