@@ -23,7 +23,7 @@ def _menu() -> st.Page:
     global _built
     sections: dict[str, list[st.Page]] = {}
     for name, place in PAGES.items():
-        entry = st.Page(script(name), title=place.label, icon=f":material/{place.icon}:")
-        sections.setdefault(place.section, []).append(entry)
+        # No icon: Streamlit would fetch it from Google for the browser's tab.
+        sections.setdefault(place.section, []).append(st.Page(script(name), title=place.label))
     _built = True
     return st.navigation(sections, position="sidebar" if login.is_researcher() else "hidden", expanded=True)

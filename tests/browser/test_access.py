@@ -94,7 +94,7 @@ def test_partners_reach_only_their_page_and_the_history_has_everyones_name(brows
 
     researcher = signed_in(browser, url, "researcher")
     visit(researcher, f"{url}/personae")
-    researcher.get_by_role("button", name="Open and name").first.click()
+    researcher.get_by_test_id("stButton").get_by_role("button", name="Open").first.click()
     researcher.get_by_role("textbox", name="Name", exact=True).fill("Regulars")
     researcher.get_by_role("button", name="Save", exact=True).click()
     expect(researcher.get_by_text("“Regulars”").first).to_be_visible()

@@ -43,4 +43,4 @@ def test_an_installed_copy_serves_on_loopback_alone(tab, demo_template, tmp_path
             assert "simulated" in download.value.path().read_text().lower()
         else:
             expect(tab.get_by_text("once you publish them")).to_be_visible()
-    assert all(address.startswith((url, "data:", "blob:")) for address in asked)
+    assert [address for address in asked if not address.startswith((url, "data:", "blob:"))] == []

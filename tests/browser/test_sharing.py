@@ -24,7 +24,7 @@ def test_ten_readers_an_editor_a_worker_an_import_and_a_backup_at_once(browser, 
         readers = [new_tab(browser, height=700) for _ in READ]
         editor = new_tab(browser)
         visit(editor, f"{url}/personae?run={run}")
-        editor.get_by_role("button", name="Open and name").first.click()
+        editor.get_by_test_id("stButton").get_by_role("button", name="Open").first.click()
 
         job = jobs.start(demo, "cluster", "Clustering", cluster, {"seed": 1})
         shells = [
