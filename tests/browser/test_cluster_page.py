@@ -32,12 +32,17 @@ def test_one_button_then_a_click_on_the_sweep_then_a_comparison(sessionized, tab
         expect(tab.locator(".sankey-link").first).to_be_attached()
 
 
-def test_names_show_as_typed_and_a_bad_setting_is_explained(sessionized, tab):
+def test_names_as_typed_then_a_split_a_bad_radius_and_a_sweep(sessionized, tab):
     cluster(sessionized, algorithm="kmeans", k=2, resamples=0)
     name_persona(sessionized, cluster=0, name="<b>$5 to $10</b>")
     with dashboard(sessionized.path) as address:
         visit(tab, f"{address}/cluster")
         expect(tab.locator(".st-key-flat-view .legend")).to_contain_text("<b>$5 to $10</b>")
+
+        press(tab, "Split a cluster")
+        press(tab, "Split it")
+        expect(tab.get_by_test_id("stMetric").filter(has_text="Clusters")).to_have_text("Clusters3")
+        tab.keyboard.press("Escape")
 
         choose(tab, "Algorithm", "DBSCAN")
         tab.get_by_role("spinbutton", name="Radius").fill("0.001")
@@ -45,5 +50,7 @@ def test_names_show_as_typed_and_a_bad_setting_is_explained(sessionized, tab):
         settle(tab)
         press(tab, "Find clusters")
         expect(tab.get_by_text("Every session is noise")).to_be_visible()
-        for name in ("Quality", "Compare", "Scalability"):
+        for name in ("Quality", "Compare", "Scalability", "Choose k"):
             view(tab, name)
+        press(tab, "Try the range")
+        expect(tab.get_by_text("Noise: share of sessions")).to_be_visible()
