@@ -49,8 +49,9 @@ def scores(grid: pd.DataFrame, best: tuple[float, float]) -> go.Figure:
     heat = go.Heatmap(z=table, x=x, y=y, colorscale=style.SEQUENTIAL, texttemplate="%{z:.2f}", hovertemplate=hover)
     column, row = list(table.columns).index(best[0]), list(table.index).index(best[1])
     outline = {"x0": column - 0.5, "x1": column + 0.5, "y0": row - 0.5, "y1": row + 0.5}
+    across, up = THRESHOLD_TITLES.values()
     figure = go.Figure(heat).add_shape(type="rect", line={"color": style.RED, "width": 3}, **outline)
-    return style.finish(figure, *THRESHOLD_TITLES.values(), 380, xaxis_type="category", yaxis_type="category")
+    return style.finish(figure, across, up, 380, xaxis_type="category", yaxis_type="category")
 
 
 def gaps(counts: pd.DataFrame, idle_seconds: float) -> go.Figure:

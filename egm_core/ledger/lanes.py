@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 from math import ceil, log2
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -40,6 +40,11 @@ def shards(rows: int, rows_each: int, most: int = 1 << 20) -> list[Shard]:
 
 def take(columns: Columns, rows: np.ndarray | slice) -> Columns:
     return {name: values[rows] for name, values in columns.items()}
+
+
+def pick(columns: Columns, *names: str) -> Any:
+    """These columns in this order, as a kernel's arguments."""
+    return [columns[name] for name in names]
 
 
 def concatenate(pieces: Sequence[Columns]) -> Columns:

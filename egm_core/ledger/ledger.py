@@ -9,7 +9,7 @@ import numpy as np
 
 from egm_core.errors import UserError
 from egm_core.ledger import lanes, settling
-from egm_core.ledger.lanes import Columns, Shard
+from egm_core.ledger.lanes import Columns, Shard, pick
 from egm_core.ledger.parts import MOST_GROUPS, UNKNOWN, blank, lane_of
 from egm_core.logs.schema import TRANSACTIONS, WIN
 
@@ -83,17 +83,17 @@ class Ledger:
         duplicates = np.zeros(len(self.sources), np.int64)
         if len(self.sources) > 1:
             identity = ("event", "amount", "win", "credit", "machine_id", "player_id", "game_id")
-            columns = [rows[name] for name in ("lane", "timestamp", "source", *identity)]
-            rows = _without(rows, settling.find_duplicates(*columns, duplicates))
+            columns = pick(rows, "lane", "timestamp", "source", *identity)
+            rows = _without(rows, settling.find_duplicates(duplicates, *columns))
             if any(source.gives("sequence") for source in self.sources):
                 rows = _by_sequence_across_files(rows)
         if (rows["event"] == WIN).any():
-            folded = settling.fold_wins(*(rows[name] for name in ("lane", "event", "win", "hand_paid", "credit")))
+            folded = settling.fold_wins(*pick(rows, "lane", "event", "win", "hand_paid", "credit"))
             rows = _without(rows, folded)
         if "credit" in self.traits:
             edges = lanes.edges(rows["lane"])
             opening = carried(tails, "credit", rows["lane"][edges[:-1]])
-            money = (rows[name] for name in ("event", "amount", "win", "hand_paid", "credit"))
+            money = pick(rows, "event", "amount", "win", "hand_paid", "credit")
             rows["expected_credit"] = settling.follow_credit(edges, opening, *money)
         else:
             rows["credit"] = rows["expected_credit"] = np.zeros(len(rows["lane"]), np.int64)

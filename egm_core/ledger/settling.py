@@ -13,8 +13,9 @@ from egm_core.logs.schema import BET, BONUS, CASH_IN, WIN
 
 @njit(cache=True, nogil=True)
 def find_duplicates(
-    lane: np.ndarray, time: np.ndarray, source: np.ndarray, event: np.ndarray, amount: np.ndarray, win: np.ndarray,
-    credit: np.ndarray, machine: np.ndarray, player: np.ndarray, game: np.ndarray, by_source: np.ndarray,
+    by_source: np.ndarray, lane: np.ndarray, time: np.ndarray, source: np.ndarray, event: np.ndarray,
+    amount: np.ndarray, win: np.ndarray, credit: np.ndarray, machine: np.ndarray, player: np.ndarray,
+    game: np.ndarray,
 ) -> np.ndarray:  # fmt: skip
     """Mark rows that another file also holds, and count them in `by_source` against the later import.
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 from numba import njit
 
 from egm_core.ledger.ids import NOBODY
-from egm_core.ledger.lanes import Columns
+from egm_core.ledger.lanes import Columns, pick
 from egm_core.sessions.stretches import COUNTED, MEASURED
 
 _FIELDS = ("max_stake", "top_bets", "max_credit", "bet_gap", "game_changes")
@@ -18,7 +18,7 @@ def merge(stretches: Columns, sessions: Columns) -> Columns:
     totals = sessions | {name: _sums(stretches[name], first, stop) for name in COUNTED + MEASURED}
     ordered = np.zeros(len(first), _ORDERED)
     names = ("bets", "first_bet", "last_bet", "max_stake", "top_bets", "max_credit", "game_id")
-    _in_order(first, stop, *(stretches[name] for name in names), ordered)
+    _in_order(ordered, first, stop, *pick(stretches, *names))
     totals |= {name: np.ascontiguousarray(ordered[name]) for name in _FIELDS}
     totals["bet_gap_squares"] += ordered["gap_squares_between"]
     totals["bet_gaps"] = np.maximum(totals["bets"] - 1, 0)
@@ -42,8 +42,8 @@ def _sums(values: np.ndarray, first: np.ndarray, stop: np.ndarray) -> np.ndarray
 
 @njit(cache=True, nogil=True)
 def _in_order(
-    first: np.ndarray, stop: np.ndarray, bets: np.ndarray, first_bet: np.ndarray, last_bet: np.ndarray,
-    max_stake: np.ndarray, top_bets: np.ndarray, max_credit: np.ndarray, game: np.ndarray, totals: np.ndarray,
+    totals: np.ndarray, first: np.ndarray, stop: np.ndarray, bets: np.ndarray, first_bet: np.ndarray,
+    last_bet: np.ndarray, max_stake: np.ndarray, top_bets: np.ndarray, max_credit: np.ndarray, game: np.ndarray,
 ) -> None:  # fmt: skip
     for session in range(len(first)):
         total = totals[session]

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from egm_core.ledger.lanes import Columns
+from egm_core.ledger.lanes import Columns, pick
 from egm_core.sessions.features import CENTS, SECOND
 from egm_core.sessions.rule import Rules, ends_session, opens_session, weak_reasons
 
@@ -22,8 +22,8 @@ def outline(stretches: Columns, rules: Rules) -> Columns:
     """
     found = np.zeros(len(stretches["lane"]), _SESSION)
     pause, handover = round(rules.pause_seconds * SECOND), round(rules.handover_seconds * SECOND)
-    columns = (stretches[name] for name in NEEDED)
-    count = _walk(*columns, *rules.limits, pause, handover, round(rules.handover_credit * CENTS), found)
+    limits = (*rules.limits, pause, handover, round(rules.handover_credit * CENTS))
+    count = _walk(found, limits, *pick(stretches, *NEEDED))
     sessions = {name: np.ascontiguousarray(found[name][:count]) for name in _FIELDS}
     return sessions | {"weak": weak_reasons(sessions, rules)}
 
@@ -39,10 +39,11 @@ def session_of_stretch(sessions: Columns, stretches: int) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _walk(
+    found: np.ndarray, limits: tuple[bool, int, int, int, int, int],
     lane: np.ndarray, start: np.ndarray, end: np.ndarray, first_event: np.ndarray, last_event: np.ndarray,
-    credit: np.ndarray, rows: np.ndarray, bets: np.ndarray, bonus_games: np.ndarray, cash: bool, idle: int,
-    min_credit: int, pause: int, handover: int, handover_credit: int, found: np.ndarray,
+    credit: np.ndarray, rows: np.ndarray, bets: np.ndarray, bonus_games: np.ndarray,
 ) -> int:  # fmt: skip
+    cash, idle, min_credit, pause, handover, handover_credit = limits
     count = rows_before = 0
     is_open = False
     for stretch in range(len(lane)):

@@ -36,7 +36,7 @@ def choose(located: Columns, session_ids: Sequence[int] | None, first: int | Non
     if len(strange := positions[(positions < 0) | (positions >= count)]):
         raise UserError(f"There is no session {strange[0] + 1}. They are numbered from 1 to {count:,}.")
     wanted = lanes.take(located, positions)
-    return wanted | {"transactions": wanted["transactions"].clip(max=first)}
+    return wanted if first is None else wanted | {"transactions": np.minimum(wanted["transactions"], first)}
 
 
 def positions_in(rows: Columns, wanted: Columns) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from egm_core.ledger.ids import NOBODY
-from egm_core.ledger.lanes import Columns
+from egm_core.ledger.lanes import Columns, pick
 from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT
 from egm_core.sessions.features import SECOND
 
@@ -27,13 +27,13 @@ def cut(rows: Columns, seconds: float = CUT_SECONDS) -> Columns:
     One starts at each cash-in, after each cash-out, after each gap of `seconds` or more, and where the
     machine, card or game changes.
     """
-    marks = (rows[name] for name in ("lane", "timestamp", "event", "machine_id", "player_id", "game_id"))
-    starts = np.flatnonzero(_starts(*marks, round(seconds * SECOND)))
+    marks = pick(rows, "lane", "timestamp", "event", "machine_id", "player_id", "game_id")
+    starts = np.flatnonzero(_starts(round(seconds * SECOND), *marks))
     edges = np.append(starts, len(rows["lane"]))
     lasts = edges[1:] - 1
     totals = np.zeros(len(starts), _TOTALS)
-    money = (rows[name] for name in ("timestamp", "event", "amount", "win", "hand_paid", "credit", "game_id"))
-    _add_up(edges, *money, totals)
+    money = pick(rows, "timestamp", "event", "amount", "win", "hand_paid", "credit", "game_id")
+    _add_up(totals, edges, *money)
     return {
         **{name: rows[name][starts] for name in ("lane", "machine_id", "player_id", "venue_id")},
         "start": rows["timestamp"][starts],
@@ -48,8 +48,8 @@ def cut(rows: Columns, seconds: float = CUT_SECONDS) -> Columns:
 
 @njit(cache=True, nogil=True)
 def _starts(
-    lane: np.ndarray, time: np.ndarray, event: np.ndarray, machine: np.ndarray, player: np.ndarray,
-    game: np.ndarray, gap: int,
+    gap: int, lane: np.ndarray, time: np.ndarray, event: np.ndarray, machine: np.ndarray, player: np.ndarray,
+    game: np.ndarray,
 ) -> np.ndarray:  # fmt: skip
     starts = np.empty(len(lane), np.bool_)
     playing = NOBODY
@@ -72,8 +72,8 @@ def _starts(
 
 @njit(cache=True, nogil=True)
 def _add_up(
-    edges: np.ndarray, time: np.ndarray, event: np.ndarray, amount: np.ndarray, win: np.ndarray,
-    hand_paid: np.ndarray, credit: np.ndarray, game: np.ndarray, totals: np.ndarray,
+    totals: np.ndarray, edges: np.ndarray, time: np.ndarray, event: np.ndarray, amount: np.ndarray, win: np.ndarray,
+    hand_paid: np.ndarray, credit: np.ndarray, game: np.ndarray,
 ) -> None:  # fmt: skip
     for stretch in range(len(totals)):
         total = totals[stretch]

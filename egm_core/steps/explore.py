@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 import pandas as pd
 
@@ -52,12 +53,12 @@ def choices(workspace: Workspace, sessions: Result) -> Choices:
 def select(workspace: Workspace, sessions: Result, names: Sequence[str], chosen: Filter) -> pd.DataFrame:
     """These features of the sessions that pass the filter, with a column `weak`."""
     features.require(names, sessions.summary["traits"])
-    conditions = {
+    conditions: dict[str, Any] = {
         "start >= timezone(?, ?::TIMESTAMP)": chosen.first_day and [workspace.time_zone, chosen.first_day],
         "start < timezone(?, ?::TIMESTAMP + INTERVAL 1 DAY)": chosen.last_day
         and [workspace.time_zone, chosen.last_day],
-        "venue_id IN (SELECT unnest(?))": chosen.venues and [list(chosen.venues)],
-        "machine_id IN (SELECT unnest(?))": chosen.machines and [list(chosen.machines)],
+        "venue_id IN (SELECT unnest(?))": [list(chosen.venues)] if chosen.venues else None,
+        "machine_id IN (SELECT unnest(?))": [list(chosen.machines)] if chosen.machines else None,
         "CASE WHEN weak THEN ? ELSE ? END": [chosen.weak, chosen.kept],
     }
     used = {condition: values for condition, values in conditions.items() if values}

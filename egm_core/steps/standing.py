@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from egm_core import wording
-from egm_core.steps.personae import current_personae
+from egm_core.steps.personae import published_personae
 from egm_core.steps.sessions import outdated
 from egm_core.store.workspace import Workspace
 
@@ -20,27 +20,33 @@ def stages(workspace: Workspace) -> list[Stage]:
     log, sessions, run, published, models = map(
         workspace.latest, ("log", "sessions", "clustering", "personae", "classifiers")
     )
-    loaded = log and log.summary["transactions"] and wording.count(log.summary["transactions"], "transaction")
-    named = (
-        published and f"{wording.count(sum(p.playstyle for p in current_personae(workspace)), 'persona', 'personae')}"
-    )
+    rows = log.summary["transactions"] if log else 0
+    shown = sum(persona.playstyle for persona in published_personae(published)) if published else 0
     return [
-        Stage("upload", "Upload a log", loaded or None),
+        Stage("upload", "Upload a log", wording.count(rows, "transaction") if rows else None),
         Stage(
             "sessions",
             "Cut it into sessions",
-            sessions and f"{sessions.summary['kept']:,} kept, {sessions.summary['weak']:,} weak",
+            f"{sessions.summary['kept']:,} kept, {sessions.summary['weak']:,} weak" if sessions else None,
             bool(sessions and outdated(workspace, sessions)),
         ),
         Stage(
             "cluster",
             "Cluster the sessions",
-            run and wording.count(run.summary["clusters"], "cluster"),
+            wording.count(run.summary["clusters"], "cluster") if run else None,
             # Published personae take in newer sessions, so only an unpublished run falls behind.
             bool(run and not published and outdated(workspace, run)),
         ),
-        Stage("personae", "Name and publish personae", named and f"{named}, published on {published.created:%d %b %Y}"),
-        Stage("classifiers", "Recognise them early", models and f"Trained on {models.created:%d %b %Y}"),
+        Stage(
+            "personae",
+            "Name and publish personae",
+            f"{shown} published on {published.created:%d %b %Y}" if published else None,
+        ),
+        Stage(
+            "classifiers",
+            "Recognise them early",
+            f"Trained on {models.created:%d %b %Y}" if models and not models.summary["reason"] else None,
+        ),
     ]
 
 

@@ -16,7 +16,7 @@ SHOWN_ROWS = 2_000
 
 def table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
     """Show a table with its download. `name` is unique on the page; `options` go to `st.dataframe`."""
-    options = {"hide_index": True, "key": f"table-{name}", "placeholder": "–"} | options
+    options = {"hide_index": True, "key": f"table-{name}", "placeholder": "–", **options}
     selection = st.dataframe(frame.head(SHOWN_ROWS), **options)
     if len(frame) > SHOWN_ROWS:
         st.caption(f"The first {SHOWN_ROWS:,} of {len(frame):,} rows. The download has them all.")

@@ -34,9 +34,9 @@ def show_persona(study: Study, busy: bool) -> None:
     st.markdown(plain(sentence(profile)))
     st.caption(plain(facts(study, persona)))
     evidence = st.container(horizontal=True, gap="medium")
-    with evidence.container(width=380):
+    with evidence.container(width=340):
         show_editor(study, persona, busy)
-    with evidence.container(width=520):
+    with evidence.container(width=480):
         if len(personae) > 1:
             st.markdown("**What sets it apart:** its median against everyone else's")
             show.chart(difference_chart(profile.head(DRAWN), persona.colour), "differences")

@@ -16,7 +16,7 @@ from egm_core.ui.text import plain
 def show_cards(briefing: Briefing, workspace: Workspace, published: Result) -> None:
     with st.container(horizontal=True):
         for card in briefing.overview.cards:
-            with st.container(border=True, width=300, height="stretch", vertical_alignment="distribute"):
+            with st.container(border=True, width=268, height="stretch", vertical_alignment="distribute"):
                 st.html(card_html(briefing, card))
                 if card.group in briefing.playstyles:
                     with st.container():

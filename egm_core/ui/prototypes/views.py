@@ -37,7 +37,7 @@ def cards(profiles: Profiles, names: dict[int, str]) -> None:
         st.caption(EXPLANATIONS[method])
         with st.container(horizontal=True):
             for prototype in found:
-                with st.container(border=True, width=460, height="stretch"):
+                with st.container(border=True, width=400, height="stretch"):
                     _card(profiles, prototype, names, method)
 
 
