@@ -22,9 +22,9 @@ def mapped(pairs):
 
 def open_every_view(workspace, monkeypatch):
     monkeypatch.setenv("EGM_WORKSPACE", str(workspace.path))
-    opened = 0
+    # One visit for all, since a widget's value follows its key from page to page.
+    app, opened = AppTest.from_file(ROOT / "app.py", default_timeout=300).run(), 0
     for name in PAGES:
-        app = AppTest.from_file(ROOT / "app.py", default_timeout=300).run()
         app.switch_page(script(name)).run()
         views = next((group.options for group in app.segmented_control if group.key == "view"), [None])
         for view in views:

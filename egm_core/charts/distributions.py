@@ -54,4 +54,4 @@ def correlations(matrix: pd.DataFrame) -> go.Figure:
 
 
 def _axis(log: bool) -> dict[str, object]:
-    return {"type": "log", "dtick": "D2", "minorloglabels": "complete", "exponentformat": "none"} if log else {}
+    return {"type": "log", "dtick": 1, "exponentformat": "none"} if log else {}

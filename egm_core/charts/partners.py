@@ -103,6 +103,6 @@ def share_bars(
     axes: dict[str, Any] = (
         {"xaxis": along, "yaxis": across} if upright else {"xaxis": across, "yaxis": along | {"autorange": "reversed"}}
     )
-    height = (400 if upright else 90 + 30 * len(rows)) + 10 * len(parts)  # the legend grows downwards
+    height = (400 if upright else 90 + 30 * len(rows)) + 18 * len(parts)  # the legend grows downwards
     legend: dict[str, Any] = {"legend_traceorder": "normal", "legend_itemclick": False, "legend_itemdoubleclick": False}
     return finish(figure, height=height, barmode="stack", bargap=0.2, **axes, **legend)

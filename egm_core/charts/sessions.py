@@ -26,6 +26,9 @@ def funnel(found: Mapping[str, Any]) -> go.Figure:
     rows, colours, notes = zip(*stages.values(), strict=True)
     labels = [f"{count:,} rows{note}" for count, note in zip(rows, notes, strict=True)]
     bars = go.Bar(x=rows, y=list(stages), orientation="h", marker_color=colours, text=labels, hoverinfo="skip")
+    bars.update(
+        textposition=["inside" if count > found["rows"] / 2 else "outside" for count in rows], constraintext="none"
+    )
     return style.finish(go.Figure(bars), height=230, yaxis_autorange="reversed", xaxis_visible=False, margin_t=8)
 
 

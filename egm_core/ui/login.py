@@ -62,10 +62,13 @@ def turn_away() -> None:
         st.button("Sign out", on_click=st.logout)
 
 
-def sign_out_button(name: str) -> None:
-    if _secrets("auth"):
-        st.sidebar.caption(plain(f"Signed in as {name}"))
-        st.sidebar.button("Sign out", on_click=st.logout, icon=":material/logout:")
+def sign_out_button(who: access.Visitor) -> None:
+    if not _secrets("auth"):
+        return
+    # A partner has no menu, and a sidebar for this alone would crowd a tablet.
+    with st.sidebar if who.role == access.RESEARCHER else st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(plain(f"Signed in as {who.name}"))
+        st.button("Sign out", on_click=st.logout, icon=":material/logout:")
 
 
 def _secrets(section: str) -> Mapping[str, Any]:

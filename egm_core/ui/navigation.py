@@ -21,6 +21,7 @@ def ensure_menu() -> None:
 
 def _menu() -> st.Page:
     global _built
+    st.set_page_config(layout="wide", initial_sidebar_state=200)
     sections: dict[str, list[st.Page]] = {}
     for name, place in PAGES.items():
         # No icon: Streamlit would fetch it from Google for the browser's tab.

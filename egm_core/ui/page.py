@@ -22,7 +22,7 @@ from egm_core.ui.text import plain
 @contextmanager
 def page(name: str, title: str) -> Iterator[Workspace]:
     """Wrap a page's whole body: `with page("explore", "What do sessions look like?") as workspace:`."""
-    st.set_page_config(page_title=f"{PAGES[name].label} · EGM Personae", layout="wide")
+    st.set_page_config(page_title=f"{PAGES[name].label} · EGM Personae")
     navigation.ensure_menu()
     visitor = _admit(name)
     with messages():
@@ -56,7 +56,7 @@ def _sidebar(visitor: Visitor) -> None:
     if in_demo():
         st.query_params["demo"] = "1"  # so that a link or a reload stays in the demo
         st.sidebar.button("Leave the demo", on_click=switch_demo, args=[False], icon=":material/science_off:")
-    login.sign_out_button(visitor.name)
+    login.sign_out_button(visitor)
 
 
 def in_demo() -> bool:

@@ -24,6 +24,12 @@ def table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
     return selection
 
 
+def sentences(frame: pd.DataFrame, name: str) -> None:
+    """A short table whose text wraps, where the grid would cut it off."""
+    st.table(frame.map(plain).rename(columns=plain), hide_index=True, border="horizontal")
+    download(lambda: frame, name)
+
+
 def first_rows(frames: Callable[[], Iterator[pd.DataFrame]], name: str, labels: Mapping[str, str]) -> None:
     """Show the start of a long stream of rows, with a download of them all."""
     st.dataframe(next(frames()).head(SHOWN_ROWS).rename(columns=labels), hide_index=True, placeholder="–")

@@ -46,7 +46,7 @@ def test_from_ratings_and_screens_to_flags_with_reasons(workspace, tab, tmp_path
         press(tab, "Revalidate")
         assert workspace.latest("risk_validation").summary["figures"]["players"] > 200
 
-        visit(tab, f"{address}/risk?view=Specifications&confidence=18")
+        visit(tab, f"{address}/risk?view=Specifications&level=18")
         shows(tab, "A confidence level of 18% means flagging")
         press(tab, "Flag at this level")
         click(tab, "Players")

@@ -38,11 +38,8 @@ def show_side_by_side(briefing: Briefing) -> None:
     cards = {card.group: card for card in briefing.overview.cards}
     for column, persona in zip(st.columns(2, border=True), (first, second), strict=True):
         column.html(card_html(briefing, cards[persona.id]))
-    table = briefing.side_by_side(first, second)
-    # A static table wraps its sentences, where the grid would cut them off.
-    st.table(table.map(plain).rename(columns=plain), hide_index=True, border="horizontal")
+    show.sentences(briefing.side_by_side(first, second), "side by side")
     st.caption(plain(briefing.how_to_compare(first, second)))
-    show.download(lambda: table, "side by side")
 
 
 def show_mix(briefing: Briefing) -> None:

@@ -78,7 +78,7 @@ def _at_asked_confidence(workspace: Workspace, report: Report, busy: bool) -> Re
     in_use = round(100 * report.evaluation.confidence)
     row = st.container(horizontal=True, vertical_alignment="center", gap="medium")
     asked = row.slider(
-        "Confidence level you need", 5, 99, in_use, format="%d%%", key="confidence", bind="query-params",
+        "Confidence level you need", 5, 99, in_use, format="%d%%", key="level", bind="query-params",
         help=MEASURES["confidence"][1],
     )  # fmt: skip
     if row.button("Flag at this level", disabled=busy or asked == in_use):

@@ -44,10 +44,10 @@ def filters(workspace: Workspace, sessions: Result) -> Select:
 
 
 def distribution(select: Select, names: list[str]) -> None:
-    left, right = st.columns([3, 1], vertical_alignment="bottom")
+    left, right = st.columns([2, 1], vertical_alignment="bottom")
     with left:
         feature = FEATURES[widgets.feature_picker("Feature", names, "duration", "feature")]
-    wants_log = right.toggle("Log axis if skewed", True, key="log", bind="query-params")
+    wants_log = right.toggle("Log axis", True, help="Used where the values are skewed.", key="log", bind="query-params")
     frame = select([feature.name])
     values, weak = frame[feature.name].to_numpy(), frame["weak"].to_numpy()
     groups = {name: group for name, group in (("Kept", values[~weak]), ("Weak", values[weak])) if len(group)}

@@ -48,7 +48,7 @@ def funnel(workspace: Workspace, settings: dict[str, Any], saved: Result | None)
     if not found["kept"]:
         st.warning("No session is kept. Look at the reasons below, and at One day, before going on.")
     reasons = [(rule[0].label, found["weak_reasons"][name], rule[0].help) for name, rule in WEAK_RULES.items()]
-    show.table(pd.DataFrame(reasons, columns=["Weak because", "Sessions", "Rule"]), "weak sessions")
+    show.sentences(pd.DataFrame(reasons, columns=["Weak because", "Sessions", "Rule"]), "weak sessions")
 
 
 def check(workspace: Workspace, log: Result, settings: dict[str, Any]) -> None:
@@ -107,7 +107,7 @@ def feature_list(log: Result) -> None:
         )
         for name, feature in features.FEATURES.items()
     ]
-    show.table(pd.DataFrame(rows, columns=["Feature", "Meaning", "Presets", "Available"]), "features", height=600)
+    show.sentences(pd.DataFrame(rows, columns=["Feature", "Meaning", "Presets", "Available"]), "features")
 
 
 def _tuning() -> Any:
