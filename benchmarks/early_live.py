@@ -28,6 +28,7 @@ def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
         number = timed(train_with, workspace, {"models": [model], "epochs": 10}).value.id
         command = [sys.executable, "-m", "egm_core.cli", "classify", "--follow"]
         command += ["--workspace", str(workspace.path), "--classifiers", str(number)]
+        command += ["--confidence", "0.5", "--steady", "1"]  # low, so that there are many decisions to time
         delays = _paced(command, lines[: 1 + round(RATE * SECONDS * scale)], folder / "growing.csv")
         yield {
             "work": f"{label(model)}, {MACHINES:,} machines at {RATE:,} rows a second: 99th percentile of the delay",

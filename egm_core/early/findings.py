@@ -37,6 +37,13 @@ def against_forest(summary: dict[str, Any]) -> list[str]:
         else:
             chance = " That is within chance." if interval[0] <= 0 <= interval[1] else ""
             sentences.append(f"{text} (95% interval of its lead: {interval[0]:+.3f} to {interval[1]:+.3f}).{chance}")
+    best, leads = summary["recommended"], {row["model"]: row["lead"] or 0 for row in summary["against_forest"]}
+    ahead = max(("forest", *(name for name in leads if name in summary["stored"])), key=lambda name: leads.get(name, 0))
+    if best in ("forest", *leads) and leads.get(ahead, 0) > leads.get(best, 0):
+        sentences.append(
+            f"The test puts {label(ahead)} ahead, but the recommendation rests on the validation sessions, which "
+            f"favoured {label(best)}."
+        )
     return sentences
 
 

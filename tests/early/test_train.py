@@ -92,7 +92,7 @@ def test_a_network_with_more_data_is_also_trained_at_the_forests_size(clustered)
     sizes = {row["model"]: row["training_sessions"] for row in summary["results"]}
     assert sizes == {"forest": 100, "mclstm": summary["split"]["training"], "mclstm-equal": 100}
     f1 = {row["model"]: row["macro_f1_in_play"] for row in summary["results"]}
-    for row, sentence in zip(summary["against_forest"], findings.against_forest(summary), strict=True):
+    for row, sentence in zip(summary["against_forest"], findings.against_forest(summary)[:2], strict=True):
         assert row["lead"] == pytest.approx(f1[row["model"]] - f1["forest"])
         assert ("loses to the forest" in sentence) == (row["lead"] <= 0)
     assert set(load_details(result)["reliance"]["mclstm"]["series"]) == {"Game", "Stake", "Time between rows", "Credit"}
@@ -186,3 +186,13 @@ def test_inputs_made_on_dask_give_the_same_figures(clustered):
         remote, scored = egm(clustered, "train", *QUICK, *options), egm(clustered, "classify", SAMPLE_LOG, *options)
     assert remote["results"][0]["macro_f1"] == egm(clustered, "train", *QUICK)["results"][0]["macro_f1"]
     assert scored == egm(clustered, "classify", SAMPLE_LOG)
+
+
+@pytest.mark.parametrize(
+    ("recommended", "lead", "ahead"),
+    [("forest", 0.02, "MCLSTM"), ("mclstm", -0.02, "Random forest"), ("forest", -0.02, None), ("mclstm", 0.02, None)],
+)
+def test_it_is_said_when_the_test_and_the_recommendation_disagree(recommended, lead, ahead):
+    row = {"model": "mclstm", "transactions": 40, "lead": lead, "interval": [lead - 0.01, lead + 0.01]}
+    _, *notes = findings.against_forest({"recommended": recommended, "stored": ["mclstm"], "against_forest": [row]})
+    assert [note.split(",")[0] for note in notes] == ([f"The test puts {ahead} ahead"] if ahead else [])
