@@ -71,12 +71,14 @@ def polars_script(log: Path, out: Path) -> int:
     column = pl.col
     event, amount, credit, time = column("event"), column("amount"), column("credit"), column("timestamp")
     bet, bonus, pause = event == "bet", event == "bonus", (column("gap") > 60) & ~column("ends")
-    kinds = dict.fromkeys(KINDS, pl.Categorical) | dict.fromkeys(("amount", "win", "credit"), pl.Float64)
+    kinds = dict.fromkeys(KINDS, pl.String) | dict.fromkeys(("amount", "win", "credit"), pl.Float64)
     last = (column("machine_id") != column("machine_id").shift(-1)).fill_null(True)
     bet_time = pl.when(bet).then(time).forward_fill().shift()
     bet_run = pl.when(bet).then(column("run")).forward_fill().shift()
     sessions = (
-        pl.scan_csv(log, schema_overrides=kinds | {"timestamp": pl.Datetime("us")})
+        pl.scan_csv(log, schema_overrides=kinds)
+        # Converting after the read is over twice as fast as asking the reader for these types.
+        .with_columns(column(*KINDS).cast(pl.Categorical), time.str.to_datetime("%Y-%m-%d %H:%M:%S", cache=False))
         .sort(column("machine_id").to_physical(), "timestamp", maintain_order=True)
         .with_columns(gap=(time.shift(-1) - time).dt.total_seconds())
         .with_columns(ends=last | ((credit < 1) & ((event == "cash_out") | (column("gap") > 180))))
@@ -117,4 +119,5 @@ def duckdb_scan(log: Path) -> int:
     """Parse every column and keep nothing."""
     import duckdb
 
+    duckdb.execute("SET enable_progress_bar = false")
     return duckdb.execute("SELECT count(*), count(COLUMNS(*)) FROM read_csv(?)", [str(log)]).fetchall()[0][0]

@@ -67,7 +67,7 @@ def show_specification(workspace: Workspace, report: Report, busy: bool) -> None
         if isinstance(block, str):
             st.markdown(plain(block))
         elif isinstance(block, pd.DataFrame):
-            show.table(block, name)
+            (show.sentences if "Meaning" in block else show.table)(block, name)
         else:
             show.chart(block, name)
     if number == SHELF_LIFE:
