@@ -34,6 +34,18 @@ class Source:
     def plays(self) -> int:
         return self.summary["events"]["bet"] + self.summary["events"]["bonus"]
 
+    @property
+    def wins(self) -> str | None:
+        """How the file writes prizes, or None where it has too few plays to tell."""
+        if self.summary["events"]["win"]:
+            return "as rows of their own"
+        if self.summary["won"]:
+            return "on the plays"
+        return "not at all" if self.plays >= LOSING_STREAK else None
+
+    def overlaps(self, other: "Source") -> bool:
+        return self.summary["first"] <= other.summary["last"] and other.summary["first"] <= self.summary["last"]
+
     def gives(self, field: str) -> bool:
         return field in self.summary["fields"]
 

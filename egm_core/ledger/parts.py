@@ -40,6 +40,7 @@ class _Written:
     names: pa.Table
     events: np.ndarray
     fields: set[str]
+    won: int
     first: int
     last: int
     rises: int  # steps forward in time within a lane
@@ -81,6 +82,7 @@ def store_file(reader: LogReader, folder: Path, has_cash: bool, progress: Progre
         **{name: counts[name] for name in ("rows", "rejected", "replayed", "ignored")},
         "events": dict(zip(EVENTS, sum(part.events for part in written).tolist(), strict=True)),  # type: ignore[union-attr]
         "fields": sorted(set().union(*(part.fields for part in written))),
+        "won": sum(part.won for part in written),
         "first": min(part.first for part in written),
         "last": max(part.last for part in written),
         "newest_first": not any(part.rises for part in written) and sum(part.falls for part in written) > 1,
@@ -122,6 +124,7 @@ def _write_part(tables: list[pa.Table], path: Path, has_cash: bool) -> _Written:
         ids.merge_names(column.names() for field in coded.values() for column in field),
         events,  # type: ignore[arg-type]
         fields,
+        int(np.sum(columns.get("win", 0))),
         int(times.min()),
         int(times.max()),
         int(np.count_nonzero(same_lane & (times[1:] > times[:-1]))),

@@ -80,6 +80,7 @@ def open_log(table: Table, mapping: Mapping, zone: str, group: Sequence[Table] =
     currencies = [mapping.currency] if mapping.currency else sorted(parser.conventions.possible("currency") or ())
     details = {
         "form": table.form,
+        "fingerprint": table.source.fingerprint(table.name.removeprefix(table.source.name)),
         "columns": columns,
         "unread": [column for column in sample.columns if column not in read][:50],
         "currencies": currencies,

@@ -54,6 +54,7 @@ def add_imports(
         log = stack.enter_context(workspace.draft("log", [*imports_of(workspace, before), *drafts]))
         _build(log, kept, new, before, workspace.time_zone, scheduler, within(progress, 0.75, 1))
         duplicates = log.summary["duplicates"][len(kept) :]
+        _refuse_double_counting([*imports_of(workspace, before), *drafts], [*kept, *new], duplicates)
         counts = [row_counts(source.name, source.summary, n) for source, n in zip(new, duplicates, strict=True)]
         if before is None or any(count["rows_accepted"] for count in counts) or _knows_more(log, before):
             *imported, before = workspace.commit_all([*drafts, log])
@@ -75,6 +76,27 @@ def remove_import(workspace: Workspace, *, number: int, progress: Progress = sil
             sources = [Source(result.params["name"], result.folder, result.summary) for result in left]
             _build(log, sources, [], None, workspace.time_zone, None, progress)
             return workspace.commit(log)
+
+
+def _refuse_double_counting(records: list[Result | Draft], sources: list[Source], duplicates: list[int]) -> None:
+    """Stop where the new sources, which come last, repeat earlier rows in a form that is not seen as duplicate."""
+    prints = [record.params["details"]["fingerprint"] for record in records]
+    for position, repeated in enumerate(duplicates, len(sources) - len(duplicates)):
+        source = sources[position]
+        for earlier, fingerprint in zip(sources[:position], prints, strict=False):
+            way_out = (
+                "Nothing was imported. To replace it, first remove it under Data quality or with: egm imports remove"
+            )
+            if fingerprint == prints[position] and repeated < min(earlier.summary["rows"], source.summary["rows"]):
+                raise UserError(
+                    f"{source.name} is already imported as {earlier.name}, and is now read differently, so its rows "
+                    f"would count twice. {way_out}"
+                )
+            if repeated and source.overlaps(earlier) and len({source.wins, earlier.wins} - {None}) > 1:
+                raise UserError(
+                    f"{source.name} writes wins {source.wins}, and repeats rows of the time of {earlier.name}, which "
+                    f"writes them {earlier.wins}, so winning plays would count twice. {way_out}"
+                )
 
 
 def _knows_more(log: Draft, before: Result) -> bool:

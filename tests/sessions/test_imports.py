@@ -76,6 +76,21 @@ def test_the_same_file_twice_counts_once_but_twin_plays_in_it_both_count(workspa
     assert (triplets["rows_accepted"], triplets["rows_duplicate"], triplets["wagered"]) == (1, 3, 3)
 
 
+def test_the_same_file_read_another_way_is_refused_unless_it_only_adds_rows(workspace, tmp_path):
+    file = write_log(tmp_path / "log.csv", [*VISIT, *by_hand((20, "top up", 5, 0, 5))])
+    assert egm(workspace, "ingest", file)["rows_rejected"] == 1
+    for option in (["--cents"], ["--time-zone", "Europe/Oslo"]):
+        assert "count twice" in egm_error(workspace, "ingest", file, *option)
+    mended = egm(workspace, "ingest", file.rename(tmp_path / "renamed.csv"), "--event", "top up=cash_in")
+    assert (mended["rows_accepted"], mended["wagered"], mended["cash_in"]) == (1, 2, 15)
+
+
+def test_an_overlap_that_writes_wins_another_way_is_refused(workspace, tmp_path):
+    ingest(workspace, [write_log(tmp_path / "folded.csv", VISIT)])
+    apart = by_hand((0, "cash_in", 10), (5, "bet", 1), (9, "bet", 1), (10, "win", 3), (15, "cash_out", 11))
+    assert "count twice" in egm_error(workspace, "ingest", write_log(tmp_path / "apart.csv", apart))
+
+
 def test_a_later_log_ends_an_unfinished_session_and_folds_its_win(workspace, tmp_path):
     evening = write_log(tmp_path / "1.csv", by_hand((590, "cash_in", 10), (598, "bet", 1)))
     morning = write_log(tmp_path / "2.csv", by_hand((601, "win", 4), (610, "cash_out", 13)))

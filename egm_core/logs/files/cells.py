@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from egm_core.errors import UserError
+from egm_core.logs.files.sources import Source
 
 Reject = tuple[int, str, str]  # line, reason, text
 # Column -> the type that it probably has. A form may give that type, or text, or its own.
@@ -33,6 +34,9 @@ class Piece:
 
 
 class Table(Protocol):
+    @property
+    def source(self) -> Source: ...
+
     @property
     def name(self) -> str: ...
 

@@ -2,6 +2,7 @@
 
 import errno
 import gzip
+import hashlib
 import io
 import re
 import zipfile
@@ -64,6 +65,11 @@ class Source:
     def head(self, size: int) -> bytes:
         with self.open() as file:
             return file.stream.read(size)
+
+    def fingerprint(self, part: str = "") -> str:
+        """Knows the file, or a `part` of it such as a sheet, under any name, from its size and its start."""
+        with self.open() as file:
+            return hashlib.sha256(f"{file.size} {part} ".encode() + file.stream.read(1 << 20)).hexdigest()
 
     def seekable(self) -> Path | io.BytesIO:
         """For the forms that are not read from start to end."""

@@ -45,7 +45,7 @@ class SasLog:
 
     @property
     def details(self) -> dict[str, Any]:
-        return {"form": "SAS events"}
+        return {"form": "SAS events", "fingerprint": self.source.fingerprint()}
 
     def batches(self, progress: Progress = silent) -> Iterator[schema.Batch]:
         decoder = Decoder(self.name)
