@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 from functools import lru_cache
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,15 @@ from egm_core.sessions.settings import WEAK_REASONS
 from egm_core.steps.log import current_log, files_of, lane_field, ledger_of, stretches_of
 from egm_core.store.workspace import Workspace
 
+_loading = Lock()  # two visitors must not each load a million sessions' stretches
+
 
 def preview(workspace: Workspace, **settings: Any) -> dict[str, Any]:
     """The funnel that `sessionize` would give with these settings, from the whole log."""
     log, rules = current_log(workspace), _quick_rules(workspace, settings)
-    return tuning.preview(_in_memory(tuple(files_of(workspace, log, "stretches")), log.summary["stretches"]), rules)
+    with _loading:
+        loaded = _in_memory(tuple(files_of(workspace, log, "stretches")), log.summary["stretches"])
+    return tuning.preview(loaded, rules)
 
 
 def survey(workspace: Workspace, **settings: Any) -> tuning.Survey:

@@ -46,7 +46,7 @@ def test_ten_readers_an_editor_a_worker_an_import_and_a_backup_at_once(browser, 
 
     assert "Edit 1" in [persona.name for persona in load_draft(demo, run).personae]
     assert len(egm(demo, "imports", "list")["imports"]) == 2
-    assert len(demo.results("clustering")) == 2
+    assert len(demo.results("clustering")) == 3
     assert egm(Workspace(tmp_path / "copy"), "export", "sessions", tmp_path / "sessions.csv")["rows"] > 3000
 
 

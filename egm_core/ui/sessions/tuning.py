@@ -1,6 +1,7 @@
 """The views of the Sessions page. Each shows the settings on screen, saved or not."""
 
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import pandas as pd
@@ -108,6 +109,12 @@ def feature_list(log: Result) -> None:
         for name, feature in features.FEATURES.items()
     ]
     show.sentences(pd.DataFrame(rows, columns=["Feature", "Meaning", "Presets", "Available"]), "features")
+
+
+@st.cache_resource(max_entries=1, show_spinner=False)
+def warm_up(_workspace: Workspace, log: Path) -> None:
+    """Load what a preview needs while the user reads the page, so that the first move of a slider is quick too."""
+    Thread(target=lambda: _tuning().preview(_workspace), daemon=True).start()
 
 
 def _tuning() -> Any:
