@@ -31,16 +31,16 @@ def build_demo(demo: Workspace, *, progress: Progress = silent) -> None:
         clustering.cluster(demo, algorithm="kmeans", k=6, resamples=0)
         progress(0.35, "Timing the algorithms")
         clustering_lab.measure_scalability(demo, algorithms=["kmeans", "gmm", "dbscan", "birch"], budget=5)
-        analyse(demo, progress=within(progress, 0.35, 0.85))
+        analyse(demo, resamples=4, progress=within(progress, 0.35, 0.85))
         risk_demo.add_risk_demo(demo, progress=within(progress, 0.85, 1))
         demo.record("demo", "built", {})
 
 
-def analyse(workspace: Workspace, *, progress: Progress = silent) -> None:
+def analyse(workspace: Workspace, *, resamples: int | None = None, progress: Progress = silent) -> None:
     """Take sessions through every later stage on its defaults, publishing the suggested names."""
     from egm_core.steps import clustering, personae_edits, personae_publishing, prototypes, train
 
-    clustering.cluster(workspace, progress=within(progress, 0, 0.4))
+    clustering.cluster(workspace, resamples=resamples, progress=within(progress, 0, 0.4))
     personae_edits.accept_suggestions(workspace)
     personae_publishing.publish(workspace)
     prototypes.find_prototypes(workspace, progress=within(progress, 0.4, 0.6))
