@@ -26,7 +26,7 @@ class Replay:
     def answers(self, rule: "Rule") -> pd.Series:
         """The persona's number that stands after each check, or NOT_YET."""
         paths = self.probabilities.loc[self.checks].to_numpy()[None]
-        return pd.Series(rule.answers(paths, np.ones(paths.shape[:2], bool))[0], self.checks)
+        return pd.Series(rule.answers(paths, np.ones(paths.shape[:2], bool))[0], np.array(self.checks, int))
 
 
 def replay(workspace: Workspace, result: Result, scorer: "Scorer", session_id: int) -> Replay:

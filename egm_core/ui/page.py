@@ -22,7 +22,6 @@ from egm_core.ui.text import plain
 @contextmanager
 def page(name: str, title: str) -> Iterator[Workspace]:
     """Wrap a page's whole body: `with page("explore", "What do sessions look like?") as workspace:`."""
-    st.set_page_config(page_title=f"{PAGES[name].label} · EGM Personae")
     navigation.ensure_menu()
     visitor = _admit(name)
     with messages():

@@ -58,9 +58,10 @@ def test_the_sample_log_through_all_six_pages(tab, workspace):
 def test_real_roulette_bets_through_all_six_pages(tab, workspace):
     with dashboard(workspace.path) as url:
         upload(tab, url, shared("roulette/bets.csv"))
-        for field, column in {"Player": "ppt_id", "Amount": "total_amt_bet", "Credit": "new_bonus"}.items():
-            choose(tab, field, column)
-            tab.keyboard.press("Escape")  # a box that takes two columns stays open
+        choose(tab, "Amount", "total_amt_bet")
+        choose(tab, "Credit", "new_bonus")
+        choose(tab, "Player", "ppt_id")
+        tab.get_by_text("Which column is which?").click()  # a box that takes two columns stays open
         press(tab, "Import 1 file")
         expect(tab.get_by_text("11,688 plays, 1,295 players: $6,011.30 staked, $5,707.70 won")).to_be_visible()
         from_sessions_to_classifiers(tab, "Quick punters")

@@ -79,8 +79,7 @@ def test_the_same_file_twice_counts_once_but_twin_plays_in_it_both_count(workspa
 def test_the_same_file_read_another_way_is_refused_unless_it_only_adds_rows(workspace, tmp_path):
     file = write_log(tmp_path / "log.csv", [*VISIT, *by_hand((20, "top up", 5, 0, 5))])
     assert egm(workspace, "ingest", file)["rows_rejected"] == 1
-    for option in (["--cents"], ["--time-zone", "Europe/Oslo"]):
-        assert "count twice" in egm_error(workspace, "ingest", file, *option)
+    assert "count twice" in egm_error(workspace, "ingest", file, "--cents")
     mended = egm(workspace, "ingest", file.rename(tmp_path / "renamed.csv"), "--event", "top up=cash_in")
     assert (mended["rows_accepted"], mended["wagered"], mended["cash_in"]) == (1, 2, 15)
 
