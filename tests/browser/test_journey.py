@@ -65,7 +65,7 @@ def test_real_roulette_bets_through_all_six_pages(tab, workspace):
         press(tab, "Import 1 file")
         expect(tab.get_by_text("11,688 plays, 1,295 players: $6,011.30 staked, $5,707.70 won")).to_be_visible()
         from_sessions_to_classifiers(tab, "Quick punters")
-        expect(tab.get_by_text("cannot be computed").first).to_be_visible()
+        expect(tab.get_by_text("still in play after 40 transactions; a figure needs 20").first).to_be_visible()
         go_to(tab, "Sessions")
         expect(tab.get_by_text("no cash-in or cash-out rows, these cannot be computed")).to_be_visible()
         assert tab.get_by_text("Simulated data").count() == 0
