@@ -10,7 +10,7 @@ demo: .venv/installed
 	$(BIN)/egm demo
 
 test: .venv/installed
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 check: .venv/installed
 	$(BIN)/ruff check .

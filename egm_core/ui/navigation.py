@@ -21,11 +21,12 @@ def ensure_menu() -> None:
 
 def _menu() -> st.Page:
     global _built
+    st.set_page_config(layout="wide", initial_sidebar_state=200)  # a width counts only before the menu is drawn
     sections: dict[str, list[st.Page]] = {}
     for name, place in PAGES.items():
         # No icon: Streamlit would fetch it from Google for the browser's tab.
         sections.setdefault(place.section, []).append(st.Page(script(name), title=place.label))
     _built = True
     chosen = st.navigation(sections, position="sidebar" if login.is_researcher() else "hidden", expanded=True)
-    st.set_page_config(page_title=f"{chosen.title} · EGM Personae", layout="wide", initial_sidebar_state=200)
+    st.set_page_config(page_title=f"{chosen.title} · EGM Personae")
     return chosen
