@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -22,6 +23,12 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True)
 def _away_from_real_work(tmp_path, monkeypatch):
     monkeypatch.setenv("EGM_WORKSPACE", str(tmp_path / "default-workspace"))
+
+
+@pytest.fixture(autouse=True)
+def _main_module_restored(monkeypatch):
+    """AppTest leaves its script as __main__, which every process spawned later would run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture
