@@ -13,14 +13,13 @@ from numba import njit
 
 from egm_core import parallel
 from egm_core.errors import UserError
-from egm_core.ledger import ids, lanes
+from egm_core.ledger import NAMES_FILE, REJECTS_FILE, ids, lanes
 from egm_core.logs.schema import CASH_IN, CASH_OUT, EVENTS, ID_COLUMNS, REJECTS, LogReader
 from egm_core.progress import Progress, silent
 
 PART_ROWS = 3_000_000
 GROUP_ROWS, MOST_GROUPS = 8_192, 128
 UNKNOWN = np.iinfo(np.int64).min  # a credit or sequence that the file does not give
-REJECTS_FILE, NAMES_FILE = "rejects.parquet", "names.parquet"
 
 
 def blank(name: str) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import pyarrow.parquet as pq
 
+from egm_core.ledger import REJECTS_FILE
 from egm_core.logs.schema import REJECTS
 from egm_core.steps.log import imports_of
 from egm_core.store.records import Result
@@ -67,7 +68,7 @@ def rejects(workspace: Workspace) -> Iterator[pd.DataFrame]:
     columns = ["file", *REJECTS.names]
     found = False
     for result in imports_of(workspace, workspace.latest("log")):
-        with pq.ParquetFile(result.folder / "rejects.parquet") as file:
+        with pq.ParquetFile(result.folder / REJECTS_FILE) as file:
             for batch in file.iter_batches():
                 found = True
                 yield batch.to_pandas().assign(file=result.params["name"])[columns]

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from egm_core import parallel
 from egm_core.errors import UserError
-from egm_core.ledger import ids, lanes, parts
+from egm_core.ledger import NAMES_FILE, ids, lanes, parts
 from egm_core.ledger.ledger import Ledger, Source, traits_of
 from egm_core.logs.schema import SIMULATED_PREFIX, LogReader
 from egm_core.progress import Progress, silent, within
@@ -141,8 +141,8 @@ def _build(
     else:
         digest_into(Ledger(sources, traits), None)
         named = [source.folder for source in sources]
-    names = ids.merge_names(pq.ParquetFile(folder / parts.NAMES_FILE).read() for folder in named)
-    pq.write_table(names, log.folder / parts.NAMES_FILE)
+    names = ids.merge_names(pq.ParquetFile(folder / NAMES_FILE).read() for folder in named)
+    pq.write_table(names, log.folder / NAMES_FILE)
     fields = Counter({row["values"]: row["counts"] for row in pc.value_counts(names["field"]).to_pylist()})
     log.summary |= {
         "traits": traits,

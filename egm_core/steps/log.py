@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import pyarrow.parquet as pq
 
 from egm_core.errors import UserError
+from egm_core.ledger import NAMES_FILE
 from egm_core.store.records import Result
 from egm_core.store.workspace import Workspace
 
@@ -49,7 +50,7 @@ def ledger_of(workspace: Workspace, log: Result) -> "Ledger":
 def names_of(log: Result) -> "Names":
     from egm_core.ledger.ids import Names
 
-    with pq.ParquetFile(log.folder / "names.parquet") as file:
+    with pq.ParquetFile(log.folder / NAMES_FILE) as file:
         return Names(file.read())
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
+from egm_core.ledger import NAMES_FILE, REJECTS_FILE
 from egm_core.logs.schema import EVENTS
 from egm_core.steps.log import current_log, files_of, imports_of, lane_field
 from egm_core.store.query import query
@@ -27,7 +28,7 @@ def busiest_days(workspace: Workspace, most: int = 10_000) -> pd.DataFrame:
 
 def reject_reasons(workspace: Workspace) -> pd.DataFrame:
     """How many `rows` were set aside for each `reason`, commonest first."""
-    files = [str(result.folder / "rejects.parquet") for result in imports_of(workspace, current_log(workspace))]
+    files = [str(result.folder / REJECTS_FILE) for result in imports_of(workspace, current_log(workspace))]
     return query(
         "SELECT reason, count(*) AS rows FROM read_parquet(?) GROUP BY ALL ORDER BY rows DESC, reason LIMIT 20", [files]
     )
@@ -45,7 +46,7 @@ def credit_mismatches(workspace: Workspace) -> Iterator[pd.DataFrame]:
     """Rows whose credit is not the credit before them plus and minus their amounts. They are kept as given."""
     log = current_log(workspace)
     files = np.array([result.params["name"] for result in imports_of(workspace, log)])
-    names = pq.ParquetFile(log.folder / "names.parquet").read().to_pandas().set_index("id")["name"]
+    names = pq.ParquetFile(log.folder / NAMES_FILE).read().to_pandas().set_index("id")["name"]
     for path in files_of(workspace, log, "mismatches"):
         with pq.ParquetFile(path) as file:
             for batch in file.iter_batches():
@@ -72,5 +73,5 @@ def _rows_by_day(workspace: Workspace, key: str) -> pd.DataFrame:
         FROM read_parquet(?) AS coverage LEFT JOIN read_parquet(?) AS names ON names.id = coverage.{key}
         GROUP BY ALL ORDER BY ALL
         """,
-        [[str(path) for path in files_of(workspace, log, "coverage")], str(log.folder / "names.parquet")],
+        [[str(path) for path in files_of(workspace, log, "coverage")], str(log.folder / NAMES_FILE)],
     )

@@ -72,6 +72,11 @@ def go_to(tab, label):
     settle(tab)
 
 
+def view(tab, name):
+    tab.get_by_test_id("stButtonGroup").get_by_text(name, exact=True).click()
+    settle(tab)
+
+
 def press(tab, label):
     """Click a button, and wait for any job that it starts."""
     tab.get_by_role("button", name=label).first.click()

@@ -2,12 +2,7 @@ from playwright.sync_api import expect
 
 from egm_core.steps.clustering import cluster
 from egm_core.steps.personae_edits import name_persona
-from tests.browser.driving import choose, dashboard, press, settle, visit
-
-
-def view(tab, name):
-    tab.get_by_test_id("stButtonGroup").get_by_text(name, exact=True).click()
-    settle(tab)
+from tests.browser.driving import choose, dashboard, press, settle, view, visit
 
 
 def test_one_button_then_a_click_on_the_sweep_then_a_comparison(sessionized, tab):

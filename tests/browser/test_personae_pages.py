@@ -10,7 +10,7 @@ from egm_core.steps.prototypes import find_prototypes
 from egm_core.steps.sessions import sessionize
 from egm_core.steps.train import train
 from egm_core.store.workspace import Workspace
-from tests.browser.driving import choose, dashboard, press, settle, visit
+from tests.browser.driving import choose, dashboard, press, settle, view, visit
 
 HOSTILE = ["$5 & <b>up</b>", "![x](y)", "=1+1", "$5 to $10 :red[%{x}]"]
 
@@ -23,11 +23,6 @@ def clustered(sessionized):
 
 def names(workspace):
     return [persona.name for persona in load_draft(workspace).personae]
-
-
-def view(tab, name):
-    tab.get_by_test_id("stButtonGroup").get_by_text(name, exact=True).click()
-    settle(tab)
 
 
 def test_naming_beside_a_colleague_then_merging_splitting_undoing_and_publishing(tab, clustered):
