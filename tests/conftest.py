@@ -1,13 +1,15 @@
 import os
 import shutil
 import sys
+from contextlib import chdir
 
 import pytest
+import streamlit
 from hypothesis import HealthCheck, settings
 
 from egm_core.steps.demo import build_demo
 from egm_core.store.workspace import Workspace
-from tests.support import SAMPLE_LOG, egm
+from tests.support import ROOT, SAMPLE_LOG, egm
 
 settings.register_profile(
     "quick",
@@ -18,6 +20,10 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+# Streamlit reads its config once, from the folder of that moment, and some tests change folder.
+with chdir(ROOT):
+    streamlit.get_option("server.address")
 
 
 @pytest.fixture(autouse=True)
