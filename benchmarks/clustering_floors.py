@@ -12,6 +12,7 @@ from egm_core.simulation.truth import read_truth, true_styles
 from egm_core.steps.ingest import ingest
 from egm_core.steps.sessions import SESSIONS_FILE, load_sessions, sessionize
 from egm_core.steps.simulate import simulate
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
 TRAITS = ["cash", "credit", "bonus", "games", "wins"]
@@ -33,7 +34,7 @@ def many_sessions(path: Path, count: int) -> Workspace:
     Each is a simulated session moved part of the way to another of its style, so that no two are alike.
     """
     workspace, rng = Workspace(path), np.random.default_rng(0)
-    if workspace.latest("sessions") is None:
+    if workspace.latest(kinds.SESSIONS) is None:
         simulated = floor(machines=300, days=14, seed=100)
         sessions = simulated.iloc[rng.integers(len(simulated), size=count)].reset_index(drop=True)
         other = sessions.index.to_series().groupby(sessions["style"]).transform(rng.permutation).to_numpy()
@@ -43,7 +44,7 @@ def many_sessions(path: Path, count: int) -> Workspace:
             sessions[name] = (values + way * (values[other] - values) + 0.5 * (values.dtype.kind == "i")).astype(
                 values.dtype
             )
-        with workspace.draft("sessions") as draft:
+        with workspace.draft(kinds.SESSIONS, [], {}) as draft:
             sessions.assign(session_id=sessions.index).to_parquet(draft.folder / SESSIONS_FILE, index=False)
             draft.summary = {"sessions": count, "kept": count, "traits": TRAITS, "simulated": True}
             workspace.commit(draft)

@@ -13,7 +13,8 @@ from egm_core.steps.ingest import ingest
 from egm_core.steps.sessions import sessionize
 from egm_core.steps.simulate import simulate
 from egm_core.steps.train import train
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 MACHINES, DAYS = 1_000, 42
@@ -22,15 +23,15 @@ MACHINES, DAYS = 1_000, 42
 def clustered_floor(folder: Path, machines: float, days: int) -> Workspace:
     """A simulated floor with the personae that the default clustering gives."""
     workspace = Workspace(folder / "workspace")
-    if workspace.latest("clustering") is None:
-        if workspace.latest("log") is None:
+    if workspace.latest(kinds.CLUSTERING) is None:
+        if workspace.latest(kinds.LEDGER) is None:
             ingest(workspace, simulate(folder / "floor.parquet", machines=max(round(machines), 20), days=days).logs)
         sessionize(workspace)
         cluster(workspace, resamples=0)
     return workspace
 
 
-def train_with(workspace: Workspace, options: dict[str, Any]) -> Result:
+def train_with(workspace: Workspace, options: dict[str, Any]) -> AnyResult:
     return train(workspace, **options)
 
 

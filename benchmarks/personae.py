@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.stats import mannwhitneyu
 
 from benchmarks.measure import best_of
-from egm_core.personae.digest import Digest
+from egm_core.personae.digest import ClusterFigures
 from egm_core.personae.overview import overview
 from egm_core.personae.profiles import profile
 from egm_core.sessions.features import FEATURES
@@ -44,7 +44,7 @@ def run(folder: Path, scale: float) -> list[dict]:
     model, personae = load_persona_model(published), published_personae(published)
     clusters = model.clusters.assign(sessions)
     groups = {number: number for number in np.unique(clusters)}
-    digest = Digest.of(sessions, clusters, list(FEATURES))
+    digest = ClusterFigures.of(sessions, clusters, list(FEATURES))
 
     def plain_profile() -> None:
         member = clusters == 0
@@ -54,7 +54,7 @@ def run(folder: Path, scale: float) -> list[dict]:
 
     note = f"{len(sessions):,} simulated sessions"
     timings = {
-        "Digest, once for each clustering": lambda: Digest.of(sessions, clusters, list(FEATURES)),
+        "Digest, once for each clustering": lambda: ClusterFigures.of(sessions, clusters, list(FEATURES)),
         "Assign to published personae": lambda: model.assign(sessions),
         "Partners' figures, small groups hidden": lambda: overview(sessions, clusters, personae, "UTC"),
     }

@@ -17,6 +17,7 @@ from egm_core.steps.partners import assign_sessions
 from egm_core.steps.personae_publishing import publish
 from egm_core.steps.sessions import load_sessions, sessionize
 from egm_core.steps.simulate import simulate
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
 FLOOR = {"machines": 60, "days": 28}
@@ -28,7 +29,7 @@ def agreement(workspace: Workspace) -> None:
         settings = {"k": 7} if any(parameter.name == "k" for parameter in algorithm.parameters) else {}
         run = cluster(workspace, algorithm=name, resamples=0, **settings)
         model, labels = load_model(run), load_labels(run)["cluster"]
-        points = model.scaler.transform(load_sessions(workspace.input_of(run, "sessions")))
+        points = model.scaler.transform(load_sessions(run.source(kinds.SESSIONS)))
         distances = [((points - centre) ** 2).sum(axis=1) for centre in model.centres.values()]
         nearest = np.array(list(model.centres))[np.argmin(distances, axis=0)]
         ours = publish(workspace).summary["agreement"]

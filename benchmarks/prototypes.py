@@ -19,10 +19,11 @@ from egm_core.prototypes.ensemble import kernel_balls, tally
 from egm_core.prototypes.finding import find_profiles
 from egm_core.prototypes.kernels import KERNELS
 from egm_core.prototypes.records import encode
-from egm_core.prototypes.space import Space
+from egm_core.prototypes.space import KernelSpace
 from egm_core.steps.ingest import ingest
 from egm_core.steps.sessions import load_sessions, sessionize
 from egm_core.steps.simulate import simulate
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
 SKILLCRAFT = Path(__file__).parents[2] / "shared" / "data" / "skillcraft" / "players.csv"
@@ -40,7 +41,7 @@ def agreement(ours, full):
 def simulated_sessions(folder, sessions):
     """The default features of about that many simulated sessions."""
     workspace = Workspace(folder / "prototypes-workspace")
-    result = workspace.latest("sessions")
+    result = workspace.latest(kinds.SESSIONS)
     if result is None:
         ingest(workspace, simulate(folder / "prototypes.parquet", machines=max(sessions // 190, 3), days=42).logs)
         result = sessionize(workspace)
@@ -89,7 +90,7 @@ def _solver_quality():
     for seed in range(20):
         records = encode(pd.DataFrame(np.random.default_rng(seed).normal(size=(40, 4))), range(4))
         for kernel in KERNELS.values():
-            interval = kernel.interval(Space(records, "euclidean").diameter)
+            interval = kernel.interval(KernelSpace(records, "euclidean").diameter)
             gaps += [objective_gap(records, kernel, "euclidean", value) for value in np.geomspace(*interval, 5)]
     print(f"Objective above the exact one in {len(gaps)} cases: median {np.median(gaps):.3%}, worst {max(gaps):.3%}")
 

@@ -11,7 +11,7 @@ from egm_core.prototypes.ball import STEPS, frank_wolfe
 from egm_core.prototypes.distances import distances
 from egm_core.prototypes.ensemble import ballots_of, tally
 from egm_core.prototypes.kernels import DISTANCES, KERNELS
-from egm_core.prototypes.space import Space
+from egm_core.prototypes.space import KernelSpace
 
 
 class WholeMatrices:
@@ -23,7 +23,7 @@ class WholeMatrices:
             cdist(points, points, distance, **{"p": 4} if distance == "minkowski" else {}), nan=1
         )
         np.fill_diagonal(self.distances, 0)
-        self.diameter = Space(records, distance).diameter  # so that both try the same parameters
+        self.diameter = KernelSpace(records, distance).diameter  # so that both try the same parameters
 
     def ball(self, kernel, parameter, most=STEPS):
         matrix = kernel.of(self.distances, parameter)
@@ -64,6 +64,6 @@ def objective_gap(records, kernel, distance, parameter):
     """How far our ball's objective lies above the exact one, as a share of it."""
     matrix = kernel.of(WholeMatrices(records, distance).distances, parameter)
     mu = np.zeros(len(records))
-    for row, weight in Space(records, distance).ball(kernel, parameter).weights.items():
+    for row, weight in KernelSpace(records, distance).ball(kernel, parameter).weights.items():
         mu[row] = weight
     return 1 - (mu @ matrix @ mu - mu @ np.diag(matrix)) / exact_objective(matrix)

@@ -14,6 +14,7 @@ from egm_core.steps.risk_scoring import score_players
 from egm_core.steps.risk_training import train_risk_model
 from egm_core.steps.sessions import sessionize
 from egm_core.steps.simulate import simulate
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
 PLAYERS, SIMULATED = 100_000, 2_000
@@ -27,15 +28,15 @@ def run(folder: Path, scale: float) -> list[dict[str, Any]]:
     copies = [f"-{copy}" if copy else "" for copy in range(max(round(scale * PLAYERS / SIMULATED), 1))]
     many = pd.concat(ratings.assign(player_id=ratings["player_id"] + suffix) for suffix in copies)
     many.to_csv(folder / "ratings.csv", index=False)
-    if carded.latest("sessions") is None:
+    if carded.latest(kinds.SESSIONS) is None:
         simulate(folder / "log.parquet", machines=max(round(6_000 * scale), 10), days=10, carded=1.0)
         ingest(carded, [folder / "log.parquet"])
         sessionize(carded)
 
     read = timed(_add, rated, folder / "ratings.csv")
-    markers, peer = timed(compute_markers, rated), timed(_analyst, rated.latest("risk_ratings").folder / RATINGS)
+    markers, peer = timed(compute_markers, rated), timed(_analyst, rated.latest(kinds.RISK_RATINGS).folder / RATINGS)
     trained, scored = timed(_train, rated, files["screens"]), timed(score_players, rated)
-    from_log, rows = timed(compute_markers, carded), carded.latest("log").summary["transactions"]
+    from_log, rows = timed(compute_markers, carded), carded.latest(kinds.LEDGER).summary["transactions"]
     found = [
         (f"Read {len(many):,} ratings from CSV", read, {}),
         (f"All markers for {markers.value.summary['players']:,} players, from ratings", markers,

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from egm_core.ledger import lanes
+from egm_core.results.ledger import current_ledger, files_of
 from egm_core.sessions.checking import Visits
 from egm_core.sessions.outline import outline, session_of_stretch
-from egm_core.sessions.rule import Rules
+from egm_core.sessions.rule import SessionRule
 from egm_core.simulation.truth import read_truth
 from egm_core.steps import tuning
 from egm_core.steps.ingest import ingest
-from egm_core.steps.log import current_log, files_of
 from egm_core.steps.simulate import simulate
 from egm_core.store.workspace import Workspace
 
@@ -31,7 +31,7 @@ def main(folder: Path) -> None:
         spaces[name] = Workspace(folder / name)
         ingest(spaces[name], [folder / f"{name}.parquet"])
 
-    stretches = lanes.gather(files_of(spaces["truth"], current_log(spaces["truth"]), "stretches"))
+    stretches = lanes.gather(files_of(spaces["truth"], current_ledger(spaces["truth"]), "stretches"))
     visits, carded = Visits(stretches, stretches["player_id"], absence=np.inf), tuning.survey(spaces["cards"])
     by_cards = carded.grid.set_index(["idle_seconds", "min_credit"])
     pairs = {"Defaults": (180.0, 1.0)}
@@ -39,7 +39,7 @@ def main(folder: Path) -> None:
         pairs[f"Suggested from the {name}"] = (best.idle_seconds, best.min_credit)
     print(f"{len(truth):,} true sessions")
     for name, (idle, credit) in pairs.items():
-        sessions = outline(stretches, Rules.for_log(True, idle_seconds=idle, min_credit=credit))
+        sessions = outline(stretches, SessionRule.for_log(True, idle_seconds=idle, min_credit=credit))
         score = visits.score(session_of_stretch(sessions, len(stretches["lane"])))
         seen = by_cards.loc[(idle, credit)]
         print(

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from egm_core.early import findings
+from egm_core.store import kinds
 from egm_core.ui import widgets, work
 from egm_core.ui.early import accuracy, training
 from egm_core.ui.early.deciding import deciding
@@ -20,9 +21,9 @@ VIEWS = {
 
 with page("classifiers", "How early can a persona be recognised?") as workspace:
     running = work.watch(workspace, training.TOPIC, training.draw_loss)
-    if workspace.latest("classifiers") is None:
+    if workspace.latest(kinds.CLASSIFIERS) is None:
         log_or_stop(workspace)
-        if workspace.latest("clustering") is None:
+        if workspace.latest(kinds.CLUSTERING) is None:
             nothing_yet("Classifiers learn personae, and there are none yet. Cluster the sessions first.", "cluster")
         st.markdown(
             "Train models to name a session's persona from its first transactions, while the person still plays."

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from egm_core.store import kinds
 from egm_core.ui import widgets, work
 from egm_core.ui.clustering.comparing import show_runs, show_scalability
 from egm_core.ui.clustering.result import show_clusters, show_quality
@@ -12,9 +13,9 @@ from egm_core.ui.page import nothing_yet, page
 from egm_core.ui.personae.actions import show_message
 
 with page("cluster", "Which sessions are played alike?") as workspace:
-    sessions = workspace.latest("sessions")
+    sessions = workspace.latest(kinds.SESSIONS)
     if sessions is None:
-        nothing_yet("There are no sessions to cluster yet.", "sessions" if workspace.latest("log") else "upload")
+        nothing_yet("There are no sessions to cluster yet.", "sessions" if workspace.latest(kinds.LEDGER) else "upload")
     if not sessions.summary["kept"]:
         nothing_yet("No session was kept, so there is nothing to cluster. Loosen the weak-session rules.", "sessions")
 

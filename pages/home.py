@@ -2,7 +2,7 @@ import streamlit as st
 
 from egm_core.jobs import job as jobs
 from egm_core.steps.demo import build_demo, demo_of, is_built
-from egm_core.steps.standing import next_stage, stages
+from egm_core.steps.stages import next_stage, stages
 from egm_core.ui import work
 from egm_core.ui.page import in_demo, link, page, switch_demo
 from egm_core.ui.text import plain

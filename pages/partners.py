@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from egm_core.personae.briefing import PRIVACY, TOO_FEW
-from egm_core.steps.partners import latest_assignment, load_briefing
+from egm_core.personae.partner_page import PRIVACY, TOO_FEW
+from egm_core.steps.partners import latest_assignment, load_partner_page
 from egm_core.steps.report import report_html
+from egm_core.store import kinds
 from egm_core.ui import show, widgets
 from egm_core.ui.page import is_researcher, nothing_yet, page
 from egm_core.ui.personae.newer import catch_up
@@ -12,7 +13,7 @@ from egm_core.ui.personae.partner_views import show_cards, show_mix, show_moveme
 from egm_core.ui.text import plain
 
 with page("partners", "How do people play?") as workspace:
-    if workspace.latest("personae") is None:
+    if workspace.latest(kinds.PERSONAE) is None:
         if is_researcher():
             nothing_yet("Partners see the personae here once you publish them.", "personae")
         st.info("Nothing is published yet. The personae will appear here when the researchers have finished them.")
@@ -22,24 +23,24 @@ with page("partners", "How do people play?") as workspace:
     assignment = latest_assignment(workspace)
     if assignment is None:
         st.stop()
-    briefing = load_briefing(workspace, assignment)
-    if not briefing.personae:
+    partner_page = load_partner_page(workspace, assignment)
+    if not partner_page.personae:
         st.info(TOO_FEW)
         st.stop()
 
     with st.container():
-        st.markdown(plain(briefing.scope))
-        for notice in briefing.notices:
+        st.markdown(plain(partner_page.scope))
+        for notice in partner_page.notices:
             st.warning(plain(notice))
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         view = widgets.view(["Personae", "Side by side", "Where and when", "Returning players"])
-        show.download_file(lambda: report_html(briefing), "personae report", ".html", "Download the report")
+        show.download_file(lambda: report_html(partner_page), "personae report", ".html", "Download the report")
     if view == "Personae":
-        show_cards(briefing, workspace, workspace.input_of(assignment, "personae"))
+        show_cards(partner_page, workspace, assignment.source(kinds.PERSONAE))
     elif view == "Side by side":
-        show_side_by_side(briefing)
+        show_side_by_side(partner_page)
     elif view == "Where and when":
-        show_mix(briefing)
+        show_mix(partner_page)
     else:
-        show_movement(briefing)
+        show_movement(partner_page)
     st.caption(PRIVACY)

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from egm_core.steps.prototypes import load_profiles, prototype_names
+from egm_core.store import kinds
 from egm_core.ui import widgets, work
 from egm_core.ui.page import link, note_if_outdated, page
 from egm_core.ui.prototypes import views
@@ -13,13 +14,13 @@ with page("prototypes", "What does play look like at its extremes?") as workspac
     running = work.watch(workspace, TOPIC)
     searches = {
         f"{result.summary['source']}, {result.params['count']} prototypes (result {result.id})": result
-        for result in reversed(workspace.results("prototypes"))
+        for result in reversed(workspace.results(kinds.PROTOTYPES))
     }
     if not searches:
         st.info("A prototype is a real session at the edge of all the others. A few of them show the range of play.")
-        if workspace.latest("sessions") is None:
+        if workspace.latest(kinds.SESSIONS) is None:
             st.markdown("There are no sessions yet. Make them from a log, or upload any table below.")
-            link("sessions" if workspace.latest("log") else "upload")
+            link("sessions" if workspace.latest(kinds.LEDGER) else "upload")
         search_form(workspace, running)
         st.stop()
 

@@ -3,13 +3,14 @@
 import streamlit as st
 
 from egm_core.early.models import MODELS
+from egm_core.store import kinds
 from egm_core.ui.early import player
 from egm_core.ui.early.run import pick_rule, pick_run
 from egm_core.ui.page import nothing_yet, page
 from egm_core.ui.text import plain
 
 with page("replay", "What does the model see as a session unfolds?") as workspace:
-    if workspace.latest("classifiers") is None:
+    if workspace.latest(kinds.CLASSIFIERS) is None:
         nothing_yet("A replay needs a trained classifier, and there is none yet.", "classifiers")
     run = pick_run(workspace)
     if run.summary["reason"]:

@@ -3,12 +3,13 @@ import streamlit as st
 from egm_core.sessions.features import explain_unavailable
 from egm_core.sessions.settings import SETTINGS, settings_for
 from egm_core.steps.sessions import outdated, sessionize
+from egm_core.store import kinds
 from egm_core.ui import widgets, work
 from egm_core.ui.page import link, log_or_stop, page
 from egm_core.ui.sessions import controls, tuning
 
 with page("sessions", "Where does each session start and end?") as workspace:
-    log, saved = log_or_stop(workspace), workspace.latest("sessions")
+    log, saved = log_or_stop(workspace), workspace.latest(kinds.SESSIONS)
     cash = "cash" in log.summary["traits"]
     st.caption(
         "A cash-in opens a session. It ends on less than the min credit, with a cash-out or an idle spell."

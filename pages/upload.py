@@ -6,6 +6,7 @@ from egm_core import wording
 from egm_core.jobs import job as jobs
 from egm_core.logs.files.sources import SUFFIXES
 from egm_core.steps.accounts import totals
+from egm_core.store import kinds
 from egm_core.ui import uploads, work
 from egm_core.ui.logs.outcome import show_log, show_outcome
 from egm_core.ui.logs.review import review
@@ -15,7 +16,7 @@ TOPIC = "ingest"
 
 with page("upload", "Which logs do you want to add?") as workspace:
     finished = next((job for job in jobs.history(workspace) if job.topic == TOPIC and job.status == "done"), None)
-    log = workspace.latest("log")
+    log = workspace.latest(kinds.LEDGER)
     above = st.container()
 
     # A finished import gives the box a new key, which empties it. A failed one leaves the files to try again.

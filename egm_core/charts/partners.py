@@ -9,8 +9,8 @@ from markupsafe import Markup
 
 from egm_core import wording
 from egm_core.charts.style import GREY, finish, text
-from egm_core.personae.briefing import HIDDEN, Briefing
 from egm_core.personae.overview import Card
+from egm_core.personae.partner_page import HIDDEN, PartnerPage
 from egm_core.personae.persona import Persona
 
 BARS = 20  # venues, machines or games in one chart
@@ -45,8 +45,8 @@ def heading_html(persona: Persona) -> Markup:
     return _HEADING.format(colour=persona.colour, name=persona.name)
 
 
-def card_html(briefing: Briefing, card: Card) -> Markup:
-    persona = briefing.groups[card.group]
+def card_html(partner_page: PartnerPage, card: Card) -> Markup:
+    persona = partner_page.groups[card.group]
     shares = {"sessions": card.session_share, "playing time": card.time_share, "money staked": card.money_share}
     bars = [
         _SHARE.format(share=wording.percent(share), what=what, width=100 * share, colour=persona.colour)
@@ -57,7 +57,7 @@ def card_html(briefing: Briefing, card: Card) -> Markup:
     points = [
         _POINT.format(deed.capitalize(), own, others) for deed, own, others in card.contrasts if persona.playstyle
     ]
-    typical = f"{wording.count(card.sessions, 'session')}. A typical one: {briefing.typical(card.group)}."
+    typical = f"{wording.count(card.sessions, 'session')}. A typical one: {partner_page.typical(card.group)}."
     return Markup().join(
         [
             heading_html(persona),

@@ -19,7 +19,7 @@ from egm_core.parameters import SEED, Parameter
 from egm_core.steps import clustering as steps
 from egm_core.steps import clustering_lab as lab
 from egm_core.steps.personae_draft import runs
-from egm_core.store.records import Result
+from egm_core.store.records import AnyResult
 
 _FEATURES = Parameter(
     "features", "Features", str, None,
@@ -166,13 +166,13 @@ def scalability(**options: Any) -> None:
     )
 
 
-def report(result: Result) -> tuple[dict[str, Any], list[str]]:
+def report(result: AnyResult) -> tuple[dict[str, Any], list[str]]:
     """A run as `--json` prints it, and as lines."""
     head = f"Run {result.id}: {_sessions(result.summary['sessions'], result)}"
     return {"run": result.id, **result.summary}, _lines(head, result.summary, "sessions")
 
 
-def _sessions(number: int, result: Result) -> str:
+def _sessions(number: int, result: AnyResult) -> str:
     return wording.count(number, "simulated session" if result.summary["simulated"] else "session")
 
 

@@ -6,6 +6,7 @@ from egm_core import wording
 from egm_core.cli import console
 from egm_core.cli.main import common_options
 from egm_core.steps import accounts
+from egm_core.store import kinds
 
 
 @click.group()
@@ -19,7 +20,7 @@ def imports() -> None:
 def list_imports() -> None:
     """Show each import's rows, and how many rows have a credit that does not follow from the amounts."""
     workspace = console.open_workspace()
-    found, log = accounts.list_imports(workspace), workspace.latest("log")
+    found, log = accounts.list_imports(workspace), workspace.latest(kinds.LEDGER)
     if log is None or not found:
         return console.finish({"imports": []}, "There are no imports.")
     mismatches = log.summary["mismatches"]

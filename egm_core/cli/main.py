@@ -49,10 +49,9 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly when the reader of our output has gone
         except Exception as error:
-            message = explain(error)
-            if message is None:
+            if (explained := explain(error)) is None:
                 raise
-            raise click.ClickException(message) from None
+            raise click.ClickException(str(explained)) from None
 
 
 def remember(ctx: click.Context, option: click.Parameter, value: Any) -> None:

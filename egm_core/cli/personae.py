@@ -5,7 +5,7 @@ import click
 from egm_core import wording
 from egm_core.cli import console
 from egm_core.cli.main import common_options
-from egm_core.personae.digest import Digest
+from egm_core.personae.digest import ClusterFigures
 from egm_core.personae.drift import drift_sentence
 from egm_core.personae.profiles import profile
 from egm_core.personae.sentences import sentence
@@ -38,7 +38,7 @@ def list_personae(run: int | None) -> None:
     """Show each persona, what sets it apart, and a name for it if it has none."""
     workspace = console.open_workspace()
     draft = load_draft(workspace, run)
-    digest, sizes = Digest.read(draft.clustering.folder), draft.sizes()
+    digest, sizes = ClusterFigures.read(draft.clustering.folder), draft.sizes()
     profiles, matches = profile(digest, grouping(draft.personae)), earlier_matches(workspace, draft, digest)
     proposed, simulated = proposals(draft, profiles, matches), draft.sessions.summary["simulated"]
     rows, lines = [], [SIMULATED] * simulated
@@ -126,10 +126,10 @@ def undo(entry: int | None, run: int | None) -> None:
 def history(run: int | None) -> None:
     """Show who changed what, and when."""
     draft = load_draft(console.open_workspace(), run)
-    standing = draft.standing()
+    in_force = draft.in_force()
     rows = [
         {"entry": entry.id, "created": entry.created, "author": entry.author, "change": change.text}
-        | {"undone": entry.id not in standing}
+        | {"undone": entry.id not in in_force}
         for entry, change in draft.history
     ]
     lines = [f"{r['entry']:>4}  {r['created']:%Y-%m-%d %H:%M} UTC  {r['author']}: {r['change']}" for r in rows]

@@ -15,7 +15,7 @@ from egm_core.prototypes.settings import METHODS, PARAMETERS
 from egm_core.prototypes.tables import all_prototypes, support_table
 from egm_core.spreadsheets import write_table
 from egm_core.steps import prototypes as steps
-from egm_core.store.records import Result
+from egm_core.store.records import AnyResult
 
 SESSION_OPTIONS = ("persona", "features", "sessions")
 TABLE_OPTIONS = ("columns", "nominal", "exclude")
@@ -63,7 +63,7 @@ def name(row: int, name: str, result: int | None) -> None:
     finish(saved, f"Row {row} is now “{saved['name']}”." if saved["name"] else f"Row {row} now has no name.")
 
 
-def _data(result: Result, profiles: Profiles, names: dict[int, str]) -> dict[str, Any]:
+def _data(result: AnyResult, profiles: Profiles, names: dict[int, str]) -> dict[str, Any]:
     listed = {
         method: [{**asdict(prototype), "name": names.get(prototype.row)} for prototype in found]
         for method, found in profiles.prototypes.items()
@@ -80,7 +80,7 @@ def _data(result: Result, profiles: Profiles, names: dict[int, str]) -> dict[str
     }
 
 
-def _lines(result: Result, profiles: Profiles, names: dict[int, str]) -> list[str]:
+def _lines(result: AnyResult, profiles: Profiles, names: dict[int, str]) -> list[str]:
     summary = result.summary
     lines = [f"{summary['source']}: {summary['records']:,} {'simulated ' * summary['simulated']}{summary['of']}"]
     if profiles.warning:

@@ -13,17 +13,17 @@ from egm_core.steps.report import write_report
 @common_options
 def report(out: str) -> None:
     """Write the partner's page as one HTML file that opens offline and holds no player or card id."""
-    briefing = write_report(console.open_workspace(), out, progress=console.progress_lines())
-    counts = {"personae": len(briefing.personae), "sessions": briefing.overview.sessions}
+    partner_page = write_report(console.open_workspace(), out, progress=console.progress_lines())
+    counts = {"personae": len(partner_page.personae), "sessions": partner_page.overview.sessions}
     console.finish(
         {
             "out": out,
-            "version": briefing.version,
+            "version": partner_page.version,
             **counts,
-            "notices": briefing.notices,
-            "simulated": briefing.simulated,
+            "notices": partner_page.notices,
+            "simulated": partner_page.simulated,
         },
         f"Wrote {out}: {wording.count(counts['personae'], 'persona', 'personae')}, "
-        f"{wording.count(counts['sessions'], 'session')}{' (simulated data)' * briefing.simulated}.",
-        *briefing.notices,
+        f"{wording.count(counts['sessions'], 'session')}{' (simulated data)' * partner_page.simulated}.",
+        *partner_page.notices,
     )

@@ -17,7 +17,7 @@ from egm_core.risk.specifications import verdicts
 from egm_core.risk.validation import TooFewNewError
 from egm_core.spreadsheets import write_table
 from egm_core.steps import risk_inputs, risk_markers, risk_models, risk_scoring, risk_training
-from egm_core.store.records import Result
+from egm_core.store.records import AnyResult
 
 SIMULATED = "Simulated data: no real players."
 FILE = click.Path(exists=True, dir_okay=False)
@@ -221,7 +221,7 @@ def simulate(**arguments: Any) -> None:
     console.finish(files | {"simulated": True}, SIMULATED, *(f"Wrote {path}." for path in files.values()))
 
 
-def _finish(result: Result, more: dict[str, Any], *lines: str) -> None:
+def _finish(result: AnyResult, more: dict[str, Any], *lines: str) -> None:
     console.finish(result.summary | more, *[SIMULATED] * result.summary.get("simulated", False), *lines)
 
 
@@ -238,7 +238,7 @@ def _verdict_lines(report: Report) -> list[str]:
     return [f"  {v.number}. {v.title}: {v.status.lower()}. {v.finding}" for v in verdicts(report)]
 
 
-def _outcome(validation: Result) -> str:
+def _outcome(validation: AnyResult) -> str:
     found = validation.summary
     return (
         f"The model {'holds' if found['holds'] else 'is not confirmed'} on {found['figures']['players']:,} new players "

@@ -12,7 +12,7 @@ from egm_core.sessions.features import explain_unavailable
 from egm_core.sessions.settings import SETTINGS, WEAK_REASONS
 from egm_core.steps import sessions
 from egm_core.steps.partners import keep_current
-from egm_core.store.records import Result
+from egm_core.store.records import AnyResult
 
 
 @click.command()
@@ -28,7 +28,7 @@ def sessionize(**options: Any) -> None:
     console.finish(data, *lines)
 
 
-def report(result: Result) -> tuple[dict[str, Any], list[str]]:
+def report(result: AnyResult) -> tuple[dict[str, Any], list[str]]:
     found = result.summary
     reasons = [f"{count:,} {WEAK_REASONS[name].lower()}" for name, count in found["weak_reasons"].items() if count]
     lacking = explain_unavailable(found["traits"])

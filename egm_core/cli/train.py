@@ -9,7 +9,7 @@ from egm_core.cli.main import common_options
 from egm_core.early import findings
 from egm_core.early.models import MODELS, SETTINGS, label
 from egm_core.steps import train as training
-from egm_core.store.records import Result
+from egm_core.store.records import AnyResult
 
 
 @click.command()
@@ -30,7 +30,7 @@ def train(**options: Any) -> None:
     console.finish(data, *lines)
 
 
-def report(result: Result) -> tuple[dict[str, Any], list[str]]:
+def report(result: AnyResult) -> tuple[dict[str, Any], list[str]]:
     """A training run for `--json`, and as lines."""
     summary = result.summary
     data = {"id": result.id} | summary

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from egm_core.clustering.rules import NOISE, Rule
+from egm_core.clustering.rules import NOISE, ClusterRule
 from egm_core.clustering.scaling import Scaler
 
 
@@ -14,7 +14,7 @@ from egm_core.clustering.scaling import Scaler
 class ClusterModel:
     scaler: Scaler
     centres: dict[int, np.ndarray]  # each cluster's mean in the scaled space; noise has none
-    rule: Rule
+    rule: ClusterRule
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -35,7 +35,7 @@ class ClusterModel:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "ClusterModel":
         centres = {int(cluster): np.array(centre) for cluster, centre in stored["centres"].items()}
-        return cls(Scaler.from_json(stored["scaler"]), centres, Rule.from_json(stored["rule"]))
+        return cls(Scaler.from_json(stored["scaler"]), centres, ClusterRule.from_json(stored["rule"]))
 
 
 def group_means(points: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -80,7 +80,7 @@ _KINDS: dict[str, type[Stage]] = {"nearest": Nearest, "likeliest": Likeliest}
 
 
 @dataclass(frozen=True)
-class Rule:
+class ClusterRule:
     """Stages in order, each with the cluster whose points it relabels. All points begin as noise."""
 
     stages: tuple[tuple[int, Stage], ...]
@@ -105,20 +105,20 @@ class Rule:
         """Every cluster number that a stage gives out, also those that a later stage splits."""
         return sorted({int(number) for _, stage in self.stages for number in stage.clusters} - {NOISE})
 
-    def renumbered(self, numbers: Mapping[int, int]) -> "Rule":
+    def renumbered(self, numbers: Mapping[int, int]) -> "ClusterRule":
         """The same rule with new cluster numbers. Noise stays noise."""
         new = {**numbers, NOISE: NOISE}
-        return Rule(
+        return ClusterRule(
             tuple(
                 (new[cluster], replace(stage, clusters=np.array([new[old] for old in stage.clusters.tolist()], int)))
                 for cluster, stage in self.stages
             )
         )
 
-    def split(self, cluster: int, parts: "Rule") -> "Rule":
+    def split(self, cluster: int, parts: "ClusterRule") -> "ClusterRule":
         """This rule, then `parts` on one cluster. The two must not share cluster numbers."""
         (_, first), *rest = parts.stages
-        return Rule((*self.stages, (cluster, first), *rest))
+        return ClusterRule((*self.stages, (cluster, first), *rest))
 
     def to_json(self) -> list[dict[str, Any]]:
         return [

@@ -9,7 +9,7 @@ import pandas as pd
 from egm_core import wording
 from egm_core.clustering import cost
 from egm_core.clustering.algorithms import Algorithm, K
-from egm_core.clustering.rules import NOISE, Rule
+from egm_core.clustering.rules import NOISE, ClusterRule
 from egm_core.clustering.sampling import count_distinct, stratified
 from egm_core.clustering.stability import stability
 from egm_core.clustering.sweep import sweep
@@ -26,7 +26,7 @@ FEWEST = 15  # with fewer, choosing k or resampling is a choice among accidents
 @dataclass(frozen=True, eq=False)
 class Found:
     labels: np.ndarray
-    rule: Rule
+    rule: ClusterRule
     fitted: int  # how many points the algorithm saw
     chosen: dict[str, Any]  # the settings that were taken from the data
     sweep: pd.DataFrame | None  # the values of k that were tried
@@ -71,7 +71,7 @@ def find_clusters(
     estimator = algorithm.build(settings, seed).fit(points, strata=strata)
     labels, rule = _by_falling_size(estimator.labels_, estimator.rule_, first)
 
-    def refit(rows: np.ndarray, seed: int) -> Rule:
+    def refit(rows: np.ndarray, seed: int) -> ClusterRule:
         return algorithm.build(settings, seed).learn(points[rows], None if strata is None else strata[rows])
 
     resamples = resamples if total >= FEWEST else 0
@@ -108,11 +108,11 @@ def _try_each_k(
 
 
 def _one_cluster(points: np.ndarray, number: int, cause: str) -> Found:
-    rule = Rule.centres(points.mean(axis=0, keepdims=True)).renumbered({0: number})
+    rule = ClusterRule.centres(points.mean(axis=0, keepdims=True)).renumbered({0: number})
     return Found(rule.assign(points), rule, len(points), {}, None, {}, 0, [f"{cause}, so all are in one cluster."])
 
 
-def _by_falling_size(labels: np.ndarray, rule: Rule, first: int) -> tuple[np.ndarray, Rule]:
+def _by_falling_size(labels: np.ndarray, rule: ClusterRule, first: int) -> tuple[np.ndarray, ClusterRule]:
     """Renumber, with the clusters that won no point last."""
     numbers = rule.numbers()
     sizes = np.bincount(labels - NOISE, minlength=max(numbers, default=0) + 2)

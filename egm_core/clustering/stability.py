@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from egm_core.clustering.comparison import overlaps
-from egm_core.clustering.rules import NOISE, Rule
+from egm_core.clustering.rules import NOISE, ClusterRule
 from egm_core.clustering.sampling import from_each_group
 from egm_core.parameters import Parameter
 from egm_core.progress import Progress, silent
@@ -41,7 +41,7 @@ def best_jaccard(labels: np.ndarray, again: np.ndarray) -> pd.Series:
 def stability(
     points: np.ndarray,
     labels: np.ndarray,
-    refit: Callable[[np.ndarray, int], Rule],
+    refit: Callable[[np.ndarray, int], ClusterRule],
     resamples: int,
     seed: int,
     progress: Progress = silent,

@@ -9,7 +9,7 @@ import pandas as pd
 
 from egm_core.clustering.algorithms import Algorithm
 from egm_core.clustering.indices import completed_likelihood, score
-from egm_core.clustering.rules import NOISE, Likeliest, Rule
+from egm_core.clustering.rules import NOISE, ClusterRule, Likeliest
 from egm_core.clustering.sampling import stratified
 from egm_core.clustering.threads import one_thread
 from egm_core.progress import Progress, silent
@@ -28,7 +28,7 @@ def fits(
     values: Sequence[float],
     seed: int,
     strata: np.ndarray | None = None,
-) -> Iterator[Rule]:
+) -> Iterator[ClusterRule]:
     """The rule at each value: the same that a single run with that value and seed finds."""
     for value in values:
         yield algorithm.build({**settings, algorithm.swept.name: value}, seed).learn(points, strata)
@@ -65,7 +65,7 @@ def sweep(
     return table.assign(suggested=best & (best.cumsum() == 1), near_best=merit >= merit.max() - NEAR_BEST)
 
 
-def _scores(rule: Rule, points: np.ndarray, seed: int) -> dict[str, Any]:
+def _scores(rule: ClusterRule, points: np.ndarray, seed: int) -> dict[str, Any]:
     labels = rule.assign(points)
     sizes = np.unique(labels[labels != NOISE], return_counts=True)[1]
     scores: dict[str, Any] = {"clusters": len(sizes), "tiny": int((sizes < min(TINY, TINY_SHARE * len(points))).sum())}

@@ -12,13 +12,13 @@ from egm_core.early.dataset import FEWEST_SCORED, Dataset
 from egm_core.early.evaluation import Examiner, enough_transactions
 from egm_core.early.fitting import TREES, TREES_BESIDE_A_NETWORK, Fit, fit_classic
 from egm_core.early.models import BASELINE, CLASSIC, EQUAL, NETWORKS, SUFFIXES, label, reference_count
-from egm_core.early.scorer import Scorer
+from egm_core.early.scorer import Recogniser
 from egm_core.early.split import MORE_TRAINING, TEST, TRAINING, VALIDATION
 from egm_core.progress import Progress, within
 
 CLASSIC_CHECKS = (5, 10, 15, 20, 30, 40, 60, 80)
 NETWORK_CHECK_EVERY = 5
-UNTUNED_RULE = deciding.Rule(0.8, 2)  # where too few validation sessions reach a check
+UNTUNED_RULE = deciding.DecisionRule(0.8, 2)  # where too few validation sessions reach a check
 _EFFORT = {"knn": 2, "tree": 1, "forest": 8, "perceptron": 1}  # for the progress bar; a network is 30
 
 
@@ -59,7 +59,7 @@ class Comparison:
             names, key=lambda name: np.mean([self.fits[name][count].adjustment.validation_f1 for count in self.counts])
         )
 
-    def report(self, recipe: str) -> tuple[dict[str, Any], dict[str, Any], list[Scorer]]:
+    def report(self, recipe: str) -> tuple[dict[str, Any], dict[str, Any], list[Recogniser]]:
         """The summary, the larger details, and the models worth storing: the recommended one and the networks."""
         examiner, reference = Examiner(self.data, self.seed), reference_count(self.counts)
         results, baseline = [], []
@@ -122,7 +122,7 @@ class Comparison:
             tuned = fits[next(count for count in self.counts if count > check)].settings
             fits[check] = fit_classic(self.data, model, check, self.seed, settings=tuned)
 
-    def _deciding(self, name: str, reference: int) -> tuple[deciding.Rule, dict[str, Any]]:
+    def _deciding(self, name: str, reference: int) -> tuple[deciding.DecisionRule, dict[str, Any]]:
         checks = checks_of(name, self.counts)
 
         def curves(part: int, longer_than: int) -> dict[str, Any] | None:
@@ -141,7 +141,7 @@ class Comparison:
         rule = deciding.choose(validation, reference) if validation else UNTUNED_RULE
         return rule, {"rule": asdict(rule), "all": curves(TEST, checks[0] - 1), "in_play": curves(TEST, reference)}
 
-    def _scorer(self, name: str, rule: deciding.Rule, recipe: str) -> Scorer:
+    def _scorer(self, name: str, rule: deciding.DecisionRule, recipe: str) -> Recogniser:
         checks, fits = checks_of(name, self.counts), self.fits[name]
         if name in CLASSIC:
             arrays = {f"{check}/{key}": values for check in checks for key, values in fits[check].arrays.items()}
@@ -149,4 +149,4 @@ class Comparison:
         else:
             arrays, columns = dict(fits[checks[0]].arrays), {}
         arrays["calibration"] = np.array([fits[check].adjustment.calibration for check in checks])
-        return Scorer(name, self.data.layout, checks, rule, recipe, columns, arrays)
+        return Recogniser(name, self.data.layout, checks, rule, recipe, columns, arrays)

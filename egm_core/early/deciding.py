@@ -15,7 +15,7 @@ FRESH = (NOT_YET, 0, NOT_YET)  # the confident persona, its checks in a row, and
 
 
 @dataclass(frozen=True)
-class Rule:
+class DecisionRule:
     confidence: float
     steady: int
 
@@ -79,7 +79,7 @@ def trade_off(
     return {"fixed": fixed, "rules": rules}
 
 
-def choose(curves: dict[str, list[dict[str, Any]]], count: int) -> Rule:
+def choose(curves: dict[str, list[dict[str, Any]]], count: int) -> DecisionRule:
     """The most accurate rule that saves a quarter of the fixed count's transactions, if it is as accurate.
 
     Otherwise the quickest that is as accurate, and failing that the most accurate.
@@ -91,7 +91,7 @@ def choose(curves: dict[str, list[dict[str, Any]]], count: int) -> Rule:
         best = min(matching, key=lambda rule: rule["used"])
     else:
         best = max(quick or curves["rules"], key=lambda rule: (rule["accuracy"], rule["confidence"]))
-    return Rule(best["confidence"], best["steady"])
+    return DecisionRule(best["confidence"], best["steady"])
 
 
 def _lowest_in_a_row(paths: np.ndarray, reached: np.ndarray, steady: int) -> np.ndarray:

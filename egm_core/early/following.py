@@ -14,7 +14,7 @@ from egm_core.ledger.parts import UNKNOWN
 from egm_core.ledger.settling import credit_after, fold_wins
 from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT, WIN
 from egm_core.sessions.outline import NEVER
-from egm_core.sessions.rule import Rules, ends_session, opens_session
+from egm_core.sessions.rule import SessionRule, ends_session, opens_session
 
 MOST_LANES = 50_000  # past this, the machine or player heard from longest ago is forgotten
 MOST_HELD = 100  # rows that wait with a play for its win
@@ -70,7 +70,7 @@ class _Lane:
 class Floor:
     """Every machine's, or player's, open session. `add` and `close` leave what happened in `moments`."""
 
-    def __init__(self, rules: Rules, has_credit: bool, checks: Iterable[int]) -> None:
+    def __init__(self, rules: SessionRule, has_credit: bool, checks: Iterable[int]) -> None:
         self.cash, self.limits, self.has_credit = rules.cash, rules.limits, has_credit
         self.checks = frozenset(checks)
         self.last_check = max(self.checks)

@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from egm_core.early.deciding import NOT_YET
 from egm_core.early.following import NUMBERS, Floor, Moment, Row, Session
-from egm_core.early.scorer import Scorer
+from egm_core.early.scorer import Recogniser
 from egm_core.ledger.parts import UNKNOWN
 from egm_core.logs.schema import BET, TIME, Batch
-from egm_core.sessions.rule import Rules
+from egm_core.sessions.rule import SessionRule
 
 ROWS_TO_SHOW_ITS_COLUMNS = 500
 # Past these, it is not a bad line or a start in mid-session, but the other kind of log.
@@ -26,9 +26,9 @@ _GIVES = {"game_id": "games", "win": "wins", "credit": "credit"}
 class LiveScorer:
     """`skipped` is told the line and the reason of each row that is left out."""
 
-    def __init__(self, scorer: Scorer, personae: Sequence[str], skipped: Callable[[int, str], None]) -> None:
+    def __init__(self, scorer: Recogniser, personae: Sequence[str], skipped: Callable[[int, str], None]) -> None:
         self.scorer, self.personae, self.skipped = scorer, personae, skipped
-        rules = Rules(**scorer.layout.rules)
+        rules = SessionRule(**scorer.layout.rules)
         self.floor = Floor(rules, "credit" in scorer.layout.traits, scorer.checks)
         self.counts = self.floor.counts
         self.traits = {"cash", "credit"} if rules.cash else set()  # a session cannot open without a cash row
@@ -59,7 +59,7 @@ class LiveScorer:
 
     def warm_up(self) -> None:
         """Load the compiled code now, so that the first real answer is as quick as the rest."""
-        floor = Floor(Rules(**self.scorer.layout.rules), True, self.scorer.checks)
+        floor = Floor(SessionRule(**self.scorer.layout.rules), True, self.scorer.checks)
         row = Row(0, BET, 100, 0, 0, UNKNOWN, 0, 0, "", None, None)
         floor.add(row)
         floor.close()

@@ -11,7 +11,7 @@ import pandas as pd
 
 from egm_core.early import classic
 from egm_core.early.calibration import probabilities
-from egm_core.early.deciding import NOT_YET, Rule
+from egm_core.early.deciding import NOT_YET, DecisionRule
 from egm_core.early.forward import Weights
 from egm_core.early.models import MODELS
 from egm_core.early.prefixes import Layout, pad
@@ -25,11 +25,11 @@ CHUNK = 256
 
 
 @dataclass(frozen=True)
-class Scorer:
+class Recogniser:
     model: str
     layout: Layout
     checks: list[int]  # the transaction counts at which a session is looked at
-    rule: Rule
+    rule: DecisionRule
     recipe: str  # the command that trains it again
     columns: dict[str, list[str]]  # a classic model's inputs at each check
     arrays: Weights  # `calibration` by check; a network's weights, or a classic model's as `CHECK/NAME`
@@ -112,14 +112,14 @@ class Scorer:
         np.savez(folder / f"{self.model}.npz", allow_pickle=False, **self.arrays)
 
     @classmethod
-    def load(cls, folder: Path, model: str, recipe: str) -> "Scorer":
+    def load(cls, folder: Path, model: str, recipe: str) -> "Recogniser":
         try:
             stored = json.loads((folder / f"{model}.json").read_text())
             if stored["format"] > FORMAT:
                 raise ValueError("a newer release wrote it")
             with np.load(folder / f"{model}.npz") as file:
                 arrays = dict(file)
-            layout, rule = Layout(**stored["layout"]), Rule(**stored["rule"])
+            layout, rule = Layout(**stored["layout"]), DecisionRule(**stored["rule"])
             return cls(model, layout, stored["checks"], rule, recipe, stored["columns"], arrays)
         except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
             raise _unusable(str(error), recipe) from None

@@ -10,7 +10,7 @@ from egm_core.early.prefixes import FIRST_GAME, PADDING, Layout, pad, ratio
 from egm_core.logs.schema import BET, BONUS
 from egm_core.sessions.features import FEATURES, available
 from egm_core.sessions.prefixes import features_of_rows
-from egm_core.sessions.rule import Rules
+from egm_core.sessions.rule import SessionRule
 
 WINDOW = 20
 MOST_GAME_COLUMNS = 20
@@ -19,7 +19,7 @@ MOST_GAME_COLUMNS = 20
 def feature_table(rows: pd.DataFrame, count: int, layout: Layout) -> pd.DataFrame:
     """One row a session, from its first `count` transactions alone."""
     rows = rows[rows["position"] < count]
-    whole = features_of_rows(rows, layout.traits, Rules(**layout.rules))
+    whole = features_of_rows(rows, layout.traits, SessionRule(**layout.rules))
     columns = {name: whole[name].to_numpy() for name in available(layout.traits)}
     records = pad(rows, count, layout.games)
     for start in range(0, count, WINDOW):

@@ -37,6 +37,7 @@ class Job:
     message: str
     details: dict[str, Any]
     result: int | None  # the id of the result that the step returned
+    page: str = ""  # where a failure can be mended
 
 
 def start(

@@ -14,7 +14,7 @@ from typing import Any
 import psutil
 
 from egm_core import wording
-from egm_core.errors import explain
+from egm_core.errors import UserError, explain
 from egm_core.jobs.job import end_children, write
 from egm_core.store.records import Result
 from egm_core.store.workspace import Workspace
@@ -69,7 +69,8 @@ def run(folder: Path) -> None:
     except Exception as error:
         traceback.print_exc()
         fault = f"An unexpected fault stopped this step. The details are in {folder / 'worker.log'}."
-        reporter.end(status="failed", message=explain(error) or fault)
+        explained = explain(error) or UserError(fault)
+        reporter.end(status="failed", message=explained.text, page=explained.page)
     reporter.end(status="done", fraction=1.0, result=outcome.id if isinstance(outcome, Result) else None)
 
 

@@ -11,9 +11,6 @@ from egm_core.progress import Progress
 CASH_IN, BET, BONUS, CASH_OUT, WIN = range(5)
 EVENTS = ("cash_in", "bet", "bonus", "cash_out", "win")
 
-# Machines of the simulated floor are named so, which marks their data wherever it travels.
-SIMULATED_PREFIX = "SIM-"
-
 ID = pa.dictionary(pa.int32(), pa.string())
 ID_COLUMNS = ("machine_id", "player_id", "game_id", "venue_id")
 TIME = pa.timestamp("us", "UTC")

@@ -11,7 +11,7 @@ KEPT = 4_000  # values of each cluster
 
 
 @dataclass(frozen=True)
-class Digest:
+class ClusterFigures:
     """In `ranks` and `sample`, a row stands for `weight` sessions. A cluster of up to `KEPT` sessions is whole."""
 
     ranks: pd.DataFrame  # evenly spaced values of each feature, each column sorted by itself within a cluster
@@ -19,7 +19,7 @@ class Digest:
     moments: pd.DataFrame  # exact, for each cluster and feature: mean, variance, and the sessions at both ends
 
     @classmethod
-    def of(cls, sessions: pd.DataFrame, clusters: np.ndarray, features: Sequence[str]) -> "Digest":
+    def of(cls, sessions: pd.DataFrame, clusters: np.ndarray, features: Sequence[str]) -> "ClusterFigures":
         """`clusters` has a number for each row of `sessions`. A feature that the log cannot give is left out."""
         random = np.random.default_rng(0)
         ids = sessions["session_id"].to_numpy()
@@ -48,7 +48,7 @@ class Digest:
         )
 
     @classmethod
-    def read(cls, folder: Path) -> "Digest":
+    def read(cls, folder: Path) -> "ClusterFigures":
         return cls(*(pd.read_parquet(folder / f"digest-{part.name}.parquet") for part in fields(cls)))
 
     def write(self, folder: Path) -> None:

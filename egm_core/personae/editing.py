@@ -39,7 +39,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Cast:
+class PersonaSet:
     """All the personae at one moment, and the clustering whose clusters they hold."""
 
     clustering: int
@@ -52,11 +52,11 @@ class Cast:
             raise UserError(f"There is no cluster {cluster}. The clusters are: {numbers}.")
         return found[cluster]
 
-    def after(self, change: Change) -> "Cast":
+    def after(self, change: Change) -> "PersonaSet":
         gone = {persona.id for persona in change.before}
         personae = [persona for persona in self.personae if persona.id not in gone] + list(change.after)
         personae.sort(key=lambda persona: (persona.id < 0, persona.id))
-        return Cast(change.clusterings[1] if change.clusterings else self.clustering, tuple(personae))
+        return PersonaSet(change.clusterings[1] if change.clusterings else self.clustering, tuple(personae))
 
     def check_names(self) -> None:
         seen: dict[str, Persona] = {}
@@ -67,7 +67,12 @@ class Cast:
 
 
 def describe(
-    cast: Cast, cluster: int, name: str | None, description: str | None, playstyle: bool | None, colour: str | None
+    cast: PersonaSet,
+    cluster: int,
+    name: str | None,
+    description: str | None,
+    playstyle: bool | None,
+    colour: str | None,
 ) -> Change:
     """Set what is not None. A persona that holds `colour` takes this one's in exchange."""
     old = cast.holding(cluster)
@@ -90,7 +95,7 @@ def describe(
     return Change(text[:1].upper() + text[1:], (old, *holders), (new, *exchanged))
 
 
-def merge(cast: Cast, cluster: int, into: int) -> Change:
+def merge(cast: PersonaSet, cluster: int, into: int) -> Change:
     source, target = cast.holding(cluster), cast.holding(into)
     if source == target:
         raise UserError(f"Clusters {cluster} and {into} are already one persona, “{target.name}”.")
@@ -98,7 +103,7 @@ def merge(cast: Cast, cluster: int, into: int) -> Change:
     return Change(f"Merged “{source.name}” into “{target.name}”", (source, target), (merged,))
 
 
-def separate(cast: Cast, cluster: int, palette: Sequence[str]) -> Change:
+def separate(cast: PersonaSet, cluster: int, palette: Sequence[str]) -> Change:
     """Take a merged persona apart. The cluster that it began as keeps its name."""
     whole = cast.holding(cluster)
     others = _unnamed(cast, [number for number in whole.clusters if number != whole.id], palette)
@@ -106,7 +111,7 @@ def separate(cast: Cast, cluster: int, palette: Sequence[str]) -> Change:
     return Change(f"Separated “{whole.name}” into its {len(whole.clusters)} clusters", (whole,), (kept, *others))
 
 
-def split(cast: Cast, cluster: int, parts: Sequence[int], clustering: int, palette: Sequence[str]) -> Change:
+def split(cast: PersonaSet, cluster: int, parts: Sequence[int], clustering: int, palette: Sequence[str]) -> Change:
     """Put the parts in a cluster's place. The first part, the largest, keeps its name and colour."""
     whole = cast.holding(cluster)
     heir = Persona.unnamed(parts[0], whole.colour)
@@ -115,23 +120,23 @@ def split(cast: Cast, cluster: int, parts: Sequence[int], clustering: int, palet
     return Change(f"Split “{whole.name}” into {len(parts)}", (whole,), tuple(after), (cast.clustering, clustering))
 
 
-def together(cast: Cast, later: Cast, text: str) -> Change:
+def together(cast: PersonaSet, later: PersonaSet, text: str) -> Change:
     """The one change that leads from `cast` to `later`."""
     before = tuple(persona for persona in cast.personae if persona not in later.personae)
     return Change(text, before, tuple(persona for persona in later.personae if persona not in cast.personae))
 
 
-def undo(cast: Cast, change: Change, entry: int, palette: Sequence[str]) -> Change:
+def undo(cast: PersonaSet, change: Change, entry: int, palette: Sequence[str]) -> Change:
     """The change that takes `change` back, unless a later one builds on it."""
     touched, present = change.touched, {persona.id: persona for persona in cast.personae}
-    standing = [present[number] for number in sorted(touched) if number in present]
-    if _uncoloured(standing) != _uncoloured(p for p in change.after if p.id in touched):
+    in_force = [present[number] for number in sorted(touched) if number in present]
+    if _uncoloured(in_force) != _uncoloured(p for p in change.after if p.id in touched):
         raise UserError("A later change builds on that one. Undo the later one first.")
     if change.clusterings and change.clusterings[1] != cast.clustering:
         raise UserError("A later split builds on that one. Undo the later split first.")
     # Colours that it exchanged go back too, where nobody has changed those personae since.
     recoloured = [p for p in change.after if p.id not in touched and p in cast.personae]
-    removed = (*standing, *recoloured)
+    removed = (*in_force, *recoloured)
     taken = [persona.colour for persona in cast.personae if persona not in removed]
     restored = []
     for persona in change.before:
@@ -144,7 +149,7 @@ def undo(cast: Cast, change: Change, entry: int, palette: Sequence[str]) -> Chan
     return Change(text, removed, tuple(restored), clusterings, entry)
 
 
-def _unnamed(cast: Cast, clusters: Iterable[int], palette: Sequence[str]) -> list[Persona]:
+def _unnamed(cast: PersonaSet, clusters: Iterable[int], palette: Sequence[str]) -> list[Persona]:
     personae = list(cast.personae)
     for cluster in clusters:
         taken = [persona.colour for persona in personae]

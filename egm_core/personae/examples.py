@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from egm_core.personae.digest import Digest
+from egm_core.personae.digest import ClusterFigures
 from egm_core.personae.sentences import amount, traits
 from egm_core.sessions.features import FEATURES
 
 TYPICAL = 3
 
 
-def typical_sessions(digest: Digest, clusters: Sequence[int], features: Sequence[str]) -> list[int]:
+def typical_sessions(digest: ClusterFigures, clusters: Sequence[int], features: Sequence[str]) -> list[int]:
     """The sampled sessions nearest the middle of the group on all those features at once."""
     members = digest.sample[digest.sample["cluster"].isin(clusters)]
     distance = pd.Series(0.0, members.index)
@@ -21,7 +21,7 @@ def typical_sessions(digest: Digest, clusters: Sequence[int], features: Sequence
     return members.loc[distance.nsmallest(TYPICAL).index, "session_id"].tolist()
 
 
-def extreme_sessions(digest: Digest, clusters: Sequence[int], profile: pd.DataFrame) -> dict[str, int]:
+def extreme_sessions(digest: ClusterFigures, clusters: Sequence[int], profile: pd.DataFrame) -> dict[str, int]:
     """For each trait of the group, the one session of them all that takes it furthest, by a label that says so."""
     found = {}
     for feature in traits(profile) or ["duration"]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from egm_core.personae.digest import Digest
+from egm_core.personae.digest import ClusterFigures
 from egm_core.personae.mix import local_times, mix
 from egm_core.personae.movement import movement
 from egm_core.personae.persona import Persona
@@ -75,7 +75,7 @@ def overview(sessions: pd.DataFrame, clusters: np.ndarray, personae: Sequence[Pe
         # Left out of the totals too, or they could be had by subtraction.
         sessions, groups = sessions[group != REST], playstyles
     sessions = sessions.join(local_times(sessions["start"], time_zone))
-    profiles = profile(Digest.of(sessions, sessions["group"].to_numpy(), list(PHRASES)), {n: n for n in groups})
+    profiles = profile(ClusterFigures.of(sessions, sessions["group"].to_numpy(), list(PHRASES)), {n: n for n in groups})
     totals = sessions.groupby("group").agg(n=("duration", "size"), time=("duration", "sum"), money=("wagered", "sum"))
     shares = (totals / totals.sum()).astype(object).where(lambda table: table.notna(), None)
     cards = [Card(n, int(totals.at[n, "n"]), *shares.loc[n], contrasts(profiles.of(n))) for n in groups]  # type: ignore[call-arg]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from egm_core.personae.digest import Digest
+from egm_core.personae.digest import ClusterFigures
 
 # Romano and others' bounds for Cliff's delta, which is 2 * chance - 1.
 SIZES = ((0.474, "large"), (0.33, "moderate"), (0.147, "small"), (0.0, "negligible"))
@@ -25,7 +25,7 @@ class Profiles:
         return rows.loc[(rows["chance"] - 0.5).abs().sort_values(ascending=False, kind="stable").index]
 
 
-def profile(digest: Digest, groups: Mapping[int, int]) -> Profiles:
+def profile(digest: ClusterFigures, groups: Mapping[int, int]) -> Profiles:
     """Compare groups of clusters on every feature. `groups` gives each cluster's group."""
     member, numbers = pd.factorize(digest.ranks["cluster"].map(groups), sort=True)
     weight = digest.ranks["weight"].to_numpy()

@@ -36,7 +36,7 @@ class Condition:
 
 
 @dataclass(frozen=True)
-class Rule:
+class RuleOfThumb:
     conditions: tuple[Condition, ...]
     accuracy: float  # of all sessions, the share that it puts on the right side
     precision: float
@@ -48,7 +48,7 @@ class Rule:
         return text[:1].upper() + text[1:]
 
 
-def find_rule(sample: pd.DataFrame, member: np.ndarray, features: Sequence[str]) -> Rule | None:
+def find_rule(sample: pd.DataFrame, member: np.ndarray, features: Sequence[str]) -> RuleOfThumb | None:
     """Add the condition that raises F1 most, revising the earlier ones each time. `sample` has a `weight` column."""
     held_out = bool(min(member.sum(), (~member).sum()) >= HELD_OUT_FROM)
     place = np.where(member, member.cumsum(), (~member).cumsum())
@@ -71,7 +71,7 @@ def find_rule(sample: pd.DataFrame, member: np.ndarray, features: Sequence[str])
     right = weight[met & truth].sum()
     precision = right / weight[met].sum() if met.any() else 0.0
     ordered = sorted(conditions, key=lambda condition: (features.index(condition.feature), not condition.above))
-    return Rule(
+    return RuleOfThumb(
         tuple(ordered), np.average(met == truth, weights=weight), precision, right / weight[truth].sum(), held_out
     )
 

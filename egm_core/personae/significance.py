@@ -6,12 +6,12 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from egm_core.personae.digest import Digest
+from egm_core.personae.digest import ClusterFigures
 
 PAIRED = 15  # Tukey's test lists the pairs among this many of the largest groups
 
 
-def group_moments(digest: Digest, groups: Mapping[int, int]) -> pd.DataFrame:
+def group_moments(digest: ClusterFigures, groups: Mapping[int, int]) -> pd.DataFrame:
     """Sessions, mean and squares about the mean, by feature and group. Clusters not in `groups` are left out."""
     parts = digest.moments[digest.moments["cluster"].isin(list(groups))]
     parts = parts.assign(group=parts["cluster"].map(groups), total=parts["sessions"] * parts["mean"])

@@ -10,7 +10,7 @@ from egm_core.progress import Progress, silent
 from egm_core.prototypes.kernels import DISTANCES, KERNELS
 from egm_core.prototypes.records import Records
 from egm_core.prototypes.search import Solution, search
-from egm_core.prototypes.space import Space
+from egm_core.prototypes.space import KernelSpace
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def kernel_balls(records: Records, count: int, seed: int = 0, progress: Progress
     """Search every pair for a ball with `count` support vectors, and let the balls vote."""
 
     def under(distance: str) -> list[Ballot]:
-        return ballots_of(Space(records, distance, seed), distance, count)
+        return ballots_of(KernelSpace(records, distance, seed), distance, count)
 
     ballots = []
     progress(0, "Fitting kernel balls")
@@ -42,7 +42,7 @@ def kernel_balls(records: Records, count: int, seed: int = 0, progress: Progress
     return tally(ballots)
 
 
-def ballots_of(space: Space, distance: str, count: int) -> list[Ballot]:
+def ballots_of(space: KernelSpace, distance: str, count: int) -> list[Ballot]:
     return [
         Ballot(name, distance, solution, {0: 1.0, 1: 0.5}.get(abs(solution.ball.size - count), 0.0))
         for name, kernel in KERNELS.items()

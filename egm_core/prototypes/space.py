@@ -17,7 +17,7 @@ ROUNDS = ((32, 2_000), (400, 60))
 LAST_SAMPLE, FINALISTS = 1_000, 5
 
 
-class Space:
+class KernelSpace:
     def __init__(self, records: Records, distance: str, seed: int = 0) -> None:
         self._kept_columns = max(CACHE_BYTES // (8 * len(records)), 2 * FINALISTS)
         self._distances = lru_cache(self._kept_columns)(partial(distances, records, name=distance))

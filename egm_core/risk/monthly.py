@@ -8,7 +8,7 @@ import pandas as pd
 
 from egm_core.progress import Progress, silent
 from egm_core.risk.play import DAY, Play
-from egm_core.risk.scoring import FLAGGED, Scorer
+from egm_core.risk.scoring import FLAGGED, RiskScorer
 from egm_core.risk.windows import cohort_at
 
 MONTHS = 12
@@ -26,7 +26,7 @@ def month_ends(play: Play, date: pd.Timestamp) -> list[pd.Timestamp]:
     return [end for end in local.tz_convert("UTC") - pd.Timedelta(seconds=1) if end >= first]
 
 
-def history(play: Play, scorer: Scorer, date: pd.Timestamp, progress: Progress = silent) -> pd.DataFrame:
+def history(play: Play, scorer: RiskScorer, date: pd.Timestamp, progress: Progress = silent) -> pd.DataFrame:
     """Each player's status and score at each month's end and at `date`, from the play up to then alone."""
     dates, months = [*month_ends(play, date), date], []
     for number, end in enumerate(dates):
@@ -44,7 +44,7 @@ def months_flagged(months: pd.DataFrame) -> pd.Series:
     return flagged.eq(True).iloc[:, ::-1].cumprod(axis=1).sum(axis=1)
 
 
-def response(play: Play, scorer: Scorer, date: pd.Timestamp) -> dict[str, Any] | None:
+def response(play: Play, scorer: RiskScorer, date: pd.Timestamp) -> dict[str, Any] | None:
     """Try a lasting change and a short break on these players' own play. None where there is too little of it.
 
     For the change, high and low scorers swap their last six months of play; for the break, the high scorers lose

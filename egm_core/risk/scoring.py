@@ -21,7 +21,7 @@ MOST_REASONS, BETWEEN_REASONS = 3, "; "
 
 
 @dataclass(frozen=True)
-class Scorer:
+class RiskScorer:
     model: Model
     threshold: float
     settings: Mapping[str, Any]

@@ -19,7 +19,7 @@ from egm_core.logs.schema import ID_COLUMNS, TIME
 from egm_core.progress import Progress
 from egm_core.sessions import features, merging, stretches
 from egm_core.sessions.outline import outline, session_of_stretch
-from egm_core.sessions.rule import Rules
+from egm_core.sessions.rule import SessionRule
 from egm_core.sessions.settings import WEAK_REASONS
 
 SHARD_STRETCHES = 150_000
@@ -33,16 +33,16 @@ class Stretches:
     files: Sequence[Path]
     count: int
 
-    def shards(self, rules: Rules) -> list[Shard]:
+    def shards(self, rules: SessionRule) -> list[Shard]:
         return lanes.shards(self.count, SHARD_STRETCHES) if serve(rules) else self.ledger.shards()
 
-    def read(self, rules: Rules, shard: Shard, names: Sequence[str] | None = None) -> Columns:
+    def read(self, rules: SessionRule, shard: Shard, names: Sequence[str] | None = None) -> Columns:
         if serve(rules):
             return lanes.gather(self.files, shard, names)
         return stretches.cut(self.ledger.read(shard)[0], rules.shortest_gap)
 
 
-def serve(rules: Rules) -> bool:
+def serve(rules: SessionRule) -> bool:
     """Whether stored stretches are fine enough for these rules."""
     return rules.shortest_gap >= stretches.CUT_SECONDS
 
@@ -64,7 +64,7 @@ def summarise(counts: Counter[str]) -> dict[str, Any]:
 
 
 def write_sessions(
-    source: Stretches, rules: Rules, names: Names, path: Path, scheduler: str | None, progress: Progress
+    source: Stretches, rules: SessionRule, names: Names, path: Path, scheduler: str | None, progress: Progress
 ) -> dict[str, Any]:
     """Write every session, numbered from 1 by lane and time, and return the funnel with its stakes."""
     counts: Counter[str] = Counter()
@@ -80,7 +80,7 @@ def write_sessions(
     return summarise(counts)
 
 
-def card_play(source: Stretches, rules: Rules, names: Names, shard: Shard) -> tuple[pa.Table, int]:
+def card_play(source: Stretches, rules: SessionRule, names: Names, shard: Shard) -> tuple[pa.Table, int]:
     """A shard's carded rows, measured as sessions are, with one row for each card in each session.
 
     Carded orphans have no `session_id`; they form runs that an idle gap ends.
@@ -115,7 +115,7 @@ def _table(totals: Columns, source: Stretches, names: Names) -> pa.Table:
     )
 
 
-def _build(source: Stretches, rules: Rules, names: Names, shard: Shard) -> tuple[pa.Table, Counter[str]]:
+def _build(source: Stretches, rules: SessionRule, names: Names, shard: Shard) -> tuple[pa.Table, Counter[str]]:
     cut = source.read(rules, shard)
     totals = merging.merge(cut, outline(cut, rules))
     table = _table(totals, source, names)

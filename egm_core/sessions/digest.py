@@ -28,14 +28,14 @@ FILES = ("stretches", "coverage", "mismatches")
 
 
 @dataclass(frozen=True)
-class Digest:
+class ShardCut:
     tables: dict[str, Columns]  # by the names in FILES
     tails: Columns  # each lane's last time and credit
     duplicates: np.ndarray  # for each source
     follows: bool  # whether every row comes after the given tails
 
 
-def digest(ledger: Ledger, tails: Columns | None, zone: str, earlier_sources: int, shard: Shard) -> Digest:
+def digest(ledger: Ledger, tails: Columns | None, zone: str, earlier_sources: int, shard: Shard) -> ShardCut:
     """Digest a shard. With `tails`, the ledger holds only new files, which follow `earlier_sources` others."""
     rows, duplicates = ledger.read(shard, tails)
     edges = lanes.edges(rows["lane"])
@@ -45,7 +45,7 @@ def digest(ledger: Ledger, tails: Columns | None, zone: str, earlier_sources: in
     stray_wins = carried(tails, "timestamp", rows["lane"][rows["event"] == WIN]) != UNKNOWN
     wrong = np.flatnonzero(rows["credit"] != rows["expected_credit"])
     mismatches = {name: rows[name][wrong] for name in MISMATCH} | {"source": rows["source"][wrong] + earlier_sources}
-    return Digest(
+    return ShardCut(
         {"stretches": stretches.cut(rows), "coverage": _coverage(rows, zone), "mismatches": mismatches},
         {name: rows[name][lasts] for name in ("lane", "timestamp", "credit")},
         duplicates,

@@ -8,7 +8,7 @@ import pandas as pd
 from egm_core.ledger.lanes import Columns
 from egm_core.logs.schema import CASH_OUT
 from egm_core.sessions.features import CENTS, SECOND
-from egm_core.sessions.rule import Rules
+from egm_core.sessions.rule import SessionRule
 from egm_core.sessions.stretches import CUT_SECONDS
 
 FEWEST_GAPS = 50
@@ -28,7 +28,7 @@ def gaps(stretches: Columns) -> pd.DataFrame:
     )
 
 
-def histogram(found: pd.DataFrame, rules: Rules) -> pd.DataFrame:
+def histogram(found: pd.DataFrame, rules: SessionRule) -> pd.DataFrame:
     """Counts of the gaps of CUT_SECONDS or more, in log-spaced bins, by what came before the gap."""
     found = found[found["seconds"] >= CUT_SECONDS]
     edges = np.geomspace(CUT_SECONDS, max([*found["seconds"].nlargest(1), 3600]) * 1.001, 49)

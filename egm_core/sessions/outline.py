@@ -5,7 +5,7 @@ from numba import njit
 
 from egm_core.ledger.lanes import Columns, pick
 from egm_core.sessions.features import CENTS, SECOND
-from egm_core.sessions.rule import Rules, ends_session, opens_session, weak_reasons
+from egm_core.sessions.rule import SessionRule, ends_session, opens_session, weak_reasons
 
 NEEDED = ("lane", "start", "end", "first_event", "last_event", "last_credit", "rows", "bets", "bonus_games")
 NEVER = np.iinfo(np.int64).max  # the gap after a lane's last row
@@ -15,7 +15,7 @@ _FIELDS = ("first", "stop", "first_row", "rows", "plays", "duration", "pauses", 
 _SESSION = np.dtype([(name, np.int64) for name in _FIELDS])
 
 
-def outline(stretches: Columns, rules: Rules) -> Columns:
+def outline(stretches: Columns, rules: SessionRule) -> Columns:
     """One row a session. It spans the stretches from `first` up to `stop`; those in none are orphans.
 
     `first_row` counts from the start of the lane, and `weak` is a position in WEAK_REASONS or -1.

@@ -7,10 +7,10 @@ import pandas as pd
 
 from egm_core.sessions import features, merging, stretches
 from egm_core.sessions.outline import outline
-from egm_core.sessions.rule import Rules
+from egm_core.sessions.rule import SessionRule
 
 
-def features_of_rows(rows: pd.DataFrame, traits: Iterable[str], rules: Rules) -> pd.DataFrame:
+def features_of_rows(rows: pd.DataFrame, traits: Iterable[str], rules: SessionRule) -> pd.DataFrame:
     """Every feature, indexed by `session_id`, taking each session's rows here as the whole session.
 
     `rows` has the columns of `steps.sessions.session_rows`, with each session's rows together and in order.

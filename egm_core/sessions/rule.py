@@ -12,7 +12,7 @@ from egm_core.sessions.settings import WEAK_REASONS, YEAR, settings_for
 
 
 @dataclass(frozen=True)
-class Rules:
+class SessionRule:
     """Settled settings, in seconds and currency units. `cash` says whether the log has cash rows."""
 
     cash: bool
@@ -30,10 +30,10 @@ class Rules:
     unfinished: bool
 
     @classmethod
-    def for_log(cls, cash: bool, **given: Any) -> "Rules":
+    def for_log(cls, cash: bool, **given: Any) -> "SessionRule":
         return cls(cash, **settings_for(cash, given))
 
-    def unbroken(self) -> "Rules":
+    def unbroken(self) -> "SessionRule":
         """The rules under which each lane is one session, for measuring runs of rows that are already cut."""
         return replace(self, cash=False, idle_seconds=10_000 * YEAR)
 
@@ -62,7 +62,7 @@ def ends_session(event: int, credit: int, gap: int, cash: bool, idle: int, min_c
     return credit < min_credit and (event == CASH_OUT or gap > idle)
 
 
-def weak_reasons(outline: Totals, rules: Rules) -> np.ndarray:
+def weak_reasons(outline: Totals, rules: SessionRule) -> np.ndarray:
     """For each session, the position in WEAK_REASONS of the first rule that it breaks, or -1."""
     broken = {
         "mostly_idle": outline["paused"] > rules.idle_share * outline["duration"],

@@ -13,7 +13,7 @@ from egm_core.sessions.building import Stretches, funnel, summarise
 from egm_core.sessions.checking import Visits
 from egm_core.sessions.features import SECOND
 from egm_core.sessions.outline import NEEDED, outline, session_of_stretch
-from egm_core.sessions.rule import Rules
+from egm_core.sessions.rule import SessionRule
 
 IDLE_CHOICES = (30.0, 45.0, 60.0, 90.0, 120.0, 180.0, 240.0, 300.0, 450.0, 600.0, 900.0, 1800.0)
 CREDIT_CHOICES = (0.05, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0)
@@ -21,7 +21,7 @@ SAMPLE_STRETCHES = 100_000
 FEWEST_BOUNDARIES = 30
 
 
-def preview(stretches: Columns, rules: Rules) -> dict[str, Any]:
+def preview(stretches: Columns, rules: SessionRule) -> dict[str, Any]:
     """The funnel that saving these rules would give."""
     return summarise(funnel(stretches, outline(stretches, rules)))
 
@@ -42,7 +42,7 @@ class Survey:
     suggestion: Suggestion
 
 
-def survey(source: Stretches, rules: Rules) -> Survey:
+def survey(source: Stretches, rules: SessionRule) -> Survey:
     """How sessions respond to each pair of thresholds, with the other rules held as they are."""
     stretches = _sample(source)
     # Without cash rows, sessions follow the cards by rule, so cards would only confirm themselves.
@@ -60,7 +60,7 @@ def survey(source: Stretches, rules: Rules) -> Survey:
                 | (visits.score(session_of_stretch(sessions, len(stretches["lane"]))) if scored else {})
             )
     grid, found = pd.DataFrame(rows), gaps.gaps(stretches)
-    defaults = Rules.for_log(rules.cash)
+    defaults = SessionRule.for_log(rules.cash)
     suggestion = _from_cards(grid, defaults) if scored else _from_gaps(found, defaults)
     return Survey(grid, gaps.histogram(found, rules), len(stretches["lane"]) / source.count, suggestion)
 
@@ -80,7 +80,7 @@ def _median_seconds(sessions: Columns) -> float:
     return float(np.median(durations)) / SECOND if len(durations) else np.nan
 
 
-def _from_cards(grid: pd.DataFrame, defaults: Rules) -> Suggestion:
+def _from_cards(grid: pd.DataFrame, defaults: SessionRule) -> Suggestion:
     best = grid[grid["f1"] == grid["f1"].max()]
     # Among equals, the pair nearest the defaults.
     distance = sum(
@@ -91,7 +91,7 @@ def _from_cards(grid: pd.DataFrame, defaults: Rules) -> Suggestion:
     return Suggestion(float(row["idle_seconds"]), float(row["min_credit"]), "cards", reason)
 
 
-def _from_gaps(found: pd.DataFrame, defaults: Rules) -> Suggestion:
+def _from_gaps(found: pd.DataFrame, defaults: SessionRule) -> Suggestion:
     credit = gaps.suggest_min_credit(found, CREDIT_CHOICES) if defaults.cash else None
     idle = gaps.suggest_idle_seconds(found, defaults.cash, credit or defaults.min_credit, IDLE_CHOICES)
     reasons = [

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from egm_core.logs.schema import BET, BONUS, EVENTS, SIMULATED_PREFIX
+from egm_core.logs.schema import BET, BONUS, EVENTS
+from egm_core.origins import SIMULATED_PREFIX
 from egm_core.simulation.floor import Floor, arrivals
 from egm_core.simulation.games import GAMES
 from egm_core.simulation.play import MACHINE, NO_GAME, ROW, VISIT, most_rows, play_in_turn

@@ -8,8 +8,9 @@ import pyarrow.parquet as pq
 
 from egm_core.ledger import REJECTS_FILE
 from egm_core.logs.schema import REJECTS
-from egm_core.steps.log import imports_of
-from egm_core.store.records import Result
+from egm_core.results.ledger import imports_of
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 ROW_COUNTS = {
@@ -38,7 +39,7 @@ def row_counts(name: str, summary: dict[str, Any], duplicates: int) -> dict[str,
 
 def list_imports(workspace: Workspace) -> list[dict[str, Any]]:
     """The imports that count now, with their row counts and the time that they cover."""
-    log = workspace.latest("log")
+    log = workspace.latest(kinds.LEDGER)
     duplicates = log.summary["duplicates"] if log else []
     return [
         {
@@ -49,11 +50,11 @@ def list_imports(workspace: Workspace) -> list[dict[str, Any]]:
                 for edge in ("first", "last")
             },
         }
-        for result, count in zip(imports_of(workspace, log), duplicates, strict=True)
+        for result, count in zip(imports_of(log), duplicates, strict=True)
     ]
 
 
-def totals(log: Result) -> dict[str, Any]:
+def totals(log: AnyResult) -> dict[str, Any]:
     """A log's totals, with money in currency units. What the log cannot give is None."""
     summary = log.summary
     needs = {"wagered": None, "won": "wins", "cash_in": "cash", "cash_out": "cash"}
@@ -67,7 +68,7 @@ def rejects(workspace: Workspace) -> Iterator[pd.DataFrame]:
     """The rows that could not be read, as frames of `file`, `line`, `reason` and `text`."""
     columns = ["file", *REJECTS.names]
     found = False
-    for result in imports_of(workspace, workspace.latest("log")):
+    for result in imports_of(workspace.latest(kinds.LEDGER)):
         with pq.ParquetFile(result.folder / REJECTS_FILE) as file:
             for batch in file.iter_batches():
                 found = True

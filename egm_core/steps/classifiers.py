@@ -4,35 +4,35 @@ import json
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from egm_core.early.deciding import Rule
+from egm_core.early.deciding import DecisionRule
 from egm_core.early.models import CONFIDENCE, STEADY
 from egm_core.errors import UserError
 from egm_core.steps.personae import current_personae
 from egm_core.steps.personae_draft import load_draft, runs
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 if TYPE_CHECKING:
-    from egm_core.early.scorer import Scorer
+    from egm_core.early.scorer import Recogniser
 
-KIND = "classifiers"
 DETAILS, TEST_SESSIONS = "details.json", "test.parquet"
 
 
-def current_classifiers(workspace: Workspace, number: int | None = None) -> Result:
+def current_classifiers(workspace: Workspace, number: int | None = None) -> AnyResult:
     """The training run of that number, or the latest."""
-    return workspace.get(KIND, number, "No classifier is trained yet. Use the Classifiers page, or run: egm train")
+    return workspace.get(kinds.CLASSIFIERS, number)
 
 
-def load_details(result: Result) -> dict[str, Any]:
+def load_details(result: AnyResult) -> dict[str, Any]:
     """By model: `confusion` matrices, `reliance`, `losses` and the curves for `deciding` when to answer."""
     return json.loads((result.folder / DETAILS).read_text())
 
 
-def personae_of(workspace: Workspace, result: Result) -> tuple[list[dict[str, Any]], bool]:
+def personae_of(workspace: Workspace, result: AnyResult) -> tuple[list[dict[str, Any]], bool]:
     """The run's classes in order, under the names they bear now, and whether they are still the current personae."""
     stored = result.summary["personae"]
-    run = next(earlier for earlier in workspace.ancestors(result) if earlier in runs(workspace))
+    run = next(earlier for earlier in result.ancestors() if earlier in runs(workspace))
     latest = run == runs(workspace)[-1]
     personae = current_personae(workspace) if latest else load_draft(workspace, run.id).personae
     now = {frozenset(persona.clusters): {"name": persona.name, "colour": persona.colour} for persona in personae}
@@ -43,10 +43,10 @@ def personae_of(workspace: Workspace, result: Result) -> tuple[list[dict[str, An
 
 
 def load_scorer(
-    result: Result, model: str | None = None, confidence: float | None = None, steady: int | None = None
-) -> "Scorer":
+    result: AnyResult, model: str | None = None, confidence: float | None = None, steady: int | None = None
+) -> "Recogniser":
     """A stored model (default: the recommended one), with its rule for deciding changed as asked."""
-    from egm_core.early.scorer import Scorer  # loads Numba
+    from egm_core.early.scorer import Recogniser  # loads Numba
 
     summary = result.summary
     if summary["reason"]:
@@ -56,6 +56,8 @@ def load_scorer(
         raise UserError(
             f"This run stores {' and '.join(summary['stored'])}, not {model}. To use it, run: egm train --model {model}"
         )
-    scorer = Scorer.load(result.folder, model, summary["recipe"])
-    rule = Rule(CONFIDENCE.check(confidence) or scorer.rule.confidence, STEADY.check(steady) or scorer.rule.steady)
+    scorer = Recogniser.load(result.folder, model, summary["recipe"])
+    rule = DecisionRule(
+        CONFIDENCE.check(confidence) or scorer.rule.confidence, STEADY.check(steady) or scorer.rule.steady
+    )
     return replace(scorer, rule=rule)

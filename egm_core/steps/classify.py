@@ -14,6 +14,7 @@ from egm_core.steps.classifiers import current_classifiers, load_scorer, persona
 from egm_core.steps.imports import add_imports
 from egm_core.steps.ingest import open_logs
 from egm_core.steps.sessions import load_sessions, map_session_rows, sessionize
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
 DESCRIBING = ["machine_id", "player_id", "start", "end", "transactions", "weak_reason"]
@@ -51,7 +52,7 @@ def classify(
     with workspace.scratch() as folder:
         apart = Workspace(folder / "workspace")
         counts = add_imports(apart, readers, scheduler=scheduler, progress=within(progress, 0, 0.5))
-        scorer.require(apart.results("log")[-1].summary["traits"])
+        scorer.require(apart.results(kinds.LEDGER)[-1].summary["traits"])
         first_rejects = next(iter(rejects(apart)), pd.DataFrame()).head(SHOWN_REJECTS)
         settings = {setting.name: scorer.layout.rules.get(setting.name) for setting in SETTINGS}
         cut = sessionize(apart, scheduler=scheduler, progress=within(progress, 0.5, 0.6), **settings)

@@ -24,7 +24,8 @@ from egm_core.progress import Progress, silent, within
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.personae_digest import write_digest
 from egm_core.steps.sessions import current_sessions, load_sessions
-from egm_core.store.records import Draft, Result, to_json
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult, to_json
 from egm_core.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -34,10 +35,10 @@ SINGLE_BETS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Space:
+class ScaledSessions:
     """Sessions as points."""
 
-    sessions: Result
+    sessions: AnyResult
     frame: pd.DataFrame  # the features in their own units, by session_id
     scaler: Scaler
     points: np.ndarray
@@ -48,8 +49,8 @@ class Space:
 
 
 def scaled_sessions(
-    sessions: Result, features: str | Sequence[str] | None, scaler: str | None, winsorize: float | None
-) -> Space:
+    sessions: AnyResult, features: str | Sequence[str] | None, scaler: str | None, winsorize: float | None
+) -> ScaledSessions:
     """Load the kept sessions and scale the chosen features."""
     names, missing = choose_features(features, sessions.summary["traits"])
     params = {"features": names, "scaler": SCALER.check(scaler), "winsorize": WINSORIZE.check(winsorize)}
@@ -62,7 +63,7 @@ def scaled_sessions(
     frame = loaded[names]
     fitted = Scaler.fit(frame, scaler, winsorize)
     strata, single_bets = duration_strata(loaded["duration"].to_numpy()), float((loaded["bets"] <= 1).mean())
-    return Space(sessions, frame, fitted, fitted.transform(frame), strata, params, missing, single_bets)
+    return ScaledSessions(sessions, frame, fitted, fitted.transform(frame), strata, params, missing, single_bets)
 
 
 def cluster(
@@ -77,7 +78,7 @@ def cluster(
     seed: int | None = None,
     progress: Progress = silent,
     **settings: Any,
-) -> Result:
+) -> AnyResult:
     """Give every kept session a cluster, numbered from 0 by falling size, or -1 for noise.
 
     `features` is the name of a feature set or a list of features. `settings` are the algorithm's own, such as `k`
@@ -93,7 +94,7 @@ def cluster(
         method["resamples"], progress=within(progress, 0.05, 0.85),
     )  # fmt: skip
     model = ClusterModel(space.scaler, centres_of(space.points, found.labels), found.rule)
-    with workspace.draft("clustering", [space.sessions], space.params | method) as draft:
+    with workspace.draft(kinds.CLUSTERING, [space.sessions], space.params | method) as draft:
         progress(0.85, "Scoring the clusters")
         _write(draft, space, model, found.labels, found, found.stability)
         draft.summary["seconds"] = time.monotonic() - began
@@ -111,7 +112,7 @@ def split_cluster(
     own_run: bool = False,
     progress: Progress = silent,
     **settings: Any,
-) -> Result:
+) -> AnyResult:
     """A new clustering in which one cluster of a run, or its noise (-1), is clustered again.
 
     The features and scaler stay the same, and the other clusters keep their numbers. The parts get new numbers, so
@@ -129,7 +130,7 @@ def split_cluster(
         raise UserError(f"Run {parent.id} has no cluster {cluster}. Its clusters are: {numbers}.")
     progress(0, "Scaling the features")
     shared = (parent.params[name] for name in ("features", "scaler", "winsorize"))
-    space = scaled_sessions(workspace.input_of(parent, "sessions"), *shared)
+    space = scaled_sessions(parent.source(kinds.SESSIONS), *shared)
     space = replace(space, scaler=model.scaler, points=model.scaler.transform(space.frame))
     found = find_clusters(
         space.points[inside], ALGORITHMS[method["algorithm"]], method["settings"], method["seed"],
@@ -142,24 +143,24 @@ def split_cluster(
     model = ClusterModel(model.scaler, centres_of(space.points, labels), model.rule.split(cluster, found.rule))
     stability = {group["cluster"]: group["stability"] for group in parent.summary["groups"]} | found.stability
     params = space.params | method | {"parent": parent.id, "parts_of" if own_run else "split": cluster}
-    with workspace.draft("clustering", [parent, space.sessions], params) as draft:
+    with workspace.draft(kinds.CLUSTERING, [parent, space.sessions], params) as draft:
         progress(0.85, "Scoring the clusters")
         _write(draft, replace(space, missing=parent.summary["missing"]), model, labels, found, stability)
         draft.summary["seconds"] = time.monotonic() - began
         return workspace.commit(draft)
 
 
-def current_clustering(workspace: Workspace, number: int | None = None) -> Result:
+def current_clustering(workspace: Workspace, number: int | None = None) -> AnyResult:
     """The run of that number, or the latest."""
-    return workspace.get("clustering", number, "Nothing is clustered yet. Use the Cluster page, or `egm cluster`.")
+    return workspace.get(kinds.CLUSTERING, number)
 
 
-def load_labels(result: Result) -> pd.DataFrame:
+def load_labels(result: AnyResult) -> pd.DataFrame:
     """`session_id` and `cluster` of every kept session."""
     return pd.read_parquet(result.folder / "labels.parquet")
 
 
-def load_model(result: Result) -> ClusterModel:
+def load_model(result: AnyResult) -> ClusterModel:
     """The run's scaler and rule, which label new sessions as they labelled its own."""
     return ClusterModel.from_json(json.loads((result.folder / "model.json").read_text()))
 
@@ -172,7 +173,7 @@ def checked_method(
     return {"algorithm": name, "settings": ALGORITHMS[name].settle(settings), **checked}
 
 
-def write_k_distances(draft: Draft, space: Space) -> dict[str, Any]:
+def write_k_distances(draft: AnyResult, space: ScaledSessions) -> dict[str, Any]:
     """Store the k-distance curve that DBSCAN would take its radius from, and return what a chart needs with it."""
     from egm_core.clustering import density
 
@@ -186,7 +187,12 @@ def write_k_distances(draft: Draft, space: Space) -> dict[str, Any]:
 
 
 def _write(
-    draft: Draft, space: Space, model: ClusterModel, labels: np.ndarray, found: "Found", stability: dict[int, float]
+    draft: AnyResult,
+    space: ScaledSessions,
+    model: ClusterModel,
+    labels: np.ndarray,
+    found: "Found",
+    stability: dict[int, float],
 ) -> None:
     from egm_core.clustering.assessment import assess
 
@@ -218,7 +224,7 @@ def _write(
     }
 
 
-def _about_the_log(space: Space) -> list[str]:
+def _about_the_log(space: ScaledSessions) -> list[str]:
     lacking: dict[str, list[str]] = {}
     for name, reason in space.missing.items():
         lacking.setdefault(reason, []).append(FEATURES[name].label)

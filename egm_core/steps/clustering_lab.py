@@ -21,7 +21,8 @@ from egm_core.steps.clustering import (
     write_k_distances,
 )
 from egm_core.steps.sessions import current_sessions, load_sessions
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 BUDGET = Parameter("budget", "Time budget, s", int, 60, "No fit starts that would end after this.", 1, 1_800)
@@ -43,7 +44,7 @@ def sweep_setting(
     seed: int | None = None,
     progress: Progress = silent,
     **settings: Any,
-) -> Result:
+) -> AnyResult:
     """Fit and score an algorithm's main setting (k, DBSCAN's radius, ...) from `low` to `high`.
 
     The other arguments are those of `cluster`. Read the scores with `load_sweep`.
@@ -55,7 +56,7 @@ def sweep_setting(
     method["settings"][chosen.swept.name] = None
     progress(0, "Scaling the features")
     space = scaled_sessions(current_sessions(workspace, sessions), features, scaler, winsorize)
-    with workspace.draft("sweep", [space.sessions], space.params | method) as draft:
+    with workspace.draft(kinds.SWEEP, [space.sessions], space.params | method) as draft:
         curve = write_k_distances(draft, space)
         values = _values(chosen, low, high, curve["radius"], space.points)
         cost.refuse_if_too_long(chosen, len(values) * cost.fit_seconds(chosen, len(space.points), method["settings"]))
@@ -67,7 +68,7 @@ def sweep_setting(
         return workspace.commit(draft)
 
 
-def load_sweep(result: Result) -> pd.DataFrame:
+def load_sweep(result: AnyResult) -> pd.DataFrame:
     """The scores of a sweep, or of a run that chose its own k: one row for each `value` that was tried."""
     return pd.read_parquet(result.folder / "sweep.parquet")
 
@@ -78,7 +79,7 @@ def compare_runs(workspace: Workspace, first: int, second: int) -> tuple[float, 
     Runs on different sets of sessions are compared on the sessions that both hold unchanged.
     """
     runs = [current_clustering(workspace, number) for number in (first, second)]
-    sets = [workspace.input_of(run, "sessions") for run in runs]
+    sets = [run.source(kinds.SESSIONS) for run in runs]
     labels = [load_labels(run) for run in runs]
     if sets[0] == sets[1]:
         shared = overlaps(labels[0]["cluster"].to_numpy(), labels[1]["cluster"].to_numpy())
@@ -106,7 +107,7 @@ def measure_scalability(
     winsorize: float | None = None,
     seed: int | None = None,
     progress: Progress = silent,
-) -> Result:
+) -> AnyResult:
     """Time each algorithm on ever larger samples of the sessions, for about `budget` seconds in all.
 
     The summary's `timings` has a record of algorithm, size and seconds for each fit.
@@ -120,7 +121,7 @@ def measure_scalability(
         raise UserError("Timing needs at least 20 different sessions.")
     timings = time_against_size(space.points, space.strata, names, budget, seed, progress)
     params = space.params | {"algorithms": names, "budget": budget, "seed": seed}
-    with workspace.draft("scalability", [space.sessions], params) as draft:
+    with workspace.draft(kinds.SCALABILITY, [space.sessions], params) as draft:
         draft.summary = {
             "timings": timings.to_dict("records"),
             "sessions": len(space.points),

@@ -10,7 +10,7 @@ import pandas as pd
 from egm_core.sessions import features
 from egm_core.steps.sessions import SESSIONS_FILE
 from egm_core.store.query import query
-from egm_core.store.records import Result
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 
@@ -34,7 +34,7 @@ class Choices:
     machines: list[str]
 
 
-def choices(workspace: Workspace, sessions: Result) -> Choices:
+def choices(workspace: Workspace, sessions: AnyResult) -> Choices:
     """What a filter of these sessions can choose from. There must be at least one session."""
     found = query(
         """
@@ -50,7 +50,7 @@ def choices(workspace: Workspace, sessions: Result) -> Choices:
     return Choices(first, last, sorted(found["venues"]), sorted(found["machines"]))
 
 
-def select(workspace: Workspace, sessions: Result, names: Sequence[str], chosen: Filter) -> pd.DataFrame:
+def select(workspace: Workspace, sessions: AnyResult, names: Sequence[str], chosen: Filter) -> pd.DataFrame:
     """These features of the sessions that pass the filter, with a column `weak`."""
     features.require(names, sessions.summary["traits"])
     conditions: dict[str, Any] = {

@@ -9,12 +9,13 @@ import pyarrow as pa
 
 from egm_core.errors import UserError
 from egm_core.logs.schema import EVENTS, ID_COLUMNS, TIME
+from egm_core.results.ledger import current_ledger, imports_of, names_of, open_ledger
 from egm_core.spreadsheets import check_fits, write_table
 from egm_core.steps.accounts import rejects
-from egm_core.steps.log import current_log, imports_of, ledger_of, names_of
 from egm_core.steps.personae import session_personae
 from egm_core.steps.personae_profiles import personae_table
 from egm_core.steps.sessions import SESSIONS_FILE, current_sessions, load_sessions, outdated
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
 
@@ -35,7 +36,7 @@ def caveats(workspace: Workspace) -> list[str]:
     """What a reader of `sessions_table` should know."""
     result = current_sessions(workspace)
     behind = "The logs have changed since these sessions were made. To follow them, run: egm sessionize"
-    note = session_personae(workspace, result).note if workspace.latest("clustering") else None
+    note = session_personae(workspace, result).note if workspace.latest(kinds.CLUSTERING) else None
     return [text for text in (outdated(workspace, result) and behind, note) if text]
 
 
@@ -46,9 +47,9 @@ def transactions(workspace: Workspace) -> Iterator[pd.DataFrame]:
     """
     from egm_core.sessions import rows as session_rows
 
-    log, sessions = current_log(workspace), workspace.latest("sessions")
-    ledger, names, traits = ledger_of(workspace, log), names_of(log), log.summary["traits"]
-    files = pa.array([result.params["name"] for result in imports_of(workspace, log)])
+    log, sessions = current_ledger(workspace), workspace.latest(kinds.SESSIONS)
+    ledger, names, traits = open_ledger(log), names_of(log), log.summary["traits"]
+    files = pa.array([result.params["name"] for result in imports_of(log)])
     located = session_rows.locate(sessions.folder / SESSIONS_FILE) if sessions and log.id in sessions.inputs else None
     for shard in ledger.shards():
         rows, _ = ledger.read(shard)
@@ -79,5 +80,5 @@ def export(workspace: Workspace, what: str, out: str | Path) -> int:
     if what not in TABLES:
         raise UserError(f"Cannot export {what}. Choose from: {', '.join(TABLES)}.")
     if what == "transactions":
-        check_fits(out, current_log(workspace).summary["transactions"])
+        check_fits(out, current_ledger(workspace).summary["transactions"])
     return write_table(TABLES[what](workspace), out)

@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 from egm_core.errors import UserError
 from egm_core.logs.values.zones import zone_named
 from egm_core.progress import Progress, silent
-from egm_core.steps.log import imports_of
-from egm_core.store import upkeep
-from egm_core.store.records import Result
+from egm_core.results.ledger import imports_of
+from egm_core.store import kinds, upkeep
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 
@@ -20,7 +20,7 @@ def set_time_zone(workspace: Workspace, name: str) -> None:
     if zone == workspace.time_zone:
         return
     with workspace.exclusive("log"):
-        if imports_of(workspace, workspace.latest("log")):
+        if imports_of(workspace.latest(kinds.LEDGER)):
             raise UserError(
                 f"This workspace's logs were read in {workspace.time_zone}, and another zone would shift their "
                 "hours. Remove the imports first, or start a new workspace."
@@ -47,12 +47,12 @@ def list_results(workspace: Workspace) -> list[dict[str, Any]]:
     ]
 
 
-def deletion(workspace: Workspace, numbers: Collection[int]) -> list[Result]:
+def deletion(workspace: Workspace, numbers: Collection[int]) -> list[AnyResult]:
     """What `delete_results` would delete."""
     return _doomed(workspace.results(), numbers)
 
 
-def delete_results(workspace: Workspace, numbers: Collection[int]) -> list[Result]:
+def delete_results(workspace: Workspace, numbers: Collection[int]) -> list[AnyResult]:
     """Delete these results and all that rest on them. Refused if published personae or the log need any."""
     deletion(workspace, numbers)  # refuse before anything is locked or written
     return upkeep.delete(workspace, lambda results: _doomed(results, numbers))
@@ -63,7 +63,7 @@ def backup(workspace: Workspace, *, destination: str | Path, progress: Progress 
     return upkeep.copy(workspace, Path(destination).expanduser().resolve(), lambda share: progress(share, "Copying"))
 
 
-def _doomed(results: list[Result], numbers: Collection[int]) -> list[Result]:
+def _doomed(results: list[AnyResult], numbers: Collection[int]) -> list[AnyResult]:
     for unknown in set(numbers) - {result.id for result in results}:
         raise UserError(f"This workspace has no result {unknown}.")
     doomed, reasons = upkeep.with_dependents(results, numbers), _protected(results)
@@ -76,11 +76,11 @@ def _doomed(results: list[Result], numbers: Collection[int]) -> list[Result]:
     return doomed
 
 
-def _protected(results: list[Result]) -> dict[int, str]:
-    logs = [result.id for result in results if result.kind == "log"]
+def _protected(results: list[AnyResult]) -> dict[int, str]:
+    logs = [result.id for result in results if result.kind == kinds.LEDGER]
     reasons = dict.fromkeys(logs[-1:], "it is part of the current log")
     for result in reversed(results):  # a result is younger than its inputs
-        if result.kind == "personae":
+        if result.kind == kinds.PERSONAE:
             reasons[result.id] = "published personae rest on it"
         if result.id in reasons:
             reasons = dict.fromkeys(result.inputs, reasons[result.id]) | reasons

@@ -1,7 +1,7 @@
 """Add files to the log, and take them out again. Either all of a change is committed, or none."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -15,12 +15,14 @@ from egm_core import parallel
 from egm_core.errors import UserError
 from egm_core.ledger import NAMES_FILE, ids, lanes, parts
 from egm_core.ledger.ledger import Ledger, Source, traits_of
-from egm_core.logs.schema import SIMULATED_PREFIX, LogReader
+from egm_core.logs.schema import LogReader
+from egm_core.origins import SIMULATED_PREFIX, origins_of
 from egm_core.progress import Progress, silent, within
+from egm_core.results.ledger import imports_of, open_ledger
 from egm_core.sessions.digest import FILES, digest
 from egm_core.steps.accounts import ROW_COUNTS, row_counts, totals
-from egm_core.steps.log import imports_of, ledger_of
-from egm_core.store.records import Draft, Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 # The log's totals, each a sum of columns of its stretches.
@@ -35,7 +37,12 @@ _TOTALS = {
 
 
 def add_imports(
-    workspace: Workspace, readers: Sequence[LogReader], *, scheduler: str | None = None, progress: Progress = silent
+    workspace: Workspace,
+    readers: Sequence[LogReader],
+    *,
+    answers: Mapping[str, str] | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
 ) -> dict[str, Any]:
     """Import these files. Returns their row counts, summed and under `imports`, and the log's totals.
 
@@ -43,18 +50,18 @@ def add_imports(
     """
     with ExitStack() as stack:
         drafts = [
-            stack.enter_context(workspace.draft("import", params={"name": reader.name, "details": reader.details}))
+            stack.enter_context(workspace.draft(kinds.IMPORT, [], {"name": reader.name, "details": reader.details}))
             for reader in readers
         ]
         _store(workspace, readers, drafts, scheduler, within(progress, 0, 0.75))
         stack.enter_context(workspace.exclusive("log"))
-        before = workspace.latest("log")
-        kept = list(ledger_of(workspace, before).sources) if before else []
+        before = workspace.latest(kinds.LEDGER)
+        kept = list(open_ledger(before).sources) if before else []
         new = [Source(draft.params["name"], draft.folder, draft.summary) for draft in drafts]
-        log = stack.enter_context(workspace.draft("log", [*imports_of(workspace, before), *drafts]))
+        log = stack.enter_context(workspace.draft(kinds.LEDGER, [*imports_of(before), *drafts], {}))
         _build(log, kept, new, before, workspace.time_zone, scheduler, within(progress, 0.75, 1))
         duplicates = log.summary["duplicates"][len(kept) :]
-        _refuse_double_counting([*imports_of(workspace, before), *drafts], [*kept, *new], duplicates)
+        _refuse_double_counting([*imports_of(before), *drafts], [*kept, *new], duplicates)
         counts = [row_counts(source.name, source.summary, n) for source, n in zip(new, duplicates, strict=True)]
         if before is None or any(count["rows_accepted"] for count in counts) or _knows_more(log, before):
             *imported, before = workspace.commit_all([*drafts, log])
@@ -62,23 +69,23 @@ def add_imports(
     return {name: sum(count[name] for count in counts) for name in ROW_COUNTS} | totals(before) | {"imports": counts}
 
 
-def remove_import(workspace: Workspace, *, number: int, progress: Progress = silent) -> Result:
+def remove_import(workspace: Workspace, *, number: int, progress: Progress = silent) -> AnyResult:
     """Make a new log without one import. Rows that another import also holds still count.
 
     Earlier sessions and runs keep the log that they were made from.
     """
     with workspace.exclusive("log"):
-        imports = imports_of(workspace, workspace.latest("log"))
+        imports = imports_of(workspace.latest(kinds.LEDGER))
         left = [result for result in imports if result.id != number]
         if len(left) == len(imports):
             raise UserError(f"The log has no import {number}. List them with: egm imports list")
-        with workspace.draft("log", left, {"removed": number}) as log:
+        with workspace.draft(kinds.LEDGER, left, {"removed": number}) as log:
             sources = [Source(result.params["name"], result.folder, result.summary) for result in left]
             _build(log, sources, [], None, workspace.time_zone, None, progress)
             return workspace.commit(log)
 
 
-def _refuse_double_counting(records: list[Result | Draft], sources: list[Source], duplicates: list[int]) -> None:
+def _refuse_double_counting(records: list[AnyResult], sources: list[Source], duplicates: list[int]) -> None:
     """Stop where the new sources, which come last, repeat earlier rows in a form that is not seen as duplicate."""
     prints = [record.params["details"]["fingerprint"] for record in records]
     for position, repeated in enumerate(duplicates, len(sources) - len(duplicates)):
@@ -99,15 +106,19 @@ def _refuse_double_counting(records: list[Result | Draft], sources: list[Source]
                 )
 
 
-def _knows_more(log: Draft, before: Result) -> bool:
+def _knows_more(log: AnyResult, before: AnyResult) -> bool:
     """Whether copies of known rows brought something that the first copies lacked, such as cards."""
     return any(log.summary[name] != before.summary[name] for name in ("traits", "players"))
 
 
 def _store(
-    workspace: Workspace, readers: Sequence[LogReader], drafts: list[Draft], scheduler: str | None, progress: Progress
+    workspace: Workspace,
+    readers: Sequence[LogReader],
+    drafts: list[AnyResult],
+    scheduler: str | None,
+    progress: Progress,
 ) -> None:
-    log = workspace.latest("log")
+    log = workspace.latest(kinds.LEDGER)
     has_cash = log is not None and "cash" in log.summary["traits"]
     if scheduler is None:
         for done, (reader, draft) in enumerate(zip(readers, drafts, strict=True)):
@@ -127,7 +138,7 @@ def _store_remotely(piece: tuple[LogReader, Path, bool]) -> dict[str, Any]:
 
 
 def _build(
-    log: Draft, kept: list[Source], new: list[Source], before: Result | None, zone: str, scheduler: str | None,
+    log: AnyResult, kept: list[Source], new: list[Source], before: AnyResult | None, zone: str, scheduler: str | None,
     progress: Progress,
 ) -> None:  # fmt: skip
     """Write a log's files and summary: as a continuation of `before` where that is exact, else whole."""
@@ -136,7 +147,7 @@ def _build(
     digest_into = partial(_digest, log, zone=zone, scheduler=scheduler, progress=progress)
     same_rule = before is not None and kept and not {"cash", "credit"} & (set(traits) ^ set(before.summary["traits"]))
     if before is not None and same_rule and digest_into(Ledger(new, traits), before):
-        log.inputs.append(before)
+        log.parents += (before,)
         named = [before.folder, *(source.folder for source in new)]
     else:
         digest_into(Ledger(sources, traits), None)
@@ -144,6 +155,9 @@ def _build(
     names = ids.merge_names(pq.ParquetFile(folder / NAMES_FILE).read() for folder in named)
     pq.write_table(names, log.folder / NAMES_FILE)
     fields = Counter({row["values"]: row["counts"] for row in pc.value_counts(names["field"]).to_pylist()})
+    log.brings = origins_of(
+        names.filter(pc.field("field") == "machine_id")["name"].to_pylist() or names["name"].to_pylist()
+    )
     log.summary |= {
         "traits": traits,
         "simulated": bool(pc.any(pc.starts_with(names["name"], SIMULATED_PREFIX)).as_py()),
@@ -154,7 +168,7 @@ def _build(
 
 
 def _digest(
-    log: Draft, ledger: Ledger, before: Result | None, zone: str, scheduler: str | None, progress: Progress
+    log: AnyResult, ledger: Ledger, before: AnyResult | None, zone: str, scheduler: str | None, progress: Progress
 ) -> bool:
     """Digest the ledger into the log's folder. Returns False if its rows do not all follow `before`."""
     earlier = before.summary if before else {"duplicates": []}

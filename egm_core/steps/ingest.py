@@ -14,11 +14,12 @@ from egm_core.logs.mapping import Mapping, header_key
 from egm_core.logs.schema import LogReader
 from egm_core.logs.stream import LogStream
 from egm_core.progress import Progress, silent
+from egm_core.results.ledger import imports_of
 from egm_core.steps.housekeeping import set_time_zone
 from egm_core.steps.imports import add_imports
-from egm_core.steps.log import imports_of
 from egm_core.steps.mappings import save_mappings, saved_mappings
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 
@@ -49,7 +50,7 @@ def ingest(
     """
     progress(0, "Opening the files")
     plan = _plan(workspace, files, mapping, by_header)
-    earlier = imports_of(workspace, workspace.latest("log"))
+    earlier = imports_of(workspace.latest(kinds.LEDGER))
     described = [(result.params["name"], result.params["details"]) for result in earlier]
     described += [(reader.name, reader.details) for reader in plan.readers]
     opening.check_currencies([(name, details.get("currencies", [])) for name, details in described])
@@ -61,14 +62,14 @@ def ingest(
     try:
         counts = add_imports(workspace, plan.readers, scheduler=scheduler, progress=progress)
     except Exception:
-        if not imports_of(workspace, workspace.latest("log")):
+        if not imports_of(workspace.latest(kinds.LEDGER)):
             set_time_zone(workspace, zone)
         raise
     save_mappings(workspace, plan.mappings)
-    stored = {result.id: result for result in workspace.results("import")}
+    stored = {result.id: result for result in workspace.results(kinds.IMPORT)}
     for one, reader in zip(counts["imports"], plan.readers, strict=True):
         one |= {"details": reader.details, "reasons": _reasons(stored[one["id"]]) if "id" in one else {}}
-    counts |= {"notes": plan.notes, "log": workspace.results("log")[-1].id}
+    counts |= {"notes": plan.notes, "log": workspace.get(kinds.LEDGER).id}
     progress(1, "Imported", counts=counts)
     return counts
 
@@ -86,7 +87,7 @@ def open_stream(workspace: Workspace, name: str, mapping: dict[str, Any] | None 
     return LogStream(name, lambda header: given.over(saved.get(header_key(header), Mapping())), workspace.time_zone)
 
 
-def _reasons(imported: Result) -> dict[str, int]:
+def _reasons(imported: AnyResult) -> dict[str, int]:
     """The commonest reasons for rejecting a row, and how often each was given."""
     reasons = pq.ParquetFile(imported.folder / REJECTS_FILE, read_dictionary=["reason"]).read(["reason"])["reason"]
     return dict(Counter({row["values"]: row["counts"] for row in reasons.value_counts().to_pylist()}).most_common(8))

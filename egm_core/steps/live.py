@@ -7,7 +7,8 @@ from typing import Any
 
 from egm_core.early import tailing
 from egm_core.early.live import LiveScorer
-from egm_core.logs.schema import SIMULATED_PREFIX, Batch
+from egm_core.logs.schema import Batch
+from egm_core.origins import SIMULATED_PREFIX
 from egm_core.steps.classifiers import current_classifiers, load_scorer, personae_of
 from egm_core.steps.ingest import open_stream
 from egm_core.store.workspace import Workspace

@@ -12,20 +12,20 @@ from egm_core.sessions.features import FEATURES, unavailable
 from egm_core.steps.clustering import load_labels
 from egm_core.steps.personae_draft import load_draft, runs
 from egm_core.steps.sessions import load_sessions
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 MODEL = "model.json"
-NOT_PUBLISHED = "No personae are published yet. Publish them with `egm personae publish` or on the Personae page."
 
 
 @dataclass(frozen=True)
 class Labelled:
     labels: pd.DataFrame  # a row for each kept session: session_id, cluster, persona, playstyle
     personae: tuple[Persona, ...]
-    sessions: Result  # the result that the session ids belong to
-    inputs: list[Result]  # what the labels rest on
-    published: Result | None
+    sessions: AnyResult  # the result that the session ids belong to
+    inputs: list[AnyResult]  # what the labels rest on
+    published: AnyResult | None
     note: str | None = None  # why some sessions have no persona
 
     @property
@@ -33,21 +33,21 @@ class Labelled:
         return {persona.name: persona.colour for persona in self.personae} | {UNFAMILIAR: GREY}
 
 
-def session_personae(workspace: Workspace, sessions: Result | None = None) -> Labelled:
+def session_personae(workspace: Workspace, sessions: AnyResult | None = None) -> Labelled:
     """The persona of each kept session, merges applied.
 
     The published personae are used, unless there is a clustering newer than they are: then its draft is.
     Given other `sessions` than those that were clustered, each is assigned to the published personae, and
     one that is far from them all is called Unfamiliar. Where that cannot be done, `note` says why.
     """
-    published = workspace.latest("personae")
+    published = workspace.latest(kinds.PERSONAE)
     if not published_are_current(workspace) and (sessions is None or runs(workspace)):
         draft = load_draft(workspace)
         if sessions is None or sessions == draft.sessions:
             labels = _named(load_labels(draft.clustering), draft.personae)
             return Labelled(labels, draft.personae, draft.sessions, [draft.clustering, draft.sessions], None)
     if published is not None:
-        return published_labels(workspace, published, sessions or workspace.input_of(published, "sessions"))
+        return published_labels(workspace, published, sessions or published.source(kinds.SESSIONS))
     assert sessions is not None
     note = "These sessions have no personae: cluster them, or publish the personae of an earlier clustering."
     return Labelled(
@@ -58,35 +58,35 @@ def session_personae(workspace: Workspace, sessions: Result | None = None) -> La
 def current_personae(workspace: Workspace) -> tuple[Persona, ...]:
     """The personae that `session_personae` uses, without reading any session. Empty if nothing is clustered."""
     if published_are_current(workspace):
-        return published_personae(workspace.get("personae", None, NOT_PUBLISHED))
+        return published_personae(workspace.get(kinds.PERSONAE))
     return load_draft(workspace).personae if runs(workspace) else ()
 
 
-def published_personae(published: Result) -> tuple[Persona, ...]:
+def published_personae(published: AnyResult) -> tuple[Persona, ...]:
     return tuple(map(Persona.from_json, published.summary["personae"]))
 
 
-def load_persona_model(published: Result) -> PersonaModel:
+def load_persona_model(published: AnyResult) -> PersonaModel:
     return PersonaModel.from_json(json.loads((published.folder / MODEL).read_text()))
 
 
-def published_labels(workspace: Workspace, published: Result, sessions: Result) -> Labelled:
+def published_labels(workspace: Workspace, published: AnyResult, sessions: AnyResult) -> Labelled:
     """As `session_personae`, for one published version."""
     personae, clusters = published_personae(published), published_clusters(workspace, published, sessions)
     note = why_unassignable(published, sessions)
     return Labelled(_named(clusters, personae), personae, sessions, [published, sessions], published, note)
 
 
-def published_clusters(workspace: Workspace, published: Result, sessions: Result) -> pd.DataFrame:
+def published_clusters(workspace: Workspace, published: AnyResult, sessions: AnyResult) -> pd.DataFrame:
     """Each session's `cluster`, or FAR, or UNKNOWN. The sessions that were clustered keep the clustering's labels."""
-    clustering = workspace.input_of(published, "clustering")
-    if sessions == workspace.input_of(clustering, "sessions"):
+    clustering = published.source(kinds.CLUSTERING)
+    if sessions == clustering.source(kinds.SESSIONS):
         return load_labels(clustering)
     frame = load_sessions(sessions, published.summary["features"])
     return frame[["session_id"]].assign(cluster=load_persona_model(published).assign(frame))
 
 
-def why_unassignable(published: Result, sessions: Result) -> str | None:
+def why_unassignable(published: AnyResult, sessions: AnyResult) -> str | None:
     """The message for sessions whose logs cannot give a feature that the published personae need."""
     lacking = unavailable(sessions.summary["traits"])
     reasons = [
@@ -102,7 +102,7 @@ def why_unassignable(published: Result, sessions: Result) -> str | None:
 
 def published_are_current(workspace: Workspace) -> bool:
     """Whether personae were published after the latest clustering was made."""
-    published = workspace.latest("personae")
+    published = workspace.latest(kinds.PERSONAE)
     return published is not None and all(run.id < published.id for run in runs(workspace))
 
 

@@ -6,20 +6,19 @@ from dataclasses import dataclass
 from egm_core.charts.style import colour
 from egm_core.errors import UserError
 from egm_core.personae.digest import cluster_sizes
-from egm_core.personae.editing import Cast, Change
+from egm_core.personae.editing import Change, PersonaSet
 from egm_core.personae.persona import Persona, owners
-from egm_core.store.records import Entry, Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult, Entry
 from egm_core.store.workspace import Workspace
-
-NOT_CLUSTERED = "Nothing is clustered yet. Cluster the sessions first, with `egm cluster` or on the Cluster page."
 
 
 @dataclass(frozen=True)
 class PersonaDraft:
-    run: Result  # the clustering that it began from
-    clustering: Result  # that, or its latest split
-    sessions: Result
-    cast: Cast
+    run: AnyResult  # the clustering that it began from
+    clustering: AnyResult  # that, or its latest split
+    sessions: AnyResult
+    cast: PersonaSet
     history: tuple[tuple[Entry, Change], ...]
     revision: int  # pass it to an edit as `seen`
 
@@ -45,15 +44,15 @@ class PersonaDraft:
             and any(p.id in change.touched and wanted.intersection(p.clusters) for p in change.before + change.after)
         ]
 
-    def standing(self) -> set[int]:
+    def in_force(self) -> set[int]:
         """The entries that are not undone."""
-        standing: set[int] = set()
+        in_force: set[int] = set()
         undone: set[int | None] = set()
         for entry, change in reversed(self.history):
             if entry.id not in undone:
-                standing.add(entry.id)
+                in_force.add(entry.id)
                 undone.add(change.undoes)
-        return standing
+        return in_force
 
     def undos(self) -> set[int]:
         return {entry.id for entry, change in self.history if change.undoes is not None}
@@ -64,31 +63,33 @@ class PersonaDraft:
         return {persona.id: sum(sizes[cluster] for cluster in persona.clusters) for persona in self.personae}
 
 
-def topic(run: Result) -> str:
+def topic(run: AnyResult) -> str:
     return f"personae-{run.id}"
 
 
-def runs(workspace: Workspace) -> list[Result]:
+def runs(workspace: Workspace) -> list[AnyResult]:
     """The clusterings that are not splits of another, oldest first."""
-    return [result for result in workspace.results("clustering") if result.params.get("split") is None]
+    return [result for result in workspace.results(kinds.CLUSTERING) if result.params.get("split") is None]
 
 
 def load_draft(workspace: Workspace, run: int | None = None) -> PersonaDraft:
     """The present state of the personae of that clustering, or of the latest."""
     found = [result for result in runs(workspace) if run in (None, result.id)]
     if not found:
-        raise UserError(NOT_CLUSTERED if run is None else f"This workspace has no clustering {run} to name.")
+        raise (
+            kinds.CLUSTERING.missing() if run is None else UserError(f"This workspace has no clustering {run} to name.")
+        )
     first = found[-1]
     entries = workspace.journal(topic(first))
     clusters = sorted(cluster_sizes(first.folder), key=lambda cluster: (cluster < 0, cluster))
-    cast = Cast(first.id, tuple(Persona.unnamed(cluster, colour(cluster)) for cluster in clusters))
+    cast = PersonaSet(first.id, tuple(Persona.unnamed(cluster, colour(cluster)) for cluster in clusters))
     history = tuple((entry, Change.from_json(entry.payload)) for entry in entries)
     for _, change in history:
         cast = cast.after(change)
-    sessions = workspace.input_of(first, "sessions")
+    sessions = first.source(kinds.SESSIONS)
     return PersonaDraft(
         first,
-        workspace.get("clustering", cast.clustering, NOT_CLUSTERED),
+        workspace.get(kinds.CLUSTERING, cast.clustering),
         sessions,
         cast,
         history,

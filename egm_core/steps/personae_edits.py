@@ -10,7 +10,7 @@ from egm_core.charts.style import PALETTE
 from egm_core.errors import ConflictError, UserError
 from egm_core.parameters import Parameter
 from egm_core.personae import editing
-from egm_core.personae.digest import Digest, cluster_sizes
+from egm_core.personae.digest import ClusterFigures, cluster_sizes
 from egm_core.personae.editing import Change
 from egm_core.personae.persona import name_key
 from egm_core.personae.profiles import profile
@@ -66,7 +66,7 @@ def accept_suggestions(
     wanted = [p.id for p in first.personae] if clusters is None else clusters
 
     def change(draft: PersonaDraft) -> Change:
-        digest, cast, names = Digest.read(draft.clustering.folder), draft.cast, []
+        digest, cast, names = ClusterFigures.read(draft.clustering.folder), draft.cast, []
         found = proposals(draft, profile(digest, grouping(draft.personae)), earlier_matches(workspace, draft, digest))
         for number, proposal in found.items():
             if number in wanted:
@@ -132,11 +132,11 @@ def undo_edit(workspace: Workspace, entry: int | None = None, *, run: int | None
     """Take back that entry of the history, or else the last edit that still stands. The undo is an entry too."""
 
     def change(draft: PersonaDraft) -> Change:
-        number = entry if entry is not None else max(draft.standing() - draft.undos(), default=None)
+        number = entry if entry is not None else max(draft.in_force() - draft.undos(), default=None)
         changes = {made.id: change for made, change in draft.history}
         if number not in changes:
             raise UserError("There is nothing to undo." if entry is None else f"The history has no entry {entry}.")
-        if number not in draft.standing():
+        if number not in draft.in_force():
             raise UserError("That change is undone already.")
         return editing.undo(draft.cast, changes[number], number, PALETTE)
 

@@ -2,7 +2,8 @@
 
 from egm_core.errors import UserError
 from egm_core.personae.persona import Persona, checked_text, name_key
-from egm_core.steps.personae import NOT_PUBLISHED, published_personae
+from egm_core.steps.personae import published_personae
+from egm_core.store import kinds
 from egm_core.store.records import Entry
 from egm_core.store.workspace import Workspace
 
@@ -14,7 +15,7 @@ def give_feedback(
     workspace: Workspace, persona: int, verdict: str, comment: str = "", *, published: int | None = None
 ) -> Entry:
     """Record `confirm` or `query`, in the workspace user's name, for a persona of that version or of the latest."""
-    version = workspace.get("personae", published, NOT_PUBLISHED)
+    version = workspace.get(kinds.PERSONAE, published)
     about = next((one for one in published_personae(version) if one.id == persona and one.playstyle), None)
     if about is None:
         raise UserError(f"Version {version.summary['version']} has no persona {persona}.")

@@ -5,18 +5,19 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from egm_core.personae.digest import Digest
+from egm_core.personae.digest import ClusterFigures
 from egm_core.personae.matching import Match, match
 from egm_core.personae.model import nearest
 from egm_core.personae.persona import Persona, name_key, owners
 from egm_core.personae.profiles import Profiles, profile
-from egm_core.personae.rules import Rule, find_rule
+from egm_core.personae.rules import RuleOfThumb, find_rule
 from egm_core.personae.sentences import sentence
 from egm_core.personae.suggestions import suggest
 from egm_core.steps.clustering import load_model
-from egm_core.steps.personae import NOT_PUBLISHED, published_are_current, published_personae
+from egm_core.steps.personae import published_are_current, published_personae
 from egm_core.steps.personae_draft import PersonaDraft, load_draft, runs, topic
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 
@@ -34,24 +35,24 @@ def grouping(personae: tuple[Persona, ...]) -> dict[int, int]:
     return {cluster: persona.id for cluster, persona in owners(personae).items()}
 
 
-def persona_rule(digest: Digest, persona: Persona) -> Rule | None:
+def persona_rule(digest: ClusterFigures, persona: Persona) -> RuleOfThumb | None:
     """A few thresholds that approximate the persona, or None if no rule beats calling every session a member."""
     return find_rule(digest.sample, digest.sample["cluster"].isin(persona.clusters).to_numpy(), digest.features)
 
 
-def earlier_personae(workspace: Workspace, draft: PersonaDraft) -> Iterator[tuple[Result, tuple[Persona, ...]]]:
+def earlier_personae(workspace: Workspace, draft: PersonaDraft) -> Iterator[tuple[AnyResult, tuple[Persona, ...]]]:
     """Where names may come from: the last other clustering that has any, then the published personae."""
     for run in reversed([run for run in runs(workspace) if run.id < draft.run.id and workspace.journal(topic(run))]):
         other = load_draft(workspace, run.id)
         if any(persona.named for persona in other.personae):
             yield other.clustering, other.personae
             break
-    published = workspace.latest("personae")
+    published = workspace.latest(kinds.PERSONAE)
     if published is not None and published.params["run"] != draft.run.id:
-        yield workspace.input_of(published, "clustering"), published_personae(published)
+        yield published.source(kinds.CLUSTERING), published_personae(published)
 
 
-def earlier_matches(workspace: Workspace, draft: PersonaDraft, digest: Digest) -> dict[int, Match]:
+def earlier_matches(workspace: Workspace, draft: PersonaDraft, digest: ClusterFigures) -> dict[int, Match]:
     """For each persona, the named earlier one that holds most nearly the same sessions, if any does."""
     present = digest.sample["cluster"].map(grouping(draft.personae))
     found: dict[int, Match] = {}
@@ -85,13 +86,13 @@ def proposals(draft: PersonaDraft, profiles: Profiles, matches: dict[int, Match]
 def personae_table(workspace: Workspace) -> pd.DataFrame:
     """A row for each persona that `session_personae` uses: its words, its size, and the median of every feature."""
     if published_are_current(workspace):
-        published = workspace.get("personae", None, NOT_PUBLISHED)
-        clustering, personae = workspace.input_of(published, "clustering"), published_personae(published)
+        published = workspace.get(kinds.PERSONAE)
+        clustering, personae = published.source(kinds.CLUSTERING), published_personae(published)
         version = published.summary["version"]
     else:
         draft = load_draft(workspace)
         clustering, personae, version = draft.clustering, draft.personae, None
-    digest = Digest.read(clustering.folder)
+    digest = ClusterFigures.read(clustering.folder)
     profiles, sizes = profile(digest, grouping(personae)), digest.moments.groupby("cluster")["sessions"].first()
     rows = []
     for persona in personae:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from egm_core import wording
 from egm_core.errors import ConflictError, UserError
-from egm_core.personae.digest import Digest
+from egm_core.personae.digest import ClusterFigures
 from egm_core.personae.model import FAR, PersonaModel, nearest
 from egm_core.personae.persona import NOISE
 from egm_core.progress import Progress, silent
@@ -17,13 +17,14 @@ from egm_core.steps.personae import MODEL, published_are_current, published_pers
 from egm_core.steps.personae_draft import PersonaDraft, load_draft
 from egm_core.steps.personae_profiles import grouping
 from egm_core.steps.sessions import load_sessions
-from egm_core.store.records import Result, to_json
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult, to_json
 from egm_core.store.workspace import Workspace
 
 
 def publish(
     workspace: Workspace, *, run: int | None = None, seen: int | None = None, progress: Progress = silent
-) -> Result:
+) -> AnyResult:
     """Publish the draft of that clustering, or of the latest: partners see it, and newer sessions are assigned to it.
 
     If the draft has changed since revision `seen`, nothing is published. Publishing what is published already
@@ -35,7 +36,7 @@ def publish(
         raise ConflictError(f"{entry.author} changed the personae meanwhile. {change.text}. Nothing was published.")
     if not any(persona.playstyle for persona in draft.personae):
         raise UserError("Every cluster is marked as not a playstyle, so there is nothing to publish.")
-    published = workspace.latest("personae")
+    published = workspace.latest(kinds.PERSONAE)
     if published is None or not is_published(workspace, draft):
         published = _freeze(workspace, draft, progress)
     keep_current(workspace, progress=progress)
@@ -44,7 +45,7 @@ def publish(
 
 def is_published(workspace: Workspace, draft: PersonaDraft) -> bool:
     """Whether partners, exports and classifiers all use exactly this draft."""
-    published = workspace.latest("personae")
+    published = workspace.latest(kinds.PERSONAE)
     return (
         published is not None
         and published_are_current(workspace)
@@ -55,7 +56,7 @@ def is_published(workspace: Workspace, draft: PersonaDraft) -> bool:
 
 def status(workspace: Workspace, draft: PersonaDraft) -> str:
     """How the draft stands to what partners see."""
-    published = workspace.latest("personae")
+    published = workspace.latest(kinds.PERSONAE)
     if published is None:
         return "Not published yet: partners see nothing."
     version = published.summary["version"]
@@ -76,19 +77,24 @@ def agreement_sentence(summary: dict[str, Any]) -> str:
     )
 
 
-def _freeze(workspace: Workspace, draft: PersonaDraft, progress: Progress) -> Result:
+def _freeze(workspace: Workspace, draft: PersonaDraft, progress: Progress) -> AnyResult:
     progress(0.05, "Mapping the personae")
-    model = PersonaModel.fit(load_model(draft.clustering), Digest.read(draft.clustering.folder).sample, draft.personae)
+    model = PersonaModel.fit(
+        load_model(draft.clustering), ClusterFigures.read(draft.clustering.folder).sample, draft.personae
+    )
     progress(0.3, "Checking the model against the clustering")
     frame, labels = load_sessions(draft.sessions, model.clusters.features), load_labels(draft.clustering)["cluster"]
     assigned, groups = nearest(model.clusters, frame), grouping(draft.personae)
     agreement = (labels.map(groups) == pd.Series(assigned).map(groups)).mean()
     far = model.mark_unfamiliar(frame, assigned) == FAR
     noise = 0.0 if model.noise_is_persona else float(np.mean(assigned == NOISE))
-    with workspace.draft("personae", [draft.clustering], {"run": draft.run.id, "revision": draft.revision}) as frozen:
+    with workspace.draft(
+        kinds.PERSONAE, [draft.clustering], {"run": draft.run.id, "revision": draft.revision}
+    ) as frozen:
         (frozen.folder / MODEL).write_text(to_json(model.to_json()))
         frozen.summary |= {
-            "version": 1 + max((earlier.summary["version"] for earlier in workspace.results("personae")), default=0),
+            "version": 1
+            + max((earlier.summary["version"] for earlier in workspace.results(kinds.PERSONAE)), default=0),
             "personae": [persona.to_json() for persona in draft.personae],
             "features": list(model.clusters.features),
             "sessions": len(frame),
@@ -98,6 +104,6 @@ def _freeze(workspace: Workspace, draft: PersonaDraft, progress: Progress) -> Re
         }
         # In the same commit, so that partners never meet a version without its figures.
         progress(0.5, "Summing up for partners")
-        with workspace.draft("assignment", [frozen, draft.sessions]) as assignment:
+        with workspace.draft(kinds.ASSIGNMENT, [frozen, draft.sessions], {}) as assignment:
             write_assignment(workspace, assignment, draft.sessions, labels.to_numpy(), draft.personae)
             return workspace.commit_all([frozen, assignment])[0]

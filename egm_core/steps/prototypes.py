@@ -11,8 +11,8 @@ import pandas as pd
 
 from egm_core.clustering.feature_sets import choose_features
 from egm_core.errors import ConflictError, UserError
-from egm_core.logs.schema import SIMULATED_PREFIX
 from egm_core.logs.tables import read_table
+from egm_core.origins import SIMULATED_PREFIX
 from egm_core.parameters import resolve
 from egm_core.personae.persona import NAME_LENGTH, Persona, checked_text, name_key
 from egm_core.progress import Progress, silent, within
@@ -22,7 +22,8 @@ from egm_core.prototypes.settings import PARAMETERS
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.personae import session_personae
 from egm_core.steps.sessions import current_sessions, load_sessions
-from egm_core.store.records import Entry, Result, to_json
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult, Entry, to_json
 from egm_core.store.workspace import Workspace
 
 PROFILES = "profiles.json"
@@ -36,7 +37,7 @@ def find_prototypes(
     sessions: int | None = None,
     progress: Progress = silent,
     **settings: Any,
-) -> Result:
+) -> AnyResult:
     """Find the prototypes of all kept sessions, or of one persona, given by name or cluster number.
 
     `features` is a set or a list of features, as for clustering. `settings` are `count`, `method` (kmeb or
@@ -78,7 +79,7 @@ def find_table_prototypes(
     exclude: Sequence[str] = (),
     progress: Progress = silent,
     **settings: Any,
-) -> Result:
+) -> AnyResult:
     """Find the prototypes among the rows of a file. Only they are kept in the workspace, not the file.
 
     Text columns are nominal; name in `nominal` any whose numbers are only codes. `columns` and `exclude` choose
@@ -87,36 +88,36 @@ def find_table_prototypes(
     settings, path = resolve(PARAMETERS, settings), Path(table)
     progress(0, "Reading the table")
     rows = read_table(path)
-    kinds = sort_columns(rows, columns, nominal, exclude)
+    typed = sort_columns(rows, columns, nominal, exclude)
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     summary = {
         "source": path.name,
         "of": "rows",
         "topic": f"prototypes-table-{digest}",
-        "left_out": kinds.left_out,
+        "left_out": typed.left_out,
         "simulated": any(str(cell).startswith(SIMULATED_PREFIX) for cell in rows.iloc[0]),
     }
-    params = settings | {"table": path.name, "numeric": kinds.numeric, "nominal": kinds.nominal}
-    return _find(workspace, rows, kinds, [], params, summary, progress)
+    params = settings | {"table": path.name, "numeric": typed.numeric, "nominal": typed.nominal}
+    return _find(workspace, rows, typed, [], params, summary, progress)
 
 
-def current_prototypes(workspace: Workspace, number: int | None = None) -> Result:
+def current_prototypes(workspace: Workspace, number: int | None = None) -> AnyResult:
     """The prototypes of that result number, or the latest."""
-    return workspace.get("prototypes", number, "There are no prototypes yet. Find them with: egm prototypes")
+    return workspace.get(kinds.PROTOTYPES, number)
 
 
-def load_profiles(result: Result) -> Profiles:
+def load_profiles(result: AnyResult) -> Profiles:
     """A result's prototypes in real units, and the ballots behind them."""
     return Profiles.from_json(json.loads((result.folder / PROFILES).read_text(encoding="utf-8")))
 
 
-def name_history(workspace: Workspace, result: Result) -> list[Entry]:
+def name_history(workspace: Workspace, result: AnyResult) -> list[Entry]:
     """Every naming of a record of this result's sessions or file, oldest first."""
     return workspace.journal(result.summary["topic"])
 
 
-def prototype_names(workspace: Workspace, result: Result) -> dict[int, str]:
+def prototype_names(workspace: Workspace, result: AnyResult) -> dict[int, str]:
     """Names by `row`. A name belongs to the record, so it holds in every search of the same sessions or file."""
     names = {entry.payload["row"]: entry.payload["name"] for entry in name_history(workspace, result)}
     return {row: name for row, name in names.items() if name}
@@ -143,14 +144,14 @@ def name_prototype(
 
 
 def _find(
-    workspace: Workspace, table: pd.DataFrame, columns: Columns, inputs: list[Result],
+    workspace: Workspace, table: pd.DataFrame, columns: Columns, inputs: list[AnyResult],
     params: dict[str, Any], summary: dict[str, Any], progress: Progress,
-) -> Result:  # fmt: skip
+) -> AnyResult:  # fmt: skip
     from egm_core.prototypes.finding import find_profiles  # loads Numba, which the page can do without
 
     columns.check()
     profiles = find_profiles(table, columns, params, summary["of"] == "sessions", within(progress, 0.05, 0.99))
-    with workspace.draft("prototypes", inputs, params) as draft:
+    with workspace.draft(kinds.PROTOTYPES, inputs, params) as draft:
         (draft.folder / PROFILES).write_text(to_json(asdict(profiles)), encoding="utf-8")
         draft.summary = summary | {"records": len(table)}
         return workspace.commit(draft)

@@ -9,12 +9,13 @@ import pyarrow.parquet as pq
 
 from egm_core.steps.classifiers import TEST_SESSIONS
 from egm_core.steps.sessions import session_rows
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 if TYPE_CHECKING:
-    from egm_core.early.deciding import Rule
-    from egm_core.early.scorer import Scorer
+    from egm_core.early.deciding import DecisionRule
+    from egm_core.early.scorer import Recogniser
 
 
 @dataclass(frozen=True)
@@ -23,20 +24,20 @@ class Replay:
     probabilities: pd.DataFrame  # by count of transactions, with a column for each persona's number
     checks: list[int]  # those that the session reaches
 
-    def answers(self, rule: "Rule") -> pd.Series:
+    def answers(self, rule: "DecisionRule") -> pd.Series:
         """The persona's number that stands after each check, or NOT_YET."""
         paths = self.probabilities.loc[self.checks].to_numpy()[None]
         return pd.Series(rule.answers(paths, np.ones(paths.shape[:2], bool))[0], np.array(self.checks, int))
 
 
-def replay(workspace: Workspace, result: Result, scorer: "Scorer", session_id: int) -> Replay:
+def replay(workspace: Workspace, result: AnyResult, scorer: "Recogniser", session_id: int) -> Replay:
     """Any session of those that the run `result` was made from, weak ones included."""
-    rows = session_rows(workspace, workspace.input_of(result, "sessions"), [session_id], first=scorer.checks[-1])
+    rows = session_rows(workspace, result.source(kinds.SESSIONS), [session_id], first=scorer.checks[-1])
     found = pd.DataFrame(scorer.probabilities(rows, scorer.counts)[0], scorer.counts).dropna()
     return Replay(rows, found, [check for check in scorer.checks if check <= len(rows)])
 
 
-def unseen_sessions(result: Result) -> pd.DataFrame:
+def unseen_sessions(result: AnyResult) -> pd.DataFrame:
     """The run's test sessions: `session_id`, `transactions`, and the `label` of the whole session."""
     with pq.ParquetFile(result.folder / TEST_SESSIONS) as file:
         return file.read().to_pandas()

@@ -15,7 +15,7 @@ from egm_core.steps.risk_markers import compute_markers
 from egm_core.steps.risk_scoring import train_and_score
 from egm_core.steps.risk_training import revalidate
 from egm_core.steps.simulate import simulate
-from egm_core.store.records import Result
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 # A model as weak as real ones cannot reach the default level, and the demo would have no flags to show.
@@ -59,7 +59,7 @@ def simulate_screened(
     return files
 
 
-def add_risk_demo(workspace: Workspace, *, progress: Progress = silent) -> Result:
+def add_risk_demo(workspace: Workspace, *, progress: Progress = silent) -> AnyResult:
     """Fill the Risk page from simulated ratings, which leave the workspace's log and sessions as they are."""
     with workspace.scratch() as folder:
         files = simulate_screened(folder, suffix=".parquet", progress=within(progress, 0, 0.4))

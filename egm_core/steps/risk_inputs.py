@@ -11,8 +11,8 @@ import pandas as pd
 
 from egm_core.clustering.model import ClusterModel
 from egm_core.errors import UserError
-from egm_core.logs.schema import SIMULATED_PREFIX
 from egm_core.logs.tables import read_table
+from egm_core.origins import SIMULATED_PREFIX
 from egm_core.progress import Progress, silent
 from egm_core.risk import cards, columns, ratings
 from egm_core.risk.play import Play, prepare
@@ -20,7 +20,8 @@ from egm_core.risk.settings import DATE_ORDER, SOURCE
 from egm_core.steps.clustering import load_model
 from egm_core.steps.personae import current_personae, session_personae
 from egm_core.steps.sessions import carded_play, load_sessions
-from egm_core.store.records import Result, to_json
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult, to_json
 from egm_core.store.workspace import Workspace
 
 RATINGS, LINKS = "ratings.parquet", "links.parquet"
@@ -36,7 +37,7 @@ NO_PLAY = {
 class Loaded:
     play: Play
     source: str
-    inputs: list[Result]
+    inputs: list[AnyResult]
     personae: dict[str, Any] | None  # the persona model behind the persona mix, as JSON values
     simulated: bool
 
@@ -61,18 +62,18 @@ def add_ratings(
     date_order: str | None = None,
     replace: bool = False,
     progress: Progress = silent,
-) -> Result:
+) -> AnyResult:
     """Add a file of player ratings to the earlier ones, or with `replace` start again from it.
 
     `mapping` gives the column of any field of `risk.ratings.FIELDS` whose name is not a usual one.
     """
     progress(0, "Reading the ratings")
-    earlier = None if replace else workspace.latest("risk_ratings")
+    earlier = None if replace else workspace.latest(kinds.RISK_RATINGS)
     with reading(file) as table:
         new, found = ratings.read_ratings(table, mapping or {}, workspace.time_zone, DATE_ORDER.check(date_order))
         before = pd.read_parquet(earlier.folder / RATINGS) if earlier else new.iloc[:0]
         rated = ratings.combine(before, new)
-    with workspace.draft("risk_ratings", [], {"file": Path(file).name, "columns": found}) as draft:
+    with workspace.draft(kinds.RISK_RATINGS, [], {"file": Path(file).name, "columns": found}) as draft:
         rated.to_parquet(draft.folder / RATINGS)
         draft.summary = {
             "read": len(new),
@@ -90,25 +91,27 @@ def add_ratings(
         return workspace.commit(draft)
 
 
-def link_cards(workspace: Workspace, *, file: str | Path, replace: bool = False, progress: Progress = silent) -> Result:
+def link_cards(
+    workspace: Workspace, *, file: str | Path, replace: bool = False, progress: Progress = silent
+) -> AnyResult:
     """Add a table of `old_card` and `new_card`, or of `card_id` and `player_id`, to the earlier links."""
-    earlier = None if replace else workspace.latest("risk_links")
+    earlier = None if replace else workspace.latest(kinds.RISK_LINKS)
     with reading(file) as table:
         pairs = pd.concat([load_links(earlier), cards.read_links(table)], ignore_index=True).drop_duplicates()
         links = cards.resolve_links(pairs)
-    with workspace.draft("risk_links", [], {"file": Path(file).name}) as draft:
+    with workspace.draft(kinds.RISK_LINKS, [], {"file": Path(file).name}) as draft:
         links.to_parquet(draft.folder / LINKS)
         draft.summary = {"cards": len(links), "players": links["player"].nunique()}
         return workspace.commit(draft)
 
 
-def load_links(result: Result | None) -> pd.DataFrame | None:
+def load_links(result: AnyResult | None) -> pd.DataFrame | None:
     return pd.read_parquet(result.folder / LINKS) if result else None
 
 
-def sources(workspace: Workspace) -> dict[str, Result]:
+def sources(workspace: Workspace) -> dict[str, AnyResult]:
     """The carded play that the workspace has, the newer kind first."""
-    sessions, rated = workspace.latest("sessions"), workspace.latest("risk_ratings")
+    sessions, rated = workspace.latest(kinds.SESSIONS), workspace.latest(kinds.RISK_RATINGS)
     found = {"sessions": sessions} if sessions and "players" in sessions.summary["traits"] else {}
     found |= {"ratings": rated} if rated else {}
     return dict(sorted(found.items(), key=lambda item: -item[1].id))
@@ -116,9 +119,9 @@ def sources(workspace: Workspace) -> dict[str, Result]:
 
 def source_for(workspace: Workspace, players: pd.Series) -> str | None:
     """The source that knows the most of these players."""
-    links = load_links(workspace.latest("risk_links"))
+    links = load_links(workspace.latest(kinds.RISK_LINKS))
 
-    def known(source: str, result: Result) -> int:
+    def known(source: str, result: AnyResult) -> int:
         if source == "ratings":
             ids = pd.read_parquet(result.folder / RATINGS, columns=["player_id"])
         else:
@@ -129,13 +132,13 @@ def source_for(workspace: Workspace, players: pd.Series) -> str | None:
     return max(found, key=lambda source: known(source, found[source])) if len(found) > 1 else None
 
 
-def load_play(workspace: Workspace, source: str | None = None, model: Result | None = None) -> Loaded:
+def load_play(workspace: Workspace, source: str | None = None, model: AnyResult | None = None) -> Loaded:
     """The latest play, with cards linked. Personae are the current ones, or those that `model` was trained with."""
     found = sources(workspace)
     source = SOURCE.check(source) or next(iter(found), None)
     if source is None or source not in found:
         raise UserError(NO_PLAY[source])
-    result, linked = found[source], workspace.latest("risk_links")
+    result, linked = found[source], workspace.latest(kinds.RISK_LINKS)
     personae = None
     if source == "ratings":
         rows = pd.read_parquet(result.folder / RATINGS)
@@ -161,7 +164,7 @@ def is_simulated(ids: pd.Series | pd.Index) -> bool:
     return bool(ids.str.startswith(SIMULATED_PREFIX).any())
 
 
-def read_json(result: Result, name: str) -> Any:
+def read_json(result: AnyResult, name: str) -> Any:
     return json.loads((result.folder / f"{name}.json").read_text(encoding="utf-8"))
 
 
@@ -174,7 +177,7 @@ def _persona_model(workspace: Workspace) -> dict[str, Any] | None:
     if not current_personae(workspace):
         return None
     labelled = session_personae(workspace)
-    clustering = workspace.input_of(labelled.published, "clustering") if labelled.published else labelled.inputs[0]
+    clustering = labelled.published.source(kinds.CLUSTERING) if labelled.published else labelled.inputs[0]
     names = [
         [cluster, persona.name] for persona in labelled.personae if persona.playstyle for cluster in persona.clusters
     ]

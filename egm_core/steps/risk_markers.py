@@ -11,7 +11,8 @@ from egm_core.risk.markers import MARKERS, PERSONA_MIX
 from egm_core.risk.settings import MARKER_SETTINGS
 from egm_core.risk.windows import markers_at
 from egm_core.steps.risk_inputs import closing_time, load_play
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 MARKERS_FILE = "markers.parquet"
@@ -24,7 +25,7 @@ def compute_markers(
     date: str | None = None,
     progress: Progress = silent,
     **settings: Any,
-) -> Result:
+) -> AnyResult:
     """Markers over the window that ends on `date` (year-month-day; by default the last day of play).
 
     `settings` are those of `risk.settings.MARKER_SETTINGS`.
@@ -41,7 +42,7 @@ def compute_markers(
     unavailable = {marker.label: marker.needs for name, marker in MARKERS.items() if markers[name].isna().all()}
     if loaded.play.personae.empty:
         unavailable[PERSONA_MIX.label] = PERSONA_MIX.needs
-    with workspace.draft("risk_markers", loaded.inputs, settings | {"source": loaded.source}) as draft:
+    with workspace.draft(kinds.RISK_MARKERS, loaded.inputs, settings | {"source": loaded.source}) as draft:
         markers.to_parquet(draft.folder / MARKERS_FILE)
         draft.summary = {
             "date": day,
@@ -54,6 +55,6 @@ def compute_markers(
         return workspace.commit(draft)
 
 
-def load_markers(result: Result) -> pd.DataFrame:
+def load_markers(result: AnyResult) -> pd.DataFrame:
     """One row a player, by `player_id`. A marker that their data cannot give is NaN."""
     return pd.read_parquet(result.folder / MARKERS_FILE)

@@ -11,23 +11,23 @@ from egm_core.risk.cohort import Cohort
 from egm_core.risk.evaluation import Evaluation
 from egm_core.risk.model import Model
 from egm_core.risk.report import Report
-from egm_core.risk.scoring import Scorer
+from egm_core.risk.scoring import RiskScorer
 from egm_core.risk.settings import CONFIDENCE
 from egm_core.steps.risk_inputs import read_json
 from egm_core.steps.risk_screens import load_sample
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 REFERENCE = "reference.parquet"  # the markers of regular players at the time of the screens
 
 
-def current_model(workspace: Workspace, number: int | None = None) -> Result:
+def current_model(workspace: Workspace, number: int | None = None) -> AnyResult:
     """The risk model of that number, or the latest."""
-    missing = "There is no risk model yet. Train one on the Risk page, or run: egm risk train --screens FILE"
-    return workspace.get("risk_model", number, missing)
+    return workspace.get(kinds.RISK_MODEL, number)
 
 
-def made_with(workspace: Workspace, model: Result, kind: str) -> list[Result]:
+def made_with(workspace: Workspace, model: AnyResult, kind: str) -> list[AnyResult]:
     """A model's `risk_scores` or `risk_validation` results, oldest first."""
     return [result for result in workspace.results(kind) if model.id in result.inputs]
 
@@ -55,12 +55,14 @@ def write_model_card(workspace: Workspace, out: str | Path, *, model: int | None
     return document.save(card(load_report(workspace, model)), out)
 
 
-def scorer_of(model: Result, report: Report) -> Scorer:
+def scorer_of(model: AnyResult, report: Report) -> RiskScorer:
     numbers = Model.from_json(read_json(model, "model"))
-    return Scorer(numbers, report.flagged_from, model.params, report.facts["venues"], model.params["source"] == "table")
+    return RiskScorer(
+        numbers, report.flagged_from, model.params, report.facts["venues"], model.params["source"] == "table"
+    )
 
 
-def load_reference(model: Result) -> pd.DataFrame:
+def load_reference(model: AnyResult) -> pd.DataFrame:
     return pd.read_parquet(model.folder / REFERENCE)
 
 
@@ -70,7 +72,7 @@ def save_cohort(folder: Path, cohort: Cohort) -> None:
     cohort.venues.astype("str").to_frame("venue").to_parquet(folder / "venues.parquet")
 
 
-def load_cohort(model: Result) -> Cohort:
+def load_cohort(model: AnyResult) -> Cohort:
     """The screened players at their screens, or all the players of a ready table."""
     facts, markers, venues = (
         pd.read_parquet(model.folder / f"{name}.parquet") for name in ("players", "markers", "venues")

@@ -12,12 +12,13 @@ from egm_core.risk import monthly
 from egm_core.risk.cohort import Cohort
 from egm_core.risk.comparison import compare
 from egm_core.risk.evaluation import Part
-from egm_core.risk.scoring import FLAGGED, NOT_FLAGGED, STOPPED, TOO_LITTLE, Scorer, cautions
+from egm_core.risk.scoring import FLAGGED, NOT_FLAGGED, STOPPED, TOO_LITTLE, RiskScorer, cautions
 from egm_core.risk.windows import cohort_at
 from egm_core.steps import risk_inputs, risk_models
 from egm_core.steps.risk_screens import Files, load_sample
 from egm_core.steps.risk_training import train_risk_model
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 SCORES, MONTHS = "scores.parquet", "months.parquet"
@@ -34,7 +35,7 @@ def score_players(
     date: str | None = None,
     confidence: float | None = None,
     progress: Progress = silent,
-) -> Result:
+) -> AnyResult:
     """Score the workspace's players on `date` (year-month-day; by default the last day of play) and each month before.
 
     A model that was trained on a ready table scores `table`, or else its own. `confidence` sets the level that
@@ -67,7 +68,7 @@ def score_players(
     checks = _checks(result, scorer, cohort, players)
 
     with workspace.draft(
-        "risk_scores", inputs, {"confidence": report.evaluation.confidence, "threshold": scorer.threshold}
+        kinds.RISK_SCORES, inputs, {"confidence": report.evaluation.confidence, "threshold": scorer.threshold}
     ) as draft:
         if play is not None:
             months = monthly.history(play, scorer, until, within(progress, 0.2, 0.8))
@@ -91,26 +92,26 @@ def score_players(
         return workspace.commit(draft)
 
 
-def train_and_score(workspace: Workspace, *, progress: Progress = silent, **arguments: Any) -> Result:
+def train_and_score(workspace: Workspace, *, progress: Progress = silent, **arguments: Any) -> AnyResult:
     """`train_risk_model` with these arguments, then `score_players`."""
     model = train_risk_model(workspace, progress=within(progress, 0, 0.6), **arguments)
     return score_players(workspace, model=model.id, progress=within(progress, 0.6, 1))
 
 
-def load_scores(scores: Result) -> pd.DataFrame:
+def load_scores(scores: AnyResult) -> pd.DataFrame:
     """One row a player, from the highest score down: status, score, band, reasons and cautions."""
     players = pd.read_parquet(scores.folder / SCORES)
     return players.assign(cautions=cautions(players)).reset_index()
 
 
-def load_months(scores: Result, player: str | None = None) -> pd.DataFrame:
+def load_months(scores: AnyResult, player: str | None = None) -> pd.DataFrame:
     """The status and score of one player, or of all, at each month's end."""
     if not (scores.folder / MONTHS).exists():
         raise UserError("A ready table has no play, so it has no monthly scores.")
     return pd.read_parquet(scores.folder / MONTHS, filters=None if player is None else [("player_id", "==", player)])
 
 
-def _checks(model: Result, scorer: Scorer, cohort: Cohort, players: pd.DataFrame) -> dict[str, Any]:
+def _checks(model: AnyResult, scorer: RiskScorer, cohort: Cohort, players: pd.DataFrame) -> dict[str, Any]:
     """How the players scored compare with the screened sample, and with the players of its time."""
     scored = cohort.markers.loc[players.index[players["score"].notna()]]
     sample = Part.of(load_sample(model).query("used"), model.params["prevalence"])

@@ -17,7 +17,8 @@ from egm_core.risk.settings import DATE_ORDER
 from egm_core.risk.windows import cohort_at
 from egm_core.steps import risk_inputs
 from egm_core.steps.risk_inputs import Loaded, closing_time, load_links, reading
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 SAMPLE = "sample.parquet"
@@ -52,13 +53,13 @@ class Files:
     screen_date: str | None = None
 
     def players(self, workspace: Workspace) -> PlayerTable:
-        links = load_links(workspace.latest("risk_links"))
+        links = load_links(workspace.latest(kinds.RISK_LINKS))
         with reading(self.table or "") as table:
             order = DATE_ORDER.check(self.date_order)
             return read_players(table, self.label, self.mapping or {}, links, workspace.time_zone, order)
 
     def screened(
-        self, workspace: Workspace, settings: Mapping[str, Any], source: str | None, model: Result | None = None
+        self, workspace: Workspace, settings: Mapping[str, Any], source: str | None, model: AnyResult | None = None
     ) -> Screened:
         if bool(self.screens) == bool(self.table) or bool(self.table) != bool(self.label):
             raise UserError(
@@ -71,7 +72,7 @@ class Files:
             people = self._people(workspace, players.screens, settings["cutoff"])
             until = people["date"].max() if people["date"].notna().any() else None
             return Screened(players.screens, people, players.cohort, until, None, players.left_out)
-        links = load_links(workspace.latest("risk_links"))
+        links = load_links(workspace.latest(kinds.RISK_LINKS))
         with reading(self.screens or "") as table:
             order = DATE_ORDER.check(self.date_order)
             screens = read_screens(table, self.mapping or {}, links, workspace.time_zone, order)
@@ -110,14 +111,14 @@ def drawn(screens: Screens, given: Mapping[str, Any]) -> dict[str, Any]:
     return {"sampling": sampling, "prevalence": given["prevalence"]}
 
 
-def load_sample(model: Result) -> pd.DataFrame:
+def load_sample(model: AnyResult) -> pd.DataFrame:
     """A model's screened players, by `player_id`: `positive`, `holdout`, `score`, and whether each was `used`."""
     return pd.read_parquet(model.folder / SAMPLE)
 
 
 def by_owner(workspace: Workspace, people: pd.DataFrame) -> pd.DataFrame:
     """The same rows under the ids that their cards are linked to now."""
-    return people.set_axis(pd.Index(owners(people["card"], load_links(workspace.latest("risk_links")))))
+    return people.set_axis(pd.Index(owners(people["card"], load_links(workspace.latest(kinds.RISK_LINKS)))))
 
 
 def _why_no_play(people: pd.DataFrame, loaded: Loaded, months: int) -> str:

@@ -18,7 +18,8 @@ from egm_core.risk.windows import cohort_at
 from egm_core.steps import risk_models
 from egm_core.steps.risk_inputs import write_json
 from egm_core.steps.risk_screens import SAMPLE, Files, Screened, by_owner, drawn, load_sample
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 REFERENCE_PLAYERS = 20_000
@@ -38,7 +39,7 @@ def train_risk_model(
     exclude: Sequence[str] = (),
     progress: Progress = silent,
     **settings: Any,
-) -> Result:
+) -> AnyResult:
     """Train on `screens` and the workspace's play, or on a ready `table` of players with its `label` column.
 
     `screen_date` (year-month-day) dates screens that have none. `include` names a table's columns to use although
@@ -80,8 +81,8 @@ def train_risk_model(
     }
     evaluation = Evaluation(sample, settings["prevalence"], settings["confidence"])
     settings["confidence"] = evaluation.confidence
-    inputs = loaded.inputs if loaded else workspace.results("risk_links")[-1:]
-    with workspace.draft("risk_model", inputs, settings) as draft:
+    inputs = loaded.inputs if loaded else workspace.results(kinds.RISK_LINKS)[-1:]
+    with workspace.draft(kinds.RISK_MODEL, inputs, settings) as draft:
         sample.to_parquet(draft.folder / SAMPLE)
         reference.sample(min(len(reference), REFERENCE_PLAYERS), random_state=0).to_parquet(
             draft.folder / risk_models.REFERENCE
@@ -111,7 +112,7 @@ def revalidate(
     prevalence: float | None = None,
     model: int | None = None,
     progress: Progress = silent,
-) -> Result:
+) -> AnyResult:
     """Judge a model, unchanged, on new screens. Players that it was trained on do not count.
 
     The summary says whether it `holds`. If so, and the sample is random or weighted, its review date counts from them.
@@ -135,7 +136,7 @@ def revalidate(
     summary = validation.revalidate(sample, params["prevalence"], report.evaluation, len(people))
     params |= {"file": Path(screens or table or "").name, "confidence": report.evaluation.confidence}
     inputs = [result, *(screened.loaded.inputs if screened.loaded else [])]
-    with workspace.draft("risk_validation", inputs, params) as draft:
+    with workspace.draft(kinds.RISK_VALIDATION, inputs, params) as draft:
         sample.to_parquet(draft.folder / SAMPLE)
         draft.summary = summary | {
             "screened_until": screened.last_day(workspace.time_zone),
@@ -147,7 +148,7 @@ def revalidate(
 def _in_their_places(workspace: Workspace, people: pd.DataFrame) -> tuple[pd.DataFrame, int]:
     """Keep each player where earlier models had them, even under a new card; and count the models on this holdout."""
     owners = by_owner(workspace, people).index
-    earlier = [by_owner(workspace, load_sample(model))["holdout"] for model in workspace.results("risk_model")]
+    earlier = [by_owner(workspace, load_sample(model))["holdout"] for model in workspace.results(kinds.RISK_MODEL)]
     if not earlier:
         return people, 1
     places = pd.concat(earlier).groupby(level=0).all().astype("boolean").reindex(owners).set_axis(people.index)

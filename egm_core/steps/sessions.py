@@ -12,8 +12,9 @@ import pyarrow.parquet as pq
 
 from egm_core import parallel
 from egm_core.progress import Progress, silent
-from egm_core.steps.log import current_log, ledger_of, names_of, stretches_of
-from egm_core.store.records import Result
+from egm_core.results.ledger import current_ledger, names_of, open_ledger, stretches_of
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 Outcome = TypeVar("Outcome")
@@ -22,18 +23,18 @@ SESSIONS_FILE = "sessions.parquet"
 
 def sessionize(
     workspace: Workspace, *, scheduler: str | None = None, progress: Progress = silent, **settings: Any
-) -> Result:
+) -> AnyResult:
     """Save a new set of sessions, with features and weak reasons, from the current log.
 
     `settings` are those of `sessions.settings.SETTINGS`, such as `idle_seconds` and `min_credit`.
     """
     from egm_core.sessions import building  # loads Numba, which pages that only read sessions can do without
-    from egm_core.sessions.rule import Rules
+    from egm_core.sessions.rule import SessionRule
 
-    log = current_log(workspace)
-    rules = Rules.for_log("cash" in log.summary["traits"], **settings)
-    source = stretches_of(workspace, log)
-    with workspace.draft("sessions", [log], asdict(rules)) as draft:
+    log = current_ledger(workspace)
+    rules = SessionRule.for_log("cash" in log.summary["traits"], **settings)
+    source = stretches_of(log)
+    with workspace.draft(kinds.SESSIONS, [log], asdict(rules)) as draft:
         funnel = building.write_sessions(
             source, rules, names_of(log), draft.folder / SESSIONS_FILE, scheduler, progress
         )
@@ -41,14 +42,12 @@ def sessionize(
         return workspace.commit(draft)
 
 
-def current_sessions(workspace: Workspace, number: int | None = None) -> Result:
+def current_sessions(workspace: Workspace, number: int | None = None) -> AnyResult:
     """The set of sessions of that number, or the latest."""
-    return workspace.get(
-        "sessions", number, "There are no sessions yet. Make them on the Sessions page, or run: egm sessionize"
-    )
+    return workspace.get(kinds.SESSIONS, number)
 
 
-def load_sessions(result: Result, columns: Iterable[str] | None = None, *, weak: bool = False) -> pd.DataFrame:
+def load_sessions(result: AnyResult, columns: Iterable[str] | None = None, *, weak: bool = False) -> pd.DataFrame:
     """The kept sessions, or with `weak` all of them, ordered by the column `session_id`."""
     with pq.ParquetFile(result.folder / SESSIONS_FILE) as file:
         public = [name for name in file.schema_arrow.names if name not in ("lane", "first_row")]
@@ -59,7 +58,7 @@ def load_sessions(result: Result, columns: Iterable[str] | None = None, *, weak:
 
 def map_session_rows(
     workspace: Workspace,
-    result: Result,
+    result: AnyResult,
     function: Callable[[pd.DataFrame], Outcome],
     *,
     session_ids: Sequence[int] | None = None,
@@ -73,32 +72,32 @@ def map_session_rows(
     """
     from egm_core.sessions import rows
 
-    log = workspace.input_of(result, "log")
-    ledger = ledger_of(workspace, log)
+    log = result.source(kinds.LEDGER)
+    ledger = open_ledger(log)
     wanted = rows.choose(rows.locate(result.folder / SESSIONS_FILE), session_ids, first)
     work = partial(rows.apply, function, ledger, names_of(log))
     return parallel.each(work, rows.by_shard(wanted, ledger), scheduler)
 
 
 def session_rows(
-    workspace: Workspace, result: Result, session_ids: Sequence[int], first: int | None = None
+    workspace: Workspace, result: AnyResult, session_ids: Sequence[int], first: int | None = None
 ) -> pd.DataFrame:
     """The rows of a few sessions, in the form of `map_session_rows`."""
     frames = map_session_rows(workspace, result, lambda rows: rows, session_ids=session_ids, first=first)
     return pd.concat(frames, ignore_index=True)
 
 
-def carded_play(workspace: Workspace, result: Result) -> pd.DataFrame:
+def carded_play(workspace: Workspace, result: AnyResult) -> pd.DataFrame:
     """Every carded row, in the columns of `load_sessions`, so that each card has exactly its own money.
 
     There is a row for each card in each session, weak ones too, and for each run of carded orphans,
     whose `session_id` is missing.
     """
     from egm_core.sessions import building
-    from egm_core.sessions.rule import Rules
+    from egm_core.sessions.rule import SessionRule
 
-    log, rules = workspace.input_of(result, "log"), Rules(**result.params)
-    source, tables, before = stretches_of(workspace, log), [], 0
+    log, rules = result.source(kinds.LEDGER), SessionRule(**result.params)
+    source, tables, before = stretches_of(log), [], 0
     for table, sessions in parallel.each(
         partial(building.card_play, source, rules, names_of(log)), source.shards(rules)
     ):
@@ -107,7 +106,9 @@ def carded_play(workspace: Workspace, result: Result) -> pd.DataFrame:
     return pa.concat_tables(tables).to_pandas().astype({"session_id": "Int64"})
 
 
-def outdated(workspace: Workspace, result: Result) -> bool:
+def outdated(workspace: Workspace, result: AnyResult) -> bool:
     """Whether a set of sessions, or a result that rests on one, has been overtaken by new logs or thresholds."""
-    sessions = result if result.kind == "sessions" else workspace.input_of(result, "sessions")
-    return sessions != workspace.latest("sessions") or workspace.input_of(sessions, "log") != workspace.latest("log")
+    sessions = result if result.kind == kinds.SESSIONS else result.source(kinds.SESSIONS)
+    return sessions != workspace.latest(kinds.SESSIONS) or sessions.source(kinds.LEDGER) != workspace.latest(
+        kinds.LEDGER
+    )

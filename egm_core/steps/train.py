@@ -13,10 +13,11 @@ from egm_core.early.prefixes import Layout, known_games
 from egm_core.early.split import MORE_TRAINING, OUT_OF_TIME, TEST, TRAINING, VALIDATION, WOULD_LEAK, split
 from egm_core.parameters import resolve
 from egm_core.progress import Progress, silent, within
-from egm_core.steps.classifiers import DETAILS, KIND, TEST_SESSIONS
+from egm_core.steps.classifiers import DETAILS, TEST_SESSIONS
 from egm_core.steps.personae import Labelled, session_personae
 from egm_core.steps.sessions import carded_play, load_sessions, map_session_rows
-from egm_core.store.records import Result, to_json
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult, to_json
 from egm_core.store.workspace import Workspace
 
 CLASSIC_SESSIONS, CLASSIC_SESSIONS_BESIDE_A_NETWORK = 30_000, 120_000
@@ -31,7 +32,7 @@ def train(
     scheduler: str | None = None,
     progress: Progress = silent,
     **settings: Any,
-) -> Result:
+) -> AnyResult:
     """Train and compare `models` (default: the four classic ones) at each count of `transactions`.
 
     The labels are the current personae. `settings` are those of `early.models.SETTINGS`. The summary's
@@ -51,7 +52,7 @@ def train(
     sessions["part"] = _parts(sessions, cards, params)
     reason = _why_untrainable(sessions)
 
-    with workspace.draft(KIND, labelled.inputs, params) as draft, workspace.scratch() as folder:
+    with workspace.draft(kinds.CLASSIFIERS, labelled.inputs, params) as draft, workspace.scratch() as folder:
         draft.summary = {
             "personae": personae,
             "split": _describe_split(sessions),

@@ -14,12 +14,12 @@ from egm_core import parallel
 from egm_core.errors import UserError
 from egm_core.ledger import ids, lanes
 from egm_core.logs.schema import TIME
+from egm_core.results.ledger import current_ledger, files_of, lane_field, open_ledger, stretches_of
 from egm_core.sessions import stretches, tuning
 from egm_core.sessions.building import SHARD_STRETCHES, serve
 from egm_core.sessions.outline import NEEDED, outline, session_of_stretch
-from egm_core.sessions.rule import Rules
+from egm_core.sessions.rule import SessionRule
 from egm_core.sessions.settings import WEAK_REASONS
-from egm_core.steps.log import current_log, files_of, lane_field, ledger_of, stretches_of
 from egm_core.store.workspace import Workspace
 
 _loading = Lock()  # two visitors must not each load a million sessions' stretches
@@ -27,15 +27,15 @@ _loading = Lock()  # two visitors must not each load a million sessions' stretch
 
 def preview(workspace: Workspace, **settings: Any) -> dict[str, Any]:
     """The funnel that `sessionize` would give with these settings, from the whole log."""
-    log, rules = current_log(workspace), _quick_rules(workspace, settings)
+    log, rules = current_ledger(workspace), _quick_rules(workspace, settings)
     with _loading:
-        loaded = _in_memory(tuple(files_of(workspace, log, "stretches")), log.summary["stretches"])
+        loaded = _in_memory(tuple(files_of(log, "stretches")), log.summary["stretches"])
     return tuning.preview(loaded, rules)
 
 
 def survey(workspace: Workspace, **settings: Any) -> tuning.Survey:
     """Sessions across the range of both thresholds, their scores against the cards, and a suggested pair."""
-    return tuning.survey(stretches_of(workspace, current_log(workspace)), _quick_rules(workspace, settings))
+    return tuning.survey(stretches_of(current_ledger(workspace)), _quick_rules(workspace, settings))
 
 
 def one_day(workspace: Workspace, name: str, day: date, **settings: Any) -> pd.DataFrame:
@@ -44,10 +44,10 @@ def one_day(workspace: Workspace, name: str, day: date, **settings: Any) -> pd.D
     Each has its `session` under these settings (-1 for an orphan), that session's `weak_reason`, and the
     seconds of any `pause` that follows it. Money is in currency units.
     """
-    log = current_log(workspace)
-    rules = Rules.for_log("cash" in log.summary["traits"], **settings)
+    log = current_ledger(workspace)
+    rules = SessionRule.for_log("cash" in log.summary["traits"], **settings)
     lane = int(ids.numbers(lane_field(log), pa.array([name]))[0])
-    rows, _ = ledger_of(workspace, log).read(lanes.Shard(lane, lane + 1))
+    rows, _ = open_ledger(log).read(lanes.Shard(lane, lane + 1))
     cut = stretches.cut(rows, min(stretches.CUT_SECONDS, rules.shortest_gap))
     sessions = outline(cut, rules)
     session = np.repeat(session_of_stretch(sessions, len(cut["lane"])), cut["rows"])
@@ -66,8 +66,8 @@ def one_day(workspace: Workspace, name: str, day: date, **settings: Any) -> pd.D
     return frame[(local >= pd.Timestamp(day)) & (local < pd.Timestamp(day + timedelta(days=1)))]
 
 
-def _quick_rules(workspace: Workspace, settings: dict[str, Any]) -> Rules:
-    rules = Rules.for_log("cash" in current_log(workspace).summary["traits"], **settings)
+def _quick_rules(workspace: Workspace, settings: dict[str, Any]) -> SessionRule:
+    rules = SessionRule.for_log("cash" in current_ledger(workspace).summary["traits"], **settings)
     if not serve(rules):
         raise UserError(
             f"Thresholds under {stretches.CUT_SECONDS} s need every transaction read again, so they cannot be "

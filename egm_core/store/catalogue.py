@@ -11,9 +11,11 @@ from pathlib import Path
 import duckdb
 from filelock import FileLock, Timeout
 
+from egm_core.checksums import Files
 from egm_core.errors import UserError
 from egm_core.store import migrations
-from egm_core.store.records import Entry, Result
+from egm_core.store.kinds import KINDS
+from egm_core.store.records import AnyResult, Entry, Result
 
 DATABASE = "store.duckdb"
 RESULTS = "results"
@@ -24,7 +26,7 @@ OFFLINE: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_e
 @dataclass(frozen=True)
 class Contents:
     revision: str
-    results: dict[int, Result]
+    results: dict[int, AnyResult]
     journal: list[Entry]
 
 
@@ -72,15 +74,14 @@ def writing(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
 
 def contents(path: Path, connection: duckdb.DuckDBPyConnection) -> Contents:
     when = datetime.fromisoformat
-    results = {
-        number: Result(
-            number, kind, when(created), author, tuple(inputs), json.loads(params), json.loads(summary),
-            path / RESULTS / folder,
-        )
-        for number, kind, created, author, inputs, params, summary, folder in connection.execute(
-            "SELECT id, kind, created, author, inputs, params, summary, folder FROM results ORDER BY id"
-        ).fetchall()
-    }  # fmt: skip
+    results: dict[int, AnyResult] = {}
+    for number, kind, created, author, inputs, params, summary, folder, checksums, brings in connection.execute(
+        "SELECT id, kind, created, author, inputs, params, summary, folder, checksums, brings FROM results ORDER BY id"
+    ).fetchall():
+        results[number] = Result(
+            number, KINDS[kind], when(created), author, tuple(results[parent] for parent in inputs), json.loads(params),
+            json.loads(summary), Files(path / RESULTS / folder, json.loads(checksums)), frozenset(brings),
+        )  # fmt: skip
     journal = [
         Entry(number, topic, action, when(created), author, json.loads(payload))
         for number, topic, action, created, author, payload in connection.execute(
@@ -103,7 +104,7 @@ def _transaction(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     (path / "revision").write_text(uuid.uuid4().hex)
     with _connect(path / DATABASE, read_only=False) as connection:
         connection.begin()
-        migrations.migrate(connection)
+        migrations.migrate(connection, path / RESULTS)
         yield connection
         connection.commit()
 

@@ -1,11 +1,12 @@
 """The catalogue's format. A released migration is never edited: add the next one."""
 
+from pathlib import Path
+
 import duckdb
 
 from egm_core.errors import UserError
 
-MIGRATIONS = (
-    """
+_FORMAT_1 = """
     CREATE TABLE format (version INTEGER NOT NULL);
     INSERT INTO format VALUES (0);
     CREATE SEQUENCE result_ids;
@@ -28,8 +29,20 @@ MIGRATIONS = (
         author VARCHAR NOT NULL,
         payload VARCHAR NOT NULL
     );
-    """,
-)
+    """
+
+
+def _to_format_1(connection: duckdb.DuckDBPyConnection, folder: Path) -> None:
+    connection.execute(_FORMAT_1)
+
+
+def _to_format_2(connection: duckdb.DuckDBPyConnection, folder: Path) -> None:
+    from egm_core.store import format2
+
+    format2.migrate(connection, folder)
+
+
+MIGRATIONS = (_to_format_1, _to_format_2)
 
 
 def pending(connection: duckdb.DuckDBPyConnection) -> range:
@@ -44,8 +57,8 @@ def pending(connection: duckdb.DuckDBPyConnection) -> range:
     return range(version + 1, len(MIGRATIONS) + 1)
 
 
-def migrate(connection: duckdb.DuckDBPyConnection) -> None:
-    """Bring the catalogue up to date, inside the caller's transaction."""
+def migrate(connection: duckdb.DuckDBPyConnection, folder: Path) -> None:
+    """Bring the catalogue and the results in `folder` up to date, inside the caller's transaction."""
     for number in pending(connection):
-        connection.execute(MIGRATIONS[number - 1])
+        MIGRATIONS[number - 1](connection, folder)
         connection.execute("UPDATE format SET version = ?", [number])

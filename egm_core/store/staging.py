@@ -9,6 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from egm_core.checksums import checksums_of
+
 STAGING = "staging"
 
 
@@ -27,6 +29,12 @@ def staged(path: Path) -> Iterator[Path]:
     finally:
         shutil.rmtree(folder, ignore_errors=True)
         claim.unlink(missing_ok=True)
+
+
+def seal(folder: Path) -> dict[str, int]:
+    """Finish a result's files, and return their checksums."""
+    flush(folder)
+    return checksums_of(folder)
 
 
 def flush(folder: Path) -> None:

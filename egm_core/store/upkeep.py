@@ -7,15 +7,15 @@ from tempfile import TemporaryDirectory
 
 from egm_core.errors import UserError
 from egm_core.store import catalogue, staging
-from egm_core.store.records import Result
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 
-def size(result: Result) -> int:
-    return sum(file.stat().st_size for file in result.folder.rglob("*") if file.is_file())
+def size(result: AnyResult) -> int:
+    return sum(file.stat().st_size for file in result.files.path.rglob("*") if file.is_file())
 
 
-def with_dependents(results: Collection[Result], numbers: Collection[int]) -> list[Result]:
+def with_dependents(results: Collection[AnyResult], numbers: Collection[int]) -> list[AnyResult]:
     """These results and all that rest on them, oldest first."""
     found = set(numbers)
     for result in results:  # a result is younger than its inputs
@@ -24,7 +24,7 @@ def with_dependents(results: Collection[Result], numbers: Collection[int]) -> li
     return [result for result in results if result.id in found]
 
 
-def delete(workspace: Workspace, choose: Callable[[list[Result]], list[Result]]) -> list[Result]:
+def delete(workspace: Workspace, choose: Callable[[list[AnyResult]], list[AnyResult]]) -> list[AnyResult]:
     """Delete what `choose` picks from all results. It runs under the lock, so nothing can come to rest on them."""
     with workspace.exclusive("upkeep"):
         with catalogue.writing(workspace.path) as connection:
@@ -32,7 +32,7 @@ def delete(workspace: Workspace, choose: Callable[[list[Result]], list[Result]])
             doomed = choose(results)
             connection.execute("DELETE FROM results WHERE id IN (SELECT unnest(?))", [[r.id for r in doomed]])
             # This also finds folders that a kill left between their move and their commit.
-            kept = {result.folder for result in results if result not in doomed}
+            kept = {result.files.path for result in results if result not in doomed}
             unlisted = [folder for folder in workspace.path.glob(f"{catalogue.RESULTS}/*") if folder not in kept]
         for folder in unlisted:
             shutil.rmtree(folder, ignore_errors=True)
@@ -60,7 +60,7 @@ def copy(workspace: Workspace, destination: Path, copied: Callable[[float], None
                 shutil.copy(file, partial)
         results = Workspace(partial).results()
         for done, result in enumerate(results, 1):
-            shutil.copytree(workspace.path / result.folder.relative_to(partial), result.folder)
+            shutil.copytree(workspace.path / result.files.path.relative_to(partial), result.files.path)
             copied(done / len(results))
         staging.flush(partial)
         if destination.exists():

@@ -6,11 +6,12 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, cast, overload
 
+from egm_core.checksums import Files
 from egm_core.errors import ConflictError, UserError
 from egm_core.store import catalogue, staging
-from egm_core.store.records import Draft, Entry, Result, to_json
+from egm_core.store.records import AnyResult, Entry, Kind, Params, Result, Summary, to_json
 
 LOCAL_USER = "Local researcher"
 
@@ -36,31 +37,28 @@ class Workspace:
             raise UserError(f"{self.path} is a file. A workspace is a folder.")
         catalogue.read(self.path)
 
-    def results(self, kind: str | None = None) -> list[Result]:
+    @overload
+    def results(self, kind: Kind[Params, Summary]) -> list[Result[Params, Summary]]: ...
+    @overload
+    def results(self, kind: str | None = None) -> list[AnyResult]: ...
+    def results(self, kind: str | None = None) -> list[AnyResult]:
         """Results of one kind, or all, oldest first."""
         return [r for r in catalogue.read(self.path).results.values() if kind in (None, r.kind)]
 
-    def latest(self, kind: str) -> Result | None:
+    def latest(self, kind: Kind[Params, Summary]) -> Result[Params, Summary] | None:
         return next(reversed(self.results(kind)), None)
 
-    def get(self, kind: str, number: int | None, missing: str) -> Result:
-        """The result of that number, or the latest for None. `missing` says what to do if there is none."""
-        found = self.latest(kind) if number is None else catalogue.read(self.path).results.get(number)
-        if found is not None and found.kind == kind:
-            return found
-        raise UserError(missing if number is None else f"This workspace has no {kind} result {number}.")
-
-    def ancestors(self, result: Result) -> list[Result]:
-        """All that a result rests on, nearest first."""
-        known = catalogue.read(self.path).results
-        numbers = list(result.inputs)
-        for number in numbers:
-            numbers.extend(earlier for earlier in known[number].inputs if earlier not in numbers)
-        return [known[number] for number in numbers]
-
-    def input_of(self, result: Result, kind: str) -> Result:
-        """The nearest result of that kind among those that `result` rests on."""
-        return next(earlier for earlier in self.ancestors(result) if earlier.kind == kind)
+    def get(self, kind: Kind[Params, Summary], which: AnyResult | int | None = None) -> Result[Params, Summary]:
+        """That result or the one of that number; for None, the latest."""
+        if which is None:
+            if (latest := self.latest(kind)) is None:
+                raise kind.missing()
+            return latest
+        number = which.id if isinstance(which, Result) else which
+        found = catalogue.read(self.path).results.get(number)
+        if found is None or found.kind != kind or (isinstance(which, Result) and found != which):
+            raise UserError(f"This workspace has no {kind} result {number}.")
+        return found
 
     def scratch(self) -> AbstractContextManager[Path]:
         """A temporary folder on the workspace's disk."""
@@ -73,40 +71,43 @@ class Workspace:
 
     @contextmanager
     def draft(
-        self, kind: str, inputs: Iterable[Result | Draft] = (), params: dict[str, Any] | None = None
-    ) -> Iterator[Draft]:
-        """Begin a result. Write its files, fill its summary and `commit` it inside the block."""
-        with self.scratch() as folder:
-            yield Draft(kind, folder, list(inputs), params or {})
+        self, kind: Kind[Params, Summary], inputs: Iterable[AnyResult], params: Params, brings: Iterable[str] = ()
+    ) -> Iterator[Result[Params, Summary]]:
+        """Begin a result. Write its files, set its summary and `commit` it inside the block.
 
-    def commit(self, draft: Draft) -> Result:
+        `brings` holds the origins of what it reads from outside the workspace: see `egm_core.origins`.
+        """
+        with self.scratch() as folder:
+            files, summary = Files(folder, None), cast(Summary, {})
+            yield Result(0, kind, _now(), self.user, tuple(inputs), params, summary, files, frozenset(brings))
+
+    def commit(self, draft: Result[Params, Summary]) -> Result[Params, Summary]:
         return self.commit_all([draft])[0]
 
-    def commit_all(self, drafts: Sequence[Draft]) -> list[Result]:
+    def commit_all(self, drafts: Sequence[AnyResult]) -> list[AnyResult]:
         """Commit several results as one change. A draft may rest on those before it."""
-        for draft in drafts:
-            staging.flush(draft.folder)
-        numbers: dict[Path, int] = {}
+        checksums = [staging.seal(draft.folder) for draft in drafts]
+        numbers: dict[AnyResult, int] = {}
         with catalogue.writing(self.path) as connection:
             present = {row[0] for row in connection.execute("SELECT id FROM results").fetchall()}
             (self.path / catalogue.RESULTS).mkdir(exist_ok=True)
-            for draft in drafts:
-                if any(isinstance(source, Result) and source.id not in present for source in draft.inputs):
-                    raise ConflictError("A result that this work rests on was deleted meanwhile. Run it again.")
-                inputs = [s.id if isinstance(s, Result) else numbers[s.folder] for s in draft.inputs]
+            for draft, sums in zip(drafts, checksums, strict=True):
+                if any(parent.id and parent.id not in present for parent in draft.parents):
+                    raise ConflictError("A result that this work rests on was deleted meanwhile.", "Run it again.")
                 name = f"{draft.kind}-{draft.folder.name[:12]}"
-                numbers[draft.folder] = connection.execute(
-                    "INSERT INTO results (kind, created, author, inputs, params, summary, folder)"
-                    " VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
-                    [
-                        draft.kind,
-                        _now(),
-                        self.user,
-                        inputs,
-                        to_json(draft.params),
-                        to_json(draft.summary),
-                        name,
-                    ],
+                row = {
+                    "kind": str(draft.kind),
+                    "created": _now().isoformat(),
+                    "author": self.user,
+                    "inputs": [parent.id or numbers[parent] for parent in draft.parents],
+                    "params": to_json(draft.params),
+                    "summary": to_json(draft.summary),
+                    "folder": name,
+                    "checksums": to_json(sums),
+                    "brings": sorted(draft.brings),
+                }
+                numbers[draft] = connection.execute(
+                    f"INSERT INTO results ({', '.join(row)}) VALUES (${', $'.join(row)}) RETURNING id", row
                 ).fetchall()[0][0]
                 draft.folder.rename(self.path / catalogue.RESULTS / name)
         results = catalogue.read(self.path).results
@@ -127,10 +128,10 @@ class Workspace:
                 "SELECT id, author FROM journal WHERE topic = ? ORDER BY id DESC LIMIT 1", [topic]
             ).fetchall()
             if after is not None and last and last[0][0] != after:
-                raise ConflictError(f"{last[0][1]} changed this meanwhile. Look at that change, then try again.")
+                raise ConflictError(f"{last[0][1]} changed this meanwhile.", "Look at that change, then try again.")
             number = connection.execute(
                 "INSERT INTO journal (topic, action, created, author, payload) VALUES (?, ?, ?, ?, ?) RETURNING id",
-                [topic, action, _now(), self.user, to_json(payload)],
+                [topic, action, _now().isoformat(), self.user, to_json(payload)],
             ).fetchall()[0][0]
         return next(entry for entry in self.journal(topic) if entry.id == number)
 
@@ -141,5 +142,5 @@ class Workspace:
         return entries[-1].payload["name"] if entries else "UTC"
 
 
-def _now() -> str:
-    return datetime.now(UTC).isoformat()
+def _now() -> datetime:
+    return datetime.now(UTC)

@@ -9,9 +9,11 @@ import streamlit as st
 
 from egm_core.access import RESEARCHER, Visitor
 from egm_core.errors import explain
+from egm_core.origins import SIMULATED, origin_mark
 from egm_core.steps.demo import demo_of
 from egm_core.steps.sessions import outdated
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui import login, navigation
 from egm_core.ui.login import is_researcher
@@ -30,15 +32,26 @@ def page(name: str, title: str) -> Iterator[Workspace]:
             workspace = demo_of(workspace)
         _sidebar(visitor)
         st.title(title, anchor=False)
-        log = workspace.latest("log")
-        st.session_state["simulated"] = bool(log and log.summary["simulated"])
-        if st.session_state["simulated"]:
-            st.badge("Simulated data: no real players", icon=":material/science:", color="orange")
+        st.session_state["origin-badge"] = st.empty()
+        mark(workspace.latest(kinds.LEDGER))
         if in_demo() and name == "upload":
             st.info("The demo is kept apart from your own data. Leave it to upload your logs.")
             st.button("Leave the demo and upload", type="primary", on_click=switch_demo, args=[False])
             st.stop()
         yield workspace
+
+
+def mark(*shown: AnyResult | None) -> None:
+    """Make the page's badge and downloads say whether these results rest on simulated play.
+
+    A page is marked by the current logs until it calls this with what it shows.
+    """
+    origins = frozenset[str]().union(*(result.origins for result in shown if result))
+    st.session_state["simulated"], place = SIMULATED in origins, st.session_state["origin-badge"]
+    if SIMULATED in origins:
+        place.badge(origin_mark(origins), icon=":material/science:", color="orange")
+    else:
+        place.empty()
 
 
 def _admit(name: str) -> Visitor:
@@ -76,10 +89,15 @@ def messages() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        message = explain(error)
-        if message is None:
+        if (explained := explain(error)) is None:
             raise
-        st.error(plain(message))
+        show_error(explained.text, explained.page)
+
+
+def show_error(text: str, remedy_page: str = "") -> None:
+    st.error(plain(text))
+    if remedy_page and is_researcher():
+        link(remedy_page, f"Go to {PAGES[remedy_page].label}")
 
 
 def link(name: str, label: str | None = None, **query: str) -> None:
@@ -95,14 +113,14 @@ def nothing_yet(message: str, next_page: str) -> NoReturn:
     st.stop()
 
 
-def log_or_stop(workspace: Workspace) -> Result:
-    log = workspace.latest("log")
+def log_or_stop(workspace: Workspace) -> AnyResult:
+    log = workspace.latest(kinds.LEDGER)
     if log is None or not log.summary["transactions"]:
         nothing_yet("There are no transactions yet. Upload a log first.", "upload")
     return log
 
 
-def note_if_outdated(workspace: Workspace, result: Result) -> None:
+def note_if_outdated(workspace: Workspace, result: AnyResult) -> None:
     """Say so when a result rests on sessions that are no longer the latest."""
     if outdated(workspace, result):
         st.warning("This rests on older sessions: logs or thresholds have changed since.", icon=":material/history:")

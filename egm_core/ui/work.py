@@ -8,6 +8,7 @@ import streamlit as st
 
 from egm_core.jobs import job as jobs
 from egm_core.store.workspace import Workspace
+from egm_core.ui.page import show_error
 from egm_core.ui.text import plain
 
 ENDINGS = {
@@ -40,7 +41,7 @@ def watch(workspace: Workspace, topic: str, draw: Callable[[dict[str, Any]], Non
     if job.status == "running":
         _progress(job.folder, draw)
     elif job.status == "failed":
-        st.error(plain(f"{job.label} failed. {job.message}"))
+        show_error(f"{job.label} failed. {job.message}", job.page)
     else:
         st.warning(plain(f"{job.label} {ENDINGS[job.status]}"))
     return job.status == "running"

@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from egm_core.steps.clustering import cluster
 from egm_core.steps.personae_edits import name_persona
+from egm_core.store import kinds
 from tests.browser.driving import choose, dashboard, press, settle, view, visit
 
 
@@ -20,7 +21,7 @@ def test_one_button_then_a_click_on_the_sweep_then_a_comparison(sessionized, tab
         expect(tab.locator(".st-key-k-distances")).to_contain_text("Proposed radius")
         tab.locator(".js-plotly-plot").first.locator(".point").first.click(force=True)
         expect(tab.get_by_test_id("stMetric").filter(has_text="Clusters")).to_have_text("Clusters2")
-        assert sessionized.latest("clustering").params["settings"]["k"] == 2
+        assert sessionized.latest(kinds.CLUSTERING).params["settings"]["k"] == 2
 
         view(tab, "Compare")
         expect(tab.get_by_text("Agreement (ARI)")).to_be_visible()

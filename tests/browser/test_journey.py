@@ -4,6 +4,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from egm_core.steps.demo import demo_of
+from egm_core.store import kinds
 from egm_core.ui.sitemap import PAGES
 from tests.browser.driving import choose, dashboard, go_to, press, settle, visit
 from tests.support import SAMPLE_LOG, shared
@@ -96,7 +97,7 @@ def test_a_threshold_is_previewed_before_it_is_saved(tab, sessionized):
         visit(tab, f"{url}/sessions?view=Check+the+thresholds")
         press(tab, "Use the suggestion")
         expect(tab.get_by_text("This is a preview")).to_be_visible()
-        assert len(sessionized.results("sessions")) == 1
+        assert len(sessionized.results(kinds.SESSIONS)) == 1
         tab.reload()  # the link holds the thresholds
         press(tab, "Save these sessions")
-        assert sessionized.latest("sessions").params["idle_seconds"] == 240
+        assert sessionized.latest(kinds.SESSIONS).params["idle_seconds"] == 240

@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from egm_core.risk.specifications import SPECIFICATIONS
 from egm_core.steps.risk_demo import simulate_screened
+from egm_core.store import kinds
 from tests.browser.driving import choose, dashboard, press, settle, visit
 from tests.risk.building import player_table, written
 
@@ -44,7 +45,7 @@ def test_from_ratings_and_screens_to_flags_with_reasons(workspace, tab, tmp_path
             shows(tab, "To be met")
         upload(tab, files["later_screens"])
         press(tab, "Revalidate")
-        assert workspace.latest("risk_validation").summary["figures"]["players"] > 200
+        assert workspace.latest(kinds.RISK_VALIDATION).summary["figures"]["players"] > 200
 
         visit(tab, f"{address}/risk?view=Specifications&level=18")
         shows(tab, "A confidence level of 18% means flagging")

@@ -8,6 +8,7 @@ from egm_core.jobs import job as jobs
 from egm_core.steps.clustering import cluster
 from egm_core.steps.personae_draft import load_draft
 from egm_core.steps.simulate import simulate
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from tests.browser.driving import dashboard, new_tab, settle, visit
 from tests.store.test_crashes import fingerprint, kill_worker
@@ -19,7 +20,7 @@ READ = ["partners", "explore", "sessions", "quality", "personae", "cluster", "cl
 
 def test_ten_readers_an_editor_a_worker_an_import_and_a_backup_at_once(browser, demo, tmp_path):
     new = simulate(tmp_path / "new.csv", machines=200, days=3, seed=5)
-    run = demo.latest("clustering").id
+    run = demo.latest(kinds.CLUSTERING).id
     with dashboard(demo.path) as url:
         readers = [new_tab(browser, height=700) for _ in READ]
         editor = new_tab(browser)
@@ -46,7 +47,7 @@ def test_ten_readers_an_editor_a_worker_an_import_and_a_backup_at_once(browser, 
 
     assert "Edit 1" in [persona.name for persona in load_draft(demo, run).personae]
     assert len(egm(demo, "imports", "list")["imports"]) == 2
-    assert len(demo.results("clustering")) == 3
+    assert len(demo.results(kinds.CLUSTERING)) == 3
     assert egm(Workspace(tmp_path / "copy"), "export", "sessions", tmp_path / "sessions.csv")["rows"] > 3000
 
 

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from egm_core.steps.accounts import totals
+from egm_core.store import kinds
 from tests.browser.driving import choose, dashboard, press, settle, visit
 
 OWN_EXPORT = """Floor report
@@ -49,5 +50,5 @@ def test_an_operators_export_goes_in_by_answering_questions(tab, workspace, tmp_
         expect(tab.get_by_text("the mapping saved for this header")).to_be_visible()
         press(tab, "Import 1 file")
         expect(tab.get_by_text("Imported april 4")).to_be_visible()
-    held = totals(workspace.latest("log"))
+    held = totals(workspace.latest(kinds.LEDGER))
     assert (held["wagered"], held["cash_in"], held["cash_out"]) == (3, 40, 37)

@@ -16,7 +16,7 @@ from egm_core.clustering.algorithms import ALGORITHMS, K
 from egm_core.clustering.estimators import cure, dbscan, pyclustering_adapter
 from egm_core.clustering.estimators.kmeans import KMeans
 from egm_core.clustering.estimators.tkmeans import TKMeans, thresholded_seeds
-from egm_core.clustering.rules import NOISE, Rule, nearest
+from egm_core.clustering.rules import NOISE, ClusterRule, nearest
 from egm_core.errors import UserError
 
 CORNERS = np.array([[0, 0], [10, 0], [0, 10]])
@@ -48,7 +48,7 @@ def test_the_table_and_the_estimator_declare_the_same_settings(name):
 def test_a_fit_on_a_sample_labels_every_point_and_survives_json(name):
     points, truth = make_blobs(3_000, centers=CORNERS, cluster_std=0.5, random_state=1)
     fitted = build(name, sample=300).fit(points)
-    stored = Rule.from_json(json.loads(json.dumps(fitted.rule_.to_json())))
+    stored = ClusterRule.from_json(json.loads(json.dumps(fitted.rule_.to_json())))
     assert fitted.fitted_ == 300
     assert ari(truth, fitted.labels_) > 0.9
     assert (stored.assign(points) == fitted.labels_).all()

@@ -9,11 +9,12 @@ from egm_core.steps.clustering import cluster, load_labels, load_model, split_cl
 from egm_core.steps.clustering_lab import compare_runs
 from egm_core.steps.personae_draft import runs
 from egm_core.steps.sessions import load_sessions, sessionize
+from egm_core.store import kinds
 from tests.support import SAMPLE_LOG, egm, egm_error, shared
 
 
 def kept(workspace):
-    return load_sessions(workspace.latest("sessions"))
+    return load_sessions(workspace.latest(kinds.SESSIONS))
 
 
 def kmeans(workspace, k, **options):
@@ -23,7 +24,7 @@ def kmeans(workspace, k, **options):
 def test_the_defaults_recover_planted_styles_better_than_the_thesis(sessionized):
     printed = egm(sessionized, "cluster", "--resamples", 0)
     styles = true_styles(kept(sessionized), read_truth(truth_path(SAMPLE_LOG)))
-    ours = ari(styles, load_labels(sessionized.latest("clustering"))["cluster"])
+    ours = ari(styles, load_labels(sessionized.latest(kinds.CLUSTERING))["cluster"])
     thesis = kmeans(sessionized, 8, features="segmentation", scaler="normalizer")
     assert ours > 0.5 > 0.25 > ari(styles, load_labels(thesis)["cluster"])
     assert printed["simulated"] and printed["clusters"] == printed["chosen"]["k"]

@@ -3,14 +3,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from egm_core.early.deciding import NOT_YET, Rule, choose, trade_off
+from egm_core.early.deciding import NOT_YET, DecisionRule, choose, trade_off
 
 
 def test_an_answer_waits_until_steady_and_changes_only_for_another_steady_one():
     first = np.array([0.9, 0.6, 0.8, 0.85, 0.5, 0.1, 0.9, 0.1, 0.15])
     paths = np.column_stack([first, 1 - first])[None]
-    assert Rule(0.8, 2).answers(paths, np.ones((1, 9), bool))[0].tolist() == [NOT_YET] * 3 + [0] * 5 + [1]
-    assert Rule(0.8, 2).answers(paths, np.arange(9)[None] < 3)[0].tolist() == [NOT_YET] * 9
+    assert DecisionRule(0.8, 2).answers(paths, np.ones((1, 9), bool))[0].tolist() == [NOT_YET] * 3 + [0] * 5 + [1]
+    assert DecisionRule(0.8, 2).answers(paths, np.arange(9)[None] < 3)[0].tolist() == [NOT_YET] * 9
 
 
 @settings(max_examples=10)
@@ -25,7 +25,7 @@ def test_the_curves_are_what_the_live_rule_does(seed):
     reached = lengths[:, None] >= checks
     for point in trade_off(paths, checks, lengths, labels)["rules"][::11]:
         right, used, decided = [], [], []
-        for session, answers in enumerate(Rule(point["confidence"], point["steady"]).answers(paths, reached)):
+        for session, answers in enumerate(DecisionRule(point["confidence"], point["steady"]).answers(paths, reached)):
             given_at = [(answer, check) for answer, check in zip(answers, checks, strict=True) if answer != NOT_YET]
             fallback = paths[session][reached[session]][-1].argmax(), min(lengths[session], 40)
             answer, count = given_at[0] if given_at else fallback

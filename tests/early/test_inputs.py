@@ -11,9 +11,9 @@ from egm_core.early.prefixes import FIRST_GAME, NO_GAME, PADDING, UNSEEN_GAME, L
 from egm_core.early.series import series_of
 from egm_core.early.tabular import feature_table
 from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT
-from egm_core.sessions.rule import Rules
+from egm_core.sessions.rule import SessionRule
 
-LAYOUT = Layout(["cash", "credit", "bonus", "games", "wins"], asdict(Rules.for_log(True)), ["G03", "G01"])
+LAYOUT = Layout(["cash", "credit", "bonus", "games", "wins"], asdict(SessionRule.for_log(True)), ["G03", "G01"])
 
 
 def session(*rows):
@@ -73,7 +73,7 @@ def test_windows_hold_twenty_transactions_each():
 
 
 def test_what_a_log_lacks_is_no_input(sample_rows):
-    bare = Layout([], asdict(Rules.for_log(False)), [])
+    bare = Layout([], asdict(SessionRule.for_log(False)), [])
     table = feature_table(sample_rows, 20, bare)
     assert table.notna().all().all()
     assert not [name for name in table if "credit" in name.lower() or "won" in name.lower()]

@@ -13,10 +13,11 @@ from egm_core.early.following import Floor, Row
 from egm_core.errors import UserError
 from egm_core.ledger.parts import UNKNOWN
 from egm_core.logs.schema import BET, CASH_IN, CASH_OUT
-from egm_core.sessions.rule import Rules
+from egm_core.sessions.rule import SessionRule
 from egm_core.steps.classify import classify
 from egm_core.steps.clustering import cluster
 from egm_core.steps.live import Follower
+from egm_core.store import kinds
 from tests.support import EGM, ROOT, SAMPLE_LOG, egm, egm_error, shared
 
 
@@ -71,7 +72,7 @@ def assert_live_equals_batch(workspace, file, key, **options):
 @pytest.mark.parametrize("form", FORMS)
 def test_live_equals_batch(trained, small_log, tmp_path, run, form):
     FORMS[form](small_log).to_csv(tmp_path / "log.csv", index=False)
-    options = {"classifiers": trained.results("classifiers")[run].id, "confidence": 0.5, "steady": 1 + run}
+    options = {"classifiers": trained.results(kinds.CLASSIFIERS)[run].id, "confidence": 0.5, "steady": 1 + run}
     _, follower = assert_live_equals_batch(trained, tmp_path / "log.csv", "machine_id", **options)
     assert follower.counts["rows_skipped"] == 0
 
@@ -85,7 +86,7 @@ def test_live_equals_batch_on_a_real_log_of_players_with_a_saved_mapping(workspa
     cluster(workspace, algorithm="kmeans", k=3, resamples=0)
     egm(workspace, "train", "--model", "knn", "--transactions", 10)
     batch, _ = assert_live_equals_batch(workspace, tmp_path / "bets.csv", "player_id")
-    assert batch.summary["sessions"] == workspace.latest("sessions").summary["sessions"]
+    assert batch.summary["sessions"] == workspace.latest(kinds.SESSIONS).summary["sessions"]
     small_log.to_csv(tmp_path / "machines.csv", index=False)
     assert "has cash rows" in egm_error(workspace, "classify", tmp_path / "machines.csv")
     with pytest.raises(UserError, match="has cash rows"):
@@ -181,7 +182,7 @@ def ended(floor):
     )
 )
 def test_sessions_follow_the_rule_as_written(steps):
-    floor, expected, clock, credit, is_open = Floor(Rules.for_log(True), True, [5]), [], 0, 0, False
+    floor, expected, clock, credit, is_open = Floor(SessionRule.for_log(True), True, [5]), [], 0, 0, False
     for gap, event, amount in steps:
         clock += gap
         floor.add(row(clock, event, amount))
@@ -196,7 +197,7 @@ def test_sessions_follow_the_rule_as_written(steps):
 
 
 def test_a_late_cash_out_still_empties_a_rebuilt_credit():
-    floor = Floor(Rules.for_log(True), True, [5])
+    floor = Floor(SessionRule.for_log(True), True, [5])
     rows = [
         row(0, CASH_IN, 5000),
         row(9, CASH_IN, 1000),
@@ -209,7 +210,7 @@ def test_a_late_cash_out_still_empties_a_rebuilt_credit():
 
 
 def test_one_row_from_the_future_does_not_silence_a_machine():
-    floor = Floor(Rules.for_log(False), False, [5])
+    floor = Floor(SessionRule.for_log(False), False, [5])
     taken = [floor.add(row(second)) is None for second in [0, 10**9, *range(1, 20)]]
     assert taken.count(False) == following.LATE_IN_A_ROW - 1
     assert ended(floor)[-1][1] >= 15
@@ -217,7 +218,7 @@ def test_one_row_from_the_future_does_not_silence_a_machine():
 
 def test_memory_is_bounded_in_rows_and_in_players(monkeypatch):
     monkeypatch.setattr(following, "MOST_LANES", 50)
-    floor = Floor(Rules.for_log(False), False, [5, 10])
+    floor = Floor(SessionRule.for_log(False), False, [5, 10])
     for second in range(1000):
         floor.add(row(second, player="stays"))
         floor.add(row(second, player=f"passes {second}"))

@@ -16,6 +16,7 @@ from egm_core.steps.clustering import cluster
 from egm_core.steps.personae_edits import name_persona
 from egm_core.steps.replay import replay, unseen_sessions
 from egm_core.steps.sessions import current_sessions, session_rows
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from tests.support import ROOT, SAMPLE_LOG, egm, egm_error, shared
 
@@ -64,7 +65,7 @@ def test_no_choice_depends_on_the_test_sessions(clustered, monkeypatch):
 
 @pytest.mark.parametrize("run", [0, 1], ids=["network", "forest"])
 def test_the_stored_model_is_the_one_that_was_measured(trained, run):
-    result = trained.results("classifiers")[run]
+    result = trained.results(kinds.CLASSIFIERS)[run]
     scorer, test, details = load_scorer(result), unseen_sessions(result), load_details(result)
     test = test[test["transactions"] > 40]
     rows = session_rows(trained, current_sessions(trained), test["session_id"])
@@ -171,7 +172,7 @@ def test_a_model_that_no_longer_loads_gives_its_recipe(trained, tmp_path, damage
 )
 def test_bad_settings_are_refused(clustered, options, message):
     assert message in egm_error(clustered, "train", *options)
-    assert clustered.latest("classifiers") is None
+    assert clustered.latest(kinds.CLASSIFIERS) is None
 
 
 def test_training_needs_personae_and_scoring_a_model(sessionized):

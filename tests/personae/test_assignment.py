@@ -9,12 +9,13 @@ from egm_core.personae.familiarity import Territory
 from egm_core.steps.clustering import cluster
 from egm_core.steps.housekeeping import delete_results
 from egm_core.steps.ingest import ingest
-from egm_core.steps.partners import keep_current, latest_assignment, load_briefing
+from egm_core.steps.partners import keep_current, latest_assignment, load_partner_page
 from egm_core.steps.personae import session_personae
 from egm_core.steps.personae_edits import merge_personae, name_persona
 from egm_core.steps.personae_publishing import publish
 from egm_core.steps.sessions import load_sessions, sessionize
 from egm_core.steps.simulate import simulate
+from egm_core.store import kinds
 from tests.support import egm, egm_error, shared
 
 
@@ -57,11 +58,11 @@ def test_newer_sessions_are_assigned_and_reach_the_partners(clustered, next_mont
     assert not summary["drift"]
     assert summary["new_sessions"] == (load_sessions(sessions)["start"] > "2025-02-01").sum() > 200
     counts = session_personae(clustered, sessions).labels["persona"].value_counts()
-    cards = load_briefing(clustered, latest_assignment(clustered)).cards().set_index("Persona")["Sessions"]
+    cards = load_partner_page(clustered, latest_assignment(clustered)).cards().set_index("Persona")["Sessions"]
     assert cards["Merged"] == counts["Merged"]
     assert "Persona 1" not in counts
-    assert len(clustered.results("clustering")) == 1
-    assert keep_current(clustered) == latest_assignment(clustered) == clustered.results("assignment")[1]
+    assert len(clustered.results(kinds.CLUSTERING)) == 1
+    assert keep_current(clustered) == latest_assignment(clustered) == clustered.results(kinds.ASSIGNMENT)[1]
 
 
 def test_play_unlike_any_persona_is_unfamiliar_and_flagged_as_drift(clustered, next_month):
@@ -75,7 +76,7 @@ def test_play_unlike_any_persona_is_unfamiliar_and_flagged_as_drift(clustered, n
     assert (labels["persona"][stakes > 100] == "Unfamiliar").mean() > 0.95
     assert not labels["playstyle"][labels["persona"] == "Unfamiliar"].any()
     assert egm(clustered, "personae", "assign")["drift"]
-    assert "fits none" in load_briefing(clustered, latest_assignment(clustered)).notices[0]
+    assert "fits none" in load_partner_page(clustered, latest_assignment(clustered)).notices[0]
 
 
 def test_logs_that_lack_a_feature_get_a_message_and_partners_keep_their_page(clustered, next_month, tmp_path):
@@ -93,13 +94,13 @@ def test_logs_that_lack_a_feature_get_a_message_and_partners_keep_their_page(clu
 
 def test_deleted_figures_are_made_again(clustered):
     publish(clustered)
-    cards = load_briefing(clustered, latest_assignment(clustered)).cards()
+    cards = load_partner_page(clustered, latest_assignment(clustered)).cards()
     delete_results(clustered, [latest_assignment(clustered).id])
-    assert load_briefing(clustered, keep_current(clustered)).cards().equals(cards)
+    assert load_partner_page(clustered, keep_current(clustered)).cards().equals(cards)
 
 
 def test_sessions_with_no_clustering_have_no_persona(sessionized):
-    labelled = session_personae(sessionized, sessionized.latest("sessions"))
+    labelled = session_personae(sessionized, sessionized.latest(kinds.SESSIONS))
     assert labelled.labels["cluster"].isna().all()
     assert "cluster them" in labelled.note
 

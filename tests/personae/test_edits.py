@@ -15,6 +15,7 @@ from egm_core.steps.personae_draft import load_draft
 from egm_core.steps.personae_edits import accept_suggestions, merge_personae, name_persona, split_persona, undo_edit
 from egm_core.steps.personae_publishing import publish
 from egm_core.steps.sessions import sessionize
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from tests.support import egm, egm_error
 
@@ -31,7 +32,7 @@ def test_the_commands_name_list_and_keep_a_history(clustered):
         ("Night owls", "Late.", True),
         ("Persona 3", "", False),
     ]
-    assert sum(row["sessions"] for row in listed) == clustered.latest("sessions").summary["kept"]
+    assert sum(row["sessions"] for row in listed) == clustered.latest(kinds.SESSIONS).summary["kept"]
     egm(clustered, "personae", "undo")
     egm(clustered, "personae", "undo")
     assert names(clustered) == [f"Persona {number}" for number in range(4)]
@@ -137,7 +138,7 @@ def test_an_undo_cannot_make_two_of_one_name(clustered):
 
 @given(st.lists(st.tuples(st.sampled_from(["name", "merge", "separate"]), *[st.integers(0, 4)] * 2), max_size=12))
 def test_any_edits_keep_each_cluster_in_one_persona_and_undo_to_the_start(edits):
-    first = cast = editing.Cast(1, tuple(Persona.unnamed(number, PALETTE[number]) for number in range(5)))
+    first = cast = editing.PersonaSet(1, tuple(Persona.unnamed(number, PALETTE[number]) for number in range(5)))
     changes = []
     for step, (kind, one, other) in enumerate(edits):
         if kind == "name":

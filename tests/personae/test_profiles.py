@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from egm_core.personae.digest import KEPT, Digest
+from egm_core.personae.digest import KEPT, ClusterFigures
 from egm_core.personae.examples import extreme_sessions, typical_sessions
 from egm_core.personae.profiles import profile
 from egm_core.personae.rules import Condition, find_rule
@@ -21,7 +21,7 @@ from egm_core.steps.simulate import simulate
 
 def digest_of(clusters, **features):
     frame = pd.DataFrame(features).assign(session_id=lambda frame: frame.index + 1)
-    return Digest.of(frame, np.asarray(clusters), list(features))
+    return ClusterFigures.of(frame, np.asarray(clusters), list(features))
 
 
 def profiles_of(clusters, **features):
@@ -93,7 +93,7 @@ def test_the_simulated_styles_are_given_their_own_names(workspace, tmp_path):
     ingest(workspace, simulated.logs)
     sessions = load_sessions(sessionize(workspace))
     clusters, styles = pd.factorize(true_styles(sessions, read_truth(simulated.truth)))
-    found = profile(Digest.of(sessions, clusters, list(FEATURES)), {number: number for number in clusters})
+    found = profile(ClusterFigures.of(sessions, clusters, list(FEATURES)), {number: number for number in clusters})
     assert len(styles) >= 6
     assert [suggest(found.of(number)).name for number in range(len(styles))] == list(styles)
 

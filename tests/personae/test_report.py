@@ -12,6 +12,7 @@ from egm_core.steps.personae_edits import name_persona
 from egm_core.steps.personae_feedback import give_feedback
 from egm_core.steps.personae_publishing import publish
 from egm_core.steps.sessions import load_sessions
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from tests.support import egm, egm_error
 
@@ -50,7 +51,7 @@ def test_the_report_is_whole_and_offline_and_names_stay_text(hostile, tmp_path):
     assert "up" not in document.texts
     assert not document.tags & {"script", "img", "link", "a", "iframe"}
     assert not document.attributes & {"src", "href"}
-    players = load_sessions(hostile.latest("sessions"))["player_id"].dropna().unique()
+    players = load_sessions(hostile.latest(kinds.SESSIONS))["player_id"].dropna().unique()
     assert len(players)
     assert not any(text in html for text in (*players, "Secret draft", "Private remark", "example.org"))
     for heading in (

@@ -22,7 +22,7 @@ from egm_core.prototypes.kernels import DISTANCES, KERNELS
 from egm_core.prototypes.records import encode
 from egm_core.prototypes.search import Solution, search
 from egm_core.prototypes.sivm import sivm
-from egm_core.prototypes.space import Space
+from egm_core.prototypes.space import KernelSpace
 from tests.support import shared
 
 
@@ -85,7 +85,7 @@ def test_the_solver_takes_the_steps_of_the_textbook_one(name, distance):
     mu = np.full(300, 1 / 300)
     for t in range(100):
         mu += 2 / (t + 2) * (np.eye(300)[np.argmin(2 * matrix @ mu - np.diag(matrix))] - mu)
-    ball = Space(records, distance).ball(kernel, 0.7)
+    ball = KernelSpace(records, distance).ball(kernel, 0.7)
     assert ball.weights == pytest.approx({row: mu[row] for row in np.flatnonzero(mu)})
 
 
@@ -93,7 +93,7 @@ def test_the_solver_takes_the_steps_of_the_textbook_one(name, distance):
 def test_the_objective_is_within_two_percent_of_the_exact_one(name):
     for seed in range(3):
         records = cloud(40, 4, seed)
-        for parameter in np.geomspace(*KERNELS[name].interval(Space(records, "euclidean").diameter), 4):
+        for parameter in np.geomspace(*KERNELS[name].interval(KernelSpace(records, "euclidean").diameter), 4):
             assert -1e-6 < objective_gap(records, KERNELS[name], "euclidean", parameter) < 0.02
 
 
@@ -203,7 +203,7 @@ def test_no_matrix_of_all_pairs_is_built():
     records = cloud(20_000, 5)
     kernel_balls(cloud(50, 5), 4)
     tracemalloc.start()
-    ballots_of(Space(records, "euclidean"), "euclidean", 4)
+    ballots_of(KernelSpace(records, "euclidean"), "euclidean", 4)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8 * 20_000 * 300

@@ -5,6 +5,7 @@ from egm_core.errors import UserError
 from egm_core.risk.screens import read_screens
 from egm_core.steps.risk_inputs import reading
 from egm_core.steps.risk_markers import load_markers
+from egm_core.store import kinds
 from tests.support import egm, egm_error, shared
 
 ITEMS = ",".join(f"pgsi_{item}" for item in range(1, 10))
@@ -101,7 +102,7 @@ def test_real_ratings_keep_every_session_and_every_dollar(workspace):
     unavailable = egm(workspace, "risk", "markers", "--window-months", 24)["unavailable"]
     assert {"Bets a minute", "Refills a session", "Persona mix"} <= set(unavailable)
     lost = pd.read_csv(path).groupby("Player Name")["Session Player Lost Dollars"].sum()
-    assert load_markers(workspace.latest("risk_markers"))["net_loss"].to_dict() == lost.to_dict()
+    assert load_markers(workspace.latest(kinds.RISK_MARKERS))["net_loss"].to_dict() == lost.to_dict()
 
 
 @pytest.mark.parametrize(
@@ -127,7 +128,10 @@ def test_a_date_and_a_time_can_be_joined(workspace, saved):
     )
     egm(workspace, "risk", "ratings", path, "--map", "start=Day+Clock", "--date-order", "dmy")
     assert egm(workspace, "risk", "markers", "--half-life-months", 0)["date"] == "2025-04-04"
-    assert load_markers(workspace.latest("risk_markers")).loc["A", ["night_play", "net_loss"]].tolist() == [0.25, 130]
+    assert load_markers(workspace.latest(kinds.RISK_MARKERS)).loc["A", ["night_play", "net_loss"]].tolist() == [
+        0.25,
+        130,
+    ]
 
 
 def test_links_add_up_across_files(workspace, saved):
@@ -140,7 +144,7 @@ def test_links_add_up_across_files(workspace, saved):
     egm(workspace, "risk", "links", saved("Old card,New card", "1,2"))
     egm(workspace, "risk", "links", saved("card_id,player_id", "2,P", "3,P"))
     egm(workspace, "risk", "markers")
-    assert load_markers(workspace.latest("risk_markers"))["net_loss"].to_dict() == {"P": 7}
+    assert load_markers(workspace.latest(kinds.RISK_MARKERS))["net_loss"].to_dict() == {"P": 7}
 
 
 def test_weak_sessions_orphans_and_handovers_keep_each_cards_money(workspace, saved):
@@ -156,4 +160,4 @@ def test_weak_sessions_orphans_and_handovers_keep_each_cards_money(workspace, sa
     egm(workspace, "ingest", log)
     assert egm(workspace, "sessionize")["kept"] == 0
     egm(workspace, "risk", "markers")
-    assert load_markers(workspace.latest("risk_markers"))["net_loss"].to_dict() == {"A": 51, "B": 3}
+    assert load_markers(workspace.latest(kinds.RISK_MARKERS))["net_loss"].to_dict() == {"A": 51, "B": 3}

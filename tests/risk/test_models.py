@@ -12,6 +12,7 @@ from egm_core.risk.measures import auc
 from egm_core.risk.model import Model
 from egm_core.steps.risk_models import load_report
 from egm_core.steps.risk_screens import load_sample
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from tests.risk.building import player_table, written
 from tests.support import egm, egm_error
@@ -80,7 +81,7 @@ def test_nothing_is_chosen_on_the_holdout(train, workspace):
     spoiled = table.copy()
     spoiled.loc[held, ["stake", "nights", "problem"]] = table.loc[held, ["nights", "noise", "problem"]].to_numpy()[::-1]
     first, second = train(table, "--model", "best"), train(spoiled, "--model", "best")
-    before, after = ((model.folder / "model.json").read_text() for model in workspace.results("risk_model"))
+    before, after = ((model.folder / "model.json").read_text() for model in workspace.results(kinds.RISK_MODEL))
     assert (before, first["threshold"], first["training"]) == (after, second["threshold"], second["training"])
     assert first["holdout"]["auc"] > 0.75 > second["holdout"]["auc"]
     assert load_report(workspace).facts["looks"] == 2
@@ -91,7 +92,7 @@ def test_no_seed_or_sorting_draws_the_holdout_again(train, workspace, tmp_path, 
     table, other = player_table(500).drop(columns=dropped), Workspace(tmp_path / "other")
     train(table)
     train(table.sort_values("stake"), "--seed", 5, into=other)
-    first, second = (set(load_sample(w.latest("risk_model")).query("holdout")["card"]) for w in (workspace, other))
+    first, second = (set(load_sample(w.latest(kinds.RISK_MODEL)).query("holdout")["card"]) for w in (workspace, other))
     assert first == second
 
 
@@ -101,7 +102,7 @@ def test_a_player_keeps_their_place_under_a_new_card(train, workspace, tmp_path)
     links = pd.DataFrame({"old_card": table["player_id"], "new_card": table["player_id"] + "b"})
     egm(workspace, "risk", "links", written(links, tmp_path / "links.csv"))
     train(table.assign(player_id=links["new_card"]))
-    first, second = (load_sample(model)["holdout"] for model in workspace.results("risk_model"))
+    first, second = (load_sample(model)["holdout"] for model in workspace.results(kinds.RISK_MODEL))
     assert first.add_suffix("b").to_dict() == second.to_dict()
 
 

@@ -12,6 +12,7 @@ from egm_core.steps import risk_models
 from egm_core.steps.risk_inputs import RATINGS
 from egm_core.steps.risk_markers import load_markers
 from egm_core.steps.risk_scoring import load_months, load_scores
+from egm_core.store import kinds
 from tests.risk.building import written
 from tests.support import egm, egm_error, shared
 
@@ -23,7 +24,7 @@ def test_real_bets_and_real_screens(workspace, tmp_path):
     egm(workspace, "ingest", shared("roulette/bets.csv"), *(f"--map={pair}" for pair in ROULETTE))
     egm(workspace, "sessionize")
     egm(workspace, "risk", "markers")
-    markers = load_markers(workspace.latest("risk_markers"))
+    markers = load_markers(workspace.latest(kinds.RISK_MARKERS))
     assert (len(markers), markers["wagered"].sum(), markers["net_loss"].sum()) == pytest.approx(
         (1_295, 6_011.30, 303.60)
     )
@@ -62,21 +63,21 @@ def test_simulated_risk_shows_only_noisily(risk_template):
 
 
 def test_months_end_at_the_current_scores_and_use_no_later_play(modelled):
-    scores = modelled.latest("risk_scores")
+    scores = modelled.latest(kinds.RISK_SCORES)
     months = load_months(scores).set_index(["date", "player_id"])["score"]
     dates = months.index.levels[0]
     assert (
         months[dates[-1]].dropna().to_dict() == load_scores(scores).set_index("player_id")["score"].dropna().to_dict()
     )
     egm(modelled, "risk", "score", "--date", dates[-4].date())
-    then = load_scores(modelled.latest("risk_scores")).set_index("player_id")["score"]
+    then = load_scores(modelled.latest(kinds.RISK_SCORES)).set_index("player_id")["score"]
     assert months[dates[-4]].dropna().to_dict() == pytest.approx(then.dropna().to_dict())
 
 
 def test_a_score_holds_through_a_break_and_ends_when_play_stops(risk_template):
     model = risk_models.current_model(risk_template)
     scorer = risk_models.scorer_of(model, risk_models.load_report(risk_template))
-    ratings = pd.read_parquet(risk_template.latest("risk_ratings").folder / RATINGS)
+    ratings = pd.read_parquet(risk_template.latest(kinds.RISK_RATINGS).folder / RATINGS)
     player = ratings["player_id"].value_counts().index[0]
     stops = ratings[(ratings["player_id"] == player) & (ratings["end"] < "2025-09-01")]
     months = history(prepare(stops), scorer, pd.Timestamp("2025-12-15", tz="UTC")).set_index("date")
@@ -90,7 +91,7 @@ def test_a_lasting_change_moves_scores_far_more_than_a_break(risk_template):
 
 
 def test_a_lower_confidence_level_flags_more_and_is_remembered(modelled):
-    before = modelled.latest("risk_scores").summary["flagged"]
+    before = modelled.latest(kinds.RISK_SCORES).summary["flagged"]
     assert egm(modelled, "risk", "score", "--confidence", 0.15)["flagged"] > before
     assert risk_models.load_report(modelled).evaluation.confidence == 0.15
 
@@ -111,7 +112,7 @@ def test_carded_transactions_give_every_marker_and_the_ratings_totals(workspace,
     egm(workspace, "cluster", "--algorithm", "kmeans", "--k", 3, "--resamples", 0)
     assert egm(workspace, "risk", "markers")["unavailable"] == {}
     egm(workspace, "risk", "markers", "--source", "ratings")
-    carded, rated = (load_markers(result) for result in workspace.results("risk_markers"))
+    carded, rated = (load_markers(result) for result in workspace.results(kinds.RISK_MARKERS))
     assert carded.loc[rated.index, "net_loss"].to_dict() == pytest.approx(rated["net_loss"].to_dict())
     assert carded.filter(like="persona:").dropna().sum(axis=1).round(9).eq(1).all()
 
@@ -120,5 +121,5 @@ def test_carded_transactions_give_every_marker_and_the_ratings_totals(workspace,
     egm(workspace, "risk", "score")
     egm(workspace, "cluster", "--algorithm", "kmeans", "--k", 2, "--resamples", 0)
     egm(workspace, "risk", "score")
-    before, after = (load_scores(result) for result in workspace.results("risk_scores"))
+    before, after = (load_scores(result) for result in workspace.results(kinds.RISK_SCORES))
     pd.testing.assert_frame_equal(before, after)

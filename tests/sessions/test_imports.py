@@ -11,6 +11,7 @@ from egm_core.steps.export import sessions_table
 from egm_core.steps.imports import remove_import
 from egm_core.steps.ingest import ingest
 from egm_core.steps.sessions import current_sessions, outdated, session_rows
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from tests.sessions.logs import by_hand, random_logs, sessions_from, write_log
 from tests.support import SAMPLE_LOG, egm, egm_error
@@ -71,7 +72,7 @@ def test_the_same_file_twice_counts_once_but_twin_plays_in_it_both_count(workspa
     assert ingest(workspace, [file])["rows_accepted"] == 3
     again = ingest(workspace, [file])
     assert (again["rows_read"], again["rows_accepted"], again["rows_duplicate"], again["wagered"]) == (3, 0, 3, 2)
-    assert len(workspace.results("import")) == 1
+    assert len(workspace.results(kinds.IMPORT)) == 1
     triplets = ingest(workspace, [write_log(tmp_path / "triplets.csv", [*twins, twins[-1]])])
     assert (triplets["rows_accepted"], triplets["rows_duplicate"], triplets["wagered"]) == (1, 3, 3)
 

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from egm_core.errors import UserError
 from egm_core.sessions import features
 from egm_core.sessions.prefixes import features_of_rows
-from egm_core.sessions.rule import Rules
+from egm_core.sessions.rule import SessionRule
 from egm_core.steps import sessions as step
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from tests.sessions import reference
 from tests.sessions.logs import START, by_hand, random_logs, sessions_from, write_log
@@ -106,14 +107,16 @@ def test_each_weak_rule_can_be_tuned_or_turned_off(workspace, tmp_path):
 def test_impossible_settings_are_refused(sessionized, bad):
     with pytest.raises(UserError):
         step.sessionize(sessionized, **bad)
-    assert len(sessionized.results("sessions")) == 1
+    assert len(sessionized.results(kinds.SESSIONS)) == 1
 
 
 def test_features_of_a_sessions_own_rows_are_its_stored_features(sessionized):
     result = step.current_sessions(sessionized)
     stored = step.load_sessions(result, features.FEATURES).set_index("session_id")
     rows = step.session_rows(sessionized, result, stored.index)
-    pd.testing.assert_frame_equal(features_of_rows(rows, result.summary["traits"], Rules(**result.params)), stored)
+    pd.testing.assert_frame_equal(
+        features_of_rows(rows, result.summary["traits"], SessionRule(**result.params)), stored
+    )
 
 
 @settings(max_examples=10)

@@ -11,6 +11,7 @@ from egm_core.steps import explore, tuning
 from egm_core.steps.export import sessions_table
 from egm_core.steps.ingest import ingest
 from egm_core.steps.sessions import current_sessions, sessionize
+from egm_core.store import kinds
 from tests.sessions.logs import write_log
 from tests.sessions.test_rule import WORKED
 from tests.support import SAMPLE_LOG, egm
@@ -19,7 +20,7 @@ from tests.support import SAMPLE_LOG, egm
 def test_a_preview_saves_nothing_and_equals_what_saving_gives(sessionized):
     settings = {"idle_seconds": 45, "min_credit": 3, "handover": False}
     preview = tuning.preview(sessionized, **settings)
-    assert len(sessionized.results("sessions")) == 1
+    assert len(sessionized.results(kinds.SESSIONS)) == 1
     saved = sessionize(sessionized, **settings).summary
     assert preview == {name: saved[name] for name in preview}
     grid = tuning.survey(sessionized, handover=False).grid.set_index(["idle_seconds", "min_credit"])

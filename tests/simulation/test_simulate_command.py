@@ -6,6 +6,7 @@ import pytest
 from egm_core.simulation.truth import read_truth, true_styles, truth_path
 from egm_core.steps.sessions import current_sessions, load_sessions
 from egm_core.steps.simulate import simulate
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from tests.support import SAMPLE_LOG, egm, egm_error
 
@@ -29,7 +30,7 @@ def test_a_simulated_log_loads_whole_and_is_marked(tmp_path, suffix):
     loaded = egm(workspace, "ingest", *made["logs"])
     assert loaded["rows_accepted"] == loaded["rows_read"] == made["rows"] == read_truth(made["truth"])["rows"].sum()
     assert loaded["wagered"] == pytest.approx(made["staked"], abs=0.001)
-    assert workspace.latest("log").summary["simulated"]
+    assert workspace.latest(kinds.LEDGER).summary["simulated"]
 
 
 def test_daily_files_are_the_one_log_cut_at_midnight(tmp_path):

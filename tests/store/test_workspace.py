@@ -7,13 +7,13 @@ import pytest
 
 from egm_core.errors import ConflictError, UserError
 from egm_core.steps import housekeeping
-from egm_core.store import migrations
+from egm_core.store import kinds, migrations
 from egm_core.store.workspace import Workspace
 from tests.support import egm, egm_error
 
 
 def made(workspace, kind, *inputs, **params):
-    with workspace.draft(kind, inputs, params) as draft:
+    with workspace.draft(kinds.KINDS[kind], inputs, params) as draft:
         (draft.folder / "file").write_text(kind)
         return workspace.commit(draft)
 
@@ -24,7 +24,7 @@ def test_opening_creates_nothing(workspace):
 
 
 def test_a_step_that_fails_leaves_nothing(workspace):
-    with pytest.raises(ZeroDivisionError), workspace.draft("x") as draft:
+    with pytest.raises(ZeroDivisionError), workspace.draft(kinds.IMPORT, [], {}) as draft:
         (draft.folder / "half").write_text("written")
         draft.summary["figure"] = 1 / 0
     assert not workspace.results()
@@ -64,16 +64,18 @@ def test_a_migration_runs_once_and_a_failed_one_changes_nothing(sessionized, tmp
     released = migrations.MIGRATIONS
     older = shutil.copytree(sessionized.path, tmp_path / "older")
     rename = "UPDATE results SET author = author || '!';"
-    monkeypatch.setattr(migrations, "MIGRATIONS", (*released, f"{rename} SELECT missing"))
+    monkeypatch.setattr(
+        migrations, "MIGRATIONS", (*released, lambda connection, _: connection.execute(f"{rename} SELECT missing"))
+    )
     with pytest.raises(duckdb.Error):
         Workspace(older)
-    monkeypatch.setattr(migrations, "MIGRATIONS", (*released, rename))
+    monkeypatch.setattr(migrations, "MIGRATIONS", (*released, lambda connection, _: connection.execute(rename)))
     Workspace(older).record("t", "add", {})
     assert {result.author for result in Workspace(older).results()} == {"Local researcher!"}
 
 
 def test_deleting_takes_dependents_but_never_what_personae_or_the_log_rest_on(workspace):
-    log = made(workspace, "log", made(workspace, "import"))
+    log = made(workspace, "ledger", made(workspace, "import"))
     old, new = made(workspace, "sessions", log), made(workspace, "sessions", log)
     spare, named = made(workspace, "clustering", old), made(workspace, "clustering", new)
     split = made(workspace, "clustering", spare, old, split=0, parent=spare.id)

@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA
 from egm_core.clustering.density import default_neighbours, k_distances, propose_radius
 from egm_core.clustering.estimators.base import Clusterer
 from egm_core.clustering.estimators.pyclustering_adapter import bang_labels
-from egm_core.clustering.rules import NOISE, Nearest, Rule
+from egm_core.clustering.rules import NOISE, ClusterRule, Nearest
 
 GRID_DIMENSIONS = 3
 MOST_HALVINGS = 7
@@ -22,17 +22,17 @@ class BANG(Clusterer):
     def __init__(self, levels: int | None = None, sample: int | None = None, random_state: int = 0) -> None:
         self.levels, self.sample, self.random_state = levels, sample, random_state
 
-    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> Rule:
+    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> ClusterRule:
         grid = points[:, np.ptp(points, axis=0) > 0]
         if not grid.size:
-            return Rule.centres(points[:1])
+            return ClusterRule.centres(points[:1])
         if grid.shape[1] > GRID_DIMENSIONS:
             grid = PCA(min(GRID_DIMENSIONS, len(grid) - 1), svd_solver="full").fit_transform(grid)
         neighbours = default_neighbours(grid)
         labels = bang_labels(grid, self._setting("levels", lambda: _propose_levels(grid, neighbours)), 0.0)
         # A lone point in a block of its own is no cluster.
         sizes = np.bincount(labels - NOISE)[labels - NOISE]
-        return Rule.of(Nearest(np.where(sizes < neighbours, NOISE, labels), points))
+        return ClusterRule.of(Nearest(np.where(sizes < neighbours, NOISE, labels), points))
 
 
 def _propose_levels(grid: np.ndarray, neighbours: int) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from egm_core.clustering.rules import Rule
+from egm_core.clustering.rules import ClusterRule
 from egm_core.clustering.sampling import stratified
 from egm_core.clustering.threads import one_thread
 
@@ -31,7 +31,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         return self.rule_.assign(validate_data(self, X, dtype=np.float64, reset=False))
 
-    def learn(self, points: np.ndarray, strata: np.ndarray | None = None) -> Rule:
+    def learn(self, points: np.ndarray, strata: np.ndarray | None = None) -> ClusterRule:
         """`fit` without labelling the points, which can cost more than the fit itself."""
         rng = np.random.default_rng(self.random_state)
         rows = stratified(len(points), self.sample or len(points), strata, rng)
@@ -41,7 +41,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
             self.rule_ = self._find_rule(points if len(rows) == len(points) else points[rows], rng)
         return self.rule_
 
-    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> Rule:
+    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> ClusterRule:
         raise NotImplementedError
 
     def _setting(self, name: str, from_data: Any) -> Any:

@@ -5,7 +5,7 @@ from sklearn import cluster
 
 from egm_core.clustering.estimators.base import Clusterer
 from egm_core.clustering.estimators.kmeans import STARTS
-from egm_core.clustering.rules import Nearest, Rule, nearest
+from egm_core.clustering.rules import ClusterRule, Nearest, nearest
 from egm_core.clustering.sampling import count_distinct
 from egm_core.errors import UserError
 
@@ -25,7 +25,7 @@ class BIRCH(Clusterer):
     ) -> None:
         self.k, self.threshold, self.sample, self.random_state = k, threshold, sample, random_state
 
-    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> Rule:
+    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> ClusterRule:
         threshold = self._setting("threshold", lambda: _propose_threshold(points, rng))
         tree = cluster.Birch(threshold=threshold, n_clusters=None, compute_labels=False)
         middle = points.mean(axis=0)  # BIRCH's sums of squares lose precision far from 0
@@ -38,7 +38,7 @@ class BIRCH(Clusterer):
         sizes = np.bincount(nearest(points, balls)[0], minlength=len(balls))
         balls, sizes = balls[sizes > 0], sizes[sizes > 0]
         joining = cluster.KMeans(count_distinct(balls, self.k), n_init=STARTS, random_state=self.random_state)
-        return Rule.of(Nearest(joining.fit_predict(balls, sample_weight=sizes), balls))
+        return ClusterRule.of(Nearest(joining.fit_predict(balls, sample_weight=sizes), balls))
 
 
 def _propose_threshold(points: np.ndarray, rng: np.random.Generator) -> float:

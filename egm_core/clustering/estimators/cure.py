@@ -5,7 +5,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from egm_core.clustering.estimators.base import Clusterer
 from egm_core.clustering.estimators.pyclustering_adapter import cure_representatives, has_c_core
-from egm_core.clustering.rules import Nearest, Rule
+from egm_core.clustering.rules import ClusterRule, Nearest
 from egm_core.clustering.sampling import stratified
 
 PYTHON_SAMPLE = 500
@@ -31,20 +31,20 @@ class CURE(Clusterer):
         self.k, self.representatives, self.compression = k, representatives, compression
         self.sample, self.random_state = sample, random_state
 
-    def learn(self, points: np.ndarray, strata: np.ndarray | None = None) -> Rule:
+    def learn(self, points: np.ndarray, strata: np.ndarray | None = None) -> ClusterRule:
         if has_c_core():
             return super().learn(points, strata)
         rows = stratified(len(points), PYTHON_SAMPLE, strata, np.random.default_rng(self.random_state))
         return super().learn(points[rows], None if strata is None else strata[rows])
 
-    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> Rule:
+    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> ClusterRule:
         distinct = np.unique(_without_strays(points, self.k), axis=0)
         if len(distinct) <= self.k:
-            return Rule.centres(distinct)
+            return ClusterRule.centres(distinct)
         rng.shuffle(distinct)  # in sorted order, pyclustering's k-d tree would become a list
         groups = cure_representatives(distinct, self.k, self.representatives, self.compression)
         clusters = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-        return Rule.of(Nearest(clusters, np.vstack(groups)))
+        return ClusterRule.of(Nearest(clusters, np.vstack(groups)))
 
 
 def _without_strays(points: np.ndarray, k: int) -> np.ndarray:

@@ -7,7 +7,7 @@ from sklearn.neighbors import NearestNeighbors
 from egm_core.clustering.density import default_neighbours, k_distances, propose_radius
 from egm_core.clustering.estimators.base import Clusterer
 from egm_core.clustering.estimators.kmeans import best_centres
-from egm_core.clustering.rules import NOISE, Nearest, Rule
+from egm_core.clustering.rules import NOISE, ClusterRule, Nearest
 from egm_core.errors import UserError
 
 # scikit-learn keeps every pair of neighbours in memory, at 8 bytes a pair and as much again while it searches.
@@ -23,14 +23,14 @@ class DBSCAN(Clusterer):
     ) -> None:
         self.eps, self.min_samples, self.sample, self.random_state = eps, min_samples, sample, random_state
 
-    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> Rule:
+    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> ClusterRule:
         neighbours = self._setting("min_samples", lambda: default_neighbours(points))
         radius = self._setting("eps", lambda: propose_radius(points, k_distances(points, neighbours)))
         distinct, copies = np.unique(points, axis=0, return_counts=True)
         _refuse_too_many_pairs(distinct, radius, rng)
         fitted = cluster.DBSCAN(radius, min_samples=neighbours, n_jobs=-1).fit(distinct, sample_weight=copies)
         core = fitted.core_sample_indices_
-        return Rule.of(Nearest(fitted.labels_[core], distinct[core], radius))
+        return ClusterRule.of(Nearest(fitted.labels_[core], distinct[core], radius))
 
 
 class DBSCANKMeans(DBSCAN):
@@ -47,14 +47,14 @@ class DBSCANKMeans(DBSCAN):
         super().__init__(eps, min_samples, sample, random_state)
         self.k = k
 
-    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> Rule:
+    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> ClusterRule:
         dense = super()._find_rule(points, rng)
         labels = dense.assign(points)
         if (labels == NOISE).all():
             return dense
         giant = int(np.bincount(labels[labels != NOISE]).argmax())
         centres = best_centres(points[labels == giant], self.k, rng)
-        return dense.split(giant, Rule.of(Nearest(labels.max() + 1 + np.arange(len(centres)), centres)))
+        return dense.split(giant, ClusterRule.of(Nearest(labels.max() + 1 + np.arange(len(centres)), centres)))
 
 
 def _refuse_too_many_pairs(points: np.ndarray, radius: float, rng: np.random.Generator) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn import cluster
 
 from egm_core.clustering.estimators.base import Clusterer
-from egm_core.clustering.rules import Rule
+from egm_core.clustering.rules import ClusterRule
 from egm_core.clustering.sampling import coreset, count_distinct
 
 CORESET = 20_000
@@ -22,8 +22,8 @@ class KMeans(Clusterer):
     def __init__(self, k: int = 8, init: str = "k-means++", sample: int | None = None, random_state: int = 0) -> None:
         self.k, self.init, self.sample, self.random_state = k, init, sample, random_state
 
-    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> Rule:
-        return Rule.centres(best_centres(points, self.k, rng, self.init))
+    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> ClusterRule:
+        return ClusterRule.centres(best_centres(points, self.k, rng, self.init))
 
 
 def best_centres(points: np.ndarray, k: int, rng: np.random.Generator, init: str = "k-means++") -> np.ndarray:

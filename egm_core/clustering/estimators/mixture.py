@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from egm_core.clustering.cost import SEARCH_POINTS
 from egm_core.clustering.estimators.base import Clusterer
 from egm_core.clustering.indices import completed_likelihood
-from egm_core.clustering.rules import Likeliest, Rule
+from egm_core.clustering.rules import ClusterRule, Likeliest
 from egm_core.clustering.sampling import count_distinct, stratified
 
 STARTS, STARTS_ON_FEW, FEW = 2, 4, 2_500  # few points have more false peaks, and cost less
@@ -35,21 +35,21 @@ class GaussianMixture(Clusterer):
     def __init__(self, k: int = 8, smoothing: float = 1.5, sample: int | None = None, random_state: int = 0) -> None:
         self.k, self.smoothing, self.sample, self.random_state = k, smoothing, sample, random_state
 
-    def learn(self, points: np.ndarray, strata: np.ndarray | None = None) -> Rule:
+    def learn(self, points: np.ndarray, strata: np.ndarray | None = None) -> ClusterRule:
         # The search is on the very sample that k is chosen on, so that the final fit is the one that won.
         size = min(SEARCH_POINTS, self.sample or SEARCH_POINTS)
         self._searched = points[stratified(len(points), size, strata, np.random.default_rng(self.random_state))]
         return super().learn(points, strata)
 
-    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> Rule:
+    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> ClusterRule:
         searched = self._searched
         first = count_distinct(searched, FIRST_GAUSSIANS * -(-(self.k + SPARE) // FIRST_GAUSSIANS))
         if first == 1:
-            return Rule.centres(searched[:1])
+            return ClusterRule.centres(searched[:1])
         floor, descents = _search(searched.tobytes(), searched.shape[1], first, self.smoothing, self.random_state)
         rivals = (descent[min(self.k, first)] for descent in descents)
         best = max(rivals, key=lambda gaussians: completed_likelihood(gaussians, searched))
-        return Rule.of(_fit(points, _memberships(best, points), floor) if len(points) > len(searched) else best)
+        return ClusterRule.of(_fit(points, _memberships(best, points), floor) if len(points) > len(searched) else best)
 
 
 @lru_cache(maxsize=1)  # one search serves every k of a sweep

@@ -5,7 +5,7 @@ from sklearn import cluster
 
 from egm_core.clustering.density import default_neighbours
 from egm_core.clustering.estimators.base import Clusterer
-from egm_core.clustering.rules import NOISE, Nearest, Rule
+from egm_core.clustering.rules import NOISE, ClusterRule, Nearest
 
 SMOOTHING_NEIGHBOURS = 20  # with fewer, the plot is so jagged that every ripple is a valley
 
@@ -24,9 +24,9 @@ class OPTICS(Clusterer):
         self.xi, self.min_samples, self.smallest = xi, min_samples, smallest
         self.sample, self.random_state = sample, random_state
 
-    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> Rule:
+    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> ClusterRule:
         if len(points) == 1:
-            return Rule.centres(points)
+            return ClusterRule.centres(points)
         smooth = min(len(points) // 20, SMOOTHING_NEIGHBOURS)
         neighbours = self._setting("min_samples", lambda: max(default_neighbours(points), smooth))
         neighbours = max(min(neighbours, len(points)), 2)
@@ -35,7 +35,7 @@ class OPTICS(Clusterer):
             fitted = cluster.OPTICS(min_samples=neighbours, xi=self.xi, min_cluster_size=smallest).fit(points)
         labels = np.empty(len(points), int)
         labels[fitted.ordering_] = _whole_valleys(fitted.labels_[fitted.ordering_], fitted.cluster_hierarchy_)
-        return Rule.of(Nearest(labels, points))
+        return ClusterRule.of(Nearest(labels, points))
 
 
 def _whole_valleys(floors: np.ndarray, valleys: np.ndarray) -> np.ndarray:

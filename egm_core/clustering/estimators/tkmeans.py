@@ -4,7 +4,7 @@ import numpy as np
 from sklearn import cluster
 
 from egm_core.clustering.estimators.base import Clusterer
-from egm_core.clustering.rules import Rule, nearest
+from egm_core.clustering.rules import ClusterRule, nearest
 from egm_core.clustering.sampling import count_distinct, stratified
 
 SEARCH_POINTS = 20_000
@@ -22,7 +22,7 @@ class TKMeans(Clusterer):
     def __init__(self, k: int = 8, outliers: float = 2.0, sample: int | None = None, random_state: int = 0) -> None:
         self.k, self.outliers, self.sample, self.random_state = k, outliers, sample, random_state
 
-    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> Rule:
+    def _find_rule(self, points: np.ndarray, rng: np.random.Generator) -> ClusterRule:
         share = self.outliers / 100
         sample = points[stratified(len(points), SEARCH_POINTS, None, rng)]
         k, expected = count_distinct(sample, self.k), max(share * len(sample), 1)
@@ -32,7 +32,7 @@ class TKMeans(Clusterer):
         centres = min(candidates, key=lambda centres: _trimmed_cost(sample, centres, share))
         if len(sample) < len(points):
             centres = _refine(points, centres, share)
-        return Rule.centres(centres, _reach(nearest(points, centres)[1], share) if share else None)
+        return ClusterRule.centres(centres, _reach(nearest(points, centres)[1], share) if share else None)
 
 
 def thresholded_seeds(points: np.ndarray, k: int, threshold: float, rng: np.random.Generator) -> np.ndarray:

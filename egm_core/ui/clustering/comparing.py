@@ -12,6 +12,7 @@ from egm_core.clustering.algorithms import ALGORITHMS
 from egm_core.clustering.scaling import SCALERS
 from egm_core.steps.clustering_lab import BUDGET, compare_runs, measure_scalability
 from egm_core.steps.personae_draft import runs
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show
 from egm_core.ui.clustering.result import INDICES
@@ -38,7 +39,7 @@ def _list(workspace: Workspace) -> pd.DataFrame:
     for run in runs(workspace):
         params, summary = run.params, run.summary
         basis = (
-            workspace.input_of(run, "sessions").id,
+            run.source(kinds.SESSIONS).id,
             frozenset(params["features"]),
             params["scaler"],
             params["winsorize"],
@@ -58,7 +59,7 @@ def _compare(workspace: Workspace, options: dict[int, str]) -> None:
     pair = []
     for column, side, usual in zip(st.columns(2), ("left", "right"), (before, newest), strict=True):
         number = asked(side)
-        pair.append(workspace.get("clustering", number if number in options else usual, ""))
+        pair.append(workspace.get(kinds.CLUSTERING, number if number in options else usual))
         with column:
             pick(f"Run on the {side}", options, side, pair[-1].id)
     agreement, shared = _compared(workspace, pair[0].id, pair[1].id, (pair[0].folder, pair[1].folder))
@@ -97,7 +98,7 @@ def show_scalability(workspace: Workspace, arguments: dict[str, Any], busy: bool
         shared = {name: arguments[name] for name in ("features", "scaler", "winsorize", "seed")}
         start(workspace, "Timing", measure_scalability, shared | {"algorithms": names, "budget": budget})
         st.rerun()
-    result = workspace.latest("scalability")
+    result = workspace.latest(kinds.SCALABILITY)
     if result is None:
         st.info("Press “Measure” to see how each algorithm's time grows with the number of your own sessions.")
         return

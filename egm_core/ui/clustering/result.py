@@ -10,7 +10,7 @@ from egm_core.clustering.scaling import SCALERS
 from egm_core.clustering.stability import verdict
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.clustering import split_cluster
-from egm_core.store.records import Result
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show
 from egm_core.ui.clustering.runs import groups_of, looks, method, start_run
@@ -26,7 +26,7 @@ INDICES = {
 }
 
 
-def show_clusters(workspace: Workspace, run: Result, busy: bool) -> None:
+def show_clusters(workspace: Workspace, run: AnyResult, busy: bool) -> None:
     summary, named = run.summary, looks(workspace, run)
     figures = {"Clusters": f"{summary['clusters']:,}", "Sessions": f"{summary['sessions']:,}"}
     figures |= {"Noise": wording.percent(summary["noise"] / summary["sessions"])} if summary["noise"] else {}
@@ -64,7 +64,7 @@ def show_clusters(workspace: Workspace, run: Result, busy: bool) -> None:
     show.table(table, "clusters", column_config={"Sessions": st.column_config.NumberColumn(format="localized")})
 
 
-def show_quality(workspace: Workspace, run: Result) -> None:
+def show_quality(workspace: Workspace, run: AnyResult) -> None:
     summary, named, groups = run.summary, looks(workspace, run), groups_of(run)
     st.subheader("Which features decide the clusters?", anchor=False)
     weights = pd.DataFrame(summary["weights"])
@@ -99,7 +99,7 @@ def show_quality(workspace: Workspace, run: Result) -> None:
         )
 
 
-def _recipe(run: Result) -> str:
+def _recipe(run: AnyResult) -> str:
     labels = {parameter.name: parameter.label for parameter in SETTINGS}
     chosen = [f"{labels[name].lower()} = {value:g}" for name, value in run.summary["chosen"].items()]
     clipped = f", winsorized at {run.params['winsorize']:g}%" if run.params["winsorize"] else ""
@@ -110,7 +110,7 @@ def _recipe(run: Result) -> str:
     )
 
 
-def _split(workspace: Workspace, run: Result, named: charts.Looks, busy: bool) -> None:
+def _split(workspace: Workspace, run: AnyResult, named: charts.Looks, busy: bool) -> None:
     with st.popover("Split a cluster", icon=":material/call_split:", disabled=busy):
         cluster = st.selectbox("Cluster to split", named, format_func=lambda cluster: named[cluster].name)
         algorithm = parameter_input(ALGORITHM, "split", "kmeans")

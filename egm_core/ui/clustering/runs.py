@@ -16,7 +16,8 @@ from egm_core.clustering.scaling import SCALERS
 from egm_core.jobs import job as jobs
 from egm_core.personae.persona import default_name, owners
 from egm_core.steps.personae_draft import load_draft, runs
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui.page import note_if_outdated
 from egm_core.ui.personae.actions import asked, attempt, pick
@@ -29,7 +30,7 @@ def numbered(cluster: int) -> str:
     return "Noise" if cluster == NOISE else f"Cluster {cluster}"
 
 
-def method(run: Result) -> str:
+def method(run: AnyResult) -> str:
     label = ALGORITHMS[run.params["algorithm"]].label
     if "parts_of" not in run.params:
         return label
@@ -45,7 +46,7 @@ def titles(workspace: Workspace) -> dict[int, str]:
     }
 
 
-def choose_run(workspace: Workspace) -> Result | None:
+def choose_run(workspace: Workspace) -> AnyResult | None:
     """The run that the address names, else the latest, with a box to change it."""
     options = titles(workspace)
     if not options:
@@ -55,18 +56,18 @@ def choose_run(workspace: Workspace) -> Result | None:
     number = number if number in options else next(iter(options))
     if len(options) > 1:
         pick("Run", options, "run", number, label_visibility="collapsed", width=640)
-    run = workspace.get("clustering", number, "")
+    run = workspace.get(kinds.CLUSTERING, number)
     note_if_outdated(workspace, run)
     return run
 
 
-def groups_of(run: Result) -> pd.DataFrame:
+def groups_of(run: AnyResult) -> pd.DataFrame:
     """The run's groups from the largest, with noise last."""
     groups = pd.DataFrame(run.summary["groups"]).astype({"silhouette": float, "stability": float})
     return groups.iloc[groups["sessions"].mask(groups["cluster"] == NOISE, 0).mul(-1).argsort(kind="stable")]
 
 
-def looks(workspace: Workspace, run: Result) -> dict[int, Look]:
+def looks(workspace: Workspace, run: AnyResult) -> dict[int, Look]:
     """Each group's name and colour: its persona's, once it has one."""
     owner = owners(load_draft(workspace, run.id).personae)
 
@@ -82,7 +83,7 @@ def looks(workspace: Workspace, run: Result) -> dict[int, Look]:
     return {cluster: look(cluster) for cluster in groups_of(run)["cluster"]}
 
 
-def start(workspace: Workspace, label: str, step: Callable[..., Result], arguments: dict[str, Any]) -> None:
+def start(workspace: Workspace, label: str, step: Callable[..., AnyResult], arguments: dict[str, Any]) -> None:
     """Run a step in a worker that is ended if it runs away."""
 
     def action() -> None:
@@ -91,7 +92,7 @@ def start(workspace: Workspace, label: str, step: Callable[..., Result], argumen
     attempt(action, TOPIC)
 
 
-def start_run(workspace: Workspace, label: str, step: Callable[..., Result], arguments: dict[str, Any]) -> None:
+def start_run(workspace: Workspace, label: str, step: Callable[..., AnyResult], arguments: dict[str, Any]) -> None:
     """As `start`, and show the new run when it comes."""
     start(workspace, label, step, arguments)
     open_run(None)

@@ -13,7 +13,7 @@ from egm_core.clustering.stability import RESAMPLES
 from egm_core.parameters import SEED
 from egm_core.sessions.features import FEATURES, available
 from egm_core.steps.clustering import cluster
-from egm_core.store.records import Result
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui.clustering.runs import start_run
 from egm_core.ui.widgets import parameter_input, parameter_inputs
@@ -22,7 +22,7 @@ OWN = "own"
 KEY = "cluster"
 
 
-def choose_and_start(workspace: Workspace, sessions: Result, busy: bool) -> dict[str, Any]:
+def choose_and_start(workspace: Workspace, sessions: AnyResult, busy: bool) -> dict[str, Any]:
     """Draw the settings and the button. Returns the settings as arguments of `cluster`."""
     left, middle, right = st.columns([5, 4, 3], vertical_alignment="bottom")
     with left:

@@ -12,7 +12,8 @@ from egm_core.clustering.scaling import SCALERS
 from egm_core.steps.clustering import cluster
 from egm_core.steps.clustering_lab import load_sweep, sweep_setting
 from egm_core.steps.personae_draft import runs
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show
 from egm_core.ui.clustering.runs import open_run, start, start_run
@@ -24,7 +25,7 @@ from egm_core.ui.widgets import parameter_input
 def show_sweeps(workspace: Workspace, arguments: dict[str, Any], busy: bool) -> None:
     _new_sweep(workspace, arguments, busy)
     chose_k = [run for run in runs(workspace) if "k" in run.summary["chosen"] and "parent" not in run.params]
-    sweeps = {result.id: result for result in sorted(chose_k + workspace.results("sweep"), key=lambda r: -r.id)}
+    sweeps = {result.id: result for result in sorted(chose_k + workspace.results(kinds.SWEEP), key=lambda r: -r.id)}
     if not sweeps:
         st.info("No range has been tried yet. Press “Try the range”.")
         return
@@ -44,8 +45,8 @@ def show_sweeps(workspace: Workspace, arguments: dict[str, Any], busy: bool) -> 
     )
 
 
-def _title(sweep: Result) -> str:
-    origin = f"Sweep {sweep.id}" if sweep.kind == "sweep" else f"Tried by run {sweep.id}"
+def _title(sweep: AnyResult) -> str:
+    origin = f"Sweep {sweep.id}" if sweep.kind == kinds.SWEEP else f"Tried by run {sweep.id}"
     return f"{origin}: {ALGORITHMS[sweep.params['algorithm']].label} · {SCALERS[sweep.params['scaler']].label}"
 
 
@@ -63,7 +64,7 @@ def _new_sweep(workspace: Workspace, arguments: dict[str, Any], busy: bool) -> N
         st.rerun()
 
 
-def _scores(workspace: Workspace, sweep: Result, busy: bool) -> None:
+def _scores(workspace: Workspace, sweep: AnyResult, busy: bool) -> None:
     table, algorithm = load_sweep(sweep), ALGORITHMS[sweep.params["algorithm"]]
     setting = algorithm.swept.label
     scores = [name for name in SCORES if name in table and table[name].fillna(0).any()]
@@ -98,9 +99,9 @@ def _scores(workspace: Workspace, sweep: Result, busy: bool) -> None:
         show.table(table[list(headings)].rename(columns=headings), "sweep")
 
 
-def _open(workspace: Workspace, sweep: Result, value: float) -> None:
+def _open(workspace: Workspace, sweep: AnyResult, value: float) -> None:
     """Show the run with that value, making it first if there is none."""
-    sessions, name = workspace.input_of(sweep, "sessions"), ALGORITHMS[sweep.params["algorithm"]].swept.name
+    sessions, name = sweep.source(kinds.SESSIONS), ALGORITHMS[sweep.params["algorithm"]].swept.name
     shared = {key: sweep.params[key] for key in ("features", "scaler", "winsorize", "algorithm", "seed")}
     settings = sweep.params["settings"] | {name: value}
     for run in reversed(runs(workspace)):

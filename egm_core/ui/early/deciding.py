@@ -7,7 +7,7 @@ import streamlit as st
 
 from egm_core import wording
 from egm_core.charts.early import trade_off_figure
-from egm_core.early.deciding import Rule
+from egm_core.early.deciding import DecisionRule
 from egm_core.early.models import reference_count
 from egm_core.ui import show
 from egm_core.ui.early.run import Run, pick_rule, pick_scope
@@ -28,7 +28,7 @@ def deciding(run: Run) -> None:
     with st.container(horizontal=True, gap="small"):
         model = run.pick_model(run.summary["stored"])
         found = run.details["deciding"][model]
-        rule = pick_rule(Rule(**found["rule"]))
+        rule = pick_rule(DecisionRule(**found["rule"]))
         curves = found[pick_scope("all", "among")]
     if curves is None:
         st.info("Cannot be computed: too few of these test sessions are long enough to be checked.")

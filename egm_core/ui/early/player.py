@@ -10,23 +10,24 @@ from egm_core import wording
 from egm_core.charts.early_replay import probability_bars, probability_paths
 from egm_core.charts.replay import replay_figure
 from egm_core.charts.style import BLUE
-from egm_core.early.deciding import NOT_YET, Rule
+from egm_core.early.deciding import NOT_YET, DecisionRule
 from egm_core.logs.schema import EVENTS
 from egm_core.steps.classifiers import load_scorer
 from egm_core.steps.replay import Replay, replay, unseen_sessions
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show
 from egm_core.ui.early.run import Run
 from egm_core.ui.text import plain
 
 if TYPE_CHECKING:
-    from egm_core.early.scorer import Scorer
+    from egm_core.early.scorer import Recogniser
 
 SECONDS_A_TRANSACTION = 0.5
 
 
-def scorer_of(run: Run, model: str) -> "Scorer":
+def scorer_of(run: Run, model: str) -> "Recogniser":
     return _scorer(run.result.folder, model, run.result)
 
 
@@ -34,7 +35,7 @@ def pick_session(workspace: Workspace, run: Run, last_check: int) -> tuple[int, 
     """A session's id, and a sentence on what is known of it."""
     unseen = _unseen(run.result.folder, run.result)
     long = unseen.index[unseen["transactions"] >= min(last_check, unseen["transactions"].quantile(0.9))]
-    most = workspace.input_of(run.result, "sessions").summary["sessions"]
+    most = run.result.source(kinds.SESSIONS).summary["sessions"]
     session = st.number_input("Session", 1, most, int(long[0]), key="session", bind="query-params", width=170)
 
     def another() -> None:
@@ -50,7 +51,7 @@ def pick_session(workspace: Workspace, run: Run, last_check: int) -> tuple[int, 
     )
 
 
-def play(workspace: Workspace, run: Run, scorer: "Scorer", session: int, rule: Rule) -> None:
+def play(workspace: Workspace, run: Run, scorer: "Recogniser", session: int, rule: DecisionRule) -> None:
     found = _replay(run.result.folder, scorer.model, session, workspace, run.result, scorer)
     state, key = st.session_state, f"seen-{run.result.id}-{session}"
     state.setdefault(key, len(found.rows))
@@ -82,7 +83,7 @@ def play(workspace: Workspace, run: Run, scorer: "Scorer", session: int, rule: R
     )
 
 
-def _draw(found: Replay, seen: int, personae: list[dict[str, Any]], rule: Rule, has_credit: bool) -> None:
+def _draw(found: Replay, seen: int, personae: list[dict[str, Any]], rule: DecisionRule, has_credit: bool) -> None:
     answers, so_far = found.answers(rule).loc[:seen], found.probabilities.loc[:seen]
     answer = answers.iloc[-1] if len(answers) else NOT_YET
     row = found.rows.iloc[seen - 1]
@@ -107,17 +108,17 @@ def _draw(found: Replay, seen: int, personae: list[dict[str, Any]], rule: Rule, 
 
 
 @st.cache_resource(max_entries=2, show_spinner=False)
-def _scorer(folder: Path, model: str, _result: Result) -> "Scorer":
+def _scorer(folder: Path, model: str, _result: AnyResult) -> "Recogniser":
     return load_scorer(_result, model)
 
 
 @st.cache_data(max_entries=4, show_spinner=False)
-def _unseen(folder: Path, _result: Result) -> pd.DataFrame:
+def _unseen(folder: Path, _result: AnyResult) -> pd.DataFrame:
     return unseen_sessions(_result).set_index("session_id")
 
 
 @st.cache_data(max_entries=64, show_spinner=False)
 def _replay(
-    folder: Path, model: str, session: int, _workspace: Workspace, _result: Result, _scorer: "Scorer"
+    folder: Path, model: str, session: int, _workspace: Workspace, _result: AnyResult, _scorer: "Recogniser"
 ) -> Replay:
     return replay(_workspace, _result, _scorer, session)

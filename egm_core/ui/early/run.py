@@ -7,17 +7,18 @@ from typing import Any
 
 import streamlit as st
 
-from egm_core.early.deciding import CONFIDENCES, Rule
+from egm_core.early.deciding import CONFIDENCES, DecisionRule
 from egm_core.early.models import CONFIDENCE, SCOPES, STEADY, label
-from egm_core.steps.classifiers import KIND, load_details, personae_of
-from egm_core.store.records import Result
+from egm_core.steps.classifiers import load_details, personae_of
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui.page import note_if_outdated
 
 
 @dataclass(frozen=True)
 class Run:
-    result: Result
+    result: AnyResult
     personae: list[dict[str, Any]]
 
     @property
@@ -39,7 +40,7 @@ class Run:
 
 def pick_run(workspace: Workspace) -> Run:
     """The latest run, with a choice of the earlier ones."""
-    results = {_title(result): result for result in reversed(workspace.results(KIND))}
+    results = {_title(result): result for result in reversed(workspace.results(kinds.CLASSIFIERS))}
     latest = next(iter(results))
     if st.session_state.setdefault("latest-run", latest) != latest:  # a new run has just finished
         st.session_state["latest-run"] = st.session_state["run"] = latest
@@ -64,7 +65,7 @@ def pick_scope(default: str, key: str = "sessions") -> str:
     return scope or default
 
 
-def pick_rule(trained: Rule) -> Rule:
+def pick_rule(trained: DecisionRule) -> DecisionRule:
     confidence = st.slider(
         CONFIDENCE.label, CONFIDENCES[0], CONFIDENCES[-1], trained.confidence, 0.01, help=CONFIDENCE.help,
         key="confidence", bind="query-params", width=200,
@@ -73,15 +74,15 @@ def pick_rule(trained: Rule) -> Rule:
         STEADY.label, 1, int(STEADY.maximum or 1), trained.steady, help=STEADY.help, key="steady", bind="query-params",
         width=140,
     )  # fmt: skip
-    return Rule(round(confidence, 2), steady)
+    return DecisionRule(round(confidence, 2), steady)
 
 
-def _title(result: Result) -> str:
+def _title(result: AnyResult) -> str:
     weeks = result.params["latest_weeks"]
     models = ", ".join(map(label, result.params["models"]))
     return f"Run {result.id}: {models}" + (f"; tested on the latest {7 * weeks} days" if weeks else "")
 
 
 @st.cache_data(max_entries=8, show_spinner=False)
-def _details(folder: Path, _result: Result) -> dict[str, Any]:
+def _details(folder: Path, _result: AnyResult) -> dict[str, Any]:
     return load_details(_result)

@@ -24,9 +24,9 @@ def attempt(action: Callable[[], str | None], place: str = "top") -> Exception |
     try:
         keep_message(action(), True, place)
     except Exception as error:
-        if (message := explain(error)) is None:
+        if (explained := explain(error)) is None:
             raise
-        keep_message(message, False, place)
+        keep_message(explained.text, False, place)
         return error
     return None
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from egm_core.personae.persona import TEXT_LENGTH, Persona
 from egm_core.steps.personae_feedback import VERDICTS, feedback, give_feedback
-from egm_core.store.records import Entry, Result
+from egm_core.store.records import AnyResult, Entry
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show
 from egm_core.ui.personae import actions
@@ -16,7 +16,7 @@ from egm_core.ui.text import plain
 SHOWN = 50
 
 
-def ask_for_feedback(workspace: Workspace, published: Result, persona: Persona) -> None:
+def ask_for_feedback(workspace: Workspace, published: AnyResult, persona: Persona) -> None:
     """Under a card. A partner sees their own last answer, and nobody else's."""
     about = (published.summary["version"], persona.id)
     own = [
@@ -76,5 +76,5 @@ def show_comment(entry: Entry, time_zone: str) -> None:
         st.caption(plain(f"{entry.author} · {when(entry, time_zone)} · version {entry.payload['version']}"))
 
 
-def when(record: Entry | Result, time_zone: str) -> str:
+def when(record: Entry | AnyResult, time_zone: str) -> str:
     return f"{record.created.astimezone(ZoneInfo(time_zone)):%Y-%m-%d %H:%M %Z}"

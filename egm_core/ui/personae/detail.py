@@ -9,7 +9,7 @@ from egm_core.charts.personae import difference_chart
 from egm_core.personae.examples import extreme_sessions, typical_sessions
 from egm_core.personae.persona import Persona
 from egm_core.personae.profiles import size_of
-from egm_core.personae.rules import Rule
+from egm_core.personae.rules import RuleOfThumb
 from egm_core.personae.sentences import sentence, traits
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.personae_feedback import feedback_on
@@ -50,7 +50,7 @@ def show_persona(study: Study, busy: bool) -> None:
             show_comment(entry, study.workspace.time_zone)
 
 
-def _rule(rule: Rule | None, share: float) -> None:
+def _rule(rule: RuleOfThumb | None, share: float) -> None:
     if rule is None:
         st.caption("No short rule tells these sessions from the rest.")
         return

@@ -6,6 +6,7 @@ import streamlit as st
 from egm_core.steps.personae import published_personae
 from egm_core.steps.personae_draft import PersonaDraft
 from egm_core.steps.personae_edits import undo_edit
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show
 from egm_core.ui.personae import actions
@@ -16,22 +17,22 @@ LISTED = 30
 
 
 def show_history(workspace: Workspace, draft: PersonaDraft) -> None:
-    zone, standing, newest_first = workspace.time_zone, draft.standing(), draft.history[::-1]
+    zone, in_force, newest_first = workspace.time_zone, draft.in_force(), draft.history[::-1]
     if not draft.history:
         st.info("Nothing has been changed yet. Every name, description, merge and split will be listed here.")
     for entry, change in newest_first[:LISTED]:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             with st.container(gap=None):
                 st.markdown(plain(change.text))
-                st.caption(plain(f"{entry.author} · {when(entry, zone)}{' · undone' * (entry.id not in standing)}"))
-            if entry.id in standing:
+                st.caption(plain(f"{entry.author} · {when(entry, zone)}{' · undone' * (entry.id not in in_force)}"))
+            if entry.id in in_force:
                 arguments = {"step": undo_edit, "entry": entry.id}
                 st.button("Undo", f"undo-{entry.id}", on_click=actions.edit, args=(workspace, draft), kwargs=arguments)
     if draft.history:
-        rows = [(e.id, when(e, zone), e.author, change.text, e.id not in standing) for e, change in newest_first]
+        rows = [(e.id, when(e, zone), e.author, change.text, e.id not in in_force) for e, change in newest_first]
         columns = ["Entry", "When", "Who", "Change", "Undone"]
         show.download(lambda: pd.DataFrame(rows, columns=columns), "persona history", "Download the whole history")
-    if versions := workspace.results("personae"):
+    if versions := workspace.results(kinds.PERSONAE):
         st.subheader("Published versions", anchor=False)
         table = [
             {

@@ -12,6 +12,7 @@ from egm_core.personae.drift import drift_sentence
 from egm_core.steps.partners import keep_current, latest_assignment, sessions_to_assign
 from egm_core.steps.personae import why_unassignable
 from egm_core.steps.personae_publishing import agreement_sentence
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show, work
 from egm_core.ui.page import is_researcher, link
@@ -52,13 +53,13 @@ def _wait(workspace: Workspace) -> None:
 
 
 def show_newer(workspace: Workspace) -> None:
-    published = workspace.latest("personae")
+    published = workspace.latest(kinds.PERSONAE)
     if published is None:
         st.info(
             "Publish the personae first. Sessions from later logs are then assigned to them, and checked for drift."
         )
         return
-    newest = workspace.latest("sessions")
+    newest = workspace.latest(kinds.SESSIONS)
     if newest is not None and (reason := why_unassignable(published, newest)):
         st.warning(plain(reason))
     if (assignment := latest_assignment(workspace)) is not None:

@@ -10,13 +10,13 @@ from egm_core.charts.replay import replay_figure
 from egm_core.charts.style import BLUE
 from egm_core.logs.schema import BET, BONUS, EVENTS
 from egm_core.steps.sessions import session_rows
-from egm_core.store.records import Result
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show
 from egm_core.ui.text import plain
 
 
-def show_session(workspace: Workspace, sessions: Result, session_id: int, key: str, colour: str = BLUE) -> None:
+def show_session(workspace: Workspace, sessions: AnyResult, session_id: int, key: str, colour: str = BLUE) -> None:
     """A session's credit and stake over time, with its totals and its transactions to download."""
     rows = _rows(sessions.folder, int(session_id), workspace, sessions)
     traits = sessions.summary["traits"]
@@ -43,5 +43,5 @@ def show_session(workspace: Workspace, sessions: Result, session_id: int, key: s
 
 
 @st.cache_data(max_entries=64, show_spinner=False)
-def _rows(folder: Path, session_id: int, _workspace: Workspace, _sessions: Result) -> pd.DataFrame:
+def _rows(folder: Path, session_id: int, _workspace: Workspace, _sessions: AnyResult) -> pd.DataFrame:
     return session_rows(_workspace, _sessions, [session_id])

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import streamlit as st
 
-from egm_core.personae.digest import Digest
+from egm_core.personae.digest import ClusterFigures
 from egm_core.personae.matching import Match
 from egm_core.personae.persona import Persona
 from egm_core.personae.profiles import Profiles, profile
-from egm_core.personae.rules import Rule
+from egm_core.personae.rules import RuleOfThumb
 from egm_core.steps.personae_draft import PersonaDraft
 from egm_core.steps.personae_profiles import (
     Proposal,
@@ -26,7 +26,7 @@ from egm_core.store.workspace import Workspace
 class Study:
     workspace: Workspace
     draft: PersonaDraft
-    digest: Digest
+    digest: ClusterFigures
     profiles: Profiles
     sizes: dict[int, int]
     matches: dict[int, Match]
@@ -48,13 +48,13 @@ class Study:
     def share(self, persona: Persona) -> float:
         return self.sizes[persona.id] / sum(self.sizes.values())
 
-    def rule(self, persona: Persona) -> Rule | None:
+    def rule(self, persona: Persona) -> RuleOfThumb | None:
         return _rule(self.draft.clustering.folder, persona.clusters, persona)
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
-def _digest(folder: Path) -> Digest:
-    return Digest.read(folder)
+def _digest(folder: Path) -> ClusterFigures:
+    return ClusterFigures.read(folder)
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)
@@ -70,5 +70,5 @@ def _matches(
 
 
 @st.cache_resource(max_entries=256, show_spinner=False)
-def _rule(folder: Path, clusters: tuple[int, ...], _persona: Persona) -> Rule | None:
+def _rule(folder: Path, clusters: tuple[int, ...], _persona: Persona) -> RuleOfThumb | None:
     return persona_rule(_digest(folder), _persona)

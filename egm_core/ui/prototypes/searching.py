@@ -14,7 +14,8 @@ from egm_core.prototypes.settings import COUNT, METHOD, SCALING
 from egm_core.sessions.features import FEATURES, available
 from egm_core.steps.personae import current_personae
 from egm_core.steps.prototypes import find_prototypes, find_table_prototypes
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui import uploads, widgets, work
 from egm_core.ui.page import messages
@@ -25,11 +26,11 @@ ALL, PERSONA, TABLE = "All sessions", "One persona", "A table of my own"
 
 
 def search_form(workspace: Workspace, running: bool) -> None:
-    sessions, personae = workspace.latest("sessions"), current_personae(workspace)
+    sessions, personae = workspace.latest(kinds.SESSIONS), current_personae(workspace)
     sources = [*([ALL] if sessions else []), *([PERSONA] if sessions and personae else []), TABLE]
     source = st.radio("Look among", sources, horizontal=True)
     arguments: dict[str, Any] | None = {}
-    step: Callable[..., Result] = find_table_prototypes if source == TABLE else find_prototypes
+    step: Callable[..., AnyResult] = find_table_prototypes if source == TABLE else find_prototypes
     if source == TABLE:
         arguments = _table_arguments(workspace)
     elif sessions:

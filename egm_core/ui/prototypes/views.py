@@ -10,7 +10,8 @@ from egm_core.prototypes.profiles import Profiles, Prototype
 from egm_core.prototypes.settings import METHODS
 from egm_core.prototypes.tables import ballot_table, prototype_table, support_table
 from egm_core.steps.prototypes import name_history, name_prototype
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show
 from egm_core.ui.page import link, messages
@@ -83,7 +84,7 @@ def pairs(profiles: Profiles, count: int) -> None:
     show.table(ballot_table(profiles), "solutions")
 
 
-def one(workspace: Workspace, result: Result, profiles: Profiles, names: dict[int, str]) -> None:
+def one(workspace: Workspace, result: AnyResult, profiles: Profiles, names: dict[int, str]) -> None:
     records = {prototype.place: prototype for prototype in profiles.by_row.values()}
     choice, naming = st.columns([2, 3], vertical_alignment="bottom")
     prototype = records[choice.selectbox("Prototype", list(records), key="prototype", bind="query-params")]
@@ -94,7 +95,7 @@ def one(workspace: Workspace, result: Result, profiles: Profiles, names: dict[in
     if prototype.lone:
         st.caption(LONE)
     if prototype.session_id is not None:
-        show_session(workspace, workspace.input_of(result, "sessions"), prototype.session_id, "prototype")
+        show_session(workspace, result.source(kinds.SESSIONS), prototype.session_id, "prototype")
     if details := [f"{name}: {value}" for name, value in prototype.details.items() if value is not None]:
         st.caption(plain(" · ".join(details)))
     with st.container(horizontal=True):
@@ -109,7 +110,7 @@ def one(workspace: Workspace, result: Result, profiles: Profiles, names: dict[in
             show.table(pd.DataFrame(history | {"Name": [e.payload["name"] for e in entries]})[::-1], "names")
 
 
-def _name_form(workspace: Workspace, result: Result, prototype: Prototype, name: str) -> None:
+def _name_form(workspace: Workspace, result: AnyResult, prototype: Prototype, name: str) -> None:
     key = f"name-{result.id}-{prototype.row}"
     # The name on screen when the button was pressed is that of the run before this one.
     seen, st.session_state[f"{key}-seen"] = st.session_state.get(f"{key}-seen", name), name

@@ -5,6 +5,7 @@ import streamlit as st
 from egm_core import wording
 from egm_core.risk import ratings
 from egm_core.steps import risk_inputs
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from egm_core.ui import work
 from egm_core.ui.page import link
@@ -25,14 +26,14 @@ def show(workspace: Workspace, busy: bool) -> None:
         st.write("The workspace's sessions have players. Every carded play counts, in weak sessions and orphans too.")
     else:
         st.write("The workspace has no sessions with players.")
-        link("sessions" if workspace.latest("log") else "upload")
+        link("sessions" if workspace.latest(kinds.LEDGER) else "upload")
     _ratings(workspace, busy)
     _links(workspace, busy)
 
 
 def _ratings(workspace: Workspace, busy: bool) -> None:
     st.subheader("Player ratings", anchor=False)
-    if held := workspace.latest("risk_ratings"):
+    if held := workspace.latest(kinds.RISK_RATINGS):
         facts = held.summary
         st.write(
             f"{wording.count(facts['ratings'], 'rating')} of {wording.count(facts['players'], 'player')}, from "
@@ -50,7 +51,7 @@ def _ratings(workspace: Workspace, busy: bool) -> None:
 
 def _links(workspace: Workspace, busy: bool) -> None:
     st.subheader("Replaced cards", anchor=False)
-    if held := workspace.latest("risk_links"):
+    if held := workspace.latest(kinds.RISK_LINKS):
         cards, players = wording.count(held.summary["cards"], "card"), wording.count(held.summary["players"], "player")
         st.write(f"{cards} linked to {players}.")
     else:

@@ -10,7 +10,8 @@ from egm_core.risk.markers import TOTALS, describe
 from egm_core.risk.settings import MARKER_SETTINGS, SOURCE
 from egm_core.steps.risk_inputs import sources
 from egm_core.steps.risk_markers import compute_markers, load_markers
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show as shown
 from egm_core.ui import widgets, work
@@ -19,7 +20,7 @@ from egm_core.ui.text import plain
 
 
 @st.cache_data(max_entries=2, show_spinner=False)
-def _load(folder: Path, _result: Result) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _load(folder: Path, _result: AnyResult) -> tuple[pd.DataFrame, pd.DataFrame]:
     markers = load_markers(_result)
     values = markers.drop(columns=[*TOTALS, "last_played", "shared"]).dropna(axis=1, how="all")
     levels = values.quantile([0.5, 0.9])
@@ -37,7 +38,7 @@ def _load(folder: Path, _result: Result) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def show(workspace: Workspace, has_model: bool, busy: bool) -> None:
-    found, result = sources(workspace), workspace.latest("risk_markers")
+    found, result = sources(workspace), workspace.latest(kinds.RISK_MARKERS)
     if not found:
         st.info("Markers need carded transactions or player ratings. Add them under Data.")
         return
@@ -58,7 +59,7 @@ def show(workspace: Workspace, has_model: bool, busy: bool) -> None:
         work.start(workspace, TOPIC, "Computing markers", compute_markers, settings)
 
 
-def _show_result(result: Result) -> None:
+def _show_result(result: AnyResult) -> None:
     markers, overview = _load(result.folder, result)
     facts = result.summary
     shown.figures(

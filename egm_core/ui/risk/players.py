@@ -12,7 +12,7 @@ from egm_core.risk.report import Report
 from egm_core.risk.scoring import BETWEEN_REASONS, FLAGGED, NOT_FLAGGED, STATUSES, STOPPED, TOO_LITTLE
 from egm_core.steps import risk_models
 from egm_core.steps.risk_scoring import COUNTED, load_months, load_scores, score_players
-from egm_core.store.records import Result
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show as shown
 from egm_core.ui import work
@@ -32,7 +32,7 @@ HELPS = {
 
 
 @st.cache_data(max_entries=2, show_spinner=False)
-def _load(folder: Path, _scores: Result) -> pd.DataFrame:
+def _load(folder: Path, _scores: AnyResult) -> pd.DataFrame:
     players = load_scores(_scores)
     return players.assign(score=np.floor(100 * players["score"]) / 100)  # 49.7% must not show as 50%, a higher band
 
@@ -57,7 +57,7 @@ def show(workspace: Workspace, report: Report, busy: bool) -> None:
         work.start(workspace, TOPIC, "Scoring players", score_players, arguments)
 
 
-def _show_scores(report: Report, scores: Result) -> None:
+def _show_scores(report: Report, scores: AnyResult) -> None:
     players = _load(scores.folder, scores)
     shown.figures({status: f"{scores.summary[name]:,}" for name, status in COUNTED.items()}, HELPS)
     st.caption(
@@ -84,7 +84,7 @@ def _show_scores(report: Report, scores: Result) -> None:
         st.info(f"No player {plain(typed)} played in the window. A replaced card is listed under its latest id.")
 
 
-def _show_player(report: Report, scores: Result, player: pd.Series) -> None:
+def _show_player(report: Report, scores: AnyResult, player: pd.Series) -> None:
     with st.container(border=True):
         st.subheader(plain(player["player_id"]), anchor=False)
         chance = f" {player['band']}: a {player['score']:.0%} chance of a positive screen."

@@ -5,7 +5,8 @@ import streamlit as st
 from egm_core.risk.report import Report
 from egm_core.steps.risk_inputs import sources
 from egm_core.steps.risk_models import load_report
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui.text import plain
 
@@ -13,7 +14,7 @@ TOPIC = "risk"
 
 
 def current_report(workspace: Workspace) -> Report | None:
-    return load_report(workspace) if workspace.latest("risk_model") else None
+    return load_report(workspace) if workspace.latest(kinds.RISK_MODEL) else None
 
 
 def show_notices(workspace: Workspace, report: Report | None) -> None:
@@ -30,7 +31,7 @@ def show_notices(workspace: Workspace, report: Report | None) -> None:
         st.warning("\n\n".join(warnings))
 
 
-def is_behind(workspace: Workspace, result: Result, source: str) -> bool:
+def is_behind(workspace: Workspace, result: AnyResult, source: str) -> bool:
     """Whether play or card links have been added since the result was made."""
-    newest = [sources(workspace).get(source), workspace.latest("risk_links")]
+    newest = [sources(workspace).get(source), workspace.latest(kinds.RISK_LINKS)]
     return source != "table" and any(latest and latest.id not in result.inputs for latest in newest)

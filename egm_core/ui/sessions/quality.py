@@ -8,7 +8,7 @@ import streamlit as st
 from egm_core import wording
 from egm_core.charts import sessions as charts
 from egm_core.steps import accounts, quality
-from egm_core.store.records import Result
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show, work
 from egm_core.ui.text import plain
@@ -36,7 +36,7 @@ LABELS = {
 }
 
 
-def imports(workspace: Workspace, log: Result) -> None:
+def imports(workspace: Workspace, log: AnyResult) -> None:
     found = pd.DataFrame(accounts.list_imports(workspace)).set_index("id")
     show.table(found.rename(columns=LABELS), "imports")
     st.caption(
@@ -51,7 +51,7 @@ def imports(workspace: Workspace, log: Result) -> None:
             work.start(workspace, "remove", "Removing the import", remove_import, {"number": number})
 
 
-def coverage(workspace: Workspace, log: Result) -> None:
+def coverage(workspace: Workspace, log: AnyResult) -> None:
     found = _coverage(workspace, log.folder)
     by_day = found.groupby("day")["rows"].sum()
     days = pd.date_range(by_day.index.min(), by_day.index.max())
@@ -70,7 +70,7 @@ def coverage(workspace: Workspace, log: Result) -> None:
     show.download(lambda: found.rename(columns=LABELS), "coverage")
 
 
-def rejected(workspace: Workspace, log: Result) -> None:
+def rejected(workspace: Workspace, log: AnyResult) -> None:
     first = next(accounts.rejects(workspace))
     if first.empty:
         st.success("Every row could be read.")
@@ -79,7 +79,7 @@ def rejected(workspace: Workspace, log: Result) -> None:
     show.first_rows(lambda: accounts.rejects(workspace), "rejected rows", LABELS)
 
 
-def credit(workspace: Workspace, log: Result) -> None:
+def credit(workspace: Workspace, log: AnyResult) -> None:
     if not quality.gives_credit(workspace):
         st.info("This log does not state the credit, so there is nothing to check.")
         return

@@ -9,11 +9,11 @@ import streamlit as st
 
 from egm_core import wording
 from egm_core.charts import sessions as charts
+from egm_core.results.ledger import lane_field
 from egm_core.sessions import features
 from egm_core.sessions.settings import WEAK_RULES
 from egm_core.steps import quality
-from egm_core.steps.log import lane_field
-from egm_core.store.records import Result
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show
 from egm_core.ui.sessions import controls
@@ -33,7 +33,7 @@ GRID_LABELS = {
 }
 
 
-def funnel(workspace: Workspace, settings: dict[str, Any], saved: Result | None) -> None:
+def funnel(workspace: Workspace, settings: dict[str, Any], saved: AnyResult | None) -> None:
     """`saved` is the result that has these very settings, if there is one."""
     found = saved.summary if saved else _tuning().preview(workspace, **settings)
     show.figures(
@@ -52,7 +52,7 @@ def funnel(workspace: Workspace, settings: dict[str, Any], saved: Result | None)
     show.sentences(pd.DataFrame(reasons, columns=["Weak because", "Sessions", "Rule"]), "weak sessions")
 
 
-def check(workspace: Workspace, log: Result, settings: dict[str, Any]) -> None:
+def check(workspace: Workspace, log: AnyResult, settings: dict[str, Any]) -> None:
     """Responses to the thresholds, the gaps, and the scores against the cards."""
     survey = _survey(workspace, log.folder, settings)
     best, grid, cash = survey.suggestion, survey.grid, "cash" in log.summary["traits"]
@@ -82,7 +82,7 @@ def check(workspace: Workspace, log: Result, settings: dict[str, Any]) -> None:
     show.chart(charts.gaps(survey.gaps, settings["idle_seconds"]), "gaps")
 
 
-def one_day(workspace: Workspace, log: Result, settings: dict[str, Any]) -> None:
+def one_day(workspace: Workspace, log: AnyResult, settings: dict[str, Any]) -> None:
     busiest = _busiest(workspace, log.folder)
     left, right = st.columns(2)
     label = "Machine" if lane_field(log) == "machine_id" else "Player"
@@ -97,7 +97,7 @@ def one_day(workspace: Workspace, log: Result, settings: dict[str, Any]) -> None
         st.caption(plain(f"Times are in {workspace.time_zone}. Drag across the chart to zoom in."))
 
 
-def feature_list(log: Result) -> None:
+def feature_list(log: AnyResult) -> None:
     lacking = features.unavailable(log.summary["traits"])
     rows = [
         (

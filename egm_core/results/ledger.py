@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import pyarrow.parquet as pq
 
-from egm_core.errors import UserError
 from egm_core.ledger import NAMES_FILE
-from egm_core.store.records import Result
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 if TYPE_CHECKING:  # the ledger loads Numba, which a page that only reads results can do without
@@ -19,48 +19,45 @@ if TYPE_CHECKING:  # the ledger loads Numba, which a page that only reads result
     from egm_core.ledger.ledger import Ledger
     from egm_core.sessions.building import Stretches
 
-NO_LOG = "This workspace has no transactions yet. Upload a log, or run: egm ingest FILE"
 
-
-def current_log(workspace: Workspace) -> Result:
-    log = workspace.get("log", None, NO_LOG)
+def current_ledger(workspace: Workspace) -> AnyResult:
+    log = workspace.get(kinds.LEDGER, None)
     if not log.summary["transactions"]:
-        raise UserError(NO_LOG)
+        raise kinds.LEDGER.missing()
     return log
 
 
-def imports_of(workspace: Workspace, log: Result | None) -> list[Result]:
+def imports_of(log: AnyResult | None) -> list[AnyResult]:
     """The log's imports, in the order in which they came."""
-    return [] if log is None else [result for result in workspace.results("import") if result.id in log.inputs]
+    return [] if log is None else [parent for parent in log.parents if parent.kind == kinds.IMPORT]
 
 
-def files_of(workspace: Workspace, log: Result, name: str) -> list[Path]:
+def files_of(log: AnyResult, name: str) -> list[Path]:
     """One kind of file, such as `stretches`, from this log and those that it continues, oldest first."""
-    chain = [log, *(result for result in workspace.ancestors(log) if result.kind == "log")]
-    return [result.folder / f"{name}.parquet" for result in reversed(chain)]
+    return [result.files[f"{name}.parquet"] for result in log.chain()]
 
 
-def ledger_of(workspace: Workspace, log: Result) -> "Ledger":
+def open_ledger(log: AnyResult) -> "Ledger":
     from egm_core.ledger.ledger import Ledger, Source
 
-    sources = [Source(result.params["name"], result.folder, result.summary) for result in imports_of(workspace, log)]
+    sources = [Source(result.params["name"], result.files.path, result.summary) for result in imports_of(log)]
     return Ledger(sources, log.summary["traits"])
 
 
-def names_of(log: Result) -> "Names":
+def names_of(log: AnyResult) -> "Names":
     from egm_core.ledger.ids import Names
 
     with pq.ParquetFile(log.folder / NAMES_FILE) as file:
         return Names(file.read())
 
 
-def stretches_of(workspace: Workspace, log: Result) -> "Stretches":
+def stretches_of(log: AnyResult) -> "Stretches":
     from egm_core.sessions.building import Stretches
 
-    return Stretches(ledger_of(workspace, log), files_of(workspace, log, "stretches"), log.summary["stretches"])
+    return Stretches(open_ledger(log), files_of(log, "stretches"), log.summary["stretches"])
 
 
-def lane_field(log: Result) -> str:
+def lane_field(log: AnyResult) -> str:
     """What the session rule follows in this log: `machine_id` or `player_id`."""
     traits = log.summary["traits"]
     return "machine_id" if "players" not in traits or {"cash", "machines"} <= set(traits) else "player_id"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from egm_core import wording
 from egm_core.steps.personae import published_personae
 from egm_core.steps.sessions import outdated
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
 
@@ -18,7 +19,7 @@ class Stage:
 
 def stages(workspace: Workspace) -> list[Stage]:
     log, sessions, run, published, models = map(
-        workspace.latest, ("log", "sessions", "clustering", "personae", "classifiers")
+        workspace.latest, (kinds.LEDGER, kinds.SESSIONS, kinds.CLUSTERING, kinds.PERSONAE, kinds.CLASSIFIERS)
     )
     rows = log.summary["transactions"] if log else 0
     shown = sum(persona.playstyle for persona in published_personae(published)) if published else 0

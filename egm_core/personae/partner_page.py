@@ -30,7 +30,7 @@ _STRENGTHS = (
 
 
 @dataclass(frozen=True)
-class Briefing:
+class PartnerPage:
     overview: Overview
     published: tuple[Persona, ...]
     version: int

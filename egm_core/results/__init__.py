@@ -1,0 +1,1 @@
+"""Stored results read back, for steps and for the SQL model. Nothing here writes."""

@@ -1,0 +1,71 @@
+"""The one table of the kinds of result. Each area's `summary` module types and describes what its kinds record."""
+
+from typing import Any
+
+from egm_core.store.records import Kind
+
+# Logs and sessions
+IMPORT = Kind[Any, Any]("import", lambda params, summary: "")
+LEDGER = Kind[Any, Any](
+    "ledger",
+    lambda params, summary: "",
+    "This workspace has no transactions yet.",
+    command="egm ingest FILE",
+    page="upload",
+)
+SESSIONS = Kind[Any, Any](
+    "sessions", lambda params, summary: "", "There are no sessions yet.", command="egm sessionize", page="sessions"
+)
+
+# Clustering
+CLUSTERING = Kind[Any, Any](
+    "clustering", lambda params, summary: "", "Nothing is clustered yet.", command="egm cluster", page="cluster"
+)
+SWEEP = Kind[Any, Any]("sweep", lambda params, summary: "")
+SCALABILITY = Kind[Any, Any]("scalability", lambda params, summary: "")
+
+# Personae
+PERSONAE = Kind[Any, Any](
+    "personae",
+    lambda params, summary: "",
+    "No personae are published yet.",
+    command="egm personae publish",
+    page="personae",
+)
+ASSIGNMENT = Kind[Any, Any](
+    "assignment",
+    lambda params, summary: "",
+    "No personae are published yet.",
+    command="egm personae publish",
+    page="personae",
+)
+
+# Prototypes
+PROTOTYPES = Kind[Any, Any](
+    "prototypes",
+    lambda params, summary: "",
+    "There are no prototypes yet.",
+    command="egm prototypes",
+    page="prototypes",
+)
+
+# Early classifiers
+CLASSIFIERS = Kind[Any, Any](
+    "classifiers", lambda params, summary: "", "No classifier is trained yet.", command="egm train", page="classifiers"
+)
+
+# Risk
+RISK_RATINGS = Kind[Any, Any]("risk_ratings", lambda params, summary: "")
+RISK_LINKS = Kind[Any, Any]("risk_links", lambda params, summary: "")
+RISK_MARKERS = Kind[Any, Any]("risk_markers", lambda params, summary: "")
+RISK_MODEL = Kind[Any, Any](
+    "risk_model",
+    lambda params, summary: "",
+    "There is no risk model yet.",
+    command="egm risk train --screens FILE",
+    page="risk",
+)
+RISK_SCORES = Kind[Any, Any]("risk_scores", lambda params, summary: "")
+RISK_VALIDATION = Kind[Any, Any]("risk_validation", lambda params, summary: "")
+
+KINDS: dict[str, Kind[Any, Any]] = {kind: kind for kind in list(globals().values()) if isinstance(kind, Kind)}
