@@ -7,7 +7,7 @@ from egm_core.jobs import job as jobs
 from egm_core.logs.files.sources import SUFFIXES
 from egm_core.steps.accounts import totals
 from egm_core.store import kinds
-from egm_core.ui import uploads, work
+from egm_core.ui import questions, uploads, work
 from egm_core.ui.logs.outcome import show_log, show_outcome
 from egm_core.ui.logs.review import review
 from egm_core.ui.page import page
@@ -32,6 +32,8 @@ with page("upload", "Which logs do you want to add?") as workspace:
     if files:
         paths = [uploads.keep(workspace, file) for file in files]
         mappings = review(workspace, paths)
+        with questions.asking(TOPIC, paths, jobs.latest(workspace, TOPIC)) as answers:
+            arguments = {"files": paths, "by_header": mappings, "answers": answers}
         # Progress shows beside the button, which may be far down the page.
         running = work.watch(workspace, TOPIC)
         if mappings is None:
@@ -42,7 +44,7 @@ with page("upload", "Which logs do you want to add?") as workspace:
             from egm_core.steps.ingest import ingest  # it brings Numba, which the page can do without
 
             st.session_state["upload-paths"] = paths
-            work.start(workspace, TOPIC, "The import", ingest, {"files": paths, "by_header": mappings})
+            work.start(workspace, TOPIC, "The import", ingest, arguments)
     else:
         with above:
             if not work.watch(workspace, TOPIC) and log is not None and log.summary["transactions"]:

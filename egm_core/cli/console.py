@@ -15,6 +15,21 @@ scheduler_option = click.option(
 )
 
 
+def _answers(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    pairs = [text.rpartition("=") for text in texts]
+    if not all(key.strip() and choice.strip() for key, _, choice in pairs):
+        raise click.BadParameter("It takes KEY=CHOICE, as the question shows.")
+    return {key.strip(): choice.strip() for key, _, choice in pairs}
+
+
+def answer_option(command: Any) -> Any:
+    """`--answer KEY=CHOICE`, any number of times. The command gets the dictionary `answers`."""
+    text = "Answer a question that an earlier try asked. It may be repeated."
+    return click.option("--answer", "answers", multiple=True, metavar="KEY=CHOICE", callback=_answers, help=text)(
+        command
+    )
+
+
 def open_workspace() -> Workspace:
     return Workspace(click.get_current_context().meta.get("egm.workspace"))
 

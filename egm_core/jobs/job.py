@@ -15,7 +15,7 @@ from typing import Any
 
 import psutil
 
-from egm_core.errors import UserError
+from egm_core.errors import Question, UserError
 from egm_core.store import catalogue
 from egm_core.store.records import to_json
 from egm_core.store.workspace import Workspace
@@ -38,6 +38,7 @@ class Job:
     details: dict[str, Any]
     result: int | None  # the id of the result that the step returned
     page: str = ""  # where a failure can be mended
+    question: Question | None = None  # that the step stopped to ask
 
 
 def start(
@@ -101,13 +102,15 @@ def latest(workspace: Workspace, topic: str) -> Job | None:
 def read(folder: Path) -> Job:
     job = json.loads((folder / "job.json").read_text())
     alive = _worker(job) is not None  # asked first: a worker writes its last state before it exits
-    state = {"status": "running", "fraction": 0.0, "message": "Starting", "details": {}, "result": None}
+    state: dict[str, Any] = {"status": "running", "fraction": 0.0, "message": "Starting", "details": {}, "result": None}
     with suppress(FileNotFoundError):
         state |= json.loads((folder / "state.json").read_text())
     if state["status"] == "running" and not alive:
         state["status"] = "cancelled" if (folder / "cancelled").exists() else "interrupted"
+    if "question" in state:
+        state["question"] = Question(state["message"], **state["question"])
     started = int(folder.name.split("-")[0]) / 1e9
-    return Job(folder, job["topic"], job["label"], job["author"], started, **state)  # type: ignore[arg-type]
+    return Job(folder, job["topic"], job["label"], job["author"], started, **state)
 
 
 def cancel(job: Job) -> None:

@@ -14,7 +14,7 @@ from typing import Any
 import psutil
 
 from egm_core import wording
-from egm_core.errors import UserError, explain
+from egm_core.errors import Question, UserError, explain
 from egm_core.jobs.job import end_children, write
 from egm_core.store.records import Result
 from egm_core.store.workspace import Workspace
@@ -70,6 +70,8 @@ def run(folder: Path) -> None:
         traceback.print_exc()
         fault = f"An unexpected fault stopped this step. The details are in {folder / 'worker.log'}."
         explained = explain(error) or UserError(fault)
+        if isinstance(error, Question) and error.choices:
+            reporter.end(status="failed", message=error.text, question={"key": error.key, "choices": error.choices})
         reporter.end(status="failed", message=explained.text, page=explained.page)
     reporter.end(status="done", fraction=1.0, result=outcome.id if isinstance(outcome, Result) else None)
 

@@ -36,6 +36,7 @@ def ingest(
     *,
     mapping: dict[str, Any] | None = None,
     by_header: dict[str, dict[str, Any]] | None = None,
+    answers: dict[str, str] | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> dict[str, Any]:
@@ -60,7 +61,7 @@ def ingest(
     if not earlier and len(zones) == 1:
         set_time_zone(workspace, zones.pop())
     try:
-        counts = add_imports(workspace, plan.readers, scheduler=scheduler, progress=progress)
+        counts = add_imports(workspace, plan.readers, answers=answers, scheduler=scheduler, progress=progress)
     except Exception:
         if not imports_of(workspace.latest(kinds.LEDGER)):
             set_time_zone(workspace, zone)

@@ -8,6 +8,7 @@ import streamlit as st
 
 from egm_core.jobs import job as jobs
 from egm_core.store.workspace import Workspace
+from egm_core.ui import questions
 from egm_core.ui.page import show_error
 from egm_core.ui.text import plain
 
@@ -33,10 +34,11 @@ def start(
 def watch(workspace: Workspace, topic: str, draw: Callable[[dict[str, Any]], None] | None = None) -> bool:
     """Show the topic's latest job: its progress, or why it ended badly. Returns whether it is running.
 
-    The page reruns when the job ends. `draw` is called with the details that the step reports.
+    The page reruns when the job ends. `draw` is called with the details that the step reports. To let the user answer
+    what the job asks, call `questions.asking` with the same topic first.
     """
     job = jobs.latest(workspace, topic)
-    if job is None or job.status == "done":
+    if job is None or job.status == "done" or questions.is_shown(job):
         return False
     if job.status == "running":
         _progress(job.folder, draw)

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from egm_core.errors import UserError
+from egm_core.errors import Question, UserError
 from egm_core.jobs import job as jobs
 from egm_core.steps.sessions import sessionize
 
@@ -11,6 +11,10 @@ def forever(workspace, *, progress):
     with workspace.draft("never"):
         progress(0.5, "Halfway", curve=[1, 2])
         time.sleep(600)
+
+
+def unsure(workspace, *, progress):
+    raise Question("Whose net is it?", "net", {"player": "The player's", "house": "The house's"})
 
 
 def wait(job, until=lambda job: job.status != "running"):
@@ -31,6 +35,11 @@ def test_bad_input_ends_a_job_with_its_message(workspace):
     job = wait(jobs.start(workspace, "sessions", "Saving", sessionize, {}))
     assert job.status == "failed"
     assert "no transactions" in job.message
+
+
+def test_a_question_ends_a_job_with_its_choices(workspace):
+    question = wait(jobs.start(workspace, "asking", "Asking", unsure, {})).question
+    assert (question.text, question.key, list(question.choices)) == ("Whose net is it?", "net", ["player", "house"])
 
 
 def test_a_job_reports_progress_runs_once_and_can_be_cancelled(workspace):

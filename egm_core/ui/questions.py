@@ -1,0 +1,68 @@
+"""Questions about a user's files, shown with their choices."""
+
+import hashlib
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from egm_core.errors import Question
+from egm_core.jobs.job import Job
+from egm_core.ui.text import plain
+
+
+@dataclass
+class _Asked:
+    about: str
+    since: float = field(default_factory=time.time)
+    questions: dict[str, Question] = field(default_factory=dict)
+    answers: dict[str, str] = field(default_factory=dict)  # Streamlit forgets a widget that one run did not reach
+
+
+@contextmanager
+def asking(topic: str, about: object, job: Job | None = None) -> Iterator[dict[str, str]]:
+    """Show the questions asked so far, and yield their answers.
+
+        with questions.asking("screens", paths, jobs.latest(workspace, "screens")) as answers:
+            preview = read_screens(paths, answers=answers)
+
+    A `Question` raised in the block ends it and is shown, as is the one that stopped `job`. Answers hold only for
+    what they are `about`, such as the paths of the uploads, and are forgotten when that changes.
+    """
+    asked = st.session_state.get(f"asked-{topic}")
+    if asked is None or asked.about != repr(about):
+        asked = st.session_state[f"asked-{topic}"] = _Asked(repr(about))
+    if job and job.question and job.started >= asked.since:
+        asked.questions[job.question.key] = job.question
+    place = st.container()
+    with place:
+        for question in asked.questions.values():
+            _show(topic, asked, question)
+    try:
+        yield dict(asked.answers)
+    except Question as question:
+        if not question.choices or question.key in asked.answers:
+            raise
+        if question.key not in asked.questions:
+            with place:
+                _show(topic, asked, question)
+        asked.questions[question.key] = question
+
+
+def is_shown(job: Job) -> bool:
+    """Whether `asking` has taken up the question that stopped this job."""
+    asked = st.session_state.get(f"asked-{job.topic}")
+    return bool(asked and job.question and job.question.key in asked.questions)
+
+
+def _show(topic: str, asked: _Asked, question: Question) -> None:
+    names, given = list(question.choices), asked.answers.get(question.key)
+    key = hashlib.sha256(repr((topic, asked.since, question.key, names)).encode()).hexdigest()[:16]
+    chosen = st.container(border=True).radio(
+        f":material/help: {plain(question.text)}", names, names.index(given) if given in names else None,
+        lambda name: plain(question.choices[name]), key=f"answer-{key}",
+    )  # fmt: skip
+    if chosen is not None:
+        asked.answers[question.key] = chosen
