@@ -12,10 +12,10 @@ from egm_core import parallel
 from egm_core.early.calibration import rarity_weights
 from egm_core.early.forward import Weights
 from egm_core.early.prefixes import squash
+from egm_core.trees import Trees, nodes_of
 
 MOST_FOR_KNN = 30_000  # it is searched for every answer
 MOST_FOR_A_TREE = 30_000  # drawn afresh for each tree, so the forest still sees every session
-LEAF = -1
 
 
 def candidates(model: str, sessions: int) -> list[dict[str, Any]]:
@@ -55,26 +55,12 @@ def scores(model: str, arrays: Weights, table: np.ndarray) -> np.ndarray:
         search = NearestNeighbors(n_neighbors=int(arrays["neighbours"]), algorithm="brute")
         nearest = search.fit(_scaled(arrays, arrays["table"])).kneighbors(_scaled(arrays, table), return_distance=False)
         return np.log(arrays["votes"][nearest].mean(1) + 0.01)
-    pieces = np.array_split(table, len(table) * len(arrays["roots"]) // 100_000 + 1)
-    return np.log(np.concatenate([_leaf_shares(arrays, piece) for piece in pieces]) + 0.002)
+    trees = Trees(arrays["roots"], arrays["children"], arrays["feature"], arrays["threshold"], arrays["shares"])
+    return np.log(trees.total(table) / len(trees.roots) + 0.002)
 
 
 def _scaled(scaler: Weights, table: np.ndarray) -> np.ndarray:
     return np.clip((squash(table) - scaler["mean"]) / scaler["spread"], -6, 6)
-
-
-def _leaf_shares(trees: Weights, table: np.ndarray) -> np.ndarray:
-    """Walk every tree for every session at once."""
-    node = np.repeat(trees["roots"], len(table))
-    row_start = np.tile(np.arange(len(table)) * table.shape[1], len(trees["roots"]))
-    values, children = table.ravel(), trees["children"].ravel()
-    walking = np.flatnonzero(trees["feature"][node] != LEAF)
-    while len(walking):
-        at = node[walking]
-        above = values[row_start[walking] + trees["feature"][at]] > trees["threshold"][at]
-        node[walking] = at = children[2 * at + above]
-        walking = walking[trees["feature"][at] != LEAF]
-    return trees["shares"][node.reshape(len(trees["roots"]), -1)].mean(0, dtype=np.float64)
 
 
 def _fit_trees(
@@ -94,20 +80,10 @@ def _fit_trees(
 
 def tree_arrays(fitted: Any, classes: int) -> Weights:
     """A scikit-learn tree or forest as one list of nodes."""
-    trees = [estimator.tree_ for estimator in getattr(fitted, "estimators_", [fitted])]
-    sizes = np.array([tree.node_count for tree in trees])
-    roots = np.cumsum(sizes) - sizes
-    shares = np.zeros((sizes.sum(), classes), np.float32)
-    shares[:, fitted.classes_] = np.concatenate([tree.value[:, 0] for tree in trees])
-    children = np.concatenate([np.c_[tree.children_left, tree.children_right] for tree in trees])
-    return {
-        "roots": roots,
-        "children": (children + np.repeat(roots, sizes)[:, None]).astype(np.int32),
-        "feature": np.concatenate([tree.feature for tree in trees]).clip(LEAF).astype(np.int16),
-        "threshold": np.concatenate([tree.threshold for tree in trees]),
-        "shares": shares,
-        "importance": np.mean([tree.compute_feature_importances() for tree in trees], axis=0),
-    }
+    places = np.eye(classes, dtype=np.float32)[fitted.classes_]
+    members = getattr(fitted, "estimators_", [fitted])
+    arrays = vars(Trees.join([nodes_of(tree, tree.tree_.value[:, 0].astype(np.float32) @ places) for tree in members]))
+    return {"shares": arrays.pop("values"), **arrays, "importance": fitted.feature_importances_}
 
 
 def _fit_perceptron(

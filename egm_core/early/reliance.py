@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from egm_core.early.classic import LEAF
 from egm_core.early.dataset import FEWEST_SCORED, Dataset
 from egm_core.early.fitting import Fit
 from egm_core.early.forward import Weights
@@ -12,6 +11,7 @@ from egm_core.early.metrics import confusion, macro_f1
 from egm_core.early.series import CLOCK, Series, network_scores, series_of
 from egm_core.early.split import TEST, TRAINING
 from egm_core.early.tabular import column_label
+from egm_core.trees import LEAF
 
 RULE_DEPTH = 3
 MOST_SHUFFLED = 8_000

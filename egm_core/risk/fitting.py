@@ -16,6 +16,7 @@ from sklearn.model_selection import StratifiedKFold
 from egm_core.progress import Progress, silent
 from egm_core.risk.measures import auc
 from egm_core.risk.model import KINDS, Model, Scaler
+from egm_core.trees import Trees, nodes_of
 
 FOLDS = 5
 # (share of the penalty that is lasso, C). The lasso drops the markers that add nothing.
@@ -65,7 +66,7 @@ def fit(
     inputs = scaler(markers)
     estimator = _estimator(best, len(inputs), seed).fit(inputs, positive, sample_weight=weights)
     coefficients = estimator.coef_[0].tolist() if best[0] == "logistic" else []
-    trees = _trees(estimator) if best[0] == "boosting" else []
+    trees = _trees(estimator) if best[0] == "boosting" else None
     candidates = [
         {"kind": key[0], "settings": _describe(key), "log_loss": losses[key], "auc": auc(positive, raw[key]).value,
          "chosen": key == best}
@@ -120,17 +121,9 @@ def _calibrate(raw: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> tu
     return SLOWEST_SLOPE, float(np.log(prevalence / (1 - prevalence)) - SLOWEST_SLOPE * raw.mean())
 
 
-def _trees(boosting: GradientBoostingClassifier) -> list[dict[str, list]]:
-    return [
-        {
-            "input": tree.feature.tolist(),
-            "threshold": tree.threshold.tolist(),
-            "left": tree.children_left.tolist(),
-            "right": tree.children_right.tolist(),
-            "value": (boosting.learning_rate * tree.value.ravel()).tolist(),
-        }
-        for tree in (stage.tree_ for stage in boosting.estimators_[:, 0])
-    ]
+def _trees(boosting: GradientBoostingClassifier) -> Trees:
+    rate = boosting.learning_rate
+    return Trees.join([nodes_of(stage, rate * stage.tree_.value.ravel()) for stage in boosting.estimators_[:, 0]])
 
 
 def _constant(estimator: Any, row: np.ndarray) -> float:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from egm_core.trees import Trees
+
 KINDS = {"logistic": "Logistic regression", "boosting": "Gradient boosting"}
 FARTHEST = 4.0  # standard deviations: one wild value must not decide a score
 
@@ -41,29 +43,30 @@ class Model:
     kind: str
     scaler: Scaler
     coefficients: list[float]  # of a logistic regression, one an input
-    trees: list[dict[str, list]]  # of gradient boosting: input, threshold, left, right and value by node
+    trees: Trees | None  # of gradient boosting
     slope: float  # Platt's calibration
     intercept: float
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Model":
-        fields: dict[str, Any] = {**stored, "scaler": Scaler(**stored["scaler"])}
+        trees = stored["trees"] or None
+        if isinstance(trees, list):  # format 1 stored each tree apart
+            trees = Trees.join(trees)
+        elif trees:
+            trees = Trees(**{name: np.array(values) for name, values in trees.items()})
+        fields: dict[str, Any] = {**stored, "scaler": Scaler(**stored["scaler"]), "trees": trees}
         return cls(**fields)
 
     def used(self) -> list[str]:
         """The markers that can move a score."""
         inputs = {number for number, weight in enumerate(self.coefficients) if weight}
-        inputs |= {number for tree in self.trees for number in tree["input"] if number >= 0}
+        inputs |= self.trees.used() if self.trees else set()
         names = self.scaler.markers
         return [name for number, name in enumerate(names) if {number, number + len(names)} & inputs]
 
     def log_odds(self, markers: pd.DataFrame) -> np.ndarray:
         inputs = self.scaler(markers)
-        if self.kind == "logistic":
-            raw = inputs @ np.array(self.coefficients)
-        else:
-            columns = np.asfortranarray(inputs)
-            raw = sum((_descend(tree, 0, columns) for tree in self.trees), np.zeros(len(inputs)))
+        raw = self.trees.total(inputs) if self.trees else inputs @ np.array(self.coefficients)
         return self.intercept + self.slope * raw
 
     def score(self, markers: pd.DataFrame) -> np.ndarray:
@@ -75,10 +78,3 @@ class Model:
         actual, typical = self.log_odds(markers), self.scaler.typical()
         added = {name: actual - self.log_odds(markers.assign(**{name: typical[name]})) for name in self.used()}
         return pd.DataFrame(added, markers.index)
-
-
-def _descend(tree: dict[str, list], node: int, inputs: np.ndarray) -> np.ndarray | float:
-    if tree["left"][node] < 0:
-        return tree["value"][node]
-    goes_left = inputs[:, tree["input"][node]] <= np.float64(tree["threshold"][node])
-    return np.where(goes_left, _descend(tree, tree["left"][node], inputs), _descend(tree, tree["right"][node], inputs))

@@ -13,6 +13,7 @@ from egm_core.risk.model import Model
 from egm_core.steps.risk_models import load_report
 from egm_core.steps.risk_screens import load_sample
 from egm_core.store import kinds
+from egm_core.store.records import to_json
 from egm_core.store.workspace import Workspace
 from tests.risk.building import player_table, written
 from tests.support import egm, egm_error
@@ -43,7 +44,7 @@ def test_the_stored_numbers_score_as_scikit_learn_does(candidate, monkeypatch):
         (table["problem"] == "yes").to_numpy(),
     )
     model = fitting.fit(markers, positive, kind=candidate[0]).model
-    model = Model.from_json(json.loads(json.dumps(asdict(model))))
+    model = Model.from_json(json.loads(to_json(asdict(model))))
     inputs = model.scaler(markers)
     expected = fitting._estimator(candidate, 500, 0).fit(inputs, positive).decision_function(inputs)
     assert np.ptp(model.log_odds(markers) - model.slope * expected) < 1e-4
