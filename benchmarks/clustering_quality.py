@@ -21,10 +21,10 @@ from egm_core.clustering.algorithms import ALGORITHMS, DEFAULT_ALGORITHM, K
 from egm_core.clustering.feature_sets import choose_features
 from egm_core.clustering.run import find_clusters
 from egm_core.clustering.sampling import duration_strata
-from egm_core.clustering.scaling import SCALERS, Scaler
 from egm_core.clustering.stability import best_jaccard
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.clustering_table import cluster_table
+from egm_core.tables.scaling import SCALERS, Scaler
 
 SHAPES = Path(__file__).parents[2] / "shared" / "data" / "clusters"
 SEEDS = (21, 22, 23)

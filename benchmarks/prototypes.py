@@ -14,7 +14,6 @@ import pandas as pd
 from benchmarks.measure import timed
 from benchmarks.prototypes_reference import objective_gap, whole_matrix_vote, with_exact_first_steps
 from egm_core.clustering.feature_sets import choose_features
-from egm_core.prototypes.columns import Columns, sort_columns
 from egm_core.prototypes.ensemble import kernel_balls, tally
 from egm_core.prototypes.finding import find_profiles
 from egm_core.prototypes.kernels import KERNELS
@@ -25,6 +24,7 @@ from egm_core.steps.sessions import load_sessions, sessionize
 from egm_core.steps.simulate import simulate
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
+from egm_core.tables.choosing import Choice, choose_columns
 
 SKILLCRAFT = Path(__file__).parents[2] / "shared" / "data" / "skillcraft" / "players.csv"
 COUNT = 6
@@ -69,13 +69,13 @@ def _against_whole_matrices(work, table, names):
 
 
 def _profiles(table, names):
-    find_profiles(table, Columns(names, [], {}, []), SETTINGS, sessions=True)
+    find_profiles(table, Choice(names), SETTINGS, sessions=True)
 
 
 def run(folder: Path, scale: float) -> Iterator[dict]:
     if SKILLCRAFT.exists():
         table = pd.read_csv(SKILLCRAFT).head(max(int(3395 * scale**0.5), 300))
-        yield _against_whole_matrices("SkillCraft players", table, sort_columns(table).numeric)
+        yield _against_whole_matrices("SkillCraft players", table, choose_columns(table).numeric)
     sessions, names = simulated_sessions(folder, int(1_000_000 * scale))
     yield _against_whole_matrices("simulated sessions", sessions.head(max(int(4000 * scale**0.5), 300)), names)
     for part in (4, 2, 1):

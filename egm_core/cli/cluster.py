@@ -12,7 +12,6 @@ from egm_core.cli.main import common_options
 from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS, SETTINGS
 from egm_core.clustering.feature_sets import DEFAULT_SET, FEATURE_SETS
 from egm_core.clustering.rules import NOISE
-from egm_core.clustering.scaling import SCALER, SCALERS, WINSORIZE
 from egm_core.clustering.stability import RESAMPLES, verdict
 from egm_core.errors import UserError
 from egm_core.parameters import SEED, Parameter
@@ -20,6 +19,7 @@ from egm_core.steps import clustering as steps
 from egm_core.steps import clustering_lab as lab
 from egm_core.steps.personae_draft import runs
 from egm_core.store.records import AnyResult
+from egm_core.tables.scaling import SCALER, SCALERS, WINSORIZE
 
 _FEATURES = Parameter(
     "features", "Features", str, None,

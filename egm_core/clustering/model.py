@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from egm_core.clustering.rules import NOISE, ClusterRule
-from egm_core.clustering.scaling import Scaler
+from egm_core.tables.scaling import Scaler
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,6 @@ import pandas as pd
 from egm_core import wording
 from egm_core.errors import UserError
 from egm_core.progress import Progress, silent, within
-from egm_core.prototypes.columns import Columns
 from egm_core.prototypes.distances import distances
 from egm_core.prototypes.ensemble import Vote, kernel_balls
 from egm_core.prototypes.profiles import Column, Profiles, Prototype
@@ -18,16 +17,22 @@ from egm_core.prototypes.records import Records, encode
 from egm_core.prototypes.sivm import sivm
 from egm_core.prototypes.space import ROUNDS
 from egm_core.sessions.features import FEATURES
+from egm_core.tables.choosing import Choice
 
+MOST_COLUMNS = 200
 MOST_DETAILS = 6
 _BLAND = ("empty", "constant")  # reasons for leaving out a column that says nothing of any record
 
 
 def find_profiles(
-    table: pd.DataFrame, columns: Columns, settings: Mapping[str, Any], sessions: bool, progress: Progress = silent
+    table: pd.DataFrame, columns: Choice, settings: Mapping[str, Any], sessions: bool, progress: Progress = silent
 ) -> Profiles:
     """`table`'s index gives each prototype's `row`. With `sessions`, it has features and a `session_id`."""
     count, noun = settings["count"], "session" if sessions else "row"
+    if len(columns.used) > MOST_COLUMNS:
+        raise UserError(
+            f"Prototypes can use {MOST_COLUMNS} columns at most, not {len(columns.used):,}.", "Choose some."
+        )
     table, notes = _without_empty_rows(table, columns, noun)
     for name in columns.nominal:
         spelt = _one_spelling(table[name])
@@ -54,7 +59,7 @@ def find_profiles(
     return Profiles(described, prototypes, ballots, notes)
 
 
-def _without_empty_rows(table: pd.DataFrame, columns: Columns, noun: str) -> tuple[pd.DataFrame, list[str]]:
+def _without_empty_rows(table: pd.DataFrame, columns: Choice, noun: str) -> tuple[pd.DataFrame, list[str]]:
     gaps = table[columns.used].isna()
     empty = gaps.all(axis=1)
     notes = [f"Left out for having no values: {wording.count(int(empty.sum()), noun)}."] if empty.any() else []
@@ -75,7 +80,7 @@ def _one_spelling(values: pd.Series) -> pd.Series:
 
 
 def _prototypes(
-    table: pd.DataFrame, columns: Columns, records: Records, positions: Sequence[int], sessions: bool
+    table: pd.DataFrame, columns: Choice, records: Records, positions: Sequence[int], sessions: bool
 ) -> list[Prototype]:
     nearest = np.argmin([distances(records, position, "sqeuclidean") for position in positions], axis=0)
     shares = np.bincount(nearest, minlength=len(positions)) / len(table)

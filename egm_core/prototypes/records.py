@@ -6,6 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from egm_core.tables.scaling import Recipe, Scaler, full_range, small_size
+
+RECIPES = {"minmax": Recipe(full_range), "log": Recipe(full_range, lambda column: small_size(column, 0.1))}
+
 
 @dataclass(frozen=True)
 class Records:
@@ -27,17 +31,11 @@ def encode(
     """An empty cell takes its column's median or commonest value, so that it makes no record extreme."""
     numbers = np.empty((len(numeric), len(table)))
     for position, name in enumerate(numeric):
-        values = table[name].to_numpy(float, na_value=np.nan)
-        numbers[position] = _scaled(np.where(np.isnan(values), np.nanmedian(values), values), scaling)
+        values = table[[name]].astype(float)
+        values = values.fillna(values.median())
+        numbers[position] = Scaler.fit_by(values, RECIPES[scaling]).transform(values).ravel()
     codes = np.empty((len(nominal), len(table)), np.int64)
     for position, name in enumerate(nominal):
         found = pd.factorize(table[name], sort=True)[0]
         codes[position] = np.where(found < 0, np.bincount(found[found >= 0]).argmax(), found)
     return Records(numbers, codes)
-
-
-def _scaled(values: np.ndarray, scaling: str) -> np.ndarray:
-    if scaling == "log" and values.any():
-        # The logarithm of large values, which passes smoothly through zero and does not depend on the unit.
-        values = np.arcsinh(values / np.quantile(np.abs(values[values != 0]), 0.1))
-    return (values - values.min()) / (np.ptp(values) or 1)

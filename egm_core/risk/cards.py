@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from egm_core.errors import UserError
-from egm_core.risk.columns import find, identifiers
+from egm_core.tables.columns import find, identifiers
 
 # A card moved to the next machine is often closed on the last one a little late.
 OVERLAP_SECONDS = 300

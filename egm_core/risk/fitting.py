@@ -15,7 +15,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from egm_core.progress import Progress, silent
 from egm_core.risk.measures import auc
-from egm_core.risk.model import KINDS, Model, Scaler
+from egm_core.risk.model import KINDS, Model, fit_scaler, model_inputs
 from egm_core.trees import Trees, nodes_of
 
 FOLDS = 5
@@ -52,8 +52,8 @@ def fit(
     folds = StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(markers, positive)
     for number, (seen, unseen) in enumerate(folds):
         progress(number / (FOLDS + 1), "Tuning on the training players")
-        scaler = Scaler.fit(markers.iloc[seen])
-        inputs, others = scaler(markers.iloc[seen]), scaler(markers.iloc[unseen])
+        scaler = fit_scaler(markers.iloc[seen])
+        inputs, others = model_inputs(scaler, markers.iloc[seen]), model_inputs(scaler, markers.iloc[unseen])
         for candidate, decisions in _try_all(kinds, inputs, positive[seen], weights[seen], others, seed):
             raw[candidate][unseen] = decisions
     losses = {key: log_loss(positive, expit(values), sample_weight=weights) for key, values in raw.items()}
@@ -62,8 +62,8 @@ def fit(
     slope, intercept = _calibrate(raw[best], positive, weights)
 
     progress(FOLDS / (FOLDS + 1), "Fitting the model")
-    scaler = Scaler.fit(markers)
-    inputs = scaler(markers)
+    scaler = fit_scaler(markers)
+    inputs = model_inputs(scaler, markers)
     estimator = _estimator(best, len(inputs), seed).fit(inputs, positive, sample_weight=weights)
     coefficients = estimator.coef_[0].tolist() if best[0] == "logistic" else []
     trees = _trees(estimator) if best[0] == "boosting" else None

@@ -6,36 +6,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from egm_core.tables.scaling import Recipe, Scaler, small_size
 from egm_core.trees import Trees
 
 KINDS = {"logistic": "Logistic regression", "boosting": "Gradient boosting"}
 FARTHEST = 4.0  # standard deviations: one wild value must not decide a score
 
 
-@dataclass(frozen=True)
-class Scaler:
-    """Markers as model inputs: on a log-like scale, standardised, and then a 0/1 column each for being absent."""
+def fit_scaler(markers: pd.DataFrame) -> Scaler:
+    """A log-like scale, nearly linear below half a marker's usual size, with the median training player at 0."""
 
-    markers: list[str]
-    unit: list[float]  # below this size a marker's scale is nearly linear
-    centre: list[float]
-    spread: list[float]
+    def frame(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        bent = pd.DataFrame(values)
+        return bent.median().fillna(0).to_numpy(), bent.std().where(lambda spread: spread > 1e-9).fillna(1).to_numpy()
 
-    @classmethod
-    def fit(cls, markers: pd.DataFrame) -> "Scaler":
-        unit = (markers.abs().where(markers != 0).median() / 2).fillna(1)
-        logged = pd.DataFrame(np.arcsinh(markers / unit))
-        spread = logged.std().where(lambda spread: spread > 1e-9).fillna(1)
-        return cls(list(markers), unit.tolist(), logged.median().fillna(0).tolist(), spread.tolist())
+    return Scaler.fit_by(markers, Recipe(frame, lambda column: small_size(column, 0.5) / 2 or 1.0, gaps=True))
 
-    def __call__(self, markers: pd.DataFrame) -> np.ndarray:
-        values = markers.reindex(columns=self.markers).to_numpy(float)  # one that is never used may be absent
-        scaled = np.clip((np.arcsinh(values / self.unit) - self.centre) / self.spread, -FARTHEST, FARTHEST)
-        return np.hstack([np.nan_to_num(scaled), np.isnan(values)]).astype(np.float32)
 
-    def typical(self) -> pd.Series:
-        """The median training player's markers."""
-        return pd.Series(np.sinh(self.centre) * self.unit, self.markers)
+def model_inputs(scaler: Scaler, markers: pd.DataFrame) -> np.ndarray:
+    """The scaled markers, and then a 0/1 column each for being absent, as one that is never used may wholly be."""
+    scaled = scaler.transform(markers.reindex(columns=list(scaler.features)), gaps=True)
+    return np.hstack([np.nan_to_num(np.clip(scaled, -FARTHEST, FARTHEST)), np.isnan(scaled)]).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -54,18 +45,23 @@ class Model:
             trees = Trees.join(trees)
         elif trees:
             trees = Trees(**{name: np.array(values) for name, values in trees.items()})
-        fields: dict[str, Any] = {**stored, "scaler": Scaler(**stored["scaler"]), "trees": trees}
+        kept = stored["scaler"]
+        if "markers" in kept:  # as format 1 stored it
+            scaler = Scaler("", tuple(kept["markers"]), None, None, kept["unit"], kept["centre"], kept["spread"], False)
+        else:
+            scaler = Scaler.from_json(kept)
+        fields: dict[str, Any] = {**stored, "scaler": scaler, "trees": trees}
         return cls(**fields)
 
     def used(self) -> list[str]:
         """The markers that can move a score."""
         inputs = {number for number, weight in enumerate(self.coefficients) if weight}
         inputs |= self.trees.used() if self.trees else set()
-        names = self.scaler.markers
+        names = self.scaler.features
         return [name for number, name in enumerate(names) if {number, number + len(names)} & inputs]
 
     def log_odds(self, markers: pd.DataFrame) -> np.ndarray:
-        inputs = self.scaler(markers)
+        inputs = model_inputs(self.scaler, markers)
         raw = self.trees.total(inputs) if self.trees else inputs @ np.array(self.coefficients)
         return self.intercept + self.slope * raw
 

@@ -6,14 +6,14 @@ from hashlib import sha256
 
 import pandas as pd
 
-from egm_core.clustering.columns import ID_ENDINGS, ID_WORDS
 from egm_core.logs import names
-from egm_core.logs.tables import as_numbers
-from egm_core.risk import columns
 from egm_core.risk.cards import owners
 from egm_core.risk.cohort import Cohort
 from egm_core.risk.measures import auc
 from egm_core.risk.screens import DATE_NAMES, HIGHEST_TOTAL, Screens, outcomes, yes_or_no
+from egm_core.tables import columns
+from egm_core.tables.column_types import stray_cells, type_of
+from egm_core.tables.columns import as_numbers
 
 # fmt: off
 FIELDS = {
@@ -24,16 +24,8 @@ FIELDS = {
     "spend": ("spend", "totalspend", "wagered", "totalwagered", "staked", "totalstaked", "turnover", "netloss",
               "totalloss", "loss", "losses"),
 }
-_DEMOGRAPHIC = {
-    "age", "aged", "birth", "birthdate", "birthyear", "birthday", "born", "dob", "yob", "sex", "gender", "male",
-    "female", "race", "ethnic", "ethnicity", "indigenous", "nationality", "religion", "language", "marital",
-    "married", "children", "dependants", "dependents", "household", "income", "salary", "employment", "employed",
-    "unemployed", "retired", "occupation", "education", "disability", "postcode", "postal", "zip", "zipcode",
-    "address", "city", "region", "country", "phone",
-}
 # fmt: on
 _SCREEN = {"pgsi", "cpgi", "sogs", "dsm", "screen", "screened"}
-_IDS = ID_WORDS - {"index"} | {"uid", "playerid", "cardid", "memberid", "userid", "customerid", "accountid"}
 # Whole published models reach an AUC of 0.82 at most. A column of a few values this good is a recoded answer.
 NEAR_LABEL, NEAR_LABEL_IF_CODED, CODED_VALUES = 0.95, 0.88, 5
 
@@ -89,12 +81,12 @@ def unfit_columns(markers: pd.DataFrame, positive: pd.Series, include: Collectio
     """The columns that stay out unless included, with the reason. `positive` holds training players alone."""
     reasons = {}
     for name in markers.columns.difference(list(include), sort=False):
-        words = names.words(name)
-        if _DEMOGRAPHIC.intersection(words):
+        found = type_of(markers[name])
+        if found.demographic:
             reasons[name] = "it is demographic"
-        elif _IDS.intersection(words) or ID_ENDINGS.intersection(words[-1:]) or _counts_rows(markers[name]):
-            reasons[name] = "it is an id or a code"
-        elif _SCREEN.intersection(words):
+        elif found.kind not in ("number", "constant"):
+            reasons[name] = f"it is {found.reason}"
+        elif _SCREEN.intersection(names.words(name)):
             reasons[name] = "it is part of the screen, by its name"
         elif closeness := _near_label(markers.loc[positive.index, name], positive):
             reasons[name] = f"it nearly is the label (AUC {closeness:.2f} alone)"
@@ -110,7 +102,7 @@ def _numbers(column: pd.Series) -> pd.Series | None:
     filled = columns.texts(column).notna()
     if (answers := yes_or_no(column)).notna().equals(filled):
         return answers
-    return columns.numbers(column) if as_numbers(column).notna().sum() > 0.9 * filled.sum() else None
+    return columns.numbers(column) if len(stray_cells(column)) or as_numbers(column).notna().equals(filled) else None
 
 
 def _fingerprints(markers: pd.DataFrame) -> pd.Series:
@@ -119,10 +111,6 @@ def _fingerprints(markers: pd.DataFrame) -> pd.Series:
     if content.nunique() < len(content) / 2:  # so few patterns that equal rows are different people
         content += "#" + content.groupby(content).cumcount().astype("str")
     return content.map(lambda text: sha256(text.encode()).hexdigest()[:20]).set_axis(markers.index)
-
-
-def _counts_rows(column: pd.Series) -> bool:
-    return bool((column.sort_values().diff().iloc[1:] == 1).all())
 
 
 def _near_label(column: pd.Series, positive: pd.Series) -> float | None:

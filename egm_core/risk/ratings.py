@@ -8,7 +8,7 @@ import pandas as pd
 
 from egm_core.errors import UserError
 from egm_core.logs.names import simplify
-from egm_core.risk import columns
+from egm_core.tables import columns
 
 # fmt: off
 FIELDS = {

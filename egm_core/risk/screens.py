@@ -9,10 +9,10 @@ import pandas as pd
 
 from egm_core.errors import UserError
 from egm_core.logs.names import simplify
-from egm_core.logs.tables import as_numbers
-from egm_core.risk import columns
 from egm_core.risk.cards import owners
 from egm_core.risk.holdout import held_out
+from egm_core.tables import columns
+from egm_core.tables.columns import as_numbers
 
 ITEMS, HIGHEST_TOTAL = 9, 27
 BANDS = {"0": 0, "1-2": 1, "3-7": 3, "8+": 8}  # each with its lowest total

@@ -16,7 +16,6 @@ from egm_core.clustering.model import ClusterModel, centres_of
 from egm_core.clustering.projection import flatten
 from egm_core.clustering.rules import NOISE
 from egm_core.clustering.sampling import duration_strata, stratified
-from egm_core.clustering.scaling import SCALER, WINSORIZE, Scaler
 from egm_core.clustering.stability import RESAMPLES
 from egm_core.errors import UserError
 from egm_core.parameters import SEED
@@ -27,6 +26,7 @@ from egm_core.steps.sessions import current_sessions, load_sessions
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult, to_json
 from egm_core.store.workspace import Workspace
+from egm_core.tables.scaling import SCALER, WINSORIZE, Scaler
 
 if TYPE_CHECKING:
     from egm_core.clustering.run import Found

@@ -10,15 +10,15 @@ import pandas as pd
 from egm_core import wording
 from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS
 from egm_core.clustering.assessment import assess
-from egm_core.clustering.columns import choose_columns
 from egm_core.clustering.run import find_clusters
-from egm_core.clustering.scaling import Scaler
 from egm_core.clustering.stability import RESAMPLES
 from egm_core.errors import UserError
-from egm_core.logs.tables import read_table
 from egm_core.parameters import SEED
 from egm_core.progress import Progress, silent, within
 from egm_core.spreadsheets import write_table
+from egm_core.tables.choosing import choose_columns
+from egm_core.tables.reading import read_table
+from egm_core.tables.scaling import Scaler
 
 MOST_K = 20
 
@@ -45,7 +45,9 @@ def cluster_table(
     values = read_table(table, lines=True)
     if out is not None and Path(out).exists() and Path(out).samefile(table):
         raise UserError("The output would replace the table itself. Give it another name.")
-    used, left_out = choose_columns(values, columns, exclude)
+    choice = choose_columns(values, columns, exclude)
+    choice.check()
+    used, left_out = choice.numeric, choice.left_out
     frame, notes = _filled(values[used])
     fitted = Scaler.fit(frame, scaler, winsorize)
     points = fitted.transform(frame)

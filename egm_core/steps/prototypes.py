@@ -11,12 +11,10 @@ import pandas as pd
 
 from egm_core.clustering.feature_sets import choose_features
 from egm_core.errors import ConflictError, UserError
-from egm_core.logs.tables import read_table
 from egm_core.origins import SIMULATED_PREFIX
 from egm_core.parameters import resolve
 from egm_core.personae.persona import NAME_LENGTH, Persona, checked_text, name_key
 from egm_core.progress import Progress, silent, within
-from egm_core.prototypes.columns import Columns, sort_columns
 from egm_core.prototypes.profiles import Profiles
 from egm_core.prototypes.settings import PARAMETERS
 from egm_core.sessions.features import FEATURES
@@ -25,6 +23,8 @@ from egm_core.steps.sessions import current_sessions, load_sessions
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult, Entry, to_json
 from egm_core.store.workspace import Workspace
+from egm_core.tables.choosing import Choice, choose_columns
+from egm_core.tables.reading import read_table
 
 PROFILES = "profiles.json"
 
@@ -58,7 +58,7 @@ def find_prototypes(
     if persona is not None:
         table = table[table["session_id"].isin(labelled.labels["session_id"][labelled.labels["persona"] == title])]
     lacking |= {name: "the logs of these sessions lack it" for name in names if len(table) and not table[name].count()}
-    columns = Columns([name for name in names if name not in lacking], [], lacking, [])
+    columns = Choice([name for name in names if name not in lacking], [], lacking)
     summary = {
         "source": title,
         "of": "sessions",
@@ -88,7 +88,7 @@ def find_table_prototypes(
     settings, path = resolve(PARAMETERS, settings), Path(table)
     progress(0, "Reading the table")
     rows = read_table(path)
-    typed = sort_columns(rows, columns, nominal, exclude)
+    typed = choose_columns(rows, columns, exclude, nominal, "row {} (from 0)")
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     summary = {
@@ -144,7 +144,7 @@ def name_prototype(
 
 
 def _find(
-    workspace: Workspace, table: pd.DataFrame, columns: Columns, inputs: list[AnyResult],
+    workspace: Workspace, table: pd.DataFrame, columns: Choice, inputs: list[AnyResult],
     params: dict[str, Any], summary: dict[str, Any], progress: Progress,
 ) -> AnyResult:  # fmt: skip
     from egm_core.prototypes.finding import find_profiles  # loads Numba, which the page can do without

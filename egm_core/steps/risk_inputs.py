@@ -11,10 +11,9 @@ import pandas as pd
 
 from egm_core.clustering.model import ClusterModel
 from egm_core.errors import UserError
-from egm_core.logs.tables import read_table
 from egm_core.origins import SIMULATED_PREFIX
 from egm_core.progress import Progress, silent
-from egm_core.risk import cards, columns, ratings
+from egm_core.risk import cards, ratings
 from egm_core.risk.play import Play, prepare
 from egm_core.risk.settings import DATE_ORDER, SOURCE
 from egm_core.steps.clustering import load_model
@@ -23,6 +22,8 @@ from egm_core.steps.sessions import carded_play, load_sessions
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult, to_json
 from egm_core.store.workspace import Workspace
+from egm_core.tables import columns
+from egm_core.tables.reading import read_table
 
 RATINGS, LINKS = "ratings.parquet", "links.parquet"
 NO_PLAY = {

@@ -10,7 +10,7 @@ import pandas as pd
 from egm_core.errors import UserError
 from egm_core.parameters import resolve
 from egm_core.progress import Progress, silent, within
-from egm_core.risk import columns, validation
+from egm_core.risk import validation
 from egm_core.risk.evaluation import Evaluation
 from egm_core.risk.player_table import unfit_columns
 from egm_core.risk.settings import MARKER_SETTINGS, MODEL_SETTINGS, PREVALENCE, SAMPLING
@@ -21,6 +21,7 @@ from egm_core.steps.risk_screens import SAMPLE, Files, Screened, by_owner, drawn
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
+from egm_core.tables import columns
 
 REFERENCE_PLAYERS = 20_000
 
@@ -87,7 +88,9 @@ def train_risk_model(
         reference.sample(min(len(reference), REFERENCE_PLAYERS), random_state=0).to_parquet(
             draft.folder / risk_models.REFERENCE
         )
-        risk_models.save_cohort(draft.folder, replace(cohort, markers=cohort.markers[trained.model.scaler.markers]))
+        risk_models.save_cohort(
+            draft.folder, replace(cohort, markers=cohort.markers[list(trained.model.scaler.features)])
+        )
         write_json(draft.folder, "model", asdict(trained.model))
         write_json(draft.folder, "facts", facts)
         write_json(draft.folder, "personae", loaded.personae if loaded else None)

@@ -7,9 +7,9 @@ from egm_core.clustering import cost
 from egm_core.clustering.algorithms import ALGORITHMS
 from egm_core.clustering.run import find_clusters
 from egm_core.clustering.scalability import sizes_up_to, time_against_size
-from egm_core.clustering.scaling import SCALERS
 from egm_core.clustering.sweep import sweep
 from egm_core.errors import UserError
+from egm_core.tables.scaling import SCALERS
 from tests.support import ROOT
 
 POINTS, TRUTH = make_blobs(

@@ -1,9 +1,7 @@
-import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics, preprocessing
 
-from egm_core.clustering.columns import choose_columns
 from tests.support import egm, egm_error, shared
 
 
@@ -78,17 +76,9 @@ def test_columns_can_be_chosen_and_excluded(cluster_text):
     assert cluster_text(text, "--exclude", "y")[0]["features"] == ["x"]
 
 
-def test_ids_labels_and_text_are_no_measurements():
-    whole = np.array([4, 9, 2, 7, 7, 1, 3, 8, 30, 5])
-    names = ["PlayerID", "machine_no", "Unnamed: 0", "true label", "games", "number of games", "paid", "target stake"]
-    table = pd.DataFrame(
-        dict.fromkeys(names, whole) | {"n": np.arange(10), "town": "a", "fixed": 2.5, "index": whole / 7}
-    )
-    assert choose_columns(table)[0] == ["games", "number of games", "paid", "target stake", "index"]
-
-
 def test_a_real_table_with_gaps_and_a_wild_value(workspace):
-    summary = egm(workspace, "cluster", "--table", shared("skillcraft/players.csv"), "--k", 3, "--resamples", 0)
+    options = ["--exclude", "LeagueIndex", "--k", 3, "--resamples", 0]
+    summary = egm(workspace, "cluster", "--table", shared("skillcraft/players.csv"), *options)
     assert summary["rows"] == 3_395
     assert min(group["sessions"] for group in summary["groups"]) > 100
 

@@ -9,7 +9,7 @@ from scipy.special import expit
 from egm_core.risk import fitting
 from egm_core.risk.holdout import held_out
 from egm_core.risk.measures import auc
-from egm_core.risk.model import Model
+from egm_core.risk.model import Model, model_inputs
 from egm_core.steps.risk_models import load_report
 from egm_core.steps.risk_screens import load_sample
 from egm_core.store import kinds
@@ -45,7 +45,7 @@ def test_the_stored_numbers_score_as_scikit_learn_does(candidate, monkeypatch):
     )
     model = fitting.fit(markers, positive, kind=candidate[0]).model
     model = Model.from_json(json.loads(to_json(asdict(model))))
-    inputs = model.scaler(markers)
+    inputs = model_inputs(model.scaler, markers)
     expected = fitting._estimator(candidate, 500, 0).fit(inputs, positive).decision_function(inputs)
     assert np.ptp(model.log_odds(markers) - model.slope * expected) < 1e-4
 

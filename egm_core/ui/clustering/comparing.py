@@ -9,11 +9,11 @@ import streamlit as st
 from egm_core import wording
 from egm_core.charts import clustering_lab as charts
 from egm_core.clustering.algorithms import ALGORITHMS
-from egm_core.clustering.scaling import SCALERS
 from egm_core.steps.clustering_lab import BUDGET, compare_runs, measure_scalability
 from egm_core.steps.personae_draft import runs
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
+from egm_core.tables.scaling import SCALERS
 from egm_core.ui import show
 from egm_core.ui.clustering.result import INDICES
 from egm_core.ui.clustering.runs import looks, method, start, titles

@@ -6,12 +6,12 @@ import streamlit as st
 from egm_core import wording
 from egm_core.charts import clustering as charts
 from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS, SETTINGS
-from egm_core.clustering.scaling import SCALERS
 from egm_core.clustering.stability import verdict
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.clustering import split_cluster
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
+from egm_core.tables.scaling import SCALERS
 from egm_core.ui import show
 from egm_core.ui.clustering.runs import groups_of, looks, method, start_run
 from egm_core.ui.page import link

@@ -12,13 +12,13 @@ from egm_core.charts.style import colour
 from egm_core.clustering.algorithms import ALGORITHMS
 from egm_core.clustering.cost import LONGEST_SECONDS
 from egm_core.clustering.rules import NOISE
-from egm_core.clustering.scaling import SCALERS
 from egm_core.jobs import job as jobs
 from egm_core.personae.persona import default_name, owners
 from egm_core.steps.personae_draft import load_draft, runs
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
+from egm_core.tables.scaling import SCALERS
 from egm_core.ui.page import note_if_outdated
 from egm_core.ui.personae.actions import asked, attempt, pick
 

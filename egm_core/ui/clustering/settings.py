@@ -8,13 +8,13 @@ from egm_core import wording
 from egm_core.clustering import cost
 from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS
 from egm_core.clustering.feature_sets import FEATURE_SETS, choose_features
-from egm_core.clustering.scaling import SCALER, SCALERS, WINSORIZE
 from egm_core.clustering.stability import RESAMPLES
 from egm_core.parameters import SEED
 from egm_core.sessions.features import FEATURES, available
 from egm_core.steps.clustering import cluster
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
+from egm_core.tables.scaling import SCALER, SCALERS, WINSORIZE
 from egm_core.ui.clustering.runs import start_run
 from egm_core.ui.widgets import parameter_input, parameter_inputs
 

@@ -8,13 +8,13 @@ import streamlit as st
 
 from egm_core.charts.clustering_lab import SCORES, k_distance_curve, sweep_line
 from egm_core.clustering.algorithms import ALGORITHMS
-from egm_core.clustering.scaling import SCALERS
 from egm_core.steps.clustering import cluster
 from egm_core.steps.clustering_lab import load_sweep, sweep_setting
 from egm_core.steps.personae_draft import runs
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
+from egm_core.tables.scaling import SCALERS
 from egm_core.ui import show
 from egm_core.ui.clustering.runs import open_run, start, start_run
 from egm_core.ui.page import note_if_outdated

@@ -7,9 +7,7 @@ from typing import Any
 import streamlit as st
 
 from egm_core.clustering.feature_sets import choose_features
-from egm_core.logs.tables import read_table
 from egm_core.parameters import SEED
-from egm_core.prototypes.columns import Columns, holds_numbers, sort_columns
 from egm_core.prototypes.settings import COUNT, METHOD, SCALING
 from egm_core.sessions.features import FEATURES, available
 from egm_core.steps.personae import current_personae
@@ -17,6 +15,9 @@ from egm_core.steps.prototypes import find_prototypes, find_table_prototypes
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
+from egm_core.tables.choosing import Choice, choose_columns
+from egm_core.tables.column_types import holds_numbers
+from egm_core.tables.reading import read_table
 from egm_core.ui import uploads, widgets, work
 from egm_core.ui.page import messages
 from egm_core.ui.text import plain
@@ -67,7 +68,11 @@ def _table_arguments(workspace: Workspace) -> dict[str, Any] | None:
 
 
 @st.cache_data(max_entries=4, show_spinner="Reading the table")
-def _columns(path: Path) -> tuple[list[str], list[str], Columns]:
+def _columns(path: Path) -> tuple[list[str], list[str], Choice]:
     """Every column, those that could be used as numbers, and the choice that the command would make."""
     table = read_table(path)
-    return list(table.columns), [name for name in table.columns if holds_numbers(table[name])], sort_columns(table)
+    return (
+        list(table.columns),
+        [name for name in table.columns if holds_numbers(table[name])],
+        choose_columns(table, nominal=(), place="row {} (from 0)"),
+    )

@@ -7,10 +7,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from egm_core.logs.tables import read_table
-from egm_core.risk import columns, player_table, screens
+from egm_core.risk import player_table, screens
 from egm_core.risk.settings import DATE_ORDER, PREVALENCE, SAMPLING
 from egm_core.store.workspace import Workspace
+from egm_core.tables import columns
+from egm_core.tables.reading import read_table
 from egm_core.ui import uploads, widgets
 
 # fmt: off

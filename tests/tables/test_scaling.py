@@ -9,8 +9,8 @@ from hypothesis.extra.numpy import arrays
 from scipy import stats
 from sklearn import preprocessing
 
-from egm_core.clustering.scaling import SCALERS, Scaler
 from egm_core.errors import UserError
+from egm_core.tables.scaling import SCALERS, Scaler
 
 RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame({"stake": RNG.lognormal(0, 1, 2_000), "pace": RNG.normal(10, 2, 2_000), "same": 0.1})

@@ -1,12 +1,17 @@
 """Find and read the columns of a user's table, whose index holds the lines of its file."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from egm_core.errors import UserError
 from egm_core.logs.names import simplify
-from egm_core.logs.tables import as_numbers, as_times
+from egm_core.logs.values import zones
+from egm_core.logs.values.conventions import Conventions
+from egm_core.logs.values.numbers import parse_numbers
+from egm_core.logs.values.times import NO_TIME, parse_times
 
 PLAYER_NAMES = (
     "playerid", "player", "playername", "playernumber", "cardid", "card", "cardnumber", "memberid", "member",
@@ -33,6 +38,13 @@ def named(table: pd.DataFrame, name: str) -> str:
     if column is None:
         raise UserError(f"There is no column {name}. The columns are: {', '.join(table.columns)}.")
     return column
+
+
+def all_named(table: pd.DataFrame, names: str | Sequence[str]) -> set[str]:
+    """The columns meant by names, or by lists of names with commas between."""
+    names = [names] if isinstance(names, str) else names
+    parts = [part for name in names for part in ([name] if name in table else name.split(","))]
+    return {named(table, part) for part in parts if part.strip()}
 
 
 def match(table: pd.DataFrame, fields: Mapping[str, Iterable[str]], given: Mapping[str, str]) -> dict[str, str]:
@@ -112,3 +124,30 @@ def closing_times(column: pd.Series, time_zone: str, date_order: str | None) -> 
         time_zone, ambiguous=False, nonexistent="shift_backward"
     )
     return values.mask(local == local.dt.normalize(), day_end.dt.tz_convert("UTC"))
+
+
+def as_numbers(column: pd.Series, decimal: str | None = None) -> pd.Series:
+    """A column as floats, with NaN where unreadable. Messages take its index for line numbers."""
+    conventions = Conventions(f"column “{column.name}”", {"decimal": decimal})
+    numbers = parse_numbers(_array(column), _lines(column), conventions)
+    conventions.check(final=True)
+    return pd.Series(numbers.values, column.index, name=column.name, copy=True)
+
+
+def as_times(column: pd.Series, time_zone: str = "UTC", date_order: str | None = None) -> pd.Series:
+    """A column as UTC times, with NaT where unreadable. A time that clocks showed twice is taken as the first."""
+    conventions = Conventions(f"column “{column.name}”", {"date_order": date_order})
+    times = parse_times(_array(column), _lines(column), conventions, time_zone)
+    conventions.check(final=True)
+    first, second = (offset * times.wall for offset in zones.offsets(times.values, time_zone))
+    values = np.where((times.values == NO_TIME) | (first < second), NO_TIME, times.values - first)
+    return pd.Series(values.view("datetime64[us]"), column.index, name=column.name).dt.tz_localize("UTC")
+
+
+def _array(column: pd.Series) -> pa.Array:
+    array = pa.array(column.astype("str") if column.dtype == object else column, from_pandas=True)
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def _lines(column: pd.Series) -> np.ndarray:
+    return column.index.to_numpy() if pd.api.types.is_integer_dtype(column.index) else np.arange(1, len(column) + 1)

@@ -15,12 +15,10 @@ from egm_core.logs.files.cells import Cells, Table, as_text
 from egm_core.logs.files.forms import open_tables
 from egm_core.logs.files.header import is_furniture
 from egm_core.logs.files.sources import find_sources
-from egm_core.logs.values import zones
 from egm_core.logs.values.conventions import Conventions, Question
 from egm_core.logs.values.distinct import matching, used
 from egm_core.logs.values.ids import parse_ids
 from egm_core.logs.values.numbers import parse_numbers
-from egm_core.logs.values.times import NO_TIME, parse_times
 
 _CODE = r"^\s*(0\d+|\d{16,})\s*$"  # digits that a number would not keep
 
@@ -54,33 +52,6 @@ def read_table(
         columns = _typed(table.name, columns, numbered[is_record], text_columns, separator)
     frame = pa.table(columns).to_pandas()
     return frame if not lines and index[-1] == len(index) - 1 else frame.set_axis(index)
-
-
-def as_numbers(column: pd.Series, decimal: str | None = None) -> pd.Series:
-    """A column as floats, with NaN where unreadable. Messages take its index for line numbers."""
-    conventions = Conventions(f"column “{column.name}”", {"decimal": decimal})
-    numbers = parse_numbers(_array(column), _lines(column), conventions)
-    conventions.check(final=True)
-    return pd.Series(numbers.values, column.index, name=column.name, copy=True)
-
-
-def as_times(column: pd.Series, time_zone: str = "UTC", date_order: str | None = None) -> pd.Series:
-    """A column as UTC times, with NaT where unreadable. A time that clocks showed twice is taken as the first."""
-    conventions = Conventions(f"column “{column.name}”", {"date_order": date_order})
-    times = parse_times(_array(column), _lines(column), conventions, time_zone)
-    conventions.check(final=True)
-    first, second = (offset * times.wall for offset in zones.offsets(times.values, time_zone))
-    values = np.where((times.values == NO_TIME) | (first < second), NO_TIME, times.values - first)
-    return pd.Series(values.view("datetime64[us]"), column.index, name=column.name).dt.tz_localize("UTC")
-
-
-def _array(column: pd.Series) -> pa.Array:
-    array = pa.array(column.astype("str") if column.dtype == object else column, from_pandas=True)
-    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-
-
-def _lines(column: pd.Series) -> np.ndarray:
-    return column.index.to_numpy() if pd.api.types.is_integer_dtype(column.index) else np.arange(1, len(column) + 1)
 
 
 def _only_table(path: str | Path) -> Table:

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from egm_core.errors import UserError
-from egm_core.logs.tables import as_numbers, as_times, read_table
+from egm_core.tables.columns import as_numbers, as_times
+from egm_core.tables.reading import read_table
 from tests.logs.reading import write
 from tests.support import shared
 

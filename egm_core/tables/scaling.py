@@ -1,4 +1,4 @@
-"""The one table of scalers, and a fitted scaler as plain numbers that can transform new sessions."""
+"""A fitted scaler as plain numbers that can transform new rows, and the table of those that a user can choose."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
@@ -13,6 +13,16 @@ from egm_core.parameters import Parameter
 DEFAULT_SCALER = "log"
 LONG_TAIL = 1.3  # the skewness from which a feature gets a logarithm
 BENDS = 2 ** np.arange(6, 0.9, -0.5)  # times the feature's median. Sharper ones set 0 apart from small counts
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a `Scaler` gets its numbers from the data."""
+
+    frame: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # each feature's centre and spread, once bent
+    bend: Callable[[np.ndarray], float] | None = None
+    unit_rows: bool = False
+    gaps: bool = False  # whether both functions cope with NaN
 
 
 @dataclass(frozen=True)
@@ -33,21 +43,26 @@ class Scaler:
 
     @classmethod
     def fit(cls, frame: pd.DataFrame, name: str | None = None, winsorize: float | None = None) -> "Scaler":
-        """Fit to every column of `frame`. `winsorize` is the percentage clipped at each end."""
-        name, tail = SCALER.check(name), WINSORIZE.check(winsorize)
-        kind, values = SCALERS[name], _numbers(frame)
-        low = high = None
-        if tail:
-            low, high = np.percentile(values, [tail, 100 - tail], axis=0).tolist()
-            np.clip(values, low, high, out=values)
-        bend = [_bend(column) if kind.logarithm else 0.0 for column in values.T]
-        centre, spread = kind.frame(_bent(values, bend))
-        spread = np.where(np.ptp(values, axis=0) > 0, spread, 1.0)  # a constant's spread is only rounding error
-        return cls(name, tuple(frame.columns), low, high, bend, centre.tolist(), spread.tolist(), kind.unit_rows)
+        """Fit one of `SCALERS` to every column of `frame`. `winsorize` is the percentage clipped at each end."""
+        name = SCALER.check(name)
+        return cls.fit_by(frame, SCALERS[name].recipe, name, WINSORIZE.check(winsorize))
 
-    def transform(self, frame: pd.DataFrame) -> np.ndarray:
-        """One scaled row for each row of `frame`, whose columns are taken by name."""
-        values = _numbers(frame[list(self.features)])
+    @classmethod
+    def fit_by(cls, frame: pd.DataFrame, recipe: Recipe, name: str = "", winsorize: float = 0) -> "Scaler":
+        values = _numbers(frame, recipe.gaps)
+        low = high = None
+        if winsorize:
+            low, high = np.percentile(values, [winsorize, 100 - winsorize], axis=0).tolist()
+            np.clip(values, low, high, out=values)
+        bend = [recipe.bend(column) if recipe.bend else 0.0 for column in values.T]
+        centre, spread = recipe.frame(_bent(values, bend))
+        varies = np.fmax.reduce(values) > np.fmin.reduce(values)  # a constant's spread is only rounding error
+        spread = np.where(varies, spread, 1.0)
+        return cls(name, tuple(frame.columns), low, high, bend, centre.tolist(), spread.tolist(), recipe.unit_rows)
+
+    def transform(self, frame: pd.DataFrame, gaps: bool = False) -> np.ndarray:
+        """One scaled row for each row of `frame`, whose columns are taken by name. With `gaps`, NaN stays NaN."""
+        values = _numbers(frame[list(self.features)], gaps)
         if self.low is not None:
             np.clip(values, self.low, self.high, out=values)
         values = _bent(values, self.bend)
@@ -58,6 +73,11 @@ class Scaler:
             np.divide(values, length, out=values, where=length > 0)
         return np.ascontiguousarray(values)
 
+    def typical(self) -> pd.Series:
+        """The values, in real units, that are scaled to 0."""
+        real = [np.sinh(centre) * bend if bend else centre for centre, bend in zip(self.centre, self.bend, strict=True)]
+        return pd.Series(real, list(self.features))
+
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"features": list(self.features)}
 
@@ -66,15 +86,21 @@ class Scaler:
         return replace(cls(**stored), features=tuple(stored["features"]))
 
 
-def _numbers(frame: pd.DataFrame) -> np.ndarray:
+def _numbers(frame: pd.DataFrame, gaps: bool) -> np.ndarray:
     values = np.array(frame.to_numpy(float, na_value=np.nan), order="F")
     unknown = [str(name) for name in frame.columns[~np.isfinite(values).all(axis=0)]]
-    if unknown:
+    if unknown and not gaps:
         raise UserError(f"Values are missing for {', '.join(unknown)}, so no distance can be measured.")
     return values
 
 
-def _bend(column: np.ndarray) -> float:
+def small_size(column: np.ndarray, quantile: float) -> float:
+    """That quantile of the sizes of the values other than 0, or 0 if there are none. As a bend, it has no unit."""
+    sizes = np.abs(column[np.abs(column) > 0])
+    return float(np.quantile(sizes, quantile)) if len(sizes) else 0.0
+
+
+def _gentlest_bend(column: np.ndarray) -> float:
     """The gentlest bend that leaves no long tail, or 0 if none is needed.
 
     Bends are multiples of the feature's own typical size, so that cents and dollars cluster alike.
@@ -110,7 +136,7 @@ def _standard(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values.mean(axis=0), values.std(axis=0)
 
 
-def _range(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def full_range(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values.min(axis=0), np.ptp(values, axis=0)
 
 
@@ -122,22 +148,20 @@ def _as_given(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 class ScalerKind:
     label: str
     explanation: str
-    frame: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # each feature's centre and spread
-    logarithm: bool = False
-    unit_rows: bool = False
+    recipe: Recipe
 
 
 # fmt: off
 SCALERS = {
     "log": ScalerKind("Log, then standard", "Takes the logarithm of long-tailed features, then gives each feature "
-                      "a mean of 0 and a spread of 1.", _standard, logarithm=True),
+                      "a mean of 0 and a spread of 1.", Recipe(_standard, _gentlest_bend)),
     "standard": ScalerKind("Standard", "Gives each feature a mean of 0 and a spread of 1. Long tails stay long.",
-                           _standard),
+                           Recipe(_standard)),
     "minmax": ScalerKind("Min-max", "Fits each feature between 0 and 1. One extreme value squeezes all the rest.",
-                         _range),
+                         Recipe(full_range)),
     "normalizer": ScalerKind("Unit rows (thesis)", "Scales each row to length 1. The feature with the largest "
-                             "numbers then rules.", _as_given, unit_rows=True),
-    "none": ScalerKind("None", "Leaves the values as they are. Suits columns that share one unit.", _as_given),
+                             "numbers then rules.", Recipe(_as_given, unit_rows=True)),
+    "none": ScalerKind("None", "Leaves the values as they are. Suits columns that share one unit.", Recipe(_as_given)),
 }
 # fmt: on
 

@@ -1,0 +1,1 @@
+"""Users' own tables: reading them, typing their columns, and putting numbers on one scale."""
