@@ -17,7 +17,7 @@ from egm_core.parameters import SEED
 from egm_core.progress import Progress, silent, within
 from egm_core.spreadsheets import write_table
 from egm_core.tables.choosing import choose_columns
-from egm_core.tables.reading import read_table
+from egm_core.tables.reading import UserTable, read_table
 from egm_core.tables.scaling import Scaler
 
 MOST_K = 20
@@ -42,7 +42,8 @@ def cluster_table(
     method, resamples = ALGORITHMS[algorithm], RESAMPLES.check(resamples)
     settings = method.settle(settings)
     progress(0, "Reading the table")
-    values = read_table(table, lines=True)
+    read = read_table(table)
+    values = read.frame
     if out is not None and Path(out).exists() and Path(out).samefile(table):
         raise UserError("The output would replace the table itself. Give it another name.")
     choice = choose_columns(values, columns, exclude)
@@ -57,7 +58,7 @@ def cluster_table(
     progress(0.9, "Scoring the clusters")
     summary, _ = assess(frame, points, found.labels, found.stability, fitted.unit_rows, seed, noun="row")
     if out is not None:
-        notes += _write(_as_written(table, values, Path(out)), found.labels, out)
+        notes += _write(_as_written(read, Path(out)), found.labels, out)
     return summary | {
         "rows": len(frame),
         "algorithm": algorithm,
@@ -66,13 +67,14 @@ def cluster_table(
         "left_out": left_out,
         "chosen": found.chosen,
         "fitted": found.fitted,
-        "notes": [*notes, *found.notes, *summary["notes"]],
+        "notes": [*read.notes, *notes, *found.notes, *summary["notes"]],
     }
 
 
-def _as_written(table: str | Path, values: pd.DataFrame, out: Path) -> pd.DataFrame:
+def _as_written(table: UserTable, out: Path) -> pd.DataFrame:
     """The table's own cells. Numbers stay numbers, in a CSV with the very digits that they came with."""
-    cells = read_table(table, lines=True, verbatim=True)
+    values = table.frame
+    cells = table.written.to_pandas().set_axis(values.index)
     for name in values.columns[~values.dtypes.map(pd.api.types.is_string_dtype)]:
         digits = cells[name].astype("str").str.strip()
         plain = out.suffix.lower() == ".csv" and _same_numbers(digits, values[name])

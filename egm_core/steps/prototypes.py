@@ -87,8 +87,9 @@ def find_table_prototypes(
     """
     settings, path = resolve(PARAMETERS, settings), Path(table)
     progress(0, "Reading the table")
-    rows = read_table(path)
-    typed = choose_columns(rows, columns, exclude, nominal, "row {} (from 0)")
+    read = read_table(path)
+    rows = read.frame.set_axis(read.rows)
+    typed = choose_columns(read.frame, columns, exclude, nominal)
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     summary = {

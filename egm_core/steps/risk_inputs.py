@@ -46,7 +46,7 @@ class Loaded:
 @contextmanager
 def reading(path: str | Path) -> Iterator[pd.DataFrame]:
     """A user's table by its line numbers. A complaint about it inside the block names the file."""
-    table = read_table(path, lines=True)
+    table = read_table(path).frame
     try:
         if table.empty:
             raise UserError("It has no rows.")

@@ -37,12 +37,11 @@ def choose_columns(
     columns: Sequence[str] = (),
     exclude: Sequence[str] = (),
     nominal: Sequence[str] | None = None,
-    place: str = "line {:,}",
 ) -> Choice:
     """Measurements are used, and the `columns` that are asked for whatever they look like.
 
     A method that can use categories gives `nominal`: the columns to take as such, beside those of words.
-    `place` is how a message writes a value of the table's index.
+    Messages take the table's index for line numbers.
     """
     asked, excluded, declared = (all_named(table, names) for names in (columns, exclude, nominal or ()))
     choice = Choice()
@@ -53,7 +52,7 @@ def choose_columns(
             continue
         found, numeric = type_of(column), holds_numbers(column) and name not in declared
         if name not in declared and (wanted or found.kind == "number") and len(stray := stray_cells(column)):
-            reason = f"numbers, but {place.format(stray.index[0])} has “{str(stray.iloc[0])[:40]}”"
+            reason = f"numbers, but line {stray.index[0]:,} has “{str(stray.iloc[0])[:40]}”"
             remedy = "Correct or empty that cell, or leave the column out."
             choice.left_out[name] = reason
             choice.refused.append(UserError(f"The column {name} holds {reason}.", remedy))

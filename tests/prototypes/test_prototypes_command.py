@@ -97,7 +97,7 @@ def test_a_stray_cell_among_numbers_is_named(find, mixtures, cell):
     table.loc[5, "pace"] = cell
     message = find(table, command=egm_error)
     assert "pace" in message
-    assert "row 5" in message
+    assert "line 7" in message
     assert rows(find(table, "--exclude", "pace")) >= {17, 143}
 
 

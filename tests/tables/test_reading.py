@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from egm_core.errors import UserError
+from egm_core.errors import Question, UserError
 from egm_core.tables.columns import as_numbers, as_times
 from egm_core.tables.reading import read_table
 from tests.logs.reading import write
@@ -22,24 +22,30 @@ def test_numbers_are_numbers_and_codes_stay_text(tmp_path):
         "answer": ["Never", None],
         "card": ["12", "13"],
     }
-    pd.testing.assert_frame_equal(table, pd.DataFrame(expected, index=[0, 2]))
-    assert list(read_table(path, lines=True).index) == [4, 6]
-    assert list(read_table(path, verbatim=True).loc[2]) == ["7", "NA", "2.000", "NA", "13"]
+    pd.testing.assert_frame_equal(table.frame, pd.DataFrame(expected, index=[4, 6]))
+    assert list(table.rows) == [0, 2]
+    assert list(table.written.to_pylist()[1].values()) == ["7", "NA", "2.000", "NA", "13"]
+    assert "start on line 4" in table.notes[0] and "line 7 (“Total”)" in table.notes[1]
 
 
 def test_a_table_with_no_header_keeps_its_first_row(tmp_path):
-    assert read_table(write(tmp_path, "1.5,2", "3,4")).to_dict("list") == {"Column 1": [1.5, 3], "Column 2": [2, 4]}
+    assert read_table(write(tmp_path, "1.5,2", "3,4")).frame.to_dict("list") == {
+        "Column 1": [1.5, 3],
+        "Column 2": [2, 4],
+    }
 
 
 @pytest.mark.parametrize("header", [",a,b", "id,2019,2020", "0,1,2"])
 def test_a_header_may_have_numbers_and_gaps(tmp_path, header):
-    assert read_table(write(tmp_path, header, "x,5,7", "y,6,9")).shape == (2, 3)
+    assert read_table(write(tmp_path, header, "x,5,7", "y,6,9")).frame.shape == (2, 3)
 
 
 def test_three_decimals_are_decimals_between_commas_and_a_doubt_between_semicolons(tmp_path):
-    assert read_table(write(tmp_path, "a,b", "1.234,5"))["a"][0] == 1.234
+    assert read_table(write(tmp_path, "a,b", "1.234,5")).frame["a"][2] == 1.234
     with pytest.raises(UserError, match="thousands separator"):
         read_table(write(tmp_path, "a;b", "1.234;5"))
+    for answer, value in (("point", 1.234), ("comma", 1234)):
+        assert read_table(write(tmp_path, "a;b", "1.234;5"), answers={"decimal": answer}).frame["a"][2] == value
 
 
 @pytest.mark.parametrize(
@@ -57,7 +63,8 @@ def test_a_table_is_never_read_in_part(tmp_path, lines, cause):
 
 @pytest.mark.parametrize("name", ["skillcraft/players.csv", "roulette/screens.csv", "clusters/hepta.csv"])
 def test_public_tables_read_as_pandas_reads_them(name):
-    pd.testing.assert_frame_equal(read_table(shared(name)), pd.read_csv(shared(name)), check_dtype=False)
+    frame = read_table(shared(name)).frame.reset_index(drop=True)
+    pd.testing.assert_frame_equal(frame, pd.read_csv(shared(name)), check_dtype=False)
 
 
 def test_columns_as_numbers_and_times():
@@ -65,3 +72,81 @@ def test_columns_as_numbers_and_times():
     times = as_times(pd.Series(["1/7/2019 10:20:00 PM", "2019-01-07 10:00", "12/30/2019", None]), "America/Halifax")
     expected = ["2019-01-08 02:20", "2019-01-07 14:00", "2019-12-30 04:00", None]
     pd.testing.assert_series_equal(times, pd.Series(pd.to_datetime(expected, utc=True)))
+
+
+PEOPLE = ["name,stake,minutes", "Ada,2,30", "Bo,3.5,45", "Cy,10,150"]
+
+
+@pytest.mark.parametrize("place", [1, 3, 4])
+@pytest.mark.parametrize("row", ["Sum,11,140", "Total,4,20", "Mean,9,100"])
+def test_a_record_named_like_a_total_is_kept(tmp_path, row, place):
+    table = read_table(write(tmp_path, *PEOPLE[:place], row, *PEOPLE[place:]))
+    assert len(table.frame) == 4
+    assert table.notes == [f"Kept, though named like a total: line {place + 1} (“{row.split(',')[0]}”)."]
+
+
+@pytest.mark.parametrize(
+    "lines", [["name,stake", "Ada,2", "Printed,4"], [*PEOPLE[:2], ",4,20"], [*PEOPLE[:2], "name,4,20"]]
+)
+def test_a_last_row_like_the_others_is_kept(tmp_path, lines):
+    table = read_table(write(tmp_path, *lines))
+    assert (table.frame["stake"].tolist(), table.notes) == ([2, 4], [])
+
+
+@pytest.mark.parametrize(
+    "row", ["Sum,15.5,225", "Total:,15.50,", ",15.5,225", "Average,5.17,75", "Total,,", "Printed by Jo,,", PEOPLE[0]]
+)
+def test_a_row_that_is_no_record_is_left_out_and_reported(tmp_path, row):
+    table = read_table(write(tmp_path, *PEOPLE, row))
+    assert table.frame["stake"].tolist() == [2, 3.5, 10]
+    assert len(table.notes) == 1 and table.notes[0].startswith("Left out as totals or notes: line 5")
+
+
+def test_subtotals_add_up_their_own_rows(tmp_path):
+    rows = ["North total,15.5,225", "Di,1,5", "Ed,2,6", "South total,3,11", "Grand total,18.5,236"]
+    table = read_table(write(tmp_path, *PEOPLE, *rows))
+    assert table.frame["name"].tolist() == ["Ada", "Bo", "Cy", "Di", "Ed"]
+    assert list(table.rows) == [0, 1, 2, 3, 4]
+
+
+def test_a_total_that_does_not_add_up_is_asked_about(tmp_path):
+    path = write(tmp_path, *PEOPLE, "Total,900,8000")
+    with pytest.raises(Question, match="Line 5, “Total”"):
+        read_table(path)
+    assert [len(read_table(path, answers={"totals": answer}).frame) for answer in ("drop", "keep")] == [3, 4]
+
+
+def workbook(tmp_path, **sheets):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        for title, columns in sheets.items():
+            pd.DataFrame(columns).to_excel(book, sheet_name=title, index=False)
+    return tmp_path / "book.xlsx"
+
+
+def test_the_first_sheet_with_a_table_is_read_and_named(tmp_path):
+    small, large = {"a": [5, 7], "b": [3, 4]}, {"x": range(9), "y": 2}
+    path = workbook(tmp_path, About={"Notes": ["By Jo"]}, Players=small, Machines=large)
+    table = read_table(path)
+    assert table.frame.to_dict("list") == small
+    assert table.notes == ["Of the sheets of book.xlsx, read Players and not About, Machines."]
+    assert len(read_table(path, answers={"sheet": "machines"}).frame) == 9
+    with pytest.raises(UserError, match="Its sheets are: About, Players, Machines"):
+        read_table(path, answers={"sheet": "Venues"})
+
+
+def test_sheets_with_the_same_columns_are_asked_about(tmp_path):
+    path = workbook(tmp_path, May={"a": [5, 7], "b": [3, 4]}, June={"a": [8], "b": [9]})
+    with pytest.raises(Question) as asked:
+        read_table(path)
+    read = {choice: read_table(path, answers={"sheet": choice}).frame for choice in asked.value.choices}
+    assert {choice: frame["a"].tolist() for choice, frame in read.items()} == {
+        "May": [5, 7],
+        "June": [8],
+        "all": [5, 7, 8],
+    }
+    assert read["all"].index.is_unique
+
+
+def test_a_word_in_most_rows_is_a_category(tmp_path):
+    table = read_table(write(tmp_path, "scope (all),stake", "Total,1", "Total,2", "Total,3", "Part,1"))
+    assert (len(table.frame), table.notes) == (4, [])

@@ -70,9 +70,9 @@ def _table_arguments(workspace: Workspace) -> dict[str, Any] | None:
 @st.cache_data(max_entries=4, show_spinner="Reading the table")
 def _columns(path: Path) -> tuple[list[str], list[str], Choice]:
     """Every column, those that could be used as numbers, and the choice that the command would make."""
-    table = read_table(path)
+    table = read_table(path).frame
     return (
         list(table.columns),
         [name for name in table.columns if holds_numbers(table[name])],
-        choose_columns(table, nominal=(), place="row {} (from 0)"),
+        choose_columns(table, nominal=()),
     )

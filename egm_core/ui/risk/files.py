@@ -30,7 +30,7 @@ def upload(workspace: Workspace, label: str, key: str, help: str) -> Path | None
 
 @st.cache_data(max_entries=4, show_spinner="Reading the file")
 def header(path: str | Path) -> pd.DataFrame:
-    return read_table(path).head(0)
+    return read_table(path).frame.head(0)
 
 
 def reading_inputs(path: Path, fields: Mapping[str, Iterable[str]], key: str) -> dict[str, Any]:
