@@ -30,12 +30,12 @@ Verdict = Literal["empty", "no record", "record", "record named like a total"]
 def doubtful_rows(written: pa.Table) -> dict[int, Row]:
     """The rows of text that may be no record, by their place."""
     first, second = (written.column(place).combine_chunks() for place in (0, min(1, written.num_columns - 1)))
-    blank, marked = matching(first, _EMPTY), matching(first, _TOTAL) | matching(second, _TOTAL)
-    marked &= 2 * marked.sum() <= len(marked)  # or else the word is a category
+    blank, labelled = matching(first, _EMPTY), matching(first, _TOTAL) | matching(second, _TOTAL)
+    marked = labelled & (labelled.mean() < 2 / 3)  # in more rows than that, the word is a category
     marked |= matching(first, rf"^```|^[-= ]{{3,}}$|^{re.escape(written.column_names[0])}$")
     empty = np.all([matching(column.combine_chunks(), _EMPTY) for column in written.filter(blank).columns], axis=0)
     marked[np.flatnonzero(blank)[empty]] = True
-    last = np.flatnonzero(~marked)[-3:]
+    last = np.flatnonzero(~marked & ~labelled)[-3:]
     for place, row in zip(last, written.take(last).to_pylist(), strict=True):
         marked[place] = is_furniture(list(row.values()), list(row)) or (blank[place] and place == last[-1])
     return dict(zip(np.flatnonzero(marked).tolist(), written.filter(marked).to_pylist(), strict=True))
