@@ -7,14 +7,13 @@ from typing import Any
 from benchmarks.measure import Measured, timed
 from egm_core.early import findings
 from egm_core.early.models import SCOPES, THESIS_COUNT, label
-from egm_core.steps.classifiers import load_details
+from egm_core.results.classifiers import Classifiers, load_details
 from egm_core.steps.clustering import cluster
 from egm_core.steps.ingest import ingest
 from egm_core.steps.sessions import sessionize
 from egm_core.steps.simulate import simulate
 from egm_core.steps.train import train
 from egm_core.store import kinds
-from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 MACHINES, DAYS = 1_000, 42
@@ -31,7 +30,7 @@ def clustered_floor(folder: Path, machines: float, days: int) -> Workspace:
     return workspace
 
 
-def train_with(workspace: Workspace, options: dict[str, Any]) -> AnyResult:
+def train_with(workspace: Workspace, options: dict[str, Any]) -> Classifiers:
     return train(workspace, **options)
 
 

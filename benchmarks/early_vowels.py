@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from egm_core.early import forward, network
+from egm_core.early import network
+from egm_core.early.series import logits
 
 STEPS, CHANNELS, SPEAKERS = 29, 12, 9
 NOISE = 0.5  # in standard deviations: 270 utterances are too few to train on as they are
@@ -44,10 +45,18 @@ def accuracy(folder: Path, seed: int) -> float:
 
     validation = [batch(np.flatnonzero(held_out))]
     weights, _ = network.train(
-        batches(), validation, games=1, classes=SPEAKERS, rounds=4, batches_per_round=100, seed=seed, dropout=0.3
+        batches(),
+        validation,
+        games=1,
+        classes=SPEAKERS,
+        rounds=4,
+        batches_per_round=100,
+        seed=seed,
+        dropout=0.3,
+        shortcut=True,
     )
     tests, ends, truth = read(folder / "test.ts")
-    scores = forward.logits(weights, (tests - mean) / spread, np.zeros(tests.shape[:2], int), ends[:, None] - 1)
+    scores = logits(weights, (tests - mean) / spread, np.zeros(tests.shape[:2], int), ends[:, None] - 1)
     return float(np.mean(scores[:, 0].argmax(1) == truth))
 
 

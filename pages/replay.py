@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from egm_core.early.models import MODELS
 from egm_core.store import kinds
 from egm_core.ui.early import player
 from egm_core.ui.early.run import pick_rule, pick_run
@@ -18,13 +17,13 @@ with page("replay", "What does the model see as a session unfolds?") as workspac
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         scorer = player.scorer_of(run, run.pick_model(run.summary["stored"]))
-        session, about = player.pick_session(workspace, run, scorer.checks[-1])
+        session, about = player.pick_session(run, scorer.checks[-1])
     with st.expander("When to answer"), st.container(horizontal=True, gap="large"):
         rule = pick_rule(scorer.rule)
     st.caption(plain(about))
 
     player.play(workspace, run, scorer, session, rule)
-    moving = "after every transaction" if MODELS[scorer.model].network else "at each check"
+    moving = "after every transaction" if scorer.network else "at each check"
     st.caption(
         f"Checks come at {', '.join(map(str, scorer.checks))} transactions, and the replay stops at the last. The "
         f"probabilities move {moving}. The dashed line is the confidence that an answer needs."

@@ -1,4 +1,4 @@
-"""Charts that compare classifiers. A `score` frame has `model` (a label), `transactions`, `f1`, `low` and `high`."""
+"""Charts of classifiers. A `scores` frame has `model` (a label), `transactions`, `f1`, `low` and `high`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,9 +8,13 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from egm_core.charts.style import BLUE, GREY, ORANGE, colour, finish, text
-from egm_core.early.models import BASELINE, EQUAL, MODELS, NETWORKS, label
+from egm_core.early.models import BASELINE, EQUAL, MODELS, label
+from egm_core.early.summary import Class
 
-_COLOURS = {label(name): colour(n) for n, name in enumerate([*MODELS, *(name + EQUAL for name in NETWORKS)])}
+_NAMES = [*MODELS, *(name + EQUAL for name, model in MODELS.items() if model.network)]
+_COLOURS = {label(name): colour(number) for number, name in enumerate(_NAMES)}
+_DASHED = {"color": GREY, "dash": "dash", "width": 1}
+_SHARE = {"range": [0, 1.02], "tickformat": ".0%"}
 _TRANSACTIONS = "Transactions seen"
 
 
@@ -26,7 +30,7 @@ def f1_lines(scores: pd.DataFrame, enough: int | None) -> go.Figure:
             marker={"symbol": position, "size": 8}, **_with_intervals(model, rows),
         )  # fmt: skip
     if enough is not None:
-        figure.add_vline(enough, line={"color": GREY, "dash": "dash", "width": 1}, annotation_text="More add little")
+        figure.add_vline(enough, line=_DASHED, annotation_text="More add little")
     return finish(figure, _TRANSACTIONS, "Macro F1", 420, xaxis_tickvals=counts, yaxis_rangemode="tozero")
 
 
@@ -105,3 +109,26 @@ def trade_off_figure(fixed: pd.DataFrame, rules: pd.DataFrame, chosen: pd.Series
         marker={"color": ORANGE, "size": 14, "symbol": "diamond"}, hovertemplate=measures,
     )  # fmt: skip
     return finish(figure, "Transactions used, on average", "Accuracy", 400, yaxis_tickformat=".0%")
+
+
+def probability_bars(now: pd.Series, personae: Sequence[Class], confidence: float) -> go.Figure:
+    bars = go.Bar(
+        x=now, y=[text(persona["name"]) for persona in personae], orientation="h", hoverinfo="skip",
+        marker_color=[persona["colour"] for persona in personae], texttemplate="%{x:.0%}",
+    )  # fmt: skip
+    figure = go.Figure(bars).add_vline(confidence, line=_DASHED)
+    return finish(figure, "Probability", None, 340, xaxis=_SHARE, yaxis={"autorange": "reversed", "type": "category"})
+
+
+def probability_paths(so_far: pd.DataFrame, personae: Sequence[Class], confidence: float, last: int) -> go.Figure:
+    """`so_far` is indexed by the count of transactions, which will run to `last`."""
+    figure = go.Figure()
+    for number, persona in enumerate(personae):
+        figure.add_scatter(
+            x=so_far.index, y=so_far[number], name=text(persona["name"]), mode="lines+markers", showlegend=True,
+            line_color=persona["colour"], marker_size=4, hovertemplate="%{y:.0%}",
+        )  # fmt: skip
+    figure.add_hline(confidence, line=_DASHED)
+    return finish(
+        figure, _TRANSACTIONS, "Probability", 320, xaxis_range=[0, last + 1], yaxis=_SHARE, hovermode="x unified"
+    )

@@ -33,6 +33,7 @@ SIMULATED = "The model or this log is of simulated play."
 @click.option("--classifiers", type=int, metavar="ID", help="The training run to use. Default: the latest.")
 @console.parameter_options([CONFIDENCE, STEADY])
 @ingest_options
+@console.answer_option
 @console.scheduler_option
 @common_options
 def classify(
@@ -44,6 +45,7 @@ def classify(
     if follow:
         if len(files) > 1 or scheduler:
             raise UserError("--follow reads one file or standard input, on this computer.")
+        options.pop("answers")
         _follow(files[0] if files else STANDARD_INPUT, out, endings=endings, **options)
     elif endings or not files or STANDARD_INPUT in files:
         raise UserError("Name a log file, or add --follow, which standard input and --endings need.")

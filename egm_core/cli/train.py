@@ -8,14 +8,15 @@ from egm_core.cli import console
 from egm_core.cli.main import common_options
 from egm_core.early import findings
 from egm_core.early.models import MODELS, SETTINGS, label
+from egm_core.early.summary import Figures
+from egm_core.results.classifiers import Classifiers
 from egm_core.steps import train as training
-from egm_core.store.records import AnyResult
 
 
 @click.command()
 @click.option(
     "--model", "models", type=click.Choice(list(MODELS)), multiple=True,
-    help="A model to train; repeatable. Default: the four classic ones.",
+    help="A model to train; repeatable. Default: the classic ones.",
 )  # fmt: skip
 @click.option(
     "--transactions", type=int, multiple=True, metavar="N",
@@ -30,18 +31,18 @@ def train(**options: Any) -> None:
     console.finish(data, *lines)
 
 
-def report(result: AnyResult) -> tuple[dict[str, Any], list[str]]:
+def report(result: Classifiers) -> tuple[dict[str, Any], list[str]]:
     """A training run for `--json`, and as lines."""
     summary = result.summary
-    data = {"id": result.id} | summary
+    data = {"id": result.id, **summary, "simulated": result.simulated}
     if summary["reason"]:
         return data, [f"No classifier could be trained. {summary['reason']}"]
     lines = [
-        f"Macro F1 with 95% intervals{', on simulated data' if summary['simulated'] else ''}:",
+        f"Macro F1 with 95% intervals{', on simulated data' if result.simulated else ''}:",
         f"{'Model':<22}{'Transactions':>12}  {'All sessions':<20}Still in play",
     ]
     for row in sorted(summary["results"] + summary["baseline"], key=lambda row: row["transactions"]):
-        overall, playing = (findings.score(row[f"macro_f1{s}"], row[f"interval{s}"]) for s in ("", "_in_play"))
+        overall, playing = (findings.score(*Figures.of(row, scope)[:2]) for scope in ("all", "in_play"))
         lines.append(f"{label(row['model']):<22}{row['transactions']:>12}  {overall:<20}{playing}")
     return data, [
         *lines,

@@ -2,29 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
 
 import numpy as np
 
 from egm_core.early import deciding, reliance
-from egm_core.early.calibration import calibration_error
 from egm_core.early.dataset import FEWEST_SCORED, Dataset
-from egm_core.early.evaluation import Examiner, enough_transactions
+from egm_core.early.evaluation import Examiner, enough_transactions, row_of
 from egm_core.early.fitting import TREES, TREES_BESIDE_A_NETWORK, Fit, fit_classic
-from egm_core.early.models import BASELINE, CLASSIC, EQUAL, NETWORKS, SUFFIXES, label, reference_count
-from egm_core.early.scorer import Recogniser
+from egm_core.early.models import BASELINE, EQUAL, RIVAL, SCOPES, label, model_of, reference_count
+from egm_core.early.scorer import SERIES_KEY, Recogniser
 from egm_core.early.split import MORE_TRAINING, TEST, TRAINING, VALIDATION
+from egm_core.early.summary import Curves, Deciding, Details, Summary
 from egm_core.progress import Progress, within
 
 CLASSIC_CHECKS = (5, 10, 15, 20, 30, 40, 60, 80)
 NETWORK_CHECK_EVERY = 5
 UNTUNED_RULE = deciding.DecisionRule(0.8, 2)  # where too few validation sessions reach a check
-_EFFORT = {"knn": 2, "tree": 1, "forest": 8, "perceptron": 1}  # for the progress bar; a network is 30
 
 
 def checks_of(model: str, counts: Sequence[int]) -> list[int]:
     """When a session in play is looked at. A classic model needs a fit for each, so it has fewer."""
-    usual = CLASSIC_CHECKS if model in CLASSIC else range(NETWORK_CHECK_EVERY, max(counts), NETWORK_CHECK_EVERY)
+    usual = range(NETWORK_CHECK_EVERY, max(counts), NETWORK_CHECK_EVERY) if model_of(model).network else CLASSIC_CHECKS
     return sorted({*counts, *(check for check in usual if check < max(counts))})
 
 
@@ -37,17 +35,17 @@ class Comparison:
     losses: dict[str, list[dict[str, float]]] = field(default_factory=dict)
 
     def train(self, models: Sequence[str], epochs: float | None, progress: Progress) -> None:
-        networks = [model for model in models if model in NETWORKS]
-        unequal = "forest" in models and len(self.data.labels[MORE_TRAINING]) > 0
+        networks = [model for model in models if model_of(model).network]
+        unequal = RIVAL in models and len(self.data.labels[MORE_TRAINING]) > 0
         names = [*models, *(model + EQUAL for model in networks if unequal)]
-        edges = np.cumsum([0, *(_EFFORT.get(name, 30) for name in names), 4])
+        edges = np.cumsum([0, *(model_of(name).effort for name in names), 4])
         for position, name in enumerate(names):
             part = within(progress, *(edges[position : position + 2] / edges[-1]))
-            if name in CLASSIC:
+            if not model_of(name).network:
                 self._train_classic(name, TREES_BESIDE_A_NETWORK if networks else TREES, part)
             else:
                 self._train_network(name, epochs, part)
-        if self.recommended in CLASSIC:
+        if not model_of(self.recommended).network:
             progress(edges[-2] / edges[-1], "Preparing the recommended model for live scoring")
             self._fill_checks(self.recommended)
 
@@ -59,47 +57,31 @@ class Comparison:
             names, key=lambda name: np.mean([self.fits[name][count].adjustment.validation_f1 for count in self.counts])
         )
 
-    def report(self, recipe: str) -> tuple[dict[str, Any], dict[str, Any], list[Recogniser]]:
-        """The summary, the larger details, and the models worth storing: the recommended one and the networks."""
+    def report(self, summary: Summary) -> tuple[Details, list[Recogniser]]:
+        """Fill in the summary. Returns the details, and the models worth storing: the recommended one and networks."""
         examiner, reference = Examiner(self.data, self.seed), reference_count(self.counts)
-        results, baseline = [], []
-        details: dict[str, Any] = {"confusion": {}, "reliance": {}, "losses": self.losses, "deciding": {}}
+        details = Details(confusion={name: {} for name in self.fits}, reliance={}, losses=self.losses, deciding={})
         for count in self.counts:
-            figures, _ = examiner.figures(examiner.majority(count), count)
-            baseline.append({"model": BASELINE, "transactions": count} | figures)
+            summary["baseline"].append(row_of(BASELINE, count, examiner.figures(examiner.majority(count), count)[0]))
         for name, fits in self.fits.items():
-            details["confusion"][name] = {}
             for count in self.counts:
                 fit = fits[count]
-                figures, details["confusion"][name][count] = examiner.figures(
-                    dict.fromkeys(SUFFIXES, fit.answers[TEST]), count
-                )
-                results.append(
-                    {"model": name, "transactions": count, **figures, **asdict(fit.cost), "settings": fit.settings}
-                )
-            if name in CLASSIC:
-                details["reliance"][name] = reliance.explain(self.data, name, reference, fits[reference])
-            elif name in NETWORKS:
-                effects = reliance.series_effects(self.data, name, reference, fits[reference], self.seed)
-                details["reliance"][name] = {"series": effects}
-        scorers = []
-        for name in dict.fromkeys([self.recommended, *(name for name in self.fits if name in NETWORKS)]):
-            rule, details["deciding"][name] = self._deciding(name, reference)
-            scorers.append(self._scorer(name, rule, recipe))
-        summary = {
-            "results": results,
-            "baseline": baseline,
-            "recommended": self.recommended,
-            "stored": [scorer.model for scorer in scorers],
-            "enough": enough_transactions(self.data, self.fits[self.recommended], self.counts),
-            "against_forest": [
-                {"model": name, "transactions": reference}
-                | examiner.lead(fits[reference], self.fits["forest"][reference], reference)
-                for name, fits in self.fits.items()
-                if name not in CLASSIC and "forest" in self.fits
-            ],
-        }
-        return summary, details, scorers
+                answers = dict.fromkeys(SCOPES, fit.answers[TEST])
+                figures, details["confusion"][name][str(count)] = examiner.figures(answers, count)
+                summary["results"].append(row_of(name, count, figures, **asdict(fit.cost), settings=fit.settings))
+            if not name.endswith(EQUAL):
+                details["reliance"][name] = reliance.explain(self.data, name, reference, fits[reference], self.seed)
+        networks = [name for name in self.fits if model_of(name).network]
+        stored = [name for name in dict.fromkeys([self.recommended, *networks]) if not name.endswith(EQUAL)]
+        details["deciding"] = {name: self._deciding(name, reference) for name in stored}
+        summary["recommended"], summary["stored"] = self.recommended, stored
+        summary["enough"] = enough_transactions(self.data, self.fits[self.recommended], self.counts)
+        summary["against_forest"] = [
+            examiner.lead(name, self.fits[name][reference], self.fits[RIVAL][reference], reference)
+            for name in networks
+            if RIVAL in self.fits
+        ]
+        return details, [self._scorer(name, details["deciding"][name], summary["recipe"]) for name in stored]
 
     def _train_classic(self, model: str, trees: int, progress: Progress) -> None:
         self.fits[model] = {}
@@ -109,7 +91,7 @@ class Comparison:
 
     def _train_network(self, name: str, epochs: float | None, progress: Progress) -> None:
         progress(0, "Starting TensorFlow")
-        from egm_core.early.network_fitting import fit_network
+        from egm_core.early.network import fit_network
 
         parts = [TRAINING] if name.endswith(EQUAL) else [TRAINING, MORE_TRAINING]
         self.fits[name], self.losses[name] = fit_network(
@@ -122,31 +104,28 @@ class Comparison:
             tuned = fits[next(count for count in self.counts if count > check)].settings
             fits[check] = fit_classic(self.data, model, check, self.seed, settings=tuned)
 
-    def _deciding(self, name: str, reference: int) -> tuple[deciding.DecisionRule, dict[str, Any]]:
+    def _deciding(self, name: str, reference: int) -> Deciding:
         checks = checks_of(name, self.counts)
 
-        def curves(part: int, longer_than: int) -> dict[str, Any] | None:
+        def curves(part: int, longer_than: int) -> Curves | None:
             among = self.data.in_play(part, longer_than)
             if among.sum() < FEWEST_SCORED:
                 return None
             paths = np.stack([self.fits[name][check].probabilities[part][among] for check in checks], axis=1)
-            labels = self.data.labels[part][among]
-            lengths = self.data.lengths(part)[among]
-            reached = lengths[:, None] >= checks
-            error = calibration_error(paths[reached], np.repeat(labels, reached.sum(1)))
-            found = deciding.trade_off(paths, checks, lengths, labels)
-            return {**found, "sessions": len(labels), "calibration_error": error}
+            return deciding.trade_off(paths, checks, self.data.lengths(part)[among], self.data.labels[part][among])
 
         validation = curves(VALIDATION, checks[0] - 1)
         rule = deciding.choose(validation, reference) if validation else UNTUNED_RULE
-        return rule, {"rule": asdict(rule), "all": curves(TEST, checks[0] - 1), "in_play": curves(TEST, reference)}
+        return Deciding(rule=asdict(rule), all=curves(TEST, checks[0] - 1), in_play=curves(TEST, reference))
 
-    def _scorer(self, name: str, rule: deciding.DecisionRule, recipe: str) -> Recogniser:
-        checks, fits = checks_of(name, self.counts), self.fits[name]
-        if name in CLASSIC:
+    def _scorer(self, name: str, found: Deciding, recipe: str) -> Recogniser:
+        model, checks, fits = model_of(name), checks_of(name, self.counts), self.fits[name]
+        if model.network:
+            arrays, columns = dict(fits[checks[0]].arrays), {SERIES_KEY: list(model.series)}
+        else:
             arrays = {f"{check}/{key}": values for check in checks for key, values in fits[check].arrays.items()}
             columns = {str(check): self.data.columns[check] for check in checks}
-        else:
-            arrays, columns = dict(fits[checks[0]].arrays), {}
         arrays["calibration"] = np.array([fits[check].adjustment.calibration for check in checks])
-        return Recogniser(name, self.data.layout, checks, rule, recipe, columns, arrays)
+        return Recogniser(
+            name, self.data.layout, checks, deciding.DecisionRule(**found["rule"]), recipe, columns, arrays
+        )

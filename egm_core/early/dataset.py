@@ -1,6 +1,6 @@
 """Models' inputs on disk, so that memory does not grow with the number of sessions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,37 +23,42 @@ class Piece:
     tables: dict[tuple[int, int], pd.DataFrame]  # by part and count
 
 
-def make_piece(part_of: np.ndarray, steps: int, counts: Sequence[int], layout: Layout, rows: pd.DataFrame) -> Piece:
+def make_piece(part_of: pd.Series, steps: int, counts: Sequence[int], layout: Layout, rows: pd.DataFrame) -> Piece:
     """`part_of` is indexed by session id. Only the `counts` get tables for classic models."""
     records = pad(rows, steps, layout.games)
-    tabled = rows[part_of[rows["session_id"]] != MORE_TRAINING]
+    parts = part_of.loc[records["session_id"]].to_numpy()
+    tabled = rows[rows["session_id"].isin(records["session_id"][parts != MORE_TRAINING])]
     tables: dict[tuple[int, int], pd.DataFrame] = {}
     for count in counts if len(tabled) else ():
         table = feature_table(tabled, count, layout)
-        tables |= {(part, count): table[part_of[table.index] == part] for part in (TRAINING, VALIDATION, TEST)}
-    return Piece({part: records[part_of[records["session_id"]] == part] for part in PARTS}, tables)
+        tables |= {(part, count): table[parts[parts != MORE_TRAINING] == part] for part in (TRAINING, VALIDATION, TEST)}
+    return Piece({part: records[parts == part] for part in PARTS}, tables)
 
 
 class Dataset:
-    """The sessions of each part, in order of id, with their inputs in files under `folder`.
+    """The sessions of each part, in the order of the `pieces`, with their inputs in files under `folder`.
 
-    `sessions` has `session_id`, `part`, `label` (from 0), `transactions`, `machine_id` and `player_id`.
+    `sessions` has `session_id`, `label` (from 0), `transactions`, `machine_id` and `player_id`.
     """
 
-    def __init__(self, folder: Path, sessions: pd.DataFrame, classes: int, steps: int, layout: Layout) -> None:
+    def __init__(
+        self, folder: Path, sessions: pd.DataFrame, classes: int, steps: int, layout: Layout, pieces: Iterable[Piece]
+    ) -> None:
         self.folder, self.classes, self.steps, self.layout = folder, classes, steps, layout
-        self.sessions = {part: sessions[sessions["part"] == part] for part in PARTS}
-        self.labels = {part: frame["label"].to_numpy() for part, frame in self.sessions.items()}
         self.columns: dict[int, list[str]] = {}
-
-    def add(self, piece: Piece) -> None:
-        for part, records in piece.records.items():
-            with (self.folder / f"records-{part}").open("ab") as file:
-                file.write(records.tobytes())
-        for (part, count), table in piece.tables.items():
-            self.columns[count] = list(table.columns)
-            with (self.folder / f"table-{part}-{count}").open("ab") as file:
-                file.write(table.to_numpy().tobytes())
+        ids: dict[int, list[int]] = {part: [] for part in PARTS}
+        for piece in pieces:
+            for part, records in piece.records.items():
+                ids[part] += records["session_id"].tolist()
+                with (folder / f"records-{part}").open("ab") as file:
+                    file.write(records.tobytes())
+            for (part, count), table in piece.tables.items():
+                self.columns[count] = list(table.columns)
+                with (folder / f"table-{part}-{count}").open("ab") as file:
+                    file.write(table.to_numpy().tobytes())
+        by_id = sessions.set_index("session_id")
+        self.sessions = {part: by_id.loc[ids[part]].reset_index() for part in PARTS}
+        self.labels = {part: frame["label"].to_numpy() for part, frame in self.sessions.items()}
 
     def table(self, part: int, count: int) -> np.ndarray:
         return np.fromfile(self.folder / f"table-{part}-{count}", np.float32).reshape(-1, len(self.columns[count]))

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from egm_core.early.calibration import calibration_error
 from egm_core.early.models import STEADY
+from egm_core.early.summary import Curves
 
 NOT_YET = -1
 CONFIDENCES = tuple(round(0.3 + 0.01 * step, 2) for step in range(70))
@@ -36,9 +37,7 @@ class DecisionRule:
         return standing
 
 
-def trade_off(
-    paths: np.ndarray, checks: Sequence[int], lengths: np.ndarray, labels: np.ndarray
-) -> dict[str, list[dict[str, Any]]]:
+def trade_off(paths: np.ndarray, checks: Sequence[int], lengths: np.ndarray, labels: np.ndarray) -> Curves:
     """Accuracy against transactions used, for each fixed count and each rule, on sessions that reach a check.
 
     A rule is held to its first answer. A session that gets none is scored by its likeliest persona at its
@@ -76,10 +75,11 @@ def trade_off(
                     "accuracy_when_decided": correct[decided].mean() if decided.any() else None,
                 }
             )
-    return {"fixed": fixed, "rules": rules}
+    error = calibration_error(paths[reached], np.repeat(labels, reached.sum(1)))
+    return Curves(fixed=fixed, rules=rules, sessions=len(labels), calibration_error=error)
 
 
-def choose(curves: dict[str, list[dict[str, Any]]], count: int) -> DecisionRule:
+def choose(curves: Curves, count: int) -> DecisionRule:
     """The most accurate rule that saves a quarter of the fixed count's transactions, if it is as accurate.
 
     Otherwise the quickest that is as accurate, and failing that the most accurate.

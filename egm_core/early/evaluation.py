@@ -1,7 +1,7 @@
 """The figures of a comparison. One that cannot be computed is None, with its reason beside it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,24 +12,12 @@ from egm_core.early.fitting import Fit
 from egm_core.early.metrics import Resampler, confusion, macro_f1
 from egm_core.early.models import SUFFIXES
 from egm_core.early.split import TEST, TRAINING, VALIDATION
+from egm_core.early.summary import Enough, Figures, Lead, Row
 
 
-def no_figures(reason: str) -> dict[str, Any]:
-    """The keys of `Examiner.figures`, for a model that could not be trained."""
-    return {key: value for suffix in SUFFIXES.values() for key, value in _figures(suffix, None, reason).items()}
-
-
-def _figures(
-    suffix: str, sessions: int | None, reason: str | None, matrix: np.ndarray | None = None, margin: float = np.nan
-) -> dict[str, Any]:
-    f1 = None if matrix is None else macro_f1(matrix)
-    return {
-        f"macro_f1{suffix}": f1,
-        f"interval{suffix}": None if f1 is None or np.isnan(margin) else [max(f1 - margin, 0), min(f1 + margin, 1)],
-        f"accuracy{suffix}": None if matrix is None else np.trace(matrix) / matrix.sum(),
-        f"test_sessions{suffix}": sessions,
-        f"reason{suffix}": reason,
-    }
+def row_of(model: str, count: int, figures: Mapping[str, Figures], **more: Any) -> Row:
+    keyed = {key: value for scope, found in figures.items() for key, value in found.keyed(scope).items()}
+    return cast(Row, {"model": model, "transactions": count, **keyed, **more})
 
 
 class Examiner:
@@ -51,19 +39,20 @@ class Examiner:
             return f"The test sessions{which} all have one persona, so there is nothing to tell apart."
         return None
 
-    def figures(self, answers: Mapping[str, np.ndarray], count: int) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    def figures(self, answers: Mapping[str, np.ndarray], count: int) -> tuple[dict[str, Figures], dict[str, list]]:
         """The figures for these answers by scope, and the confusion matrix of each scope that has any."""
-        figures: dict[str, Any] = {}
-        matrices = {}
-        for scope, suffix in SUFFIXES.items():
+        figures, matrices = {}, {}
+        for scope in SUFFIXES:
             among, reason = self.among(scope, count), self.why_not(scope, count)
-            margin = np.nan
+            f1 = interval = accuracy = None
             if reason is None:
-                matrices[scope], resampled = self._scored(answers[scope], among)
-                margin = self.resampler.margin(resampled, among)
-                if np.isnan(margin):
+                matrix, resampled = self._scored(answers[scope], among)
+                f1, accuracy, matrices[scope] = macro_f1(matrix), np.trace(matrix) / matrix.sum(), matrix.tolist()
+                if np.isnan(margin := self.resampler.margin(resampled, among)):
                     reason = "These test sessions come from one machine or player, which gives no interval."
-            figures |= _figures(suffix, int(among.sum()), reason, matrices.get(scope), margin)
+                else:
+                    interval = [max(f1 - margin, 0), min(f1 + margin, 1)]
+            figures[scope] = Figures(f1, interval, accuracy, int(among.sum()), reason)
         return figures, matrices
 
     def majority(self, count: int) -> dict[str, np.ndarray]:
@@ -72,21 +61,22 @@ class Examiner:
         chosen = {"all": labels, "in_play": labels[playing] if playing.any() else labels}
         return {scope: np.full(len(self.truth), np.bincount(values).argmax()) for scope, values in chosen.items()}
 
-    def lead(self, first: Fit, second: Fit, count: int) -> dict[str, Any]:
+    def lead(self, model: str, first: Fit, second: Fit, count: int) -> Lead:
         """By how much macro F1 the first beats the second on sessions still in play."""
         if reason := self.why_not("in_play", count):
-            return {"lead": None, "interval": None, "reason": reason}
+            return Lead(model=model, transactions=count, lead=None, interval=None, reason=reason)
         among = self.among("in_play", count)
         (ours, our_draws), (theirs, their_draws) = (self._scored(fit.answers[TEST], among) for fit in (first, second))
         lead, margin = macro_f1(ours) - macro_f1(theirs), self.resampler.margin(our_draws - their_draws, among)
-        return {"lead": lead, "interval": None if np.isnan(margin) else [lead - margin, lead + margin], "reason": None}
+        interval = None if np.isnan(margin) else [lead - margin, lead + margin]
+        return Lead(model=model, transactions=count, lead=lead, interval=interval, reason=None)
 
     def _scored(self, answers: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         matrix = confusion(self.truth[among], answers[among], self.data.classes)
         return matrix, self.resampler.macro_f1(self.truth, answers, self.data.classes, among)
 
 
-def enough_transactions(data: Dataset, fits: Mapping[int, Fit], counts: Sequence[int]) -> dict[str, Any]:
+def enough_transactions(data: Dataset, fits: Mapping[int, Fit], counts: Sequence[int]) -> Enough:
     """The smallest count that no larger one beats by more than LITTLE.
 
     All counts are scored on the same validation sessions, those that outlast the largest: otherwise the

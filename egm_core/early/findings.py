@@ -1,9 +1,8 @@
 """A training run's summary in plain sentences, for the page and the command alike."""
 
-from typing import Any
-
 from egm_core import wording
-from egm_core.early.models import label, reference_count
+from egm_core.early.models import RIVAL, SCOPES, label, reference_count
+from egm_core.early.summary import Figures, Summary
 
 LITTLE = 0.02  # of macro F1: a gain that is not worth waiting for
 
@@ -15,14 +14,14 @@ def score(value: float | None, interval: list[float] | None = None, places: int 
     return f"{value:.{places}f}" + (f" ({interval[0]:.{places}f}–{interval[1]:.{places}f})" if interval else "")
 
 
-def recommendation(summary: dict[str, Any]) -> str:
-    best = label(summary["recommended"])
+def recommendation(summary: Summary) -> str:
+    best = label(summary["recommended"] or "")
     if len({row["model"] for row in summary["results"]}) == 1:
         return f"{best} is the only model of this run, and is the one that scores live."
     return f"Recommended: {best}, which did best on the validation sessions. It is the one that scores live."
 
 
-def against_forest(summary: dict[str, Any]) -> list[str]:
+def against_forest(summary: Summary) -> list[str]:
     """How each network did against the forest, on the test sessions still in play."""
     sentences = []
     for row in summary["against_forest"]:
@@ -37,9 +36,10 @@ def against_forest(summary: dict[str, Any]) -> list[str]:
         else:
             chance = " That is within chance." if interval[0] <= 0 <= interval[1] else ""
             sentences.append(f"{text} (95% interval of its lead: {interval[0]:+.3f} to {interval[1]:+.3f}).{chance}")
-    best, leads = summary["recommended"], {row["model"]: row["lead"] or 0 for row in summary["against_forest"]}
-    ahead = max(("forest", *(name for name in leads if name in summary["stored"])), key=lambda name: leads.get(name, 0))
-    if best in ("forest", *leads) and leads.get(ahead, 0) > leads.get(best, 0):
+    best = summary["recommended"] or ""
+    leads = {row["model"]: row["lead"] or 0 for row in summary["against_forest"]}
+    ahead = max((RIVAL, *(name for name in leads if name in summary["stored"])), key=lambda name: leads.get(name, 0))
+    if best in (RIVAL, *leads) and leads.get(ahead, 0) > leads.get(best, 0):
         sentences.append(
             f"The test puts {label(ahead)} ahead, but the recommendation rests on the validation sessions, which "
             f"favoured {label(best)}."
@@ -47,11 +47,11 @@ def against_forest(summary: dict[str, Any]) -> list[str]:
     return sentences
 
 
-def mostly_over(summary: dict[str, Any]) -> list[str]:
+def mostly_over(summary: Summary) -> list[str]:
     """A warning, if most test sessions end before the count at which the headline figures are given."""
     count = reference_count(row["transactions"] for row in summary["results"])
     row = next(row for row in summary["results"] if row["transactions"] == count)
-    share = 1 - row["test_sessions_in_play"] / row["test_sessions"]
+    share = 1 - (Figures.of(row, "in_play").test_sessions or 0) / summary["split"]["test"]
     text = (
         f"{wording.percent(share)} of the test sessions are over within {count} transactions, so the figure for all "
         "sessions says little about recognising a persona during play. Smaller counts may say more."
@@ -59,7 +59,7 @@ def mostly_over(summary: dict[str, Any]) -> list[str]:
     return [text] if share > 0.5 else []
 
 
-def enough(summary: dict[str, Any]) -> str:
+def enough(summary: Summary) -> str:
     found = summary["enough"]
     if found["transactions"] is None:
         return f"How many transactions are enough cannot be said. {found['reason']}"
@@ -73,7 +73,7 @@ def enough(summary: dict[str, Any]) -> str:
     return f"After {found['transactions']} transactions, more add little. {rule}"
 
 
-def held_out(summary: dict[str, Any], latest_weeks: int | None) -> str:
+def held_out(summary: Summary, latest_weeks: int | None) -> str:
     split = summary["split"]
     machines = split["test_machines"]
     source = wording.count(machines, "machine") if machines else wording.count(split["test_players"], "player")
@@ -90,7 +90,7 @@ def held_out(summary: dict[str, Any], latest_weeks: int | None) -> str:
     return text
 
 
-def missing(summary: dict[str, Any]) -> list[str]:
+def missing(summary: Summary) -> list[str]:
     """Why some figures are not given, each reason once."""
-    reasons = (row[key] for row in summary["results"] for key in ("reason", "reason_in_play"))
+    reasons = (Figures.of(row, scope).reason for row in summary["results"] for scope in sorted(SCOPES))
     return list(dict.fromkeys(filter(None, reasons)))

@@ -2,14 +2,16 @@
 
 import time
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from egm_core.early import classic
 from egm_core.early.calibration import best_tilt, calibrate, probabilities
+from egm_core.early.classic import Training
 from egm_core.early.dataset import FEWEST_SCORED, Dataset
-from egm_core.early.forward import Weights
+from egm_core.early.models import model_of
+from egm_core.early.series import Weights
 from egm_core.early.split import TEST, TRAINING, VALIDATION
 
 TUNING_TREES, TREES, TREES_BESIDE_A_NETWORK = 20, 80, 250
@@ -59,24 +61,22 @@ def fit_classic(
     data: Dataset, model: str, count: int, seed: int, trees: int = TREES, settings: dict[str, Any] | None = None
 ) -> Fit:
     """`settings` spare the tuning."""
-    began = time.perf_counter()
-    table, labels, validation = data.table(TRAINING, count), data.labels[TRAINING], data.table(VALIDATION, count)
-
-    def fit(candidate: dict[str, Any], trees: int) -> Weights:
-        size = {"n_estimators": trees} if model == "forest" else {}
-        return classic.fit(model, table, labels, data.classes, candidate | size, seed)
+    began, estimator, validation = time.perf_counter(), model_of(model).build(), data.table(VALIDATION, count)
+    training = Training(data.table(TRAINING, count), data.labels[TRAINING], data.classes, seed, trees)
 
     def merit(candidate: dict[str, Any]) -> float:
-        trial = fit(candidate, max(TUNING_TREES, trees // 6))
-        return _adjust(data, classic.scores(model, trial, validation), data.lengths(VALIDATION) >= count).validation_f1
+        trial = estimator.fit(training._replace(members=max(TUNING_TREES, trees // 6)), candidate)
+        return _adjust(data, estimator.scores(trial, validation), data.lengths(VALIDATION) >= count).validation_f1
 
-    settings = settings or max(classic.candidates(model, len(labels)), key=merit)
-    arrays = fit(settings, trees)
+    sessions = len(training.labels)
+    grid = estimator.grid(sessions)
+    settings = settings or max((dict(zip(grid, values, strict=True)) for values in product(*grid.values())), key=merit)
+    arrays = estimator.fit(training, settings)
     trained = time.perf_counter()
-    scores = {TEST: classic.scores(model, arrays, data.table(TEST, count))}
+    scores = {TEST: estimator.scores(arrays, data.table(TEST, count))}
     each = (time.perf_counter() - trained) / len(scores[TEST])
-    scores[VALIDATION] = classic.scores(model, arrays, validation)
-    cost = Cost(len(arrays.get("table", labels)), trained - began, each)
+    scores[VALIDATION] = estimator.scores(arrays, validation)
+    cost = Cost(min(sessions, estimator.most_sessions or sessions), trained - began, each)
     return finish_fit(data, count, arrays, settings, cost, scores)
 
 

@@ -1,29 +1,58 @@
 """The one table of classifiers and of training's settings. Widgets, command options and results all read it."""
 
+import pkgutil
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from egm_core.errors import UserError
 from egm_core.parameters import SEED, Parameter
 
+if TYPE_CHECKING:
+    from egm_core.early.classic import Classifier
+
 
 @dataclass(frozen=True)
 class Model:
+    """A classic model names its `estimator`, and a network its `series`."""
+
     label: str
     explanation: str
-    network: bool = False
+    effort: int  # its rough share of the progress bar
+    estimator: str = ""  # module:class in `early`, named so that listing the table imports nothing heavy
+    importance: str = ""  # what a feature's importance is a share of, if the estimator gives any
+    readable: bool = False  # it is one tree, whose first rules are shown
+    series: tuple[str, ...] = ()  # of `series.SERIES`, beside the game
+    shortcut: bool = False  # the latest step's series also go straight to the dense layers
+
+    @property
+    def network(self) -> bool:
+        return bool(self.series)
+
+    def build(self) -> "Classifier":
+        return pkgutil.resolve_name(f"egm_core.early.{self.estimator}")()
 
 
+THESIS_SERIES = ("Stake", "Time between rows", "Credit")
+_GAIN = "the gain from all splits"
+
+# fmt: off
 MODELS = {
-    "knn": Model("KNN", "Votes among the most similar training sessions."),
-    "tree": Model("Decision tree", "One chain of yes-or-no questions, which can be read."),
-    "forest": Model("Random forest", "The average of many trees."),
-    "perceptron": Model("Perceptron", "One weighted sum of the features for each persona."),
-    "mclstm": Model("MCLSTM", "The thesis's network, on game, stake, time between rows and credit.", True),
-    "mclstm-plus": Model("MCLSTM+", "The same network, also given wins, event types and running summaries.", True),
+    "knn": Model("KNN", "Votes among the most similar training sessions.", 2, "classic:KNN"),
+    "tree": Model("Decision tree", "One chain of yes-or-no questions, which can be read.", 1, "classic:Tree", _GAIN,
+                  readable=True),
+    "forest": Model("Random forest", "The average of many trees.", 8, "classic:Forest", _GAIN),
+    "perceptron": Model("Perceptron", "One weighted sum of the features for each persona.", 1, "classic:Perceptron",
+                        "all weights"),
+    "mclstm": Model("MCLSTM", "The thesis's network, on game, stake, time between rows and credit.", 30,
+                    series=THESIS_SERIES),
+    "mclstm-plus": Model("MCLSTM+", "That network, also given the position, wins, event types and running summaries.",
+                         30, series=("Position", *THESIS_SERIES, "Event type", "Win", "Running summaries"),
+                         shortcut=True),
 }
+# fmt: on
 CLASSIC = tuple(name for name, model in MODELS.items() if not model.network)
-NETWORKS = tuple(name for name, model in MODELS.items() if model.network)
+RIVAL = "forest"  # the model that networks are measured against
 BASELINE = "majority"
 EQUAL = "-equal"  # after a network's name: trained on the forest's sessions alone
 
@@ -53,22 +82,27 @@ STEADY = Parameter("steady", "Checks in a row", int, None,
 # fmt: on
 
 
+def model_of(name: str) -> Model:
+    if name.removesuffix(EQUAL) not in MODELS:
+        raise UserError(f"There is no model {name}.", f"The models are: {', '.join(MODELS)}.")
+    return MODELS[name.removesuffix(EQUAL)]
+
+
 def label(name: str) -> str:
-    if name == BASELINE:
-        return "Commonest persona"
-    return MODELS[name.removesuffix(EQUAL)].label + (", equal size" if name.endswith(EQUAL) else "")
+    """A stored run's model that has left the table goes by its name."""
+    if name.removesuffix(EQUAL) not in MODELS:
+        return "Commonest persona" if name == BASELINE else name
+    return model_of(name).label + (", equal size" if name.endswith(EQUAL) else "")
 
 
-def check_models(names: Iterable[str] | None) -> list[str]:
+def check_models(names: str | Iterable[str] | None) -> list[str]:
     """The names in the table's order; the classic models if none is given."""
-    wanted = set(names or CLASSIC)
-    if unknown := wanted - set(MODELS):
-        raise UserError(f"There is no model {min(unknown)}. The models are: {', '.join(MODELS)}.")
-    return [name for name in MODELS if name in wanted]
+    wanted = [model_of(str(name)) for name in _listed(names) or CLASSIC]
+    return [name for name, model in MODELS.items() if model in wanted]
 
 
-def check_counts(counts: Iterable[int] | None) -> list[int]:
-    checked = sorted({COUNT.check(count) for count in counts or COUNTS})
+def check_counts(counts: int | Iterable[int] | None) -> list[int]:
+    checked = sorted({COUNT.check(count) for count in _listed(counts) or COUNTS})
     if len(checked) > MOST_COUNTS:
         raise UserError(f"Give at most {MOST_COUNTS} transaction counts, not {len(checked)}.")
     return checked
@@ -77,3 +111,8 @@ def check_counts(counts: Iterable[int] | None) -> list[int]:
 def reference_count(counts: Iterable[int]) -> int:
     """The count at which single comparisons are made: the thesis's, or the nearest to it."""
     return min(counts, key=lambda count: abs(count - THESIS_COUNT))
+
+
+def _listed(given: Any) -> list[Any]:
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return [value for value in (given if several else [given]) if value is not None]

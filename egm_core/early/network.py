@@ -6,10 +6,14 @@ transaction, where it can reach no answer, and has no weight in the loss.
 """
 
 import os
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ["KERAS_BACKEND"] = "tensorflow"
@@ -18,12 +22,25 @@ import keras
 import tensorflow as tf
 from keras import layers, ops
 
-from egm_core.early.forward import Weights
+from egm_core.early.calibration import rarity_weights
+from egm_core.early.dataset import Dataset
+from egm_core.early.fitting import Cost, Fit, finish_fit
+from egm_core.early.models import label, model_of
+from egm_core.early.prefixes import FIRST_GAME, NO_GAME, UNSEEN_GAME
+from egm_core.early.series import Weights, network_scores, scaled, scaler_of, series_of
+from egm_core.early.split import TEST, VALIDATION
+from egm_core.progress import Progress
 
 CONVOLUTIONS = ((32, 5), (32, 3), (32, 3))  # filters, width
 EMBEDDING, LSTM_UNITS, DENSE_UNITS = 6, 32, 64
 LEARNING_RATE = 0.005
 PATIENCE = 4  # checks on the validation data without a better loss
+BLOCK, BLOCKS_A_POOL = 32, 256  # neighbours on disk share a machine, so blocks are small
+ROUNDS = 20
+MOST_EPOCHS, FEWEST_EPOCHS, SESSIONS_SEEN = 40, 2, 450_000
+CHUNK, CHUNKS_FOR_STOPPING = 256, 24
+UNSEEN_SHARE = 0.1  # of training sessions, shown with their games hidden so that a new game is familiar
+END_WEIGHT = 8.0  # the step after a session's end answers for every larger count
 
 
 class Batch(NamedTuple):
@@ -33,7 +50,9 @@ class Batch(NamedTuple):
     weights: np.ndarray  # session, step; 0 on padding
 
 
-def build(steps: int, channels: int, games: int, classes: int, dropout: float = 0.0) -> keras.Model:
+def build(
+    steps: int, channels: int, games: int, classes: int, dropout: float = 0.0, shortcut: bool = False
+) -> keras.Model:
     series = keras.Input((steps, channels))
     game = keras.Input((steps,), dtype="int32")
     embedded = layers.Embedding(games, EMBEDDING, name="embedding")(game)
@@ -42,7 +61,7 @@ def build(steps: int, channels: int, games: int, classes: int, dropout: float = 
     for number, (filters, width) in enumerate(CONVOLUTIONS):
         local = layers.Conv1D(filters, width, padding="causal", activation="relu", name=f"convolution{number}")(local)
     pooled = ops.cumsum(local, axis=1) / np.arange(1, steps + 1, dtype="float32")[:, None]
-    joined = ops.concatenate([memory, pooled, series], -1)
+    joined = ops.concatenate([memory, pooled, series] if shortcut else [memory, pooled], -1)
     if dropout:
         joined = layers.Dropout(dropout, noise_shape=(None, 1, joined.shape[-1]))(joined)
     hidden = layers.Dense(DENSE_UNITS, activation="relu", name="hidden")(joined)
@@ -50,7 +69,7 @@ def build(steps: int, channels: int, games: int, classes: int, dropout: float = 
 
 
 def weights_of(model: keras.Model) -> Weights:
-    """The model as plain arrays, which `forward.logits` runs without TensorFlow."""
+    """The model as plain arrays, which `series.logits` runs without TensorFlow."""
     return {f"{layer.name}_{weight.name}": weight.numpy() for layer in model.layers for weight in layer.weights}
 
 
@@ -64,13 +83,14 @@ def train(
     batches_per_round: int,
     seed: int,
     dropout: float = 0.0,
+    shortcut: bool = False,
     report: Callable[[float, list[dict[str, float]]], None] = lambda share, curve: None,
 ) -> tuple[Weights, list[dict[str, float]]]:
     """The weights with the lowest validation loss, and both losses after each round."""
     keras.utils.set_random_seed(seed)
     tf.config.experimental.enable_op_determinism()
     _, steps, channels = validation[0].series.shape
-    model = build(steps, channels, games, classes, dropout)
+    model = build(steps, channels, games, classes, dropout, shortcut)
     total = rounds * batches_per_round
     rate = keras.optimizers.schedules.CosineDecay(LEARNING_RATE, total, alpha=0.02)
     model.compile(
@@ -97,3 +117,92 @@ def train(
 def _loss(model: keras.Model, run: Callable[..., float], batch: Batch) -> float:
     model.reset_metrics()  # Keras would otherwise return a running mean
     return float(run([batch.series, batch.games], batch.labels, batch.weights))
+
+
+def fit_network(
+    data: Dataset, name: str, parts: Sequence[int], checks: Sequence[int], epochs: float | None, seed: int,
+    progress: Progress,
+) -> tuple[dict[int, Fit], list[dict[str, float]]]:  # fmt: skip
+    """The network's fit at each check, all with the same weights, and its loss curve."""
+    began, model = time.perf_counter(), model_of(name)
+    feed = _Feed(data, model.series, parts, seed)
+    sessions = sum(len(data.labels[part]) for part in parts)
+    passes = epochs or np.clip(SESSIONS_SEEN / sessions, FEWEST_EPOCHS, MOST_EPOCHS)
+    size = 128 if sessions >= 20_000 else 64
+    chunks = list(data.chunks(VALIDATION, CHUNK))
+    weights, curve = train(
+        feed.batches(size),
+        [feed.batch(*chunk) for chunk in chunks[:: ceil(len(chunks) / CHUNKS_FOR_STOPPING)]],
+        games=FIRST_GAME + len(data.layout.games),
+        classes=data.classes,
+        rounds=ROUNDS,
+        batches_per_round=ceil(passes * sessions / size / ROUNDS),
+        seed=seed,
+        dropout=0.0 if sessions >= 20_000 else 0.2,
+        shortcut=model.shortcut,
+        report=lambda share, curve: progress(0.95 * share, f"Training {label(name)}", model=name, loss=list(curve)),
+    )
+    weights |= feed.scaler
+    seconds = time.perf_counter() - began
+
+    def scores_of(records: np.ndarray, counts: Sequence[int]) -> np.ndarray:
+        return network_scores(weights, feed.series(records), records, counts)
+
+    progress(0.95, f"Testing {label(name)}")
+    scores = {
+        part: np.concatenate([scores_of(records, checks) for records, _ in data.chunks(part, CHUNK)])
+        for part in (VALIDATION, TEST)
+    }
+    fits, sample = {}, data.records(TEST, 0, CHUNK)
+    for position, count in enumerate(checks):
+        series, asked = feed.series(sample), time.perf_counter()
+        network_scores(weights, series, sample, [count])
+        cost = Cost(sessions, seconds, (time.perf_counter() - asked) / len(sample))
+        at_count = {part: values[:, position].astype(float) for part, values in scores.items()}
+        fits[count] = finish_fit(
+            data, count, weights, {"epochs": round(passes * len(curve) / ROUNDS, 1)}, cost, at_count
+        )
+    return fits, curve
+
+
+class _Feed:
+    def __init__(self, data: Dataset, names: Sequence[str], parts: Sequence[int], seed: int) -> None:
+        self.data, self.random = data, np.random.default_rng(seed)
+        self.series = partial(series_of, names=names, traits=data.layout.traits)
+        self.blocks = [(part, start) for part in parts for start in range(0, len(data.labels[part]), BLOCK)]
+        # A persona of short sessions is rare among the answers, however many sessions it has.
+        sessions = pd.concat(data.sessions[part] for part in parts)
+        amounts = np.bincount(
+            sessions["label"], sessions["transactions"].clip(upper=data.steps) + END_WEIGHT, data.classes
+        )
+        self.rarity = rarity_weights(amounts).astype(np.float32)
+        sample, _ = next(self._pools())
+        used = np.arange(data.steps) <= sample["length"][:, None]
+        self.scaler: Weights = scaler_of(self.series(sample), used)
+
+    def batch(self, records: np.ndarray, labels: np.ndarray) -> Batch:
+        step, length = np.arange(self.data.steps), records["length"][:, None]
+        weights = ((step < length) + END_WEIGHT * (step == length)) * self.rarity[labels, None]
+        return Batch(
+            scaled(self.series(records), self.scaler),
+            records["rows"]["game"].astype(np.int32),
+            np.repeat(labels[:, None].astype(np.int32), len(step), axis=1),
+            weights.astype(np.float32),
+        )
+
+    def batches(self, size: int) -> Iterator[Batch]:
+        for records, labels in self._pools():
+            # Whole batches only, since each new shape makes TensorFlow compile again.
+            order = np.resize(self.random.permutation(len(labels)), (ceil(len(labels) / size), size))
+            for chosen in order:
+                batch = self.batch(records[chosen], labels[chosen])
+                batch.games[(self.random.random((size, 1)) < UNSEEN_SHARE) & (batch.games != NO_GAME)] = UNSEEN_GAME
+                yield batch
+
+    def _pools(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        while True:
+            for pool in np.array_split(self.random.permutation(self.blocks), ceil(len(self.blocks) / BLOCKS_A_POOL)):
+                yield (
+                    np.concatenate([self.data.records(part, start, BLOCK) for part, start in pool]),
+                    np.concatenate([self.data.labels[part][start : start + BLOCK] for part, start in pool]),
+                )

@@ -1,15 +1,17 @@
 """What a trained model relies on: its features, a tree's first rules, and a network's series."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from egm_core.early.dataset import FEWEST_SCORED, Dataset
 from egm_core.early.fitting import Fit
-from egm_core.early.forward import Weights
 from egm_core.early.metrics import confusion, macro_f1
-from egm_core.early.series import CLOCK, Series, network_scores, series_of
+from egm_core.early.models import model_of
+from egm_core.early.series import CLOCK, Series, Weights, network_scores, series_of
 from egm_core.early.split import TEST, TRAINING
+from egm_core.early.summary import Path, Reliance
 from egm_core.early.tabular import column_label
 from egm_core.trees import LEAF
 
@@ -18,26 +20,27 @@ MOST_SHUFFLED = 8_000
 CHUNK = 256
 
 
-def explain(data: Dataset, model: str, count: int, fit: Fit) -> dict[str, Any]:
-    """A classic model's `importance` by feature and a tree's `rules`. KNN weighs all features alike."""
-    labels = [column_label(name) for name in data.columns[count]]
-    found: dict[str, Any] = {}
+def explain(data: Dataset, name: str, count: int, fit: Fit, seed: int) -> Reliance:
+    model, found = model_of(name), Reliance()
+    if model.network:
+        return {"series": _series_effects(data, model.series, count, fit, seed)}
+    labels = [column_label(column) for column in data.columns[count]]
     if "importance" in fit.arrays:
         found["importance"] = dict(zip(labels, fit.arrays["importance"], strict=True))
-    if model == "tree":
+    if model.readable:
         found["rules"] = first_rules(fit.arrays, labels, data.table(TRAINING, count), data.labels[TRAINING])
     return found
 
 
-def first_rules(tree: Weights, names: list[str], table: np.ndarray, labels: np.ndarray) -> list[dict[str, Any]]:
+def first_rules(tree: Weights, names: list[str], table: np.ndarray, labels: np.ndarray) -> list[Path]:
     """Each path through the first questions, with the training sessions that take it and their commonest persona."""
 
-    def follow(node: int, rows: np.ndarray, conditions: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    def follow(node: int, rows: np.ndarray, conditions: list[dict[str, Any]]) -> list[Path]:
         feature, threshold = tree["feature"][node], tree["threshold"][node]
         if feature == LEAF or len(conditions) == RULE_DEPTH:
             counts = np.bincount(labels[rows])
             share = counts.max() / len(rows)
-            return [{"conditions": conditions, "sessions": len(rows), "persona": counts.argmax(), "share": share}]
+            return [Path(conditions=conditions, sessions=len(rows), persona=int(counts.argmax()), share=share)]
         rules = []
         for above, child in enumerate(tree["children"][node]):
             condition = {"feature": names[feature], "above": bool(above), "value": threshold}
@@ -47,7 +50,7 @@ def first_rules(tree: Weights, names: list[str], table: np.ndarray, labels: np.n
     return follow(0, np.arange(len(labels)), [])
 
 
-def series_effects(data: Dataset, model: str, count: int, fit: Fit, seed: int) -> dict[str, float] | None:
+def _series_effects(data: Dataset, names: Sequence[str], count: int, fit: Fit, seed: int) -> dict[str, float] | None:
     """The macro F1 lost, on test sessions still in play, when each series is swapped with another session's."""
     random = np.random.default_rng(seed)
     playing = np.flatnonzero(data.in_play(TEST, count))
@@ -55,7 +58,7 @@ def series_effects(data: Dataset, model: str, count: int, fit: Fit, seed: int) -
         return None
     chosen = random.permutation(playing)[:MOST_SHUFFLED]
     records = np.concatenate([data.records(TEST, position, 1) for position in chosen])
-    series = series_of(records, model, data.layout.traits)
+    series = series_of(records, names, data.layout.traits)
 
     def f1(shown: Series, records: np.ndarray) -> float:
         scores = []

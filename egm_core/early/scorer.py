@@ -1,7 +1,6 @@
 """A stored model: plain arrays and JSON, from which a session's rows give calibrated probabilities."""
 
 import json
-import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -9,18 +8,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from egm_core.early import classic
+from egm_core.checksums import DamageError, Files
 from egm_core.early.calibration import probabilities
 from egm_core.early.deciding import NOT_YET, DecisionRule
-from egm_core.early.forward import Weights
-from egm_core.early.models import MODELS
+from egm_core.early.models import MODELS, THESIS_SERIES
 from egm_core.early.prefixes import Layout, pad
-from egm_core.early.series import network_scores, series_of
+from egm_core.early.series import CLOCK, SERIES, Weights, network_scores, series_of
 from egm_core.early.tabular import feature_table
 from egm_core.errors import UserError
 from egm_core.sessions.features import NEEDS
 
-FORMAT = 1
+FORMAT = 2
+SERIES_KEY = "series"
+_SERIES_OF_FORMAT_1 = {
+    "mclstm": [CLOCK, *THESIS_SERIES],
+    "mclstm-plus": [CLOCK, *THESIS_SERIES, "Event type", "Win", "Running summaries"],
+}
 CHUNK = 256
 
 
@@ -31,13 +34,17 @@ class Recogniser:
     checks: list[int]  # the transaction counts at which a session is looked at
     rule: DecisionRule
     recipe: str  # the command that trains it again
-    columns: dict[str, list[str]]  # a classic model's inputs at each check
+    columns: dict[str, list[str]]  # its inputs: a classic model's by check, and a network's under SERIES_KEY
     arrays: Weights  # `calibration` by check; a network's weights, or a classic model's as `CHECK/NAME`
+
+    @property
+    def network(self) -> bool:
+        return SERIES_KEY in self.columns
 
     @property
     def counts(self) -> list[int]:
         """The counts at which it can answer: a network at any, a classic model at its checks."""
-        return list(range(1, self.checks[-1] + 1)) if MODELS[self.model].network else self.checks
+        return list(range(1, self.checks[-1] + 1)) if self.network else self.checks
 
     def probabilities(self, rows: pd.DataFrame, counts: Sequence[int]) -> np.ndarray:
         """By session, count and persona, each from the first so many `rows` alone; NaN past a session's rows."""
@@ -46,7 +53,7 @@ class Recogniser:
         found = np.full((len(records), len(counts), calibrations.shape[1] - 1), np.nan)
         if len(records) == 0:
             return found
-        network = self._network_scores(records, counts) if MODELS[self.model].network else None
+        network = self._network_scores(records, counts) if self.network else None
         for position, count in enumerate(counts):
             reached = records["length"] >= count
             if reached.any():
@@ -86,44 +93,42 @@ class Recogniser:
 
     def _network_scores(self, records: np.ndarray, counts: Sequence[int]) -> np.ndarray:
         # In single precision an answer would depend on the size of its batch, and live could differ from batch.
-        return np.concatenate(
-            [
-                network_scores(self.arrays, series_of(chunk, self.model, self.layout.traits), chunk, counts, np.float64)
-                for chunk in np.split(records, range(CHUNK, len(records), CHUNK))
-            ]
-        )
+        chunks = np.split(records, range(CHUNK, len(records), CHUNK))
+        shown = ((series_of(chunk, self.columns[SERIES_KEY], self.layout.traits), chunk) for chunk in chunks)
+        return np.concatenate([network_scores(self.arrays, *inputs, counts, np.float64) for inputs in shown])
 
     def _classic_scores(self, rows: pd.DataFrame, count: int, reached: np.ndarray) -> np.ndarray:
         table, columns = feature_table(rows, count, self.layout), self.columns[str(count)]
         if lacking := [name for name in columns if name not in table]:
-            raise _unusable(f"this release has no input {lacking[0]}", self.recipe)
+            raise _unusable(f"This release has no input {lacking[0]}.", self.recipe)
         prefix = f"{count}/"
         arrays = {name.removeprefix(prefix): values for name, values in self.arrays.items() if name.startswith(prefix)}
-        return classic.scores(self.model, arrays, table[columns].to_numpy()[reached])
+        return MODELS[self.model].build().scores(arrays, table[columns].to_numpy()[reached])
 
     def save(self, folder: Path) -> None:
-        described = {
-            "model": self.model,
-            "layout": asdict(self.layout),
-            "checks": self.checks,
-            "rule": asdict(self.rule),
-        }
-        (folder / f"{self.model}.json").write_text(json.dumps({"format": FORMAT, "columns": self.columns} | described))
+        described = {"format": FORMAT, "model": self.model, "checks": self.checks, "columns": self.columns}
+        described |= {"layout": asdict(self.layout), "rule": asdict(self.rule)}
+        (folder / f"{self.model}.json").write_text(json.dumps(described))
         np.savez(folder / f"{self.model}.npz", allow_pickle=False, **self.arrays)
 
     @classmethod
-    def load(cls, folder: Path, model: str, recipe: str) -> "Recogniser":
+    def load(cls, files: Files, model: str, recipe: str) -> "Recogniser":
         try:
-            stored = json.loads((folder / f"{model}.json").read_text())
-            if stored["format"] > FORMAT:
-                raise ValueError("a newer release wrote it")
-            with np.load(folder / f"{model}.npz") as file:
+            stored = json.loads(files[f"{model}.json"].read_text())
+            with np.load(files[f"{model}.npz"]) as file:
                 arrays = dict(file)
-            layout, rule = Layout(**stored["layout"]), DecisionRule(**stored["rule"])
-            return cls(model, layout, stored["checks"], rule, recipe, stored["columns"], arrays)
-        except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
-            raise _unusable(str(error), recipe) from None
+        except DamageError as error:
+            raise _unusable(error.cause, recipe) from None
+        if stored["format"] > FORMAT:
+            raise _unusable("A newer release wrote it.", recipe)
+        columns = stored["columns"] or {SERIES_KEY: _SERIES_OF_FORMAT_1[model]}
+        if model not in MODELS or not set(columns.get(SERIES_KEY, ())) <= set(SERIES):
+            raise _unusable(f"This release lacks {model}, or one of its series.", recipe)
+        layout, rule = Layout(**stored["layout"]), DecisionRule(**stored["rule"])
+        return cls(model, layout, stored["checks"], rule, recipe, columns, arrays)
 
 
 def _unusable(cause: str, recipe: str) -> UserError:
-    return UserError(f"The stored model no longer loads ({cause}). Train it again with: {recipe}")
+    return UserError(
+        f"The stored model no longer loads. {cause}", "Train it again.", command=recipe, page="classifiers"
+    )

@@ -1,10 +1,13 @@
 """Divide sessions into training, validation and test data that share no machine and no player."""
 
+from collections import Counter
 from math import ceil
 
 import numpy as np
 import pandas as pd
 
+from egm_core import wording
+from egm_core.early.summary import Split
 from egm_core.errors import UserError
 
 TRAINING, VALIDATION, TEST = range(3)
@@ -12,6 +15,7 @@ MORE_TRAINING = 3  # training sessions beyond those that the classic models take
 OUT_OF_TIME, WOULD_LEAK = -1, -2
 TEST_SHARE, MOST_TEST = 0.25, 50_000
 VALIDATION_SHARE, MOST_VALIDATION = 0.15, 20_000
+FEWEST = {TRAINING: 30, VALIDATION: 10, TEST: 1}
 
 
 def groups(sessions: pd.DataFrame) -> np.ndarray:
@@ -55,3 +59,28 @@ def split(sessions: pd.DataFrame, cards: pd.DataFrame, seed: int, latest_weeks: 
     home = (lots * (1 + random.random(lots.shape))).argmax(axis=1)
     sides[position[sides[position] != home[player]]] = WOULD_LEAK
     return sides
+
+
+def why_untrainable(sessions: pd.DataFrame) -> str | None:
+    if sessions["label"].nunique() < 2:
+        return "All sessions have the same persona, so there is nothing to tell apart."
+    sizes = {part: int((sessions["part"] == part).sum()) for part in FEWEST}
+    if any(sizes[part] < fewest for part, fewest in FEWEST.items()):
+        return (
+            f"With no machine or player on two sides, {wording.count(len(sessions), 'session')} give "
+            f"{sizes[TRAINING]:,} to train on, {sizes[VALIDATION]:,} to tune on and {sizes[TEST]:,} to test on. "
+            f"Training needs at least {FEWEST[TRAINING]}, {FEWEST[VALIDATION]} and {FEWEST[TEST]}: "
+            "load a log with more machines or players."
+        )
+    if sessions["label"][sessions["part"] == TRAINING].nunique() < 2:
+        return "All training sessions have the same persona, so there is nothing to learn."
+    return None
+
+
+def describe_split(sessions: pd.DataFrame) -> Split:
+    sizes, test = Counter(sessions["part"].tolist()), sessions[sessions["part"] == TEST]
+    return Split(
+        training=sizes[TRAINING] + sizes[MORE_TRAINING], validation=sizes[VALIDATION], test=sizes[TEST],
+        would_leak=sizes[WOULD_LEAK], out_of_time=sizes[OUT_OF_TIME],
+        test_machines=test["machine_id"].nunique(), test_players=test["player_id"].nunique(),
+    )  # fmt: skip

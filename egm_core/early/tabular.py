@@ -27,7 +27,7 @@ def feature_table(rows: pd.DataFrame, count: int, layout: Layout) -> pd.DataFram
         span = f"in transactions {start + 1}–{min(start + WINDOW, count)}"
         columns |= {name.format(span): values for name, values in window.items()}
     columns |= _beyond_the_thesis(records["rows"], records["length"], layout)
-    return pd.DataFrame(columns, whole.index, dtype=np.float32)
+    return pd.DataFrame(columns, whole.index, dtype=np.float32).fillna(0)
 
 
 def column_label(name: str) -> str:

@@ -9,8 +9,10 @@ from egm_core.early import tailing
 from egm_core.early.live import LiveScorer
 from egm_core.logs.schema import Batch
 from egm_core.origins import SIMULATED_PREFIX
-from egm_core.steps.classifiers import current_classifiers, load_scorer, personae_of
+from egm_core.results.classifiers import Classifiers, load_scorer
+from egm_core.steps.classify import personae_of
 from egm_core.steps.ingest import open_stream
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
 STANDARD_INPUT = "-"
@@ -28,7 +30,7 @@ class Follower:
         self,
         workspace: Workspace,
         *,
-        classifiers: int | None = None,
+        classifiers: Classifiers | int | None = None,
         model: str | None = None,
         confidence: float | None = None,
         steady: int | None = None,
@@ -36,12 +38,12 @@ class Follower:
         endings: bool = False,
         skipped: Callable[[int, str], None] = lambda line, reason: None,
     ) -> None:
-        result = current_classifiers(workspace, classifiers)
+        result = workspace.get(kinds.CLASSIFIERS, classifiers)
         names = [persona["name"] for persona in personae_of(workspace, result)[0]]
         self.live = LiveScorer(load_scorer(result, model, confidence, steady), names, skipped)
         self.live.warm_up()
         self.workspace, self.mapping, self.endings = workspace, mapping, endings
-        self.simulated: bool = result.summary["simulated"]
+        self.simulated = result.simulated
 
     @property
     def counts(self) -> dict[str, int]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from egm_core.early import summary as early
 from egm_core.store.records import Kind
 
 # Logs and sessions
@@ -50,8 +51,8 @@ PROTOTYPES = Kind[Any, Any](
 )
 
 # Early classifiers
-CLASSIFIERS = Kind[Any, Any](
-    "classifiers", lambda params, summary: "", "No classifier is trained yet.", command="egm train", page="classifiers"
+CLASSIFIERS = Kind(
+    "classifiers", early.describe, "No classifier is trained yet.", command="egm train", page="classifiers"
 )
 
 # Risk

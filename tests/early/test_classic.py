@@ -8,7 +8,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from egm_core.early import classic
-from egm_core.early.models import CLASSIC
+from egm_core.early.models import CLASSIC, MODELS
 from egm_core.early.prefixes import squash
 from egm_core.early.reliance import first_rules
 
@@ -22,7 +22,7 @@ TABLE = TABLE.astype(np.float32)
 def test_trees_as_arrays_answer_as_scikit_learn_does(estimator):
     estimator.fit(TABLE[:400], LABELS[:400])
     arrays = classic.tree_arrays(estimator, 3)
-    assert np.exp(classic.scores("forest", arrays, TABLE)) - 0.002 == pytest.approx(
+    assert np.exp(classic.Tree().scores(arrays, TABLE)) - 0.002 == pytest.approx(
         estimator.predict_proba(TABLE), abs=1e-6
     )
     assert arrays["importance"] == pytest.approx(estimator.feature_importances_)
@@ -32,16 +32,18 @@ def test_knn_answers_as_scikit_learn_does():
     peer = make_pipeline(FunctionTransformer(squash), StandardScaler(), KNeighborsClassifier(15)).fit(
         TABLE[:400], LABELS[:400]
     )
-    arrays = classic.fit("knn", TABLE[:400], LABELS[:400], 3, {"n_neighbors": 15}, 0)
-    assert np.exp(classic.scores("knn", arrays, TABLE[400:])) - 0.01 == pytest.approx(peer.predict_proba(TABLE[400:]))
+    arrays = classic.KNN().fit(classic.Training(TABLE[:400], LABELS[:400], 3, 0, 20), {"n_neighbors": 15})
+    assert np.exp(classic.KNN().scores(arrays, TABLE[400:])) - 0.01 == pytest.approx(peer.predict_proba(TABLE[400:]))
 
 
 @pytest.mark.parametrize("model", CLASSIC)
 @pytest.mark.parametrize("numbers", [[0, 1, 3], [3, 1, 1]])
 def test_personae_that_training_lacks_keep_the_others_in_place(model, numbers):
     labels = np.array(numbers)[LABELS]
-    arrays = classic.fit(model, TABLE[:400], labels[:400], 4, classic.candidates(model, 400)[0], 0)
-    assert np.mean(classic.scores(model, arrays, TABLE[400:]).argmax(1) == labels[400:]) > 0.75
+    estimator = MODELS[model].build()
+    settings = {name: values[0] for name, values in estimator.grid(400).items()}
+    arrays = estimator.fit(classic.Training(TABLE[:400], labels[:400], 4, 0, 20), settings)
+    assert np.mean(estimator.scores(arrays, TABLE[400:]).argmax(1) == labels[400:]) > 0.75
 
 
 def test_first_rules_of_a_worked_tree():

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from egm_core.early.models import NETWORKS
+from egm_core.early.models import MODELS
 from egm_core.early.prefixes import FIRST_GAME, NO_GAME, PADDING, UNSEEN_GAME, Layout, known_games, pad
-from egm_core.early.series import series_of
+from egm_core.early.series import SERIES, series_of
 from egm_core.early.tabular import feature_table
 from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT
 from egm_core.sessions.rule import SessionRule
@@ -37,10 +37,9 @@ def test_rows_after_the_count_change_no_input(sample_rows, count, seed, more):
     pd.testing.assert_frame_equal(feature_table(changed, count, LAYOUT), feature_table(sample_rows, count, LAYOUT))
     before, after = (pad(rows, 60, LAYOUT.games) for rows in (sample_rows, changed))
     assert np.array_equal(before["rows"]["game"][:, :count], after["rows"]["game"][:, :count])
-    for model in NETWORKS:
-        first, second = (series_of(records, model, LAYOUT.traits) for records in (before, after))
-        for name in first:
-            assert np.array_equal(np.array(first[name])[..., :count], np.array(second[name])[..., :count]), name
+    first, second = (series_of(records, SERIES, LAYOUT.traits) for records in (before, after))
+    for name in SERIES:
+        assert np.array_equal(np.array(first[name])[..., :count], np.array(second[name])[..., :count]), name
 
 
 def test_a_worked_session():
@@ -77,8 +76,17 @@ def test_what_a_log_lacks_is_no_input(sample_rows):
     table = feature_table(sample_rows, 20, bare)
     assert table.notna().all().all()
     assert not [name for name in table if "credit" in name.lower() or "won" in name.lower()]
-    assert set(series_of(pad(sample_rows, 20, []), "mclstm", [])) == {"Position", "Stake", "Time between rows"}
+    assert set(series_of(pad(sample_rows, 20, []), MODELS["mclstm"].series, [])) == {"Stake", "Time between rows"}
 
 
 def test_rare_games_count_as_unseen():
     assert known_games(pd.Series(["b"] * 5 + ["a"] * 5 + ["c"] * 9 + ["rare"] + [None] * 20)) == ["c", "a", "b"]
+
+
+def test_the_thesis_network_has_three_channels_beside_the_game(sample_rows):
+    series = series_of(pad(sample_rows, 20, []), MODELS["mclstm"].series, LAYOUT.traits)
+    assert {name: len(channels) for name, channels in series.items()} == {
+        "Stake": 1,
+        "Time between rows": 1,
+        "Credit": 1,
+    }

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from egm_core.early import forward
+from egm_core.early.series import logits
 from tests.support import shared
 
 
@@ -23,16 +23,17 @@ def random_batch(network, seed=0):
     )
 
 
-def test_numpy_gives_the_answers_of_keras(network):
-    model, batch = network.build(12, 4, games=5, classes=3), random_batch(network)
+@pytest.mark.parametrize("shortcut", [False, True])
+def test_numpy_gives_the_answers_of_keras(network, shortcut):
+    model, batch = network.build(12, 4, games=5, classes=3, shortcut=shortcut), random_batch(network)
     random = np.random.default_rng(1)
     model.set_weights([random.normal(0, 0.3, weight.shape) for weight in model.get_weights()])
     expected = model([batch.series, batch.games]).numpy()
     weights = network.weights_of(model)
     every_step = np.tile(np.arange(12), (16, 1))
-    assert forward.logits(weights, batch.series, batch.games, every_step) == pytest.approx(expected, abs=1e-4)
+    assert logits(weights, batch.series, batch.games, every_step) == pytest.approx(expected, abs=1e-4)
     for step in (0, 2):  # shorter than a convolution
-        found = forward.logits(weights, batch.series, batch.games, every_step[:, [step]])
+        found = logits(weights, batch.series, batch.games, every_step[:, [step]])
         assert found == pytest.approx(expected[:, [step]], abs=1e-4)
 
 
@@ -61,7 +62,7 @@ def test_training_stops_early_and_keeps_the_best_round(network):
     )
     losses = [point["validation"] for point in curve]
     assert len(losses) == np.argmin(losses) + 1 + network.PATIENCE < 30
-    scores = forward.logits(weights, batch.series, batch.games, np.tile(np.arange(12), (16, 1)))
+    scores = logits(weights, batch.series, batch.games, np.tile(np.arange(12), (16, 1)))
     each = np.log(np.exp(scores).sum(-1)) - np.take_along_axis(scores, contrary.labels[..., None], -1)[..., 0]
     assert np.average(each, weights=batch.weights) == pytest.approx(min(losses), abs=1e-4)
 

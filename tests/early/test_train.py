@@ -1,4 +1,5 @@
-import json
+import dataclasses
+import re
 import shutil
 import subprocess
 import sys
@@ -8,13 +9,16 @@ import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
-from egm_core.early import findings
-from egm_core.early.models import CLASSIC
+from egm_core.early import classic, findings
+from egm_core.early.models import CLASSIC, MODELS, Model
+from egm_core.errors import UserError
+from egm_core.results.classifiers import load_details, load_scorer, unseen_sessions
+from egm_core.sessions import features
 from egm_core.steps import train as training
-from egm_core.steps.classifiers import current_classifiers, load_details, load_scorer, personae_of
+from egm_core.steps.classify import classify, personae_of, replay
 from egm_core.steps.clustering import cluster
 from egm_core.steps.personae_edits import name_persona
-from egm_core.steps.replay import replay, unseen_sessions
+from egm_core.steps.personae_publishing import publish
 from egm_core.steps.sessions import current_sessions, session_rows
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
@@ -102,9 +106,10 @@ def test_a_network_with_more_data_is_also_trained_at_the_forests_size(clustered)
 
 def test_scoring_with_a_network_needs_no_tensorflow(trained):
     script = (
-        "import sys; from egm_core.steps import classifiers, replay; from egm_core.store.workspace import Workspace\n"
+        "import sys; from egm_core.results import classifiers; from egm_core.steps.classify import replay\n"
+        "from egm_core.store.workspace import Workspace\n"
         "workspace = Workspace(sys.argv[1]); run = workspace.results('classifiers')[0]\n"
-        "assert len(replay.replay(workspace, run, classifiers.load_scorer(run), 1).probabilities)\n"
+        "assert len(replay(workspace, run, classifiers.load_scorer(run), 1).probabilities)\n"
         "assert not {'tensorflow', 'keras', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, trained.path], check=True, cwd=ROOT)
@@ -118,7 +123,7 @@ def test_roulette_says_what_cannot_be_computed(workspace):
     short, long = egm(workspace, "train", "--model", "tree", "--transactions", 5, "--transactions", 80)["results"]
     assert short["macro_f1_in_play"] > 0.3
     assert long["macro_f1"] > 0.7
-    assert "are over within 5 transactions" in findings.mostly_over(current_classifiers(workspace).summary)[0]
+    assert "are over within 5 transactions" in findings.mostly_over(workspace.get(kinds.CLASSIFIERS).summary)[0]
     assert long["macro_f1_in_play"] is None
     assert "still in play after 80 transactions" in long["reason_in_play"]
 
@@ -137,7 +142,7 @@ def test_one_machine_gives_a_reason_and_no_figure(workspace, tmp_path):
 
 def test_new_names_show_and_a_new_clustering_is_noticed(clustered):
     egm(clustered, "train", *QUICK, "--latest-weeks", 1)
-    result = current_classifiers(clustered)
+    result = clustered.get(kinds.CLASSIFIERS)
     assert result.summary["split"]["out_of_time"] > 0
     name_persona(clustered, 0, "Steady")
     personae, current = personae_of(clustered, result)
@@ -148,18 +153,92 @@ def test_new_names_show_and_a_new_clustering_is_noticed(clustered):
     assert (personae[0]["name"], current) == ("Steady", False)
 
 
-@pytest.mark.parametrize("damage", ["cut short", "newer", "input gone"])
-def test_a_model_that_no_longer_loads_gives_its_recipe(trained, tmp_path, damage):
+def test_a_run_on_published_personae_takes_only_published_names(clustered):
+    name_persona(clustered, 0, "Steady")
+    publish(clustered)
+    result = training.train(clustered, models="tree", transactions=10)
+    name_persona(clustered, 0, "Only a thought")
+    cluster(clustered, algorithm="kmeans", k=2, resamples=0)
+    personae, current = personae_of(clustered, result)
+    assert (personae[0]["name"], current) == ("Steady", True)
+
+
+@pytest.mark.parametrize("damage", ["cut short", "newer", "input gone", "model gone"])
+def test_a_model_that_no_longer_loads_gives_its_recipe(trained, tmp_path, monkeypatch, damage):
     copy = Workspace(shutil.copytree(trained.path, tmp_path / "copy"))
-    described, arrays = (current_classifiers(copy).folder / f"forest.{suffix}" for suffix in ("json", "npz"))
     if damage == "cut short":
+        arrays = copy.get(kinds.CLASSIFIERS).folder / "forest.npz"
         arrays.write_bytes(arrays.read_bytes()[:999])
     elif damage == "newer":
-        described.write_text(json.dumps(json.loads(described.read_text()) | {"format": 99}))
+        monkeypatch.setattr("egm_core.early.scorer.FORMAT", 1)
+    elif damage == "input gone":
+        monkeypatch.setattr("egm_core.early.tabular.available", lambda traits: [])
     else:
-        described.write_text(described.read_text().replace('"mean_stake"', '"retired"'))
-    message = egm_error(copy, "classify", SAMPLE_LOG)
-    assert "egm train --model forest --transactions 10 --transactions 40 --seed 0" in message
+        monkeypatch.delitem(MODELS, "forest")
+    with pytest.raises(UserError, match="no longer loads") as raised:
+        classify(copy, SAMPLE_LOG)
+    assert raised.value.command == "egm train --model forest --transactions 10 --transactions 40 --seed 0"
+    assert "egm" not in raised.value.text
+
+
+def test_a_new_feature_changes_no_stored_model(trained, sample_rows, monkeypatch):
+    scorer = load_scorer(trained.get(kinds.CLASSIFIERS))
+    before = scorer.decisions(sample_rows)
+    added = dataclasses.replace(features.FEATURES["mean_stake"], name="added")
+    monkeypatch.setattr(features, "FEATURES", {"added": added} | features.FEATURES)
+    assert features.available(scorer.layout.traits)[0] == "added"
+    pd.testing.assert_frame_equal(scorer.decisions(sample_rows), before)
+
+
+def test_the_manuals_new_classifier_is_trained_stored_and_used(clustered, monkeypatch):
+    section = (ROOT / "docs" / "extending.md").read_text(encoding="utf-8").split("## A classifier")[1]
+    estimator, row = re.findall(r"```text\n(.*?)```", section, re.DOTALL)[:2]
+    names = vars(classic).copy()
+    exec(estimator, names)
+    monkeypatch.setattr(classic, "NearestMean", names["NearestMean"], raising=False)
+    monkeypatch.setitem(MODELS, *eval(f"{{{row}}}", {"Model": Model}).popitem())
+
+    result = training.train(clustered, models="nearest-mean", transactions=40)
+    (found,), (baseline,) = result.summary["results"], result.summary["baseline"]
+    assert found["macro_f1"] > baseline["macro_f1"] + 0.3
+    assert f"Nearest mean has a macro F1 at 40 of {found['macro_f1_in_play']:.2f} in play" in repr(result)
+    scored = classify(clustered, SAMPLE_LOG, classifiers=result).summary
+    assert (scored["model"], scored["simulated"]) == ("nearest-mean", True)
+    assert scored["decided"] > 0
+
+
+def test_an_unknown_model_is_refused(clustered):
+    with pytest.raises(UserError, match=r"There is no model forrest\. The models are: knn"):
+        training.train(clustered, models="forrest")
+
+
+def test_session_ids_may_be_large_and_in_any_order(clustered, monkeypatch):
+    options = {"models": "tree", "transactions": 10}
+    plain, labelled_sessions = training.train(clustered, **options), training._labelled_sessions
+    carded_play, map_session_rows = training.carded_play, training.map_session_rows
+    ids = pd.Series(np.random.default_rng(0).choice(10**15, 10_000))
+
+    def renumbered(frame):
+        return frame.assign(session_id=frame["session_id"].map(ids))
+
+    def in_reverse(workspace, result, function, session_ids, **options):
+        def apply(rows):
+            return function(renumbered(rows.sort_values(["session_id", "position"], ascending=[False, True])))
+
+        return map_session_rows(workspace, result, apply, session_ids=ids.index[ids.isin(session_ids)], **options)
+
+    def labelled(found):
+        sessions, personae = labelled_sessions(found)
+        return renumbered(sessions), personae
+
+    monkeypatch.setattr(training, "_labelled_sessions", labelled)
+    monkeypatch.setattr(
+        training, "carded_play", lambda *arguments: renumbered(carded_play(*arguments).dropna(subset="session_id"))
+    )
+    monkeypatch.setattr(training, "map_session_rows", in_reverse)
+    other = training.train(clustered, **options)
+    assert other.summary["results"][0]["macro_f1"] == pytest.approx(plain.summary["results"][0]["macro_f1"], abs=0.01)
+    assert set(unseen_sessions(other).itertuples(False)) == set(renumbered(unseen_sessions(plain)).itertuples(False))
 
 
 @pytest.mark.parametrize(

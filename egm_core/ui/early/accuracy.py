@@ -10,7 +10,9 @@ from egm_core import wording
 from egm_core.charts.early import confusion_figure, f1_bars, f1_lines
 from egm_core.early import findings
 from egm_core.early.metrics import persona_scores
-from egm_core.early.models import SUFFIXES, label, reference_count
+from egm_core.early.models import label, reference_count
+from egm_core.early.summary import Figures
+from egm_core.early.summary import headline as headline_row
 from egm_core.ui import show
 from egm_core.ui.early.run import Run, pick_scope
 from egm_core.ui.text import plain
@@ -21,21 +23,15 @@ _TWO_PLACES = st.column_config.NumberColumn(format="%.2f")
 def overall(run: Run) -> None:
     summary = run.summary
     with st.container(horizontal=True, gap="large"):
-        suffix = SUFFIXES[_scope(run)]
+        scope = _scope(run)
         kind = st.segmented_control(
             "Chart", ["Lines", "Bars"], default="Lines", required=True, key="chart", bind="query-params"
         )
-    rows = summary["results"] + summary["baseline"]
+    rows = [
+        (label(r["model"]), r["transactions"], Figures.of(r, scope)) for r in summary["results"] + summary["baseline"]
+    ]
     scores = pd.DataFrame(
-        [
-            (
-                label(row["model"]),
-                row["transactions"],
-                row[f"macro_f1{suffix}"],
-                *(row[f"interval{suffix}"] or [None] * 2),
-            )
-            for row in rows
-        ],
+        [(model, count, found.macro_f1, *(found.interval or (None, None))) for model, count, found in rows],
         columns=["model", "transactions", "f1", "low", "high"],
     ).astype(dict.fromkeys(["f1", "low", "high"], float))
     if scores["f1"].notna().any():
@@ -44,17 +40,15 @@ def overall(run: Run) -> None:
         show.chart(f1_bars(scores) if kind == "Bars" else f1_lines(scores, marked), "macro-f1")
         st.caption(
             "Macro F1 is 1 when every answer is right, and counts rare personae in full. Whiskers are 95% intervals."
-            + (" Each count is scored on the sessions that outlast it." if suffix else "")
+            + (" Each count is scored on the sessions that outlast it." if scope == "in_play" else "")
         )
-    for reason in dict.fromkeys(filter(None, (row[f"reason{suffix}"] for row in rows))):
+    for reason in dict.fromkeys(filter(None, (found.reason for _, _, found in rows))):
         st.info(f"Cannot be computed: {reason}")
     st.markdown(findings.enough(summary))
     table: dict[str, dict[str, str]] = {}
-    for row in rows:
-        heading = f"At {row['transactions']} ({wording.count(row[f'test_sessions{suffix}'], 'session')})"
-        table.setdefault(label(row["model"]), {})[heading] = findings.score(
-            row[f"macro_f1{suffix}"], row[f"interval{suffix}"]
-        )
+    for model, count, found in rows:
+        heading = f"At {count} ({wording.count(found.test_sessions or 0, 'session')})"
+        table.setdefault(model, {})[heading] = findings.score(found.macro_f1, found.interval)
     show.table(pd.DataFrame(table).T.reset_index(names="Model"), "macro F1")
 
 
@@ -78,7 +72,7 @@ def by_persona(run: Run) -> None:
         show.chart(confusion_figure(matrix, run.names), "confusion")
     else:
         row = next(row for row in run.summary["results"] if row["transactions"] == count)
-        st.info(f"Cannot be computed: {row[f'reason{SUFFIXES[scope]}']}")
+        st.info(f"Cannot be computed: {Figures.of(row, scope).reason}")
     _all_models(run, scope)
 
 
@@ -87,7 +81,7 @@ def cost(run: Run) -> None:
         {
             "Model": label(row["model"]),
             "Transactions": row["transactions"],
-            "Macro F1, in play": row["macro_f1_in_play"],
+            "Macro F1, in play": Figures.of(row, "in_play").macro_f1,
             "Training sessions": row["training_sessions"],
             "Training time, s": round(row["training_seconds"], 1),
             "Time per prediction, µs": round(row["prediction_seconds"] * 1e6, 1),
@@ -104,25 +98,24 @@ def cost(run: Run) -> None:
 
 
 def headline(run: Run) -> None:
-    summary = run.summary
-    count = reference_count(run.result.params["transactions"])
-    best = next(r for r in summary["results"] if (r["model"], r["transactions"]) == (summary["recommended"], count))
+    summary, best = run.summary, headline_row(run.result.params, run.summary)
+    count, playing = best["transactions"], Figures.of(best, "in_play")
     show.figures(
         {
-            "Recommended": label(summary["recommended"]),
-            f"Macro F1 at {count}, still in play": findings.score(best["macro_f1_in_play"]),
-            f"Macro F1 at {count}, all sessions": findings.score(best["macro_f1"]),
+            "Recommended": label(best["model"]),
+            f"Macro F1 at {count}, still in play": findings.score(playing.macro_f1),
+            f"Macro F1 at {count}, all sessions": findings.score(Figures.of(best, "all").macro_f1),
         },
         {"Recommended": findings.recommendation(summary)},
     )
     for warning in findings.mostly_over(summary):
-        st.warning(f"{warning} {best['reason_in_play'] or ''}")
+        st.warning(f"{warning} {playing.reason or ''}")
     for sentence in findings.against_forest(summary):
         st.markdown(plain(sentence))
 
 
 def _scope(run: Run) -> str:
-    mostly_known = np.mean([row["macro_f1_in_play"] is not None for row in run.summary["results"]]) >= 0.5
+    mostly_known = np.mean([Figures.of(row, "in_play").macro_f1 is not None for row in run.summary["results"]]) >= 0.5
     return pick_scope("in_play" if mostly_known else "all")
 
 
@@ -136,7 +129,7 @@ def _all_models(run: Run, scope: str) -> None:
     for row in sorted(run.summary["results"], key=lambda row: row["transactions"]):
         if matrix := run.details["confusion"][row["model"]][str(row["transactions"])].get(scope):
             scores = persona_scores(np.array(matrix))[str(measure).lower()]
-            rows.append([row["transactions"], label(row["model"]), row[f"macro_f1{SUFFIXES[scope]}"], *scores])
+            rows.append([row["transactions"], label(row["model"]), Figures.of(row, scope).macro_f1, *scores])
     columns = ["Transactions", "Model", "Macro F1", *(f"{name}: {str(measure).lower()}" for name in run.names)]
     config: dict[str, Any] = dict.fromkeys(columns[2:], _TWO_PLACES)
     config |= {

@@ -29,7 +29,7 @@ def deciding(run: Run) -> None:
         model = run.pick_model(run.summary["stored"])
         found = run.details["deciding"][model]
         rule = pick_rule(DecisionRule(**found["rule"]))
-        curves = found[pick_scope("all", "among")]
+        curves = found["all"] if pick_scope("all", "among") == "all" else found["in_play"]
     if curves is None:
         st.info("Cannot be computed: too few of these test sessions are long enough to be checked.")
         return

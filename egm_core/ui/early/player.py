@@ -1,21 +1,20 @@
 """Play one session back, with the model's view beside it."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 import streamlit as st
 
 from egm_core import wording
-from egm_core.charts.early_replay import probability_bars, probability_paths
+from egm_core.charts.early import probability_bars, probability_paths
 from egm_core.charts.replay import replay_figure
 from egm_core.charts.style import BLUE
 from egm_core.early.deciding import NOT_YET, DecisionRule
+from egm_core.early.summary import Class
 from egm_core.logs.schema import EVENTS
-from egm_core.steps.classifiers import load_scorer
-from egm_core.steps.replay import Replay, replay, unseen_sessions
-from egm_core.store import kinds
-from egm_core.store.records import AnyResult
+from egm_core.results.classifiers import Classifiers, load_scorer, unseen_sessions
+from egm_core.steps.classify import Replay, replay
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show
 from egm_core.ui.early.run import Run
@@ -28,18 +27,17 @@ SECONDS_A_TRANSACTION = 0.5
 
 
 def scorer_of(run: Run, model: str) -> "Recogniser":
-    return _scorer(run.result.folder, model, run.result)
+    return _scorer(run.result.files.path, model, run.result)
 
 
-def pick_session(workspace: Workspace, run: Run, last_check: int) -> tuple[int, str]:
+def pick_session(run: Run, last_check: int) -> tuple[int, str]:
     """A session's id, and a sentence on what is known of it."""
-    unseen = _unseen(run.result.folder, run.result)
+    unseen = _unseen(run.result.files.path, run.result)
     long = unseen.index[unseen["transactions"] >= min(last_check, unseen["transactions"].quantile(0.9))]
-    most = run.result.source(kinds.SESSIONS).summary["sessions"]
-    session = st.number_input("Session", 1, most, int(long[0]), key="session", bind="query-params", width=170)
+    session = st.number_input("Session", 1, None, int(long[0]), key="session", bind="query-params", width=170)
 
     def another() -> None:
-        st.session_state["session"] = int(long[long.searchsorted(session, "right") % len(long)])
+        st.session_state["session"] = int(long[(long.get_indexer([session])[0] + 1) % len(long)])
 
     st.button("Next test session", on_click=another, icon=":material/skip_next:")
     if session not in unseen.index:
@@ -52,7 +50,7 @@ def pick_session(workspace: Workspace, run: Run, last_check: int) -> tuple[int, 
 
 
 def play(workspace: Workspace, run: Run, scorer: "Recogniser", session: int, rule: DecisionRule) -> None:
-    found = _replay(run.result.folder, scorer.model, session, workspace, run.result, scorer)
+    found = _replay(run.result.files.path, scorer.model, session, workspace, run.result, scorer)
     state, key = st.session_state, f"seen-{run.result.id}-{session}"
     state.setdefault(key, len(found.rows))
     playing = state.get("playing") == key
@@ -83,7 +81,7 @@ def play(workspace: Workspace, run: Run, scorer: "Recogniser", session: int, rul
     )
 
 
-def _draw(found: Replay, seen: int, personae: list[dict[str, Any]], rule: DecisionRule, has_credit: bool) -> None:
+def _draw(found: Replay, seen: int, personae: list[Class], rule: DecisionRule, has_credit: bool) -> None:
     answers, so_far = found.answers(rule).loc[:seen], found.probabilities.loc[:seen]
     answer = answers.iloc[-1] if len(answers) else NOT_YET
     row = found.rows.iloc[seen - 1]
@@ -108,17 +106,17 @@ def _draw(found: Replay, seen: int, personae: list[dict[str, Any]], rule: Decisi
 
 
 @st.cache_resource(max_entries=2, show_spinner=False)
-def _scorer(folder: Path, model: str, _result: AnyResult) -> "Recogniser":
+def _scorer(folder: Path, model: str, _result: Classifiers) -> "Recogniser":
     return load_scorer(_result, model)
 
 
 @st.cache_data(max_entries=4, show_spinner=False)
-def _unseen(folder: Path, _result: AnyResult) -> pd.DataFrame:
+def _unseen(folder: Path, _result: Classifiers) -> pd.DataFrame:
     return unseen_sessions(_result).set_index("session_id")
 
 
 @st.cache_data(max_entries=64, show_spinner=False)
 def _replay(
-    folder: Path, model: str, session: int, _workspace: Workspace, _result: AnyResult, _scorer: "Recogniser"
+    folder: Path, model: str, session: int, _workspace: Workspace, _result: Classifiers, _scorer: "Recogniser"
 ) -> Replay:
     return replay(_workspace, _result, _scorer, session)

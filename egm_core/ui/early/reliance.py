@@ -7,7 +7,8 @@ import streamlit as st
 
 from egm_core import wording
 from egm_core.charts.early import loss_curve, ranked_bars
-from egm_core.early.models import reference_count
+from egm_core.early.models import MODELS, label, reference_count
+from egm_core.early.summary import Path
 from egm_core.ui import show
 from egm_core.ui.early.run import Run
 
@@ -17,14 +18,14 @@ def reliance(run: Run) -> None:
     model = run.pick_model(list(details["reliance"]))
     found = details["reliance"][model]
     if not found:
-        st.info("KNN relies on every feature alike: it has no weights or rules to show. Choose another model.")
+        st.info(f"{label(model)} has no weights or rules to show. Choose another model.")
     if "rules" in found:
         st.subheader(f"The tree's first rules, at {count} transactions", anchor=False)
         rules = pd.DataFrame([_rule(rule, run.names) for rule in found["rules"]])
         show.table(rules, "first rules", column_config={"Share": st.column_config.NumberColumn(format="percent")})
     if "importance" in found:
         st.subheader(f"The most important features, at {count} transactions", anchor=False)
-        axis = "Share of all weights" if model == "perceptron" else "Share of the gain from all splits"
+        axis = f"Share of {MODELS[model].importance}" if model in MODELS else "Share"
         _ranked(found["importance"], "Feature", axis, ".0%")
         st.caption("Features that say much the same thing share their importance.")
     if "series" in found:
@@ -44,7 +45,7 @@ def _ranked(values: dict[str, float], noun: str, axis: str, number_format: str) 
     show.download(lambda: ranked.rename_axis(noun).reset_index(), "reliance")
 
 
-def _rule(rule: dict[str, Any], names: list[str]) -> dict[str, Any]:
+def _rule(rule: Path, names: list[str]) -> dict[str, Any]:
     conditions = [
         f"{c['feature']} {'>' if c['above'] else '≤'} {wording.figure(c['value'])}" for c in rule["conditions"]
     ]

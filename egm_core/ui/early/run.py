@@ -3,26 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import streamlit as st
 
 from egm_core.early.deciding import CONFIDENCES, DecisionRule
 from egm_core.early.models import CONFIDENCE, SCOPES, STEADY, label
-from egm_core.steps.classifiers import load_details, personae_of
+from egm_core.early.summary import Class, Details, Summary
+from egm_core.results.classifiers import Classifiers, load_details
+from egm_core.steps.classify import personae_of
 from egm_core.store import kinds
-from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
-from egm_core.ui.page import note_if_outdated
+from egm_core.ui.page import mark, note_if_outdated
 
 
 @dataclass(frozen=True)
 class Run:
-    result: AnyResult
-    personae: list[dict[str, Any]]
+    result: Classifiers
+    personae: list[Class]
 
     @property
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> Summary:
         return self.result.summary
 
     @property
@@ -30,11 +30,11 @@ class Run:
         return [persona["name"] for persona in self.personae]
 
     @property
-    def details(self) -> dict[str, Any]:
-        return _details(self.result.folder, self.result)
+    def details(self) -> Details:
+        return _details(self.result.files.path, self.result)
 
     def pick_model(self, names: Sequence[str]) -> str:
-        first = list(names).index(self.summary["recommended"])
+        first = list(names).index(self.summary["recommended"] or "")
         return st.selectbox("Model", names, first, label, key="model", bind="query-params", width=200)
 
 
@@ -49,10 +49,8 @@ def pick_run(workspace: Workspace) -> Run:
     personae, current = personae_of(workspace, result)
     note_if_outdated(workspace, result)
     if not current:
-        st.warning(
-            "The personae have changed since this run. Train again to use the new ones.", icon=":material/history:"
-        )
-    st.session_state["simulated"] = result.summary["simulated"]
+        st.warning("This run's personae are not the current ones. Train again to use those.", icon=":material/history:")
+    mark(result)
     return Run(result, personae)
 
 
@@ -77,12 +75,12 @@ def pick_rule(trained: DecisionRule) -> DecisionRule:
     return DecisionRule(round(confidence, 2), steady)
 
 
-def _title(result: AnyResult) -> str:
+def _title(result: Classifiers) -> str:
     weeks = result.params["latest_weeks"]
     models = ", ".join(map(label, result.params["models"]))
     return f"Run {result.id}: {models}" + (f"; tested on the latest {7 * weeks} days" if weeks else "")
 
 
 @st.cache_data(max_entries=8, show_spinner=False)
-def _details(folder: Path, _result: AnyResult) -> dict[str, Any]:
+def _details(folder: Path, _result: Classifiers) -> Details:
     return load_details(_result)
