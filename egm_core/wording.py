@@ -41,6 +41,12 @@ def duration(seconds: float | None) -> str:
     return f"{figure(seconds, 2)} s"
 
 
+def size(count: int) -> str:
+    """A number of bytes: `12 kB`, `1.7 GB`."""
+    unit, name = next((pair for pair in ((1e9, "GB"), (1e6, "MB")) if count >= pair[0]), (1e3, "kB"))
+    return f"{figure(count / unit, 2)} {name}"
+
+
 def quantity(value: float | None, unit: str) -> str:
     """A value in a feature's unit: `$`, `s`, `share`, or anything else as a plain number."""
     return {"$": money, "s": duration, "share": percent}.get(unit, figure)(value)

@@ -4,39 +4,22 @@ from zoneinfo import ZoneInfo, available_timezones
 import pandas as pd
 import streamlit as st
 
-from egm_core import wording
 from egm_core.jobs import job as jobs
 from egm_core.steps import housekeeping
-from egm_core.ui import show, widgets
-from egm_core.ui.page import messages, page
+from egm_core.ui import show, stored, widgets
+from egm_core.ui.page import mark, messages, page
 from egm_core.ui.text import plain
 
 with page("workspace", "What is stored here?") as workspace:
     st.caption(plain(f"Everything is in the folder {workspace.path}. Copy it safely with: egm backup FOLDER"))
-    view = widgets.view(["Results", "Jobs", "Time zone"])
+    view = widgets.view(["Results", "Check", "Jobs", "Time zone"])
+    mark()  # each result bears its own mark
 
     if view == "Results":
-        results = {row["id"]: row for row in housekeeping.list_results(workspace)}
-        if not results:
-            st.info("Nothing is stored yet.")
-            st.stop()
-        titles = {n: f"{n}: {row['name'] or row['kind'].replace('_', ' ')}" for n, row in results.items()}
-        show.figures(
-            {"Results": f"{len(results):,}", "Size": f"{sum(r['bytes'] for r in results.values()) / 1e6:,.1f} MB"}
-        )
-        rows = [
-            (titles[n], r["created"], r["author"], round(r["bytes"] / 1e6, 2), r["protected"])
-            for n, r in results.items()
-        ]
-        show.table(pd.DataFrame(rows, columns=["Result", "Made", "By", "MB", "Kept because"]), "results")
-        free = [number for number, row in results.items() if not row["protected"]]
-        chosen = st.multiselect("Delete to free space", free, format_func=titles.__getitem__)
-        if chosen:
-            doomed = [result.id for result in housekeeping.deletion(workspace, chosen)]
-            st.warning(plain(f"This deletes, with what rests on them: {'; '.join(titles[n] for n in doomed)}."))
-            if st.button(f"Delete {wording.count(len(doomed), 'result')} for good"):
-                housekeeping.delete_results(workspace, chosen)
-                st.rerun()
+        stored.results(workspace)
+
+    elif view == "Check":
+        stored.check(workspace)
 
     elif view == "Jobs":
         zone = ZoneInfo(workspace.time_zone)

@@ -25,7 +25,7 @@ COMMANDS = {
     "risk": ("risk", "Train and apply a gambler-risk model."),
     "export": ("export", "Write sessions, transactions, rejects or personae to a file."),
     "report": ("report", "Write the partner's report as one HTML file."),
-    "workspace": ("workspace", "List or delete results, and set the time zone."),
+    "workspace": ("workspace", "List, check or delete results, and set the time zone."),
     "backup": ("workspace", "Copy the workspace, even while it is in use."),
 }
 

@@ -22,7 +22,7 @@ from egm_core.store.workspace import Workspace
 
 TIME_LIMIT_SECONDS = 6 * 3600
 MEMORY_SHARE = 0.75
-KEPT_JOBS = 50
+KEPT_JOBS, KEPT_OF_A_TOPIC = 50, 3
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,8 @@ def start(
         for job in earlier:
             if job.topic == topic and job.status == "running":
                 raise UserError(f"{job.label} is still running. Wait for it, or cancel it.")
-        for job in earlier[KEPT_JOBS:]:
+        of_topic = [job for job in earlier if job.topic == topic]
+        for job in earlier[KEPT_JOBS:] + of_topic[KEPT_OF_A_TOPIC - 1 :]:
             if job.status != "running":
                 rmtree(job.folder, ignore_errors=True)
         folder = workspace.path / "jobs" / f"{time.time_ns()}-{uuid.uuid4().hex[:6]}"

@@ -1,17 +1,35 @@
-"""Looking after a workspace: its time zone, its size and its copies."""
+"""Looking after a workspace: its time zone, its size, its soundness and its copies."""
 
 from collections.abc import Collection
+from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 from zoneinfo import ZoneInfo
 
 from egm_core.errors import UserError
 from egm_core.logs.values.zones import zone_named
+from egm_core.origins import origin_mark
 from egm_core.progress import Progress, silent
 from egm_core.results.ledger import imports_of
 from egm_core.store import kinds, upkeep
-from egm_core.store.records import AnyResult
+from egm_core.store.records import AnyResult, Result
 from egm_core.store.workspace import Workspace
+
+Chosen = AnyResult | int | Collection[AnyResult | int]
+
+
+class Listed(TypedDict):
+    id: int
+    kind: str
+    name: str | None
+    description: str
+    simulated: bool
+    origin: str  # the words that mark simulated play
+    created: datetime
+    author: str
+    rests_on: list[int]
+    bytes: int
+    protected: str | None  # why it cannot be deleted
 
 
 def set_time_zone(workspace: Workspace, name: str) -> None:
@@ -22,22 +40,25 @@ def set_time_zone(workspace: Workspace, name: str) -> None:
     with workspace.exclusive("log"):
         if imports_of(workspace.latest(kinds.LEDGER)):
             raise UserError(
-                f"This workspace's logs were read in {workspace.time_zone}, and another zone would shift their "
-                "hours. Remove the imports first, or start a new workspace."
+                f"This workspace's logs were read in {workspace.time_zone}, and another zone would shift their hours.",
+                "Remove the imports first, or start a new workspace.",
             )
         workspace.record("time_zone", "set", {"name": zone})
 
 
-def list_results(workspace: Workspace) -> list[dict[str, Any]]:
+def list_results(workspace: Workspace) -> list[Listed]:
     """Every stored result, newest first, with its size and why it cannot be deleted, if so."""
     results = workspace.results()
-    reasons = _protected(results)
+    reasons, zone = _protected(results), ZoneInfo(workspace.time_zone)
     return [
         {
             "id": result.id,
             "kind": result.kind,
             "name": result.params.get("name"),
-            "created": result.created.astimezone(ZoneInfo(workspace.time_zone)),
+            "description": result.description,
+            "simulated": result.simulated,
+            "origin": origin_mark(result.origins),
+            "created": result.created.astimezone(zone),
             "author": result.author,
             "rests_on": list(result.inputs),
             "bytes": upkeep.size(result),
@@ -47,24 +68,41 @@ def list_results(workspace: Workspace) -> list[dict[str, Any]]:
     ]
 
 
-def deletion(workspace: Workspace, numbers: Collection[int]) -> list[AnyResult]:
+def sizes_by_kind(listed: list[Listed]) -> list[tuple[str, int, int]]:
+    """Each kind with its number of results and their bytes, largest first."""
+    sizes: dict[str, list[int]] = {}
+    for row in listed:
+        sizes.setdefault(row["kind"], []).append(row["bytes"])
+    return sorted(((kind, len(each), sum(each)) for kind, each in sizes.items()), key=lambda total: -total[2])
+
+
+def deletion(workspace: Workspace, numbers: Chosen) -> list[AnyResult]:
     """What `delete_results` would delete."""
     return _doomed(workspace.results(), numbers)
 
 
-def delete_results(workspace: Workspace, numbers: Collection[int]) -> list[AnyResult]:
+def delete_results(workspace: Workspace, numbers: Chosen) -> list[AnyResult]:
     """Delete these results and all that rest on them. Refused if published personae or the log need any."""
     deletion(workspace, numbers)  # refuse before anything is locked or written
     return upkeep.delete(workspace, lambda results: _doomed(results, numbers))
 
 
-def backup(workspace: Workspace, *, destination: str | Path, progress: Progress = silent) -> int:
-    """Copy the workspace as it is at one moment into a new folder. Returns the number of results copied."""
-    return upkeep.copy(workspace, Path(destination).expanduser().resolve(), lambda share: progress(share, "Copying"))
+def check(workspace: Workspace, *, progress: Progress = silent) -> upkeep.Check:
+    """Verify every stored file. What is returned has `ok`, and all the `damage`. A damaged catalogue raises."""
+    return upkeep.check(workspace, progress)
 
 
-def _doomed(results: list[AnyResult], numbers: Collection[int]) -> list[AnyResult]:
-    for unknown in set(numbers) - {result.id for result in results}:
+def backup(workspace: Workspace, destination: str | Path, *, progress: Progress = silent) -> int:
+    """Copy the workspace as it is at one moment into a new folder, verified. Returns the number of results copied."""
+    return upkeep.copy(workspace, Path(destination).expanduser().resolve(), progress)
+
+
+def _doomed(results: list[AnyResult], chosen: Chosen) -> list[AnyResult]:
+    each = chosen if isinstance(chosen, Collection) else [chosen]
+    if foreign := {one for one in each if isinstance(one, Result)}.difference(results):
+        raise UserError(f"This workspace has no result {foreign.pop()}.")
+    numbers = {one.id if isinstance(one, Result) else one for one in each}
+    for unknown in numbers - {result.id for result in results}:
         raise UserError(f"This workspace has no result {unknown}.")
     doomed, reasons = upkeep.with_dependents(results, numbers), _protected(results)
     for result in doomed:

@@ -51,14 +51,14 @@ def pending(connection: duckdb.DuckDBPyConnection) -> range:
     version = connection.execute("SELECT version FROM format").fetchall()[0][0] if tables else 0
     if version > len(MIGRATIONS):
         raise UserError(
-            f"This workspace has format {version}, from a newer release; this one reads up to "
-            f"{len(MIGRATIONS)}. Nothing was changed. Upgrade to open it."
+            f"This workspace has format {version}, from a newer release; this one reads up to {len(MIGRATIONS)}.",
+            "Nothing was changed. Upgrade to open it.",
         )
     return range(version + 1, len(MIGRATIONS) + 1)
 
 
 def migrate(connection: duckdb.DuckDBPyConnection, folder: Path) -> None:
-    """Bring the catalogue and the results in `folder` up to date, inside the caller's transaction."""
+    """Bring the catalogue and the results in `folder` up to date. The caller then saves the catalogue."""
     for number in pending(connection):
         MIGRATIONS[number - 1](connection, folder)
         connection.execute("UPDATE format SET version = ?", [number])

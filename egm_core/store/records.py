@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar, cast
 
@@ -47,6 +46,10 @@ class Result(Generic[Params, Summary]):
     files: Files
     brings: frozenset[str] = frozenset()  # the origins of what it read from outside the workspace
 
+    def __post_init__(self) -> None:
+        # Worked out as the catalogue is read, oldest first, so that no chain is ever followed.
+        self._inherited = frozenset[str]().union(*(parent.origins for parent in self.parents))
+
     @property
     def folder(self) -> Path:
         """Where its files are. Asking checks them all; `files[name]` checks only one."""
@@ -56,10 +59,12 @@ class Result(Generic[Params, Summary]):
     def inputs(self) -> tuple[int, ...]:
         return tuple(parent.id for parent in self.parents)
 
-    @cached_property
+    @property
     def origins(self) -> frozenset[str]:
         """Whether it rests on simulated play, real play or both: see `egm_core.origins`."""
-        return self.brings.union(*(earlier.brings for earlier in self.ancestors()))
+        if self.id:
+            return self.brings | self._inherited
+        return self.brings.union(*(parent.origins for parent in self.parents))  # a draft's may still change
 
     @property
     def simulated(self) -> bool:
@@ -71,11 +76,11 @@ class Result(Generic[Params, Summary]):
 
     def ancestors(self) -> Iterator["AnyResult"]:
         """All that it rests on, nearest first."""
-        found, seen = [self], {self}
+        found, seen = [self], set[int]()
         for result in found:
             for parent in result.parents:
-                if parent not in seen:
-                    seen.add(parent)
+                if (key := parent.id or id(parent)) not in seen:
+                    seen.add(key)
                     found.append(parent)
                     yield parent
 

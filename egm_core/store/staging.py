@@ -1,7 +1,8 @@
 """Folders for work in progress, and the clearing of those that a killed process left."""
 
-import os
 import shutil
+import subprocess
+import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,49 +10,63 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from egm_core.checksums import checksums_of
+from egm_core.checksums import checksums_of, flush
 
 STAGING = "staging"
 
+# Its input ends when the process that started it does, however that comes about.
+_SWEEPER = """
+import pathlib, shutil, sys
+sys.stdin.read()
+shutil.rmtree(sys.argv[1], ignore_errors=True)
+pathlib.Path(sys.argv[1] + ".lock").unlink(missing_ok=True)
+"""
+
 
 @contextmanager
-def staged(path: Path) -> Iterator[Path]:
-    """An empty folder that is removed at the end, unless it was moved away."""
-    parent = path / STAGING
+def staged(parent: Path, prefix: str = "") -> Iterator[Path]:
+    """An empty folder that is removed at the end, unless it was moved away. After a kill, the next one clears it."""
     parent.mkdir(parents=True, exist_ok=True)
-    _clear_abandoned(parent)
-    folder = parent / uuid.uuid4().hex
-    claim = folder.with_suffix(".lock")
+    _clear_abandoned(parent, prefix)
+    folder = parent / f"{prefix}{uuid.uuid4().hex}"
     try:
-        with FileLock(claim):
+        with FileLock(_claim(folder)):
             folder.mkdir()
             yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
-        claim.unlink(missing_ok=True)
+        _claim(folder).unlink(missing_ok=True)
+
+
+@contextmanager
+def staged_beside(destination: Path) -> Iterator[Path]:
+    """As `staged`, among the user's own files, where a second process clears it at once if this one is killed."""
+    with staged(destination.parent, ".egm-unfinished-") as folder:
+        sweeper = [sys.executable, "-I", "-S", "-c", _SWEEPER, str(folder)]
+        with subprocess.Popen(sweeper, stdin=subprocess.PIPE, start_new_session=True) as process:
+            try:
+                yield folder
+            finally:
+                process.kill()
 
 
 def seal(folder: Path) -> dict[str, int]:
-    """Finish a result's files, and return their checksums."""
-    flush(folder)
+    """Return a result's checksums, once its files are on disk, so that a power cut cannot hollow it."""
+    for path in (*folder.rglob("*"), folder):
+        flush(path)
     return checksums_of(folder)
 
 
-def flush(folder: Path) -> None:
-    """Put the files on disk before the catalogue names them, so that a power cut cannot hollow a result."""
-    for file in folder.rglob("*"):
-        if file.is_file():
-            with file.open("rb+") as handle:
-                os.fsync(handle.fileno())
+def _claim(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.lock")
 
 
-def _clear_abandoned(parent: Path) -> None:
+def _clear_abandoned(parent: Path, prefix: str) -> None:
     # The system frees a dead process's lock, so a folder whose lock can be taken has no owner.
-    for folder in [entry for entry in parent.iterdir() if entry.is_dir()]:
-        claim = folder.with_suffix(".lock")
+    for folder in list(parent.glob(prefix + "[0-9a-f]" * 32)):
         try:
-            with FileLock(claim, timeout=0):
+            with FileLock(_claim(folder), timeout=0):
                 shutil.rmtree(folder, ignore_errors=True)
-        except Timeout:
+        except (Timeout, PermissionError):
             continue
-        claim.unlink(missing_ok=True)
+        _claim(folder).unlink(missing_ok=True)

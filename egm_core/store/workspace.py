@@ -34,7 +34,7 @@ class Workspace:
         object.__setattr__(self, "path", Path(path or default_path()).expanduser().resolve())
         object.__setattr__(self, "user", user)
         if self.path.is_file():
-            raise UserError(f"{self.path} is a file. A workspace is a folder.")
+            raise UserError(f"{self.path} is a file.", "Name a folder as the workspace.")
         catalogue.read(self.path)
 
     @overload
@@ -62,7 +62,7 @@ class Workspace:
 
     def scratch(self) -> AbstractContextManager[Path]:
         """A temporary folder on the workspace's disk."""
-        return staging.staged(self.path)
+        return staging.staged(self.path / staging.STAGING)
 
     def exclusive(self, name: str) -> AbstractContextManager[None]:
         """Wait until nobody else does the work of this name, and keep them waiting meanwhile."""
@@ -88,13 +88,11 @@ class Workspace:
         """Commit several results as one change. A draft may rest on those before it."""
         checksums = [staging.seal(draft.folder) for draft in drafts]
         numbers: dict[AnyResult, int] = {}
-        with catalogue.writing(self.path) as connection:
-            present = {row[0] for row in connection.execute("SELECT id FROM results").fetchall()}
-            (self.path / catalogue.RESULTS).mkdir(exist_ok=True)
+        with catalogue.writing(self.path) as change:
+            present = {row[0] for row in change.connection.execute("SELECT id FROM results").fetchall()}
             for draft, sums in zip(drafts, checksums, strict=True):
                 if any(parent.id and parent.id not in present for parent in draft.parents):
                     raise ConflictError("A result that this work rests on was deleted meanwhile.", "Run it again.")
-                name = f"{draft.kind}-{draft.folder.name[:12]}"
                 row = {
                     "kind": str(draft.kind),
                     "created": _now().isoformat(),
@@ -102,14 +100,13 @@ class Workspace:
                     "inputs": [parent.id or numbers[parent] for parent in draft.parents],
                     "params": to_json(draft.params),
                     "summary": to_json(draft.summary),
-                    "folder": name,
+                    "folder": change.take_in(draft.kind, draft.folder),
                     "checksums": to_json(sums),
                     "brings": sorted(draft.brings),
                 }
-                numbers[draft] = connection.execute(
+                numbers[draft] = change.connection.execute(
                     f"INSERT INTO results ({', '.join(row)}) VALUES (${', $'.join(row)}) RETURNING id", row
                 ).fetchall()[0][0]
-                draft.folder.rename(self.path / catalogue.RESULTS / name)
         results = catalogue.read(self.path).results
         return [results[number] for number in numbers.values()]
 
@@ -123,13 +120,13 @@ class Workspace:
         `after` is the id of the topic's last entry as the caller saw it (0 for none). If another has
         come since, nothing is written and `ConflictError` is raised.
         """
-        with catalogue.writing(self.path) as connection:
-            last = connection.execute(
+        with catalogue.writing(self.path) as change:
+            last = change.connection.execute(
                 "SELECT id, author FROM journal WHERE topic = ? ORDER BY id DESC LIMIT 1", [topic]
             ).fetchall()
             if after is not None and last and last[0][0] != after:
                 raise ConflictError(f"{last[0][1]} changed this meanwhile.", "Look at that change, then try again.")
-            number = connection.execute(
+            number = change.connection.execute(
                 "INSERT INTO journal (topic, action, created, author, payload) VALUES (?, ?, ?, ?, ?) RETURNING id",
                 [topic, action, _now().isoformat(), self.user, to_json(payload)],
             ).fetchall()[0][0]

@@ -26,12 +26,15 @@ def page(name: str, title: str) -> Iterator[Workspace]:
     """Wrap a page's whole body: `with page("explore", "What do sessions look like?") as workspace:`."""
     navigation.ensure_menu()
     visitor = _admit(name)
+    _sidebar(visitor)
+    st.title(title, anchor=False)
+    workspace = None
     with messages():
-        workspace = Workspace(user=visitor.name)
-        if in_demo():
-            workspace = demo_of(workspace)
-        _sidebar(visitor)
-        st.title(title, anchor=False)
+        own = Workspace(user=visitor.name)
+        workspace = demo_of(own) if in_demo() else own
+    if workspace is None:
+        st.stop()
+    with messages():
         st.session_state["origin-badge"] = st.empty()
         mark(workspace.latest(kinds.LEDGER))
         if in_demo() and name == "upload":

@@ -5,10 +5,11 @@ import pytest
 from egm_core.errors import Question, UserError
 from egm_core.jobs import job as jobs
 from egm_core.steps.sessions import sessionize
+from egm_core.store import kinds
 
 
 def forever(workspace, *, progress):
-    with workspace.draft("never"):
+    with workspace.draft(kinds.SWEEP, [], {}):
         progress(0.5, "Halfway", curve=[1, 2])
         time.sleep(600)
 
@@ -28,7 +29,7 @@ def wait(job, until=lambda job: job.status != "running"):
 def test_a_job_commits_its_result(sessionized):
     job = wait(jobs.start(sessionized, "sessions", "Saving", sessionize, {"idle_seconds": 90}))
     assert job.status == "done"
-    assert sessionized.get("sessions", job.result, "").params["idle_seconds"] == 90
+    assert sessionized.get(kinds.SESSIONS, job.result).params["idle_seconds"] == 90
 
 
 def test_bad_input_ends_a_job_with_its_message(workspace):
@@ -59,3 +60,9 @@ def test_a_runaway_worker_is_ended_with_a_message(workspace, limit, cause):
     job = wait(jobs.start(workspace, "slow", "Waiting", forever, {}, **limit))
     assert job.status == "failed"
     assert cause in job.message
+
+
+def test_only_a_topics_last_jobs_are_kept(workspace):
+    for night in range(5):
+        jobs.cancel(jobs.start(workspace, "nightly", f"Night {night}", forever, {}))
+    assert [job.label for job in jobs.history(workspace)] == ["Night 4", "Night 3", "Night 2"]

@@ -1,3 +1,5 @@
+import copy
+import pickle
 import shutil
 import subprocess
 import sys
@@ -7,7 +9,7 @@ import pytest
 
 from egm_core.errors import ConflictError, UserError
 from egm_core.steps import housekeeping
-from egm_core.store import kinds, migrations
+from egm_core.store import catalogue, kinds, migrations
 from egm_core.store.workspace import Workspace
 from tests.support import egm, egm_error
 
@@ -101,3 +103,39 @@ def test_a_backup_opens_elsewhere_without_the_original(sessionized, tmp_path):
     assert (tmp_path / "copied.csv").read_bytes() == (tmp_path / "original.csv").read_bytes()
     assert moved.journal("names")[0].payload == {"name": "kept"}
     assert egm(moved, "sessionize")["sessions"] == 589
+
+
+def test_a_long_chain_is_never_followed_by_recursion(workspace):
+    with workspace.draft(kinds.SWEEP, [], {}, brings=["simulated"]) as draft:
+        first = workspace.commit(draft)
+    with catalogue.writing(workspace.path) as change:
+        change.connection.execute(
+            "INSERT INTO results SELECT results.* REPLACE (n AS id, [n - 1] AS inputs, 'sweep-' || n AS folder,"
+            " [] AS brings) FROM results, range(2, 2001) AS numbers(n)"
+        )
+    last = workspace.get(kinds.SWEEP)
+    assert (last.id, last.simulated, last.chain()[0], len(list(last.ancestors()))) == (2000, True, first, 1999)
+    assert pickle.loads(pickle.dumps(last)) == copy.deepcopy(last) == last
+    assert len(housekeeping.deletion(workspace, first)) == 2000
+
+
+def test_the_catalogue_does_not_swell_with_commits(workspace):
+    made(workspace, "sweep")
+    workspace.record("names", "set", {})
+    size = (workspace.path / "store.duckdb").stat().st_size
+    for night in range(20):
+        made(workspace, "sweep", note=f"night {night} " * 50)
+    assert (workspace.path / "store.duckdb").stat().st_size <= size + 16_384
+
+
+def test_a_change_that_was_left_in_a_write_ahead_log_is_kept(workspace):
+    made(workspace, "sweep")
+    program = (
+        "import duckdb, os, sys; connection = duckdb.connect(sys.argv[1])\n"
+        "connection.execute(\"UPDATE results SET author = 'Logged'\"); os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", program, workspace.path / "store.duckdb"], check=True)
+    assert (workspace.path / "store.duckdb.wal").exists()
+    made(workspace, "sweep")
+    assert [result.author for result in workspace.results()] == ["Logged", "Local researcher"]
+    assert not (workspace.path / "store.duckdb.wal").exists()

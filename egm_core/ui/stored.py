@@ -1,0 +1,77 @@
+"""The Workspace page's views of what is stored."""
+
+import pandas as pd
+import streamlit as st
+
+from egm_core import wording
+from egm_core.steps import housekeeping
+from egm_core.store.workspace import Workspace
+from egm_core.ui import show
+from egm_core.ui.text import plain
+
+NAMED = 8  # results named in a warning, before "and so many more"
+
+
+def results(workspace: Workspace) -> None:
+    listed = housekeeping.list_results(workspace)
+    if not listed:
+        st.info("Nothing is stored yet.")
+        return
+    totals = housekeeping.sizes_by_kind(listed)
+    show.figures({"Results": f"{len(listed):,}", "Size": wording.size(sum(size for _, _, size in totals))})
+    labels = {kind: f"{_words(kind)}: {count:,}, {wording.size(size)}" for kind, count, size in totals}
+    kind = st.pills("Show only", list(labels), format_func=labels.__getitem__, key="stored-kind")
+    shown = [row for row in listed if kind in (None, row["kind"])]
+    rows = [
+        {
+            "Number": row["id"],
+            "Kind": _words(row["kind"]),
+            "What it is": row["description"] or row["name"],
+            "Play": row["origin"].partition(":")[0],
+            "Made": f"{row['created']:%Y-%m-%d %H:%M}",
+            "MB": round(row["bytes"] / 1e6, 2),
+            "Kept because": row["protected"],
+            "By": row["author"],
+        }
+        for row in shown
+    ]
+    show.table(pd.DataFrame(rows), "results", column_config={"What it is": st.column_config.Column(width="large")})
+
+    titles = {row["id"]: f"{row['id']}: {_words(row['kind'])}, {row['description'] or row['name']}" for row in listed}
+    free = [row["id"] for row in shown if not row["protected"]]
+    if chosen := st.multiselect("Delete to free space", free, format_func=titles.__getitem__):
+        doomed = [f"{result.id} ({_words(result.kind).lower()})" for result in housekeeping.deletion(workspace, chosen)]
+        more = f" and {len(doomed) - NAMED:,} more" if len(doomed) > NAMED else ""
+        st.warning(plain(f"This deletes, with what rests on them: {', '.join(doomed[:NAMED])}{more}."))
+        if st.button(f"Delete {wording.count(len(doomed), 'result')} for good"):
+            housekeeping.delete_results(workspace, chosen)
+            st.rerun()
+
+
+def check(workspace: Workspace) -> None:
+    st.write("Every stored file is read and held against the checksum that was taken when it was written.")
+    if not st.button("Check every file", type="primary"):
+        return
+    bar = st.progress(0.0)
+
+    def advance(fraction: float, message: str, **details: object) -> None:
+        bar.progress(fraction)
+
+    found = housekeeping.check(workspace, progress=advance)
+    bar.empty()
+    if found.ok:
+        st.success(f"Checked {wording.count(found.files, 'file')}: all are whole.")
+    else:
+        st.error(
+            f"Damage in {len(found.damage):,} of {wording.count(found.files, 'file')}. "
+            "Copy each back from a backup, or delete its result under Results."
+        )
+        rows = [(one.result, one.file.relative_to(workspace.path).as_posix(), one.fault) for one in found.damage]
+        show.sentences(pd.DataFrame(rows, columns=["Result", "File", "Fault"]), "damage")
+    if found.unlisted:
+        names = ", ".join(folder.name for folder in found.unlisted)
+        st.info(plain(f"These folders of results are not in the catalogue, and are left as they are: {names}."))
+
+
+def _words(kind: str) -> str:
+    return kind.replace("_", " ").capitalize()
