@@ -4,12 +4,12 @@ import streamlit as st
 
 from egm_core.store import kinds
 from egm_core.ui import widgets, work
-from egm_core.ui.clustering.comparing import show_runs, show_scalability
+from egm_core.ui.clustering.comparison import show_runs, show_scalability
 from egm_core.ui.clustering.result import show_clusters, show_quality
 from egm_core.ui.clustering.runs import RESULT_VIEW, TOPIC, choose_run
 from egm_core.ui.clustering.settings import choose_and_start
 from egm_core.ui.clustering.sweeps import show_sweeps
-from egm_core.ui.page import nothing_yet, page
+from egm_core.ui.page import mark, nothing_yet, page
 from egm_core.ui.personae.actions import show_message
 
 with page("cluster", "Which sessions are played alike?") as workspace:
@@ -19,6 +19,7 @@ with page("cluster", "Which sessions are played alike?") as workspace:
     if not sessions.summary["kept"]:
         nothing_yet("No session was kept, so there is nothing to cluster. Loosen the weak-session rules.", "sessions")
 
+    mark(sessions)
     # One container, so that a progress bar coming or going does not move the widgets below and reset them.
     with st.container():
         busy = work.watch(workspace, TOPIC)

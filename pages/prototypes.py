@@ -5,9 +5,9 @@ import streamlit as st
 from egm_core.steps.prototypes import load_profiles, prototype_names
 from egm_core.store import kinds
 from egm_core.ui import widgets, work
-from egm_core.ui.page import link, note_if_outdated, page
+from egm_core.ui.page import link, mark, note_if_outdated, page
 from egm_core.ui.prototypes import views
-from egm_core.ui.prototypes.searching import TOPIC, search_form
+from egm_core.ui.prototypes.search import TOPIC, search_form
 from egm_core.ui.text import plain
 
 with page("prototypes", "What does play look like at its extremes?") as workspace:
@@ -32,9 +32,7 @@ with page("prototypes", "What does play look like at its extremes?") as workspac
     summary = result.summary
     if summary["of"] == "sessions":
         note_if_outdated(workspace, result)
-    if st.session_state["simulated"] and not summary["simulated"]:
-        st.caption("These prototypes are not from the simulated logs that the badge above refers to.")
-    st.session_state["simulated"] = summary["simulated"]  # downloads are marked by this result, not by the log
+    mark(result)
 
     profiles, names = load_profiles(result), prototype_names(workspace, result)
     if profiles.warning:
@@ -49,6 +47,6 @@ with page("prototypes", "What does play look like at its extremes?") as workspac
     else:
         views.pairs(profiles, result.params["count"])
 
-    searched = f"Found among {summary['records']:,} {'simulated ' * summary['simulated']}{summary['of']}."
+    searched = f"Found among {summary['records']:,} {'simulated ' * result.simulated}{summary['of']}."
     left_out = "; ".join(f"{name} ({why})" for name, why in summary["left_out"].items())
     st.caption(plain(" ".join([searched, *profiles.notes, *([f"Left out: {left_out}."] if left_out else [])])))

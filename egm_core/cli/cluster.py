@@ -1,5 +1,6 @@
 """`egm cluster`, and its subcommands for sweeping, splitting, comparing and timing."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,97 +10,84 @@ import pandas as pd
 from egm_core import wording
 from egm_core.cli.console import finish, open_workspace, parameter_options, progress_lines
 from egm_core.cli.main import common_options
+from egm_core.cli.tables import is_for_table, sessions_option, table_options
 from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS, SETTINGS
 from egm_core.clustering.feature_sets import DEFAULT_SET, FEATURE_SETS
 from egm_core.clustering.rules import NOISE
 from egm_core.clustering.stability import RESAMPLES, verdict
-from egm_core.errors import UserError
+from egm_core.clustering.summary import Assessment, TableRead, TableSummary, numbered
 from egm_core.parameters import SEED, Parameter
 from egm_core.steps import clustering as steps
-from egm_core.steps import clustering_lab as lab
-from egm_core.steps.personae_draft import runs
-from egm_core.store.records import AnyResult
+from egm_core.steps import clustering_comparison as comparison
 from egm_core.tables.scaling import SCALER, SCALERS, WINSORIZE
 
 _FEATURES = Parameter(
     "features", "Features", str, None,
     f"A set ({', '.join(FEATURE_SETS)}), or features joined by commas. Default: {DEFAULT_SET}.",
 )  # fmt: skip
-_SPACE = (_FEATURES, SCALER, WINSORIZE)
-_OPTIONS = (ALGORITHM, *SETTINGS, *_SPACE, RESAMPLES, SEED)
+_BASIS = (_FEATURES, SCALER, WINSORIZE)
+_OPTIONS = (ALGORITHM, *SETTINGS, *_BASIS, RESAMPLES, SEED)
 OPTION_NAMES = tuple(parameter.name for parameter in _OPTIONS)
 INDICES = ["silhouette", "davies_bouldin", "calinski_harabasz"]
 SHOWN_GROUPS = 40
+SHOWN_CENTRES = 8
 
 cluster_options = parameter_options(_OPTIONS)
-sessions_option = click.option(
-    "--sessions", type=int, metavar="NUMBER", help="An earlier set of sessions. Default: the latest."
-)
 
 
 @click.group(invoke_without_command=True, subcommand_metavar="[COMMAND]")
 @cluster_options
 @sessions_option
-@click.option("--table", type=click.Path(path_type=Path), metavar="FILE", help="Cluster this table's rows instead.")
+@table_options
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="Write the table here, with `cluster`.")
-@click.option("--columns", "only", multiple=True, metavar="NAMES", help="Default: all numbers but ids and labels.")
-@click.option("--exclude", multiple=True, metavar="NAMES", help="The table's columns to leave out.")
 @common_options
 @click.pass_context
-def cluster(
-    context: click.Context,
-    table: Path | None,
-    out: Path | None,
-    only: tuple[str, ...],
-    exclude: tuple[str, ...],
-    **options: Any,
-) -> None:
+def cluster(context: click.Context, out: Path | None, **options: Any) -> None:
     """Cluster the sessions, or any table. Every setting has a default, or is taken from the data."""
     if context.invoked_subcommand is not None:
-        if any(value not in (None, ()) for value in context.params.values()):
-            raise UserError(f"Put the options after the word {context.invoked_subcommand}.")
-    elif table is not None:
-        _cluster_table(table, out, only, exclude, **options)
-    elif out or only or exclude:
-        raise UserError("--out, --columns and --exclude go with --table. For sessions, see: egm export sessions")
+        if any(value not in (None, (), {}) for value in context.params.values()):
+            raise click.UsageError(f"Put the options after the word {context.invoked_subcommand}.")
+    elif _is_for_table(options):
+        from egm_core.steps.clustering_table import cluster_table
+
+        summary = cluster_table(out=out, **options, progress=progress_lines())
+        lines = _lines(_count(summary["rows"], "row", summary["simulated"]), summary, "rows", _left_out(summary))
+        kept = f"Wrote {out}." if out else "Give --out FILE to keep each row's cluster."
+        finish({**summary, "out": out}, *lines, "", *_centres(summary), kept)
+    elif out:
+        raise click.UsageError("--out goes with --table. For sessions, see: egm export sessions")
     else:
         data, lines = report(steps.cluster(open_workspace(), **options, progress=progress_lines()))
         finish(data, *lines)
 
 
-def _cluster_table(
-    table: Path, out: Path | None, only: tuple[str, ...], exclude: tuple[str, ...], **options: Any
-) -> None:
-    from egm_core.steps.clustering_table import cluster_table
-
-    if options.pop("sessions") is not None:
-        raise UserError("Give --sessions or --table, not both.")
-    wanted = [*only, *filter(None, [options.pop("features")])]
-    summary = cluster_table(table, out, columns=wanted, exclude=exclude, **options, progress=progress_lines())
-    left_out = "; ".join(f"{name} ({reason})" for name, reason in summary["left_out"].items())
-    lines = _lines(wording.count(summary["rows"], "row"), summary, "rows", f"Left out: {left_out}." if left_out else "")
-    finish(summary | {"out": out}, *lines, f"Wrote {out}." if out else "Give --out FILE to keep each row's cluster.")
-
-
 @cluster.command()
 @click.option("--from", "low", type=float, help="The lowest value to try.")
 @click.option("--to", "high", type=float, help="The highest value to try.")
-@parameter_options([ALGORITHM, *SETTINGS, *_SPACE, SEED])
+@parameter_options([ALGORITHM, *SETTINGS, *_BASIS, SEED])
 @sessions_option
+@table_options
 @common_options
 def sweep(**options: Any) -> None:
     """Score a range of k, or of DBSCAN's radius, and suggest a value."""
     name = ALGORITHMS[ALGORITHM.check(options["algorithm"])].swept.name
     if options[name] is not None:
-        raise UserError(f"A sweep varies --{name}. Give its range with --from and --to.")
-    result = lab.sweep_setting(open_workspace(), **options, progress=progress_lines())
-    table = lab.load_sweep(result)
+        raise click.UsageError(f"A sweep varies --{name}. Give its range with --from and --to.")
+    data: dict[str, Any]
+    if _is_for_table(options):
+        from egm_core.steps.clustering_table import sweep_table
+
+        table, read = sweep_table(**options, progress=progress_lines())
+        data, noun, notes = {**read}, "row", [f"Used: {', '.join(read['features'])}.", *_left_out(read), *read["notes"]]
+    else:
+        result = comparison.sweep_setting(open_workspace(), **options, progress=progress_lines())
+        table = comparison.load_sweep(result)
+        data, noun, notes = {"sweep": result.id, "simulated": result.simulated}, "session", []
     suggested = next(iter(table.loc[table["suggested"], "value"].tolist()), None)
     marks = table["near_best"].map({True: "near best", False: ""}).mask(table["suggested"], "suggested")
     shown = table.drop(columns=["scored", "suggested", "near_best"]).rename(columns={"value": name}).assign(mark=marks)
-    data = {"sweep": result.id, "setting": name, "suggested": suggested, "results": table.to_dict("records")}
-    scored = f"Scored on {_sessions(int(table['scored'].iloc[0]), result)}."
-    finish(data | {"simulated": result.summary["simulated"]}, _aligned(shown), scored)
+    data |= {"setting": name, "suggested": suggested, "results": table.to_dict("records")}
+    finish(data, _aligned(shown), f"Scored on {_count(int(table['scored'].iloc[0]), noun, data['simulated'])}.", *notes)
 
 
 @cluster.command(context_settings={"ignore_unknown_options": True})  # so that -1, the noise, is no option
@@ -120,9 +108,12 @@ def split(number: int, run: int | None, **options: Any) -> None:
 @common_options
 def list_runs() -> None:
     """List the runs."""
-    keys = ["algorithm", "scaler", "sessions", "clusters", "noise", *INDICES, "simulated"]
-    rows = [{"run": run.id} | {key: run.summary[key] for key in keys} for run in runs(open_workspace())]
-    caveat = "Indices compare only between runs on the same sessions, features and scaler."
+    keys = ["algorithm", "scaler", "sessions", "clusters", "noise", *INDICES]
+    rows = [
+        {"run": run.id, "basis": basis} | {key: dict(run.summary)[key] for key in keys} | {"simulated": run.simulated}
+        for run, basis in comparison.list_runs(open_workspace())
+    ]
+    caveat = "Indices compare only between runs with the same basis: the same sessions, features and scaler."
     finish({"runs": rows}, *([_aligned(pd.DataFrame(rows)), caveat] if rows else ["Nothing is clustered yet."]))
 
 
@@ -133,16 +124,12 @@ def list_runs() -> None:
 def compare(first: int, second: int) -> None:
     """Measure how far two runs agree."""
     workspace = open_workspace()
-    agreement, shared = lab.compare_runs(workspace, first, second)
-    run, common = steps.current_clustering(workspace, first), int(shared["sessions"].sum())
+    agreement, shared = comparison.compare_runs(workspace, first, second)
+    common = int(shared["sessions"].sum())
+    simulated = any(steps.current_clustering(workspace, run).simulated for run in (first, second))
     finish(
-        {
-            "ari": agreement,
-            "sessions": common,
-            "overlaps": shared.to_dict("records"),
-            "simulated": run.summary["simulated"],
-        },
-        f"ARI {agreement:.3f} on {_sessions(common, run)}: 1 is the same grouping, 0 is chance.",
+        {"ari": agreement, "sessions": common, "overlaps": shared.to_dict("records"), "simulated": simulated},
+        f"ARI {agreement:.3f} on {_count(common, 'session', simulated)}: 1 is the same grouping, 0 is chance.",
         _aligned(
             shared.nlargest(SHOWN_GROUPS, "sessions").set_axis([f"run {first}", f"run {second} ", "sessions"], axis=1)
         ),
@@ -151,32 +138,53 @@ def compare(first: int, second: int) -> None:
 
 @cluster.command()
 @click.option("--algorithm", "algorithms", multiple=True, type=click.Choice(list(ALGORITHMS)), help="Default: all.")
-@parameter_options([lab.BUDGET, *_SPACE, SEED])
+@parameter_options([comparison.BUDGET, *_BASIS, SEED])
 @sessions_option
 @common_options
 def scalability(**options: Any) -> None:
     """Time the algorithms on ever larger samples of the sessions."""
-    result = lab.measure_scalability(open_workspace(), **options, progress=progress_lines())
+    result = comparison.measure_scalability(open_workspace(), **options, progress=progress_lines())
     timings = pd.DataFrame(result.summary["timings"])
     table = timings.pivot(index="size", columns="algorithm", values="seconds").reset_index()
     finish(
-        result.summary,
-        f"Seconds for one fit, on samples of {_sessions(result.summary['sessions'], result)}.",
+        {**result.summary, "simulated": result.simulated},
+        f"Seconds for one fit, on samples of {_count(result.summary['sessions'], 'session', result.simulated)}.",
         _aligned(table),
     )
 
 
-def report(result: AnyResult) -> tuple[dict[str, Any], list[str]]:
+def report(result: steps.Run) -> tuple[dict[str, Any], list[str]]:
     """A run as `--json` prints it, and as lines."""
-    head = f"Run {result.id}: {_sessions(result.summary['sessions'], result)}"
-    return {"run": result.id, **result.summary}, _lines(head, result.summary, "sessions")
+    head = f"Run {result.id}: {_count(result.summary['sessions'], 'session', result.simulated)}"
+    return {"run": result.id, **result.summary, "simulated": result.simulated}, _lines(head, result.summary, "sessions")
 
 
-def _sessions(number: int, result: AnyResult) -> str:
-    return wording.count(number, "simulated session" if result.summary["simulated"] else "session")
+def _is_for_table(options: dict[str, Any]) -> bool:
+    if not is_for_table(options, ["sessions"]):
+        return False
+    options["columns"] = [*options["columns"], *filter(None, [options.pop("features")])]
+    return True
 
 
-def _lines(head: str, summary: dict[str, Any], noun: str, left_out: str = "") -> list[str]:
+def _count(number: int, noun: str, simulated: bool) -> str:
+    return wording.count(number, f"simulated {noun}" if simulated else noun)
+
+
+def _left_out(read: TableRead) -> list[str]:
+    listed = "; ".join(f"{name} ({reason})" for name, reason in read["left_out"].items())
+    return [f"Left out: {listed}."] if listed else []
+
+
+def _centres(summary: TableSummary) -> list[str]:
+    table = pd.DataFrame({"": summary["features"]})
+    for centre in summary["centres"][:SHOWN_CENTRES]:
+        means, medians = (map(wording.figure, centre[part].values()) for part in ("mean", "median"))
+        table[numbered(centre["cluster"]).lower()] = list(map("{} ({})".format, means, medians))
+    more = [f"These are the first {SHOWN_CENTRES}; --json lists all."] * (len(summary["centres"]) > SHOWN_CENTRES)
+    return ["Each cluster's mean (and median), in the table's own units:", _aligned(table), *more]
+
+
+def _lines(head: str, summary: Assessment, noun: str, left_out: Sequence[str] = ()) -> list[str]:
     groups = pd.DataFrame(summary["groups"]).astype({"silhouette": float, "stability": float})
     largest = groups.nlargest(SHOWN_GROUPS, "sessions").sort_index()
     table = largest.rename(columns={"sessions": noun}).assign(
@@ -185,11 +193,13 @@ def _lines(head: str, summary: dict[str, Any], noun: str, left_out: str = "") ->
         verdict=largest["stability"].map(verdict).str.lower(),
     )
     chosen = ", ".join(f"--{name.replace('_', '-')} {value:g}" for name, value in summary["chosen"].items())
-    silhouette, davies_bouldin, calinski_harabasz = (wording.figure(summary[name]) for name in INDICES)
+    silhouette, davies_bouldin, calinski_harabasz = map(
+        wording.figure, (summary["silhouette"], summary["davies_bouldin"], summary["calinski_harabasz"])
+    )
     lines = [
         f"{head} in {wording.count(summary['clusters'], 'cluster')}, by {ALGORITHMS[summary['algorithm']].label}.",
         f"Used: {', '.join(map(str, summary['features']))}. Scaler: {SCALERS[summary['scaler']].label.lower()}.",
-        left_out,
+        *left_out,
         chosen and f"Taken from the data: {chosen}.",
         _aligned(table),
         f"These are the {SHOWN_GROUPS} largest; --json lists all." if len(groups) > SHOWN_GROUPS else "",

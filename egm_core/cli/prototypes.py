@@ -9,41 +9,35 @@ import click
 from egm_core import wording
 from egm_core.cli.console import finish, open_workspace, parameter_options, progress_lines
 from egm_core.cli.main import common_options
+from egm_core.cli.tables import is_for_table, sessions_option, table_options
 from egm_core.errors import UserError
 from egm_core.prototypes.profiles import Profiles
 from egm_core.prototypes.settings import METHODS, PARAMETERS
 from egm_core.prototypes.tables import all_prototypes, support_table
 from egm_core.spreadsheets import write_table
 from egm_core.steps import prototypes as steps
-from egm_core.store.records import AnyResult
-
-SESSION_OPTIONS = ("persona", "features", "sessions")
-TABLE_OPTIONS = ("columns", "nominal", "exclude")
 
 
 @click.group(invoke_without_command=True)
 @parameter_options(PARAMETERS)
 @click.option("--persona", metavar="NAME", help="Look only at this persona's sessions; a cluster number will do.")
 @click.option("--features", metavar="NAMES", help="A set of features, or features with commas between.")
-@click.option("--sessions", type=int, metavar="NUMBER", help="An earlier set of sessions. Default: the latest.")
-@click.option("--table", type=click.Path(path_type=Path), metavar="FILE", help="Look at this table's rows instead.")
-@click.option("--columns", multiple=True, metavar="NAMES", help="The table's columns to use. Default: all but ids.")
+@sessions_option
+@table_options
 @click.option("--nominal", multiple=True, metavar="NAMES", help="Columns whose numbers are codes, not amounts.")
-@click.option("--exclude", multiple=True, metavar="NAMES", help="Columns to leave out.")
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="Also write them to CSV, Parquet or xlsx.")
 @common_options
-def prototypes(table: Path | None, out: Path | None, **options: Any) -> None:
+def prototypes(out: Path | None, **options: Any) -> None:
     """Find extreme sessions, or extreme rows of any table."""
     if click.get_current_context().invoked_subcommand:
         return
-    for name in SESSION_OPTIONS if table else TABLE_OPTIONS:
-        if options.pop(name) not in (None, ()):
-            raise UserError(f"--{name} {'does not go with' if table else 'needs'} --table.")
-    if table and out and table.resolve() == out.resolve():
-        raise UserError(f"--out would replace the table {table.name} by its prototypes. Choose another name.")
     workspace = open_workspace()
-    if table:
-        result = steps.find_table_prototypes(workspace, table, progress=progress_lines(), **options)
+    if is_for_table(options, ["persona", "features", "sessions"], ["nominal"]):
+        if out and options["table"].resolve() == out.resolve():
+            raise UserError(
+                f"The output would replace the table {out.name} by its prototypes.", "Give it another name."
+            )
+        result = steps.find_table_prototypes(workspace, progress=progress_lines(), **options)
     else:
         result = steps.find_prototypes(workspace, progress=progress_lines(), **options)
     profiles, names = steps.load_profiles(result), steps.prototype_names(workspace, result)
@@ -63,7 +57,7 @@ def name(row: int, name: str, result: int | None) -> None:
     finish(saved, f"Row {row} is now “{saved['name']}”." if saved["name"] else f"Row {row} now has no name.")
 
 
-def _data(result: AnyResult, profiles: Profiles, names: dict[int, str]) -> dict[str, Any]:
+def _data(result: steps.Search, profiles: Profiles, names: dict[int, str]) -> dict[str, Any]:
     listed = {
         method: [{**asdict(prototype), "name": names.get(prototype.row)} for prototype in found]
         for method, found in profiles.prototypes.items()
@@ -71,7 +65,8 @@ def _data(result: AnyResult, profiles: Profiles, names: dict[int, str]) -> dict[
     return {
         "result": result.id,
         **result.params,
-        **{key: result.summary[key] for key in ("source", "records", "left_out", "simulated")},
+        **{key: value for key, value in result.summary.items() if key in ("source", "records", "left_out")},
+        "simulated": result.simulated,
         "prototypes": listed[result.params["method"]],
         "sivm": listed["sivm"],
         "ballots": profiles.ballots,
@@ -80,9 +75,9 @@ def _data(result: AnyResult, profiles: Profiles, names: dict[int, str]) -> dict[
     }
 
 
-def _lines(result: AnyResult, profiles: Profiles, names: dict[int, str]) -> list[str]:
+def _lines(result: steps.Search, profiles: Profiles, names: dict[int, str]) -> list[str]:
     summary = result.summary
-    lines = [f"{summary['source']}: {summary['records']:,} {'simulated ' * summary['simulated']}{summary['of']}"]
+    lines = [f"{summary['source']}: {summary['records']:,} {'simulated ' * result.simulated}{summary['of']}"]
     if profiles.warning:
         lines.append(profiles.warning)
     for method, found in profiles.prototypes.items():

@@ -1,8 +1,7 @@
 """Everything that is reported about a labelling: sizes, indices, feature weights and warnings."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -10,40 +9,54 @@ import pandas as pd
 from egm_core.clustering import diagnosis
 from egm_core.clustering.indices import score
 from egm_core.clustering.rules import NOISE
+from egm_core.clustering.run import Found
+from egm_core.clustering.summary import Assessment, Group, Method, Weight
 from egm_core.clustering.weights import feature_weights
+from egm_core.tables.scaling import Scaler
 
 
 def assess(
     frame: pd.DataFrame,
     points: np.ndarray,
-    labels: np.ndarray,
-    stability: Mapping[int, float],
-    unit_rows: bool,
-    seed: int,
+    found: Found,
+    scaler: Scaler,
+    method: Method,
     label: Callable[[str], str] = str,
     noun: str = "session",
-) -> tuple[dict[str, Any], pd.DataFrame]:
-    """A summary of JSON values, and the sampled silhouettes. `label` names a feature as people read it."""
-    indices, silhouettes = score(points, labels, seed)
+) -> tuple[Assessment, pd.DataFrame]:
+    """The summary, and the sampled silhouettes. `label` names a feature as people read it."""
+    labels = found.labels
+    indices, silhouettes = score(points, labels, method["seed"])
     sizes = pd.Series(labels).value_counts().sort_index()
     groups = pd.DataFrame(
         {
             "sessions": sizes,
             "share": sizes / len(labels),
             "silhouette": silhouettes.groupby("cluster")["silhouette"].mean(),
-            "stability": pd.Series(stability, dtype=float),
+            "stability": pd.Series(found.stability, dtype=float),
         },
         index=sizes.index,
     ).reset_index(names="cluster")
-    weights = feature_weights(frame, points, labels, unit_rows)
-    summary = {
+    weights = feature_weights(frame, points, labels, scaler.unit_rows)
+    summary: Assessment = {
+        "algorithm": method["algorithm"],
+        "scaler": scaler.name,
+        "features": list(scaler.features),
+        "chosen": found.chosen,
+        "fitted": found.fitted,
         "clusters": int((sizes.index != NOISE).sum()),
         "noise": int(sizes.get(NOISE, 0)),
-        **asdict(indices),
+        "silhouette": indices.silhouette,
+        "davies_bouldin": indices.davies_bouldin,
+        "calinski_harabasz": indices.calinski_harabasz,
+        "inertia": indices.inertia,
         "silhouette_sample": len(silhouettes),
-        "groups": groups.to_dict("records"),
-        "weights": weights.to_dict("records"),
-        "notes": diagnosis.about_features(weights, label, noun)
-        + diagnosis.about_groups(groups, indices.silhouette, noun),
+        "groups": cast(list[Group], groups.to_dict("records")),
+        "weights": cast(list[Weight], weights.to_dict("records")),
+        "notes": [
+            *found.notes,
+            *diagnosis.about_features(weights, label, noun),
+            *diagnosis.about_groups(groups, indices.silhouette, noun),
+        ],
     }
     return summary, silhouettes

@@ -45,8 +45,8 @@ def refuse_if_too_long(algorithm: Algorithm, seconds: float) -> None:
     if seconds > LONGEST_SECONDS:
         raise UserError(
             f"With these settings, {algorithm.label} would take about {wording.duration(seconds)}, and the limit is "
-            f"{wording.duration(LONGEST_SECONDS)}. Choose a smaller sample: the rest are then assigned by "
-            f"{algorithm.assigned_by}."
+            f"{wording.duration(LONGEST_SECONDS)}.",
+            f"Choose a smaller sample: the rest are then assigned by {algorithm.assigned_by}.",
         )
 
 

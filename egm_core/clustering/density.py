@@ -3,6 +3,10 @@
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
+from egm_core.clustering.algorithms import ALGORITHMS
+from egm_core.clustering.sampling import stratified
+from egm_core.clustering.summary import KDistances, Method
+
 PROBES = 4_000
 MARGIN = 1.2
 
@@ -16,6 +20,15 @@ def k_distances(points: np.ndarray, neighbours: int) -> np.ndarray:
     """For evenly spaced points, the radius that holds `neighbours` points, itself included. Rising."""
     search = NearestNeighbors(n_neighbors=min(neighbours, len(points))).fit(points)
     return np.sort(search.kneighbors(points[:: -(-len(points) // PROBES)])[0][:, -1])
+
+
+def curve_for(points: np.ndarray, method: Method, strata: np.ndarray | None) -> tuple[np.ndarray, KDistances]:
+    """The curve that DBSCAN would take its radius from in this run, and what a chart needs with it."""
+    settings = method["settings"] if "eps" in method["settings"] else ALGORITHMS["dbscan"].settle({})
+    points = points[stratified(len(points), settings["sample"], strata, np.random.default_rng(method["seed"]))]
+    neighbours = settings["min_samples"] or default_neighbours(points)
+    curve = k_distances(points, neighbours)
+    return curve, {"sample": len(points), "neighbours": neighbours, "radius": propose_radius(points, curve)}
 
 
 def propose_radius(points: np.ndarray, curve: np.ndarray) -> float:

@@ -52,7 +52,7 @@ def find_clusters(
     distinct = count_distinct(points, max(k or 0, most_k + 1))
     if k is not None and k > distinct:
         have = f"only {distinct:,} of the {total:,} {noun}s differ" if distinct < total else f"there are only {total:,}"
-        raise UserError(f"{k} clusters need at least {k} different {noun}s, and {have}. Lower k, or add data.")
+        raise UserError(f"{k} clusters need at least {k} different {noun}s, and {have}.", "Lower k, or add data.")
     if distinct == 1:
         return _one_cluster(points, first, f"No two {noun}s differ in the features used")
     if k is None and total < FEWEST and K in algorithm.parameters:

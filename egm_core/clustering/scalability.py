@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 
 from egm_core.clustering.algorithms import ALGORITHMS, K
 from egm_core.clustering.sampling import count_distinct, stratified
+from egm_core.clustering.summary import Timing
 from egm_core.errors import UserError
 from egm_core.progress import Progress, silent
 
@@ -30,8 +30,8 @@ def time_against_size(
     budget: float,
     seed: int,
     progress: Progress = silent,
-) -> pd.DataFrame:
-    """Rows of algorithm, size and seconds, for fits on every point of a sample of that size.
+) -> list[Timing]:
+    """The times of fits on every point of a sample of that size.
 
     The next fit is always the one expected to be quickest, so all algorithms advance to about the same time, and
     none is started that is not expected to end within the budget.
@@ -63,5 +63,8 @@ def time_against_size(
             so_far.append(timed(name, sizes[len(so_far)]))
             if len(so_far) < len(sizes):
                 expected[name] = so_far[-1] * 2 ** max(ALGORITHMS[name].growth, 1.2)
-    rows = [(name, size, taken) for name in names for size, taken in zip(sizes, seconds[name], strict=False)]
-    return pd.DataFrame(rows, columns=["algorithm", "size", "seconds"])
+    return [
+        {"algorithm": name, "size": size, "seconds": taken}
+        for name in names
+        for size, taken in zip(sizes, seconds[name], strict=False)
+    ]

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from egm_core.clustering.algorithms import Algorithm
+from egm_core.clustering import cost
+from egm_core.clustering.algorithms import ALGORITHMS, EPS, Algorithm
 from egm_core.clustering.indices import completed_likelihood, score
 from egm_core.clustering.rules import NOISE, ClusterRule, Likeliest
-from egm_core.clustering.sampling import stratified
+from egm_core.clustering.sampling import count_distinct, stratified
+from egm_core.clustering.summary import Method
 from egm_core.clustering.threads import one_thread
+from egm_core.errors import UserError
 from egm_core.progress import Progress, silent
 
 SCORED_POINTS = 40_000
@@ -19,6 +22,9 @@ SILHOUETTE_POINTS = 2_000
 NEAR_BEST = 0.02  # of silhouette, or of ICL for each point
 TINY, TINY_SHARE = 10, 0.05  # a cluster below both is tiny
 TINY_PRICE = 0.1  # in the same units: a few odd points are easily fitted, and make no style
+USUAL_RANGES = {"k": (2, 15), "xi": (0.02, 0.3), "levels": (6, 16)}
+AROUND_THE_RADIUS = (0.4, 1.4)
+STEPS = 10  # of a setting that is not a whole number
 
 
 def fits(
@@ -63,6 +69,38 @@ def sweep(
             break
     best = merit == merit.max()
     return table.assign(suggested=best & (best.cumsum() == 1), near_best=merit >= merit.max() - NEAR_BEST)
+
+
+def sweep_range(
+    points: np.ndarray,
+    method: Method,
+    ends: tuple[float | None, float | None],
+    radius: float,
+    strata: np.ndarray | None = None,
+    noun: str = "session",
+    progress: Progress = silent,
+) -> pd.DataFrame:
+    """The `sweep` between two ends. One that is not given is the usual one, or for DBSCAN lies around `radius`."""
+    algorithm, settings = ALGORITHMS[method["algorithm"]], method["settings"]
+    values = _values(algorithm, *ends, radius, points, noun)
+    cost.refuse_if_too_long(algorithm, len(values) * cost.fit_seconds(algorithm, len(points), settings))
+    return sweep(points, algorithm, settings, values, method["seed"], strata, progress)
+
+
+def _values(
+    algorithm: Algorithm, low: float | None, high: float | None, radius: float, points: np.ndarray, noun: str
+) -> list:
+    swept = algorithm.swept
+    usual = [factor * radius for factor in AROUND_THE_RADIUS] if swept is EPS else USUAL_RANGES[swept.name]
+    first, last = (end if given is None else swept.check(given) for given, end in zip((low, high), usual, strict=True))
+    if first > last:
+        raise UserError(f"The range from {first:g} to {last:g} is empty.", "Give a lower start or a higher end.")
+    if swept.kind is float:
+        return list(dict.fromkeys(float(f"{value:.3g}") for value in np.geomspace(first, last, STEPS)))
+    distinct = count_distinct(points, int(last))
+    if swept.name == "k" and distinct < first:
+        raise UserError(f"Only {distinct} of the {noun}s differ, which is too few for {first} clusters.")
+    return list(range(int(first), (distinct if swept.name == "k" else int(last)) + 1))
 
 
 def _scores(rule: ClusterRule, points: np.ndarray, seed: int) -> dict[str, Any]:

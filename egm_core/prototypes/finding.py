@@ -1,6 +1,6 @@
 """From a table to its prototypes' profiles."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from egm_core.prototypes.profiles import Column, Profiles, Prototype
 from egm_core.prototypes.records import Records, encode
 from egm_core.prototypes.sivm import sivm
 from egm_core.prototypes.space import ROUNDS
+from egm_core.prototypes.summary import Settings
 from egm_core.sessions.features import FEATURES
 from egm_core.tables.choosing import Choice
 
@@ -25,7 +26,7 @@ _BLAND = ("empty", "constant")  # reasons for leaving out a column that says not
 
 
 def find_profiles(
-    table: pd.DataFrame, columns: Choice, settings: Mapping[str, Any], sessions: bool, progress: Progress = silent
+    table: pd.DataFrame, columns: Choice, settings: Settings, sessions: bool, progress: Progress = silent
 ) -> Profiles:
     """`table`'s index gives each prototype's `row`. With `sessions`, it has features and a `session_id`."""
     count, noun = settings["count"], "session" if sessions else "row"

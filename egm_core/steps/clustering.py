@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,16 +16,18 @@ from egm_core.clustering.feature_sets import choose_features
 from egm_core.clustering.model import ClusterModel, centres_of
 from egm_core.clustering.projection import flatten
 from egm_core.clustering.rules import NOISE
-from egm_core.clustering.sampling import duration_strata, stratified
+from egm_core.clustering.sampling import duration_strata
 from egm_core.clustering.stability import RESAMPLES
+from egm_core.clustering.summary import Basis, KDistances, Method, RunParams, RunSummary
 from egm_core.errors import UserError
 from egm_core.parameters import SEED
+from egm_core.personae.digest import ClusterFigures
 from egm_core.progress import Progress, silent, within
 from egm_core.sessions.features import FEATURES
-from egm_core.steps.personae_digest import write_digest
-from egm_core.steps.sessions import current_sessions, load_sessions
+from egm_core.steps.personae_draft import load_draft
+from egm_core.steps.sessions import load_sessions
 from egm_core.store import kinds
-from egm_core.store.records import AnyResult, to_json
+from egm_core.store.records import AnyResult, Result, to_json
 from egm_core.store.workspace import Workspace
 from egm_core.tables.scaling import SCALER, WINSORIZE, Scaler
 
@@ -32,6 +35,8 @@ if TYPE_CHECKING:
     from egm_core.clustering.run import Found
 
 SINGLE_BETS = 0.5
+
+Run = Result[RunParams, RunSummary]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +48,7 @@ class ScaledSessions:
     scaler: Scaler
     points: np.ndarray
     strata: np.ndarray
-    params: dict[str, Any]  # features, scaler and winsorize: indices compare only where these are equal
+    basis: Basis
     missing: dict[str, str]
     single_bets: float  # the share of sessions with one bet at most
 
@@ -53,23 +58,23 @@ def scaled_sessions(
 ) -> ScaledSessions:
     """Load the kept sessions and scale the chosen features."""
     names, missing = choose_features(features, sessions.summary["traits"])
-    params = {"features": names, "scaler": SCALER.check(scaler), "winsorize": WINSORIZE.check(winsorize)}
+    basis: Basis = {"features": names, "scaler": SCALER.check(scaler), "winsorize": WINSORIZE.check(winsorize)}
     loaded = load_sessions(sessions, list(dict.fromkeys([*names, "duration", "bets"]))).set_index("session_id")
     if loaded.empty:
         raise UserError(
-            "There are no kept sessions to cluster: each is weak, or the log holds none. "
-            "Loosen the weak-session rules, or add a longer log."
+            "There are no kept sessions to cluster: each is weak, or the log holds none.",
+            "Loosen the weak-session rules, or add a longer log.",
         )
     frame = loaded[names]
     fitted = Scaler.fit(frame, scaler, winsorize)
     strata, single_bets = duration_strata(loaded["duration"].to_numpy()), float((loaded["bets"] <= 1).mean())
-    return ScaledSessions(sessions, frame, fitted, fitted.transform(frame), strata, params, missing, single_bets)
+    return ScaledSessions(sessions, frame, fitted, fitted.transform(frame), strata, basis, missing, single_bets)
 
 
 def cluster(
     workspace: Workspace,
     *,
-    sessions: int | None = None,
+    sessions: AnyResult | int | None = None,
     features: str | Sequence[str] | None = None,
     algorithm: str | None = None,
     scaler: str | None = None,
@@ -78,7 +83,7 @@ def cluster(
     seed: int | None = None,
     progress: Progress = silent,
     **settings: Any,
-) -> AnyResult:
+) -> Run:
     """Give every kept session a cluster, numbered from 0 by falling size, or -1 for noise.
 
     `features` is the name of a feature set or a list of features. `settings` are the algorithm's own, such as `k`
@@ -88,31 +93,27 @@ def cluster(
 
     began, method = time.monotonic(), checked_method(algorithm, settings, resamples, seed)
     progress(0, "Scaling the features")
-    space = scaled_sessions(current_sessions(workspace, sessions), features, scaler, winsorize)
+    scaled = scaled_sessions(workspace.get(kinds.SESSIONS, sessions), features, scaler, winsorize)
     found = find_clusters(
-        space.points, ALGORITHMS[method["algorithm"]], method["settings"], method["seed"], space.strata,
+        scaled.points, ALGORITHMS[method["algorithm"]], method["settings"], method["seed"], scaled.strata,
         method["resamples"], progress=within(progress, 0.05, 0.85),
     )  # fmt: skip
-    model = ClusterModel(space.scaler, centres_of(space.points, found.labels), found.rule)
-    with workspace.draft(kinds.CLUSTERING, [space.sessions], space.params | method) as draft:
-        progress(0.85, "Scoring the clusters")
-        _write(draft, space, model, found.labels, found, found.stability)
-        draft.summary["seconds"] = time.monotonic() - began
-        return workspace.commit(draft)
+    progress(0.85, "Scoring the clusters")
+    return _commit(workspace, [scaled.sessions], {**scaled.basis, **method}, scaled, found, began)
 
 
 def split_cluster(
     workspace: Workspace,
     *,
     cluster: int,
-    clustering: int | None = None,
+    clustering: Run | int | None = None,
     algorithm: str | None = None,
     resamples: int | None = None,
     seed: int | None = None,
     own_run: bool = False,
     progress: Progress = silent,
     **settings: Any,
-) -> AnyResult:
+) -> Run:
     """A new clustering in which one cluster of a run, or its noise (-1), is clustered again.
 
     The features and scaler stay the same, and the other clusters keep their numbers. The parts get new numbers, so
@@ -123,115 +124,107 @@ def split_cluster(
 
     began, method = time.monotonic(), checked_method(algorithm, settings, resamples, seed)
     parent = current_clustering(workspace, clustering)
-    labels, model = load_labels(parent)["cluster"].to_numpy(copy=True), load_model(parent)
-    inside = labels == cluster
-    if not inside.any():
-        numbers = ", ".join(str(group["cluster"]) for group in parent.summary["groups"])
-        raise UserError(f"Run {parent.id} has no cluster {cluster}. Its clusters are: {numbers}.")
+    groups = {group["cluster"]: group["stability"] for group in parent.summary["groups"]}
+    if cluster not in groups:
+        raise UserError(
+            f"Run {parent.id} has no cluster {cluster}.", f"Its clusters are: {', '.join(map(str, groups))}."
+        )
     progress(0, "Scaling the features")
-    shared = (parent.params[name] for name in ("features", "scaler", "winsorize"))
-    space = scaled_sessions(parent.source(kinds.SESSIONS), *shared)
-    space = replace(space, scaler=model.scaler, points=model.scaler.transform(space.frame))
-    found = find_clusters(
-        space.points[inside], ALGORITHMS[method["algorithm"]], method["settings"], method["seed"],
-        space.strata[inside], method["resamples"], first=max(model.rule.numbers(), default=NOISE) + 1,
+    model, basis = load_model(parent), parent.params
+    scaled = scaled_sessions(parent.source(kinds.SESSIONS), basis["features"], basis["scaler"], basis["winsorize"])
+    points = model.scaler.transform(scaled.frame)
+    scaled = replace(scaled, scaler=model.scaler, points=points, missing=parent.summary["missing"])
+    labels = load_labels(parent).set_index("session_id")["cluster"].loc[scaled.frame.index].to_numpy(copy=True)
+    inside = labels == cluster
+    parts = find_clusters(
+        points[inside], ALGORITHMS[method["algorithm"]], method["settings"], method["seed"],
+        scaled.strata[inside], method["resamples"], first=max(model.rule.numbers(), default=NOISE) + 1,
         progress=within(progress, 0.05, 0.85),
     )  # fmt: skip
-    if len(np.unique(found.labels)) < 2:
-        raise UserError(" ".join([f"{ALGORITHMS[method['algorithm']].label} finds no parts in it.", *found.notes]))
-    labels[inside] = found.labels
-    model = ClusterModel(model.scaler, centres_of(space.points, labels), model.rule.split(cluster, found.rule))
-    stability = {group["cluster"]: group["stability"] for group in parent.summary["groups"]} | found.stability
-    params = space.params | method | {"parent": parent.id, "parts_of" if own_run else "split": cluster}
-    with workspace.draft(kinds.CLUSTERING, [parent, space.sessions], params) as draft:
-        progress(0.85, "Scoring the clusters")
-        _write(draft, replace(space, missing=parent.summary["missing"]), model, labels, found, stability)
-        draft.summary["seconds"] = time.monotonic() - began
+    if len(np.unique(parts.labels)) < 2:
+        raise UserError(" ".join([f"{ALGORITHMS[method['algorithm']].label} finds no parts in it.", *parts.notes]))
+    progress(0.85, "Scoring the clusters")
+    labels[inside] = parts.labels
+    stability = {number: value for number, value in groups.items() if value is not None} | parts.stability
+    found = replace(parts, labels=labels, rule=model.rule.split(cluster, parts.rule), stability=stability)
+    params: RunParams = {**scaled.basis, **method, "parent": parent.id}
+    params.update({"parts_of": cluster} if own_run else {"split": cluster})
+    return _commit(workspace, [parent, scaled.sessions], params, scaled, found, began)
+
+
+def current_clustering(workspace: Workspace, number: Run | int | None = None) -> Run:
+    """That run, or else the latest as its personae now stand: with the splits that are not undone."""
+    return load_draft(workspace).clustering if number is None else workspace.get(kinds.CLUSTERING, number)
+
+
+def load_labels(result: Run) -> pd.DataFrame:
+    """`session_id` and `cluster` of every kept session."""
+    return pd.read_parquet(result.files["labels.parquet"])
+
+
+def load_model(result: Run) -> ClusterModel:
+    """The run's scaler and rule, which label new sessions as they labelled its own."""
+    return ClusterModel.from_json(json.loads(result.files["model.json"].read_text()))
+
+
+def checked_method(algorithm: str | None, settings: dict[str, Any], resamples: int | None, seed: int | None) -> Method:
+    name = ALGORITHM.check(algorithm)
+    settings = ALGORITHMS[name].settle(settings)
+    return {"algorithm": name, "settings": settings, "resamples": RESAMPLES.check(resamples), "seed": SEED.check(seed)}
+
+
+def write_k_distances(folder: Path, scaled: ScaledSessions, method: Method) -> KDistances:
+    from egm_core.clustering.density import curve_for
+
+    curve, summary = curve_for(scaled.points, method, scaled.strata)
+    pd.DataFrame({"distance": curve}).to_parquet(folder / "k_distances.parquet")
+    return summary
+
+
+def _commit(
+    workspace: Workspace,
+    inputs: list[AnyResult],
+    params: RunParams,
+    scaled: ScaledSessions,
+    found: "Found",
+    began: float,
+) -> Run:
+    from egm_core.clustering.assessment import assess
+
+    model = ClusterModel(scaled.scaler, centres_of(scaled.points, found.labels), found.rule)
+    summary, silhouettes = assess(
+        scaled.frame, scaled.points, found, scaled.scaler, params, lambda name: FEATURES[name].label
+    )
+    flat, axes = flatten(scaled.points, found.labels, model.features, params["seed"])
+    labels = pd.DataFrame({"session_id": scaled.frame.index, "cluster": found.labels})
+    with workspace.draft(kinds.CLUSTERING, inputs, params) as draft:
+        for name, frame in {"labels": labels, "silhouettes": silhouettes, "map": flat, "sweep": found.sweep}.items():
+            if frame is not None:
+                frame.to_parquet(draft.folder / f"{name}.parquet", index=False)
+        (draft.folder / "model.json").write_text(to_json(model.to_json()))
+        whole = load_sessions(scaled.sessions)  # with the features that were not clustered on, for the profiles
+        ClusterFigures.of(whole, found.labels, [name for name in FEATURES if name in whole]).write(draft.folder)
+        draft.summary = {
+            **summary,
+            "sessions": len(labels),
+            "missing": scaled.missing,
+            "resamples": found.resamples,
+            "axes": axes,
+            "notes": [*_about_the_log(scaled), *summary["notes"]],
+            "k_distances": write_k_distances(draft.folder, scaled, params),
+            "seconds": time.monotonic() - began,
+        }
         return workspace.commit(draft)
 
 
-def current_clustering(workspace: Workspace, number: int | None = None) -> AnyResult:
-    """The run of that number, or the latest."""
-    return workspace.get(kinds.CLUSTERING, number)
-
-
-def load_labels(result: AnyResult) -> pd.DataFrame:
-    """`session_id` and `cluster` of every kept session."""
-    return pd.read_parquet(result.folder / "labels.parquet")
-
-
-def load_model(result: AnyResult) -> ClusterModel:
-    """The run's scaler and rule, which label new sessions as they labelled its own."""
-    return ClusterModel.from_json(json.loads((result.folder / "model.json").read_text()))
-
-
-def checked_method(
-    algorithm: str | None, settings: dict[str, Any], resamples: int | None, seed: int | None
-) -> dict[str, Any]:
-    name = ALGORITHM.check(algorithm)
-    checked = {"resamples": RESAMPLES.check(resamples), "seed": SEED.check(seed)}
-    return {"algorithm": name, "settings": ALGORITHMS[name].settle(settings), **checked}
-
-
-def write_k_distances(draft: AnyResult, space: ScaledSessions) -> dict[str, Any]:
-    """Store the k-distance curve that DBSCAN would take its radius from, and return what a chart needs with it."""
-    from egm_core.clustering import density
-
-    settings = draft.params["settings"] if "eps" in draft.params["settings"] else ALGORITHMS["dbscan"].settle({})
-    rng = np.random.default_rng(draft.params["seed"])
-    points = space.points[stratified(len(space.points), settings["sample"], space.strata, rng)]
-    neighbours = settings["min_samples"] or density.default_neighbours(points)
-    curve = density.k_distances(points, neighbours)
-    pd.DataFrame({"distance": curve}).to_parquet(draft.folder / "k_distances.parquet")
-    return {"sample": len(points), "neighbours": neighbours, "radius": density.propose_radius(points, curve)}
-
-
-def _write(
-    draft: AnyResult,
-    space: ScaledSessions,
-    model: ClusterModel,
-    labels: np.ndarray,
-    found: "Found",
-    stability: dict[int, float],
-) -> None:
-    from egm_core.clustering.assessment import assess
-
-    seed = draft.params["seed"]
-    summary, silhouettes = assess(
-        space.frame, space.points, labels, stability, model.scaler.unit_rows, seed, lambda name: FEATURES[name].label
-    )
-    flat, axes = flatten(space.points, labels, model.features, seed)
-    table = pd.DataFrame({"session_id": space.frame.index, "cluster": labels})
-    files = {"labels": table, "silhouettes": silhouettes, "map": flat, "sweep": found.sweep}
-    for name, frame in files.items():
-        if frame is not None:
-            frame.to_parquet(draft.folder / f"{name}.parquet", index=False)
-    (draft.folder / "model.json").write_text(to_json(model.to_json()))
-    write_digest(draft.folder, space.sessions, table)
-    draft.summary |= summary | {
-        "k_distances": write_k_distances(draft, space),
-        "sessions": len(labels),
-        "algorithm": draft.params["algorithm"],
-        "scaler": model.scaler.name,
-        "features": list(model.features),
-        "missing": space.missing,
-        "chosen": found.chosen,
-        "fitted": found.fitted,
-        "resamples": found.resamples,
-        "axes": axes,
-        "notes": [*_about_the_log(space), *found.notes, *summary["notes"]],
-        "simulated": space.sessions.summary["simulated"],
-    }
-
-
-def _about_the_log(space: ScaledSessions) -> list[str]:
+def _about_the_log(scaled: ScaledSessions) -> list[str]:
     lacking: dict[str, list[str]] = {}
-    for name, reason in space.missing.items():
+    for name, reason in scaled.missing.items():
         lacking.setdefault(reason, []).append(FEATURES[name].label)
     notes = [f"Left out, since {reason}: {', '.join(labels)}." for reason, labels in lacking.items()]
-    if space.single_bets > SINGLE_BETS:
+    if scaled.single_bets > SINGLE_BETS:
         notes.append(
-            f"{wording.percent(space.single_bets)} of the sessions are a single bet, which has no pace and no change "
+            f"{wording.percent(scaled.single_bets)} of the sessions are a single bet, which has no pace and no change "
             "of stake. These clusters say more about stakes and session length than about styles of play."
         )
     return notes

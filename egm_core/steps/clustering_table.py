@@ -1,6 +1,7 @@
-"""Cluster the rows of any table."""
+"""Cluster the rows of any table, or sweep a setting on them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -8,14 +9,17 @@ import numpy as np
 import pandas as pd
 
 from egm_core import wording
-from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS
+from egm_core.clustering.algorithms import ALGORITHMS
 from egm_core.clustering.assessment import assess
+from egm_core.clustering.density import curve_for
 from egm_core.clustering.run import find_clusters
-from egm_core.clustering.stability import RESAMPLES
+from egm_core.clustering.summary import TableRead, TableSummary
+from egm_core.clustering.sweep import sweep_range
 from egm_core.errors import UserError
-from egm_core.parameters import SEED
+from egm_core.origins import SIMULATED
 from egm_core.progress import Progress, silent, within
 from egm_core.spreadsheets import write_table
+from egm_core.steps.clustering import checked_method
 from egm_core.tables.choosing import choose_columns
 from egm_core.tables.reading import UserTable, read_table
 from egm_core.tables.scaling import Scaler
@@ -23,12 +27,23 @@ from egm_core.tables.scaling import Scaler
 MOST_K = 20
 
 
+@dataclass(frozen=True, eq=False)
+class _ScaledRows:
+    table: UserTable
+    read: TableRead
+    values: pd.DataFrame  # the columns that are used, with their gaps
+    filled: pd.DataFrame
+    scaler: Scaler
+    points: np.ndarray
+
+
 def cluster_table(
     table: str | Path,
     out: str | Path | None = None,
     *,
-    columns: Sequence[str] = (),
-    exclude: Sequence[str] = (),
+    columns: str | Sequence[str] = (),
+    exclude: str | Sequence[str] = (),
+    answers: Mapping[str, str] | None = None,
     algorithm: str | None = None,
     scaler: str | None = None,
     winsorize: float | None = None,
@@ -36,39 +51,76 @@ def cluster_table(
     seed: int | None = None,
     progress: Progress = silent,
     **settings: Any,
-) -> dict[str, Any]:
+) -> TableSummary:
     """Write the table to `out` with a `cluster` column added, and return the run's summary. No workspace is used."""
-    algorithm, seed = ALGORITHM.check(algorithm), SEED.check(seed)
-    method, resamples = ALGORITHMS[algorithm], RESAMPLES.check(resamples)
-    settings = method.settle(settings)
+    method = checked_method(algorithm, settings, resamples, seed)
+    if out is not None and Path(out).exists() and Path(table).exists() and Path(out).samefile(table):
+        raise UserError("The output would replace the table itself.", "Give it another name.")
     progress(0, "Reading the table")
-    read = read_table(table)
-    values = read.frame
-    if out is not None and Path(out).exists() and Path(out).samefile(table):
-        raise UserError("The output would replace the table itself. Give it another name.")
-    choice = choose_columns(values, columns, exclude)
-    choice.check()
-    used, left_out = choice.numeric, choice.left_out
-    frame, notes = _filled(values[used])
-    fitted = Scaler.fit(frame, scaler, winsorize)
-    points = fitted.transform(frame)
+    scaled = _scaled_rows(read_table(table, answers=answers), columns, exclude, scaler, winsorize)
     found = find_clusters(
-        points, method, settings, seed, None, resamples, "row", most_k=MOST_K, progress=within(progress, 0.05, 0.9)
-    )
+        scaled.points, ALGORITHMS[method["algorithm"]], method["settings"], method["seed"], None, method["resamples"],
+        "row", most_k=MOST_K, progress=within(progress, 0.05, 0.9),
+    )  # fmt: skip
     progress(0.9, "Scoring the clusters")
-    summary, _ = assess(frame, points, found.labels, found.stability, fitted.unit_rows, seed, noun="row")
-    if out is not None:
-        notes += _write(_as_written(read, Path(out)), found.labels, out)
-    return summary | {
-        "rows": len(frame),
-        "algorithm": algorithm,
-        "scaler": fitted.name,
-        "features": used,
-        "left_out": left_out,
-        "chosen": found.chosen,
-        "fitted": found.fitted,
-        "notes": [*read.notes, *notes, *found.notes, *summary["notes"]],
+    summary, _ = assess(scaled.filled, scaled.points, found, scaled.scaler, method, noun="row")
+    written = [] if out is None else _write(_as_written(scaled.table, Path(out)), found.labels, out)
+    return {
+        **summary,
+        **scaled.read,
+        "centres": [
+            {"cluster": int(number), "mean": rows.mean().to_dict(), "median": rows.median().to_dict()}
+            for number, rows in scaled.values.groupby(found.labels)
+        ],
+        "notes": [*scaled.read["notes"], *written, *summary["notes"]],
     }
+
+
+def sweep_table(
+    table: str | Path,
+    *,
+    low: float | None = None,
+    high: float | None = None,
+    columns: str | Sequence[str] = (),
+    exclude: str | Sequence[str] = (),
+    answers: Mapping[str, str] | None = None,
+    algorithm: str | None = None,
+    scaler: str | None = None,
+    winsorize: float | None = None,
+    seed: int | None = None,
+    progress: Progress = silent,
+    **settings: Any,
+) -> tuple[pd.DataFrame, TableRead]:
+    """The scores of `sweep_setting` for the rows of a table, and how the table was read."""
+    method = checked_method(algorithm, settings, None, seed)
+    progress(0, "Reading the table")
+    scaled = _scaled_rows(read_table(table, answers=answers), columns, exclude, scaler, winsorize)
+    radius = curve_for(scaled.points, method, None)[1]["radius"]
+    scores = sweep_range(scaled.points, method, (low, high), radius, None, "row", within(progress, 0.05, 1))
+    return scores, scaled.read
+
+
+def _scaled_rows(
+    table: UserTable, columns: Sequence[str], exclude: Sequence[str], scaler: str | None, winsorize: float | None
+) -> _ScaledRows:
+    choice = choose_columns(table.frame, columns, exclude)
+    choice.check(table.notes)
+    values, notes = table.frame[choice.numeric].astype(float), list(table.notes)
+    if (gaps := values.isna()).any(axis=None):
+        notes.append(
+            f"{wording.count(int(gaps.any(axis=1).sum()), 'row')} had empty cells, which count as their column's "
+            f"median: {', '.join(values.columns[gaps.any()])}."
+        )
+    filled = values.fillna(values.median())
+    fitted = Scaler.fit(filled, scaler, winsorize)
+    read: TableRead = {
+        "rows": len(values),
+        "features": choice.numeric,
+        "left_out": choice.left_out,
+        "simulated": SIMULATED in table.origins,
+        "notes": notes,
+    }
+    return _ScaledRows(table, read, values, filled, fitted, fitted.transform(filled))
 
 
 def _as_written(table: UserTable, out: Path) -> pd.DataFrame:
@@ -94,15 +146,3 @@ def _write(table: pd.DataFrame, labels: np.ndarray, out: str | Path) -> list[str
         aside += "_before"
     write_table(table.rename(columns={"cluster": aside}).assign(cluster=labels), out)
     return [] if aside == "cluster" else [f"The table had a column called cluster, which is kept as {aside}."]
-
-
-def _filled(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    frame = frame.astype(float).replace([np.inf, -np.inf], np.nan)
-    gaps = frame.isna()
-    if not gaps.any(axis=None):
-        return frame, []
-    note = (
-        f"{wording.count(int(gaps.any(axis=1).sum()), 'row')} had empty cells, which count as their column's median: "
-        f"{', '.join(map(str, frame.columns[gaps.any()]))}."
-    )
-    return frame.fillna(frame.median()), [note]

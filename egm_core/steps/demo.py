@@ -17,7 +17,7 @@ def is_built(demo: Workspace) -> bool:
 def build_demo(demo: Workspace, *, progress: Progress = silent) -> None:
     """Fill the demo workspace, unless that is done."""
     # Every page imports this module, and must not wait for all that these steps load.
-    from egm_core.steps import clustering, clustering_lab, ingest, risk_demo, sessions, simulate
+    from egm_core.steps import clustering, clustering_comparison, ingest, risk_demo, sessions, simulate
 
     with demo.exclusive("demo"):
         if is_built(demo):
@@ -30,7 +30,7 @@ def build_demo(demo: Workspace, *, progress: Progress = silent) -> None:
         # A second run and timings, for the views that compare. The personae rest on the run after it.
         clustering.cluster(demo, algorithm="kmeans", k=6, resamples=0)
         progress(0.35, "Timing the algorithms")
-        clustering_lab.measure_scalability(demo, algorithms=["kmeans", "gmm", "dbscan", "birch"], budget=5)
+        clustering_comparison.measure_scalability(demo, algorithms=["kmeans", "gmm", "dbscan", "birch"], budget=5)
         analyse(demo, resamples=4, progress=within(progress, 0.35, 0.85))
         risk_demo.add_risk_demo(demo, progress=within(progress, 0.85, 1))
         demo.record("demo", "built", {})

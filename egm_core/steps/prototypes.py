@@ -2,31 +2,45 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 import pandas as pd
 
 from egm_core.clustering.feature_sets import choose_features
 from egm_core.errors import ConflictError, UserError
-from egm_core.origins import SIMULATED_PREFIX
+from egm_core.logs.files.sources import find_sources
 from egm_core.parameters import resolve
 from egm_core.personae.persona import NAME_LENGTH, Persona, checked_text, name_key
 from egm_core.progress import Progress, silent, within
 from egm_core.prototypes.profiles import Profiles
 from egm_core.prototypes.settings import PARAMETERS
+from egm_core.prototypes.summary import SearchParams, SearchSummary, Settings
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.personae import session_personae
-from egm_core.steps.sessions import current_sessions, load_sessions
+from egm_core.steps.sessions import load_sessions
 from egm_core.store import kinds
-from egm_core.store.records import AnyResult, Entry, to_json
+from egm_core.store.records import AnyResult, Entry, Result, to_json
 from egm_core.store.workspace import Workspace
 from egm_core.tables.choosing import Choice, choose_columns
-from egm_core.tables.reading import read_table
+from egm_core.tables.column_types import holds_numbers
+from egm_core.tables.reading import UserTable, read_table
 
 PROFILES = "profiles.json"
+SESSION_NAMES = "prototypes-sessions"  # the journal's topic
+
+Search = Result[SearchParams, SearchSummary]
+
+
+@dataclass(frozen=True)
+class TablePreview:
+    columns: dict[str, bool]  # each with whether it could be used as numbers
+    choice: Choice
+    sheets: list[str]
+    notes: list[str]
 
 
 def find_prototypes(
@@ -34,22 +48,22 @@ def find_prototypes(
     *,
     persona: str | int | None = None,
     features: str | Sequence[str] | None = None,
-    sessions: int | None = None,
+    sessions: AnyResult | int | None = None,
     progress: Progress = silent,
     **settings: Any,
-) -> AnyResult:
+) -> Search:
     """Find the prototypes of all kept sessions, or of one persona, given by name or cluster number.
 
     `features` is a set or a list of features, as for clustering. `settings` are `count`, `method` (kmeb or
     sivm), `scaling` and `seed`.
     """
-    settings = resolve(PARAMETERS, settings)
+    checked = _checked(settings)
     progress(0, "Reading the sessions")
     if persona is None:
-        source = current_sessions(workspace, sessions)
+        source = workspace.get(kinds.SESSIONS, sessions)
         inputs, title = [source], "All sessions"
     else:
-        labelled = session_personae(workspace, None if sessions is None else current_sessions(workspace, sessions))
+        labelled = session_personae(workspace, None if sessions is None else workspace.get(kinds.SESSIONS, sessions))
         source, inputs, title = labelled.sessions, labelled.inputs, _persona(labelled.personae, persona).name
     names, lacking = choose_features(features, source.summary["traits"])
     # Weak sessions are loaded too, so that the index counts rows as `egm export sessions` does.
@@ -58,74 +72,89 @@ def find_prototypes(
     if persona is not None:
         table = table[table["session_id"].isin(labelled.labels["session_id"][labelled.labels["persona"] == title])]
     lacking |= {name: "the logs of these sessions lack it" for name in names if len(table) and not table[name].count()}
-    columns = Choice([name for name in names if name not in lacking], [], lacking)
-    summary = {
-        "source": title,
-        "of": "sessions",
-        "topic": f"prototypes-sessions-{source.id}",
-        "left_out": {FEATURES[name].label: reason for name, reason in lacking.items()},
-        "simulated": source.summary["simulated"],
-    }
-    params = settings | {"persona": None if persona is None else title, "features": columns.numeric}
-    return _find(workspace, table, columns, inputs, params, summary, progress)
+    choice = Choice([name for name in names if name not in lacking], [], lacking)
+    params: SearchParams = {**checked, "persona": None if persona is None else title, "features": choice.numeric}
+    left_out = {FEATURES[name].label: reason for name, reason in lacking.items()}
+    summary = SearchSummary(source=title, of="sessions", records=len(table), topic=SESSION_NAMES, left_out=left_out)
+    choice.check()
+    with workspace.draft(kinds.PROTOTYPES, inputs, params) as draft:
+        return _search(workspace, draft, summary, table, choice, [], progress)
 
 
 def find_table_prototypes(
     workspace: Workspace,
     table: str | Path,
     *,
-    columns: Sequence[str] = (),
-    nominal: Sequence[str] = (),
-    exclude: Sequence[str] = (),
+    columns: str | Sequence[str] = (),
+    nominal: str | Sequence[str] = (),
+    exclude: str | Sequence[str] = (),
+    answers: Mapping[str, str] | None = None,
     progress: Progress = silent,
     **settings: Any,
-) -> AnyResult:
+) -> Search:
     """Find the prototypes among the rows of a file. Only they are kept in the workspace, not the file.
 
     Text columns are nominal; name in `nominal` any whose numbers are only codes. `columns` and `exclude` choose
-    the columns, which by default are all but ids and constants. `settings` are as for `find_prototypes`.
+    the columns, which by default are all but ids and constants. `answers` are to questions about the file, and may
+    name its `sheet`. `settings` are as for `find_prototypes`.
     """
-    settings, path = resolve(PARAMETERS, settings), Path(table)
+    checked, path = _checked(settings), Path(table)
     progress(0, "Reading the table")
-    read = read_table(path)
-    rows = read.frame.set_axis(read.rows)
-    typed = choose_columns(read.frame, columns, exclude, nominal)
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    summary = {
-        "source": path.name,
-        "of": "rows",
-        "topic": f"prototypes-table-{digest}",
-        "left_out": typed.left_out,
-        "simulated": any(str(cell).startswith(SIMULATED_PREFIX) for cell in rows.iloc[0]),
-    }
-    params = settings | {"table": path.name, "numeric": typed.numeric, "nominal": typed.nominal}
-    return _find(workspace, rows, typed, [], params, summary, progress)
+    read = read_table(path, answers=answers)
+    choice = choose_columns(read.frame, columns, exclude, nominal)
+    choice.check(read.notes)
+    params: SearchParams = {**checked, "table": path.name, "numeric": choice.numeric, "nominal": choice.nominal}
+    source = f"{path.name}, sheet {read.sheets[0]}" if len(read.sheets) > 1 else path.name
+    topic = f"prototypes-table-{_fingerprint(path, read)}"
+    summary = SearchSummary(source=source, of="rows", records=len(read.rows), topic=topic, left_out=choice.left_out)
+    with workspace.draft(kinds.PROTOTYPES, [], params, read.origins) as draft:
+        return _search(workspace, draft, summary, read.frame.set_axis(read.rows), choice, read.notes, progress)
 
 
-def current_prototypes(workspace: Workspace, number: int | None = None) -> AnyResult:
-    """The prototypes of that result number, or the latest."""
+def preview_table(table: str | Path, answers: Mapping[str, str] | None = None) -> TablePreview:
+    """What a search of this table would use if no column were named."""
+    read = read_table(table, answers=answers)
+    numbers = {name: holds_numbers(column) for name, column in read.frame.items()}
+    return TablePreview(numbers, choose_columns(read.frame, nominal=()), read.sheets, read.notes)
+
+
+def current_prototypes(workspace: Workspace, number: Search | int | None = None) -> Search:
+    """That search, or the latest."""
     return workspace.get(kinds.PROTOTYPES, number)
 
 
-def load_profiles(result: AnyResult) -> Profiles:
-    """A result's prototypes in real units, and the ballots behind them."""
-    return Profiles.from_json(json.loads((result.folder / PROFILES).read_text(encoding="utf-8")))
+def load_profiles(result: Search) -> Profiles:
+    """A search's prototypes in real units, and the ballots behind them."""
+    return Profiles.from_json(json.loads(result.files[PROFILES].read_text(encoding="utf-8")))
 
 
-def name_history(workspace: Workspace, result: AnyResult) -> list[Entry]:
-    """Every naming of a record of this result's sessions or file, oldest first."""
-    return workspace.journal(result.summary["topic"])
+def name_history(workspace: Workspace, result: Search) -> dict[int, list[Entry]]:
+    """By `row`, every naming of each of a search's prototypes, oldest first."""
+    prototypes = load_profiles(result).by_row
+    if result.summary["of"] == "rows":
+        entries = workspace.journal(result.summary["topic"])
+        return {row: [entry for entry in entries if entry.payload["row"] == row] for row in prototypes}
+    named = {entry: entry.payload["session_id"] for entry in workspace.journal(SESSION_NAMES)}
+    # Format 1 named the rows of each set of sessions, in a topic of that set. Its searches tell a row's session.
+    for search in workspace.results(kinds.PROTOTYPES):
+        topic = search.summary["topic"]
+        if search.summary["of"] == "sessions" and topic != SESSION_NAMES and (entries := workspace.journal(topic)):
+            found = load_profiles(search).by_row
+            named |= {
+                entry: found[entry.payload["row"]].session_id for entry in entries if entry.payload["row"] in found
+            }
+    in_order = sorted(named, key=lambda entry: entry.id)
+    return {row: [e for e in in_order if named[e] == prototype.session_id] for row, prototype in prototypes.items()}
 
 
-def prototype_names(workspace: Workspace, result: AnyResult) -> dict[int, str]:
-    """Names by `row`. A name belongs to the record, so it holds in every search of the same sessions or file."""
-    names = {entry.payload["row"]: entry.payload["name"] for entry in name_history(workspace, result)}
+def prototype_names(workspace: Workspace, result: Search) -> dict[int, str]:
+    """Names by `row`. A session's name holds in every search, and a row's in every search of the same table."""
+    names = {row: entries[-1].payload["name"] for row, entries in name_history(workspace, result).items() if entries}
     return {row: name for row, name in names.items() if name}
 
 
 def name_prototype(
-    workspace: Workspace, row: int, name: str, *, prototypes: int | None = None, replacing: str | None = None
+    workspace: Workspace, row: int, name: str, *, prototypes: Search | int | None = None, replacing: str | None = None
 ) -> Entry:
     """Name the prototype with that `row`; an empty name removes its name.
 
@@ -134,28 +163,42 @@ def name_prototype(
     result = current_prototypes(workspace, prototypes)
     rows = load_profiles(result).by_row
     if row not in rows:
-        raise UserError(f"Row {row} is not a prototype. The prototypes are rows {', '.join(map(str, rows))}.")
+        raise UserError(f"Row {row} is not a prototype.", f"The prototypes are rows {', '.join(map(str, rows))}.")
     name = " ".join(checked_text(name, "A name", NAME_LENGTH).split())
-    history = name_history(workspace, result)
-    earlier = [entry for entry in history if entry.payload["row"] == row]
+    topic = SESSION_NAMES if result.summary["of"] == "sessions" else result.summary["topic"]
+    after = max((entry.id for entry in workspace.journal(topic)), default=0)
+    earlier = name_history(workspace, result)[row]
     if replacing is not None and earlier and earlier[-1].payload["name"] != replacing:
-        raise ConflictError(f"{earlier[-1].author} renamed this prototype meanwhile. Look at that, then try again.")
-    after = history[-1].id if history else 0
-    return workspace.record(result.summary["topic"], "name", {"row": row, "name": name}, after)
+        raise ConflictError(f"{earlier[-1].author} renamed this prototype meanwhile.", "Look at that, then try again.")
+    return workspace.record(topic, "name", {"row": int(row), "session_id": rows[row].session_id, "name": name}, after)
 
 
-def _find(
-    workspace: Workspace, table: pd.DataFrame, columns: Choice, inputs: list[AnyResult],
-    params: dict[str, Any], summary: dict[str, Any], progress: Progress,
-) -> AnyResult:  # fmt: skip
+def _checked(settings: Mapping[str, Any]) -> Settings:
+    return cast(Settings, resolve(PARAMETERS, settings))
+
+
+def _search(
+    workspace: Workspace, draft: Search, summary: SearchSummary, table: pd.DataFrame, choice: Choice,
+    notes: list[str], progress: Progress,
+) -> Search:  # fmt: skip
     from egm_core.prototypes.finding import find_profiles  # loads Numba, which the page can do without
 
-    columns.check()
-    profiles = find_profiles(table, columns, params, summary["of"] == "sessions", within(progress, 0.05, 0.99))
-    with workspace.draft(kinds.PROTOTYPES, inputs, params) as draft:
-        (draft.folder / PROFILES).write_text(to_json(asdict(profiles)), encoding="utf-8")
-        draft.summary = summary | {"records": len(table)}
-        return workspace.commit(draft)
+    profiles = find_profiles(table, choice, draft.params, summary["of"] == "sessions", within(progress, 0.05, 0.99))
+    profiles.notes[:0] = notes
+    (draft.folder / PROFILES).write_text(to_json(asdict(profiles)), encoding="utf-8")
+    draft.summary = summary
+    return workspace.commit(draft)
+
+
+def _fingerprint(path: Path, read: UserTable) -> str:
+    """Equal only where each row number means the same record: the same file, sheet and rows of it."""
+    digest = hashlib.sha256()
+    for part in dict.fromkeys(source.path for source in find_sources(path)):
+        with part.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    if read.notes:
+        digest.update(repr(read.sheets).encode() + read.frame.index.to_numpy(np.int64).tobytes())
+    return digest.hexdigest()
 
 
 def _persona(personae: Sequence[Persona], wanted: str | int) -> Persona:
@@ -164,4 +207,4 @@ def _persona(personae: Sequence[Persona], wanted: str | int) -> Persona:
     for persona in by_name or by_number:
         return persona
     known = ", ".join(persona.name for persona in personae) or "none yet"
-    raise UserError(f"There is no persona {wanted}. The personae are: {known}.")
+    raise UserError(f"There is no persona {wanted}.", f"The personae are: {known}.")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from egm_core import wording
+from egm_core.steps.clustering import current_clustering
 from egm_core.steps.personae import published_personae
 from egm_core.steps.sessions import outdated
 from egm_core.store import kinds
@@ -18,9 +19,10 @@ class Stage:
 
 
 def stages(workspace: Workspace) -> list[Stage]:
-    log, sessions, run, published, models = map(
-        workspace.latest, (kinds.LEDGER, kinds.SESSIONS, kinds.CLUSTERING, kinds.PERSONAE, kinds.CLASSIFIERS)
+    log, sessions, published, models = map(
+        workspace.latest, (kinds.LEDGER, kinds.SESSIONS, kinds.PERSONAE, kinds.CLASSIFIERS)
     )
+    run = current_clustering(workspace) if workspace.latest(kinds.CLUSTERING) else None
     rows = log.summary["transactions"] if log else 0
     shown = sum(persona.playstyle for persona in published_personae(published)) if published else 0
     return [

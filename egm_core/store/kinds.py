@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from egm_core.clustering import summary as clustering
 from egm_core.early import summary as early
+from egm_core.prototypes import summary as prototypes
 from egm_core.store.records import Kind
 
 # Logs and sessions
@@ -19,11 +21,11 @@ SESSIONS = Kind[Any, Any](
 )
 
 # Clustering
-CLUSTERING = Kind[Any, Any](
-    "clustering", lambda params, summary: "", "Nothing is clustered yet.", command="egm cluster", page="cluster"
+CLUSTERING = Kind(
+    "clustering", clustering.describe_run, "Nothing is clustered yet.", command="egm cluster", page="cluster"
 )
-SWEEP = Kind[Any, Any]("sweep", lambda params, summary: "")
-SCALABILITY = Kind[Any, Any]("scalability", lambda params, summary: "")
+SWEEP = Kind("sweep", clustering.describe_sweep)
+SCALABILITY = Kind("scalability", clustering.describe_timing)
 
 # Personae
 PERSONAE = Kind[Any, Any](
@@ -42,9 +44,9 @@ ASSIGNMENT = Kind[Any, Any](
 )
 
 # Prototypes
-PROTOTYPES = Kind[Any, Any](
+PROTOTYPES = Kind(
     "prototypes",
-    lambda params, summary: "",
+    prototypes.describe_search,
     "There are no prototypes yet.",
     command="egm prototypes",
     page="prototypes",

@@ -23,13 +23,14 @@ class Choice:
     def used(self) -> list[str]:
         return [*self.numeric, *self.nominal]
 
-    def check(self) -> None:
-        """Refuse a choice that is empty, or that quietly lacks a column which was meant."""
+    def check(self, notes: Sequence[str] = ()) -> None:
+        """Refuse a choice that is empty, or that quietly lacks a column. The table's `notes` may explain it."""
         if self.refused:
             raise self.refused[0]
         if not self.used:
             reasons = "; ".join(f"{name} is {reason}" for name, reason in list(self.left_out.items())[:12])
-            raise UserError(f"No column is left to compare rows on: {reasons}.", "Name the columns to use.")
+            cause = " ".join([f"No column is left to compare rows on: {reasons}.", *notes])
+            raise UserError(cause, "Name the columns to use.")
 
 
 def choose_columns(

@@ -21,6 +21,7 @@ from egm_core.logs.values.conventions import Question as Doubt
 from egm_core.logs.values.distinct import matching, used
 from egm_core.logs.values.ids import parse_ids
 from egm_core.logs.values.numbers import parse_numbers
+from egm_core.origins import REAL, SIMULATED_PREFIX, origins_of
 from egm_core.tables import rows
 
 ALL_SHEETS = "all"
@@ -36,6 +37,14 @@ class UserTable:
     rows: np.ndarray  # each record's data row from 0, with rows of empty cells counted
     notes: list[str]  # what was not read. Whoever shows a result of the table shows these
     sheets: list[str]  # of a workbook, with those that were read first
+
+    @property
+    def origins(self) -> frozenset[str]:
+        """Real, unless a column holds the simulator's names."""
+        for _, column in self.frame.select_dtypes("str").items():
+            if column.str.startswith(SIMULATED_PREFIX).any():
+                return origins_of(column.dropna().unique())
+        return frozenset([REAL])
 
 
 def read_table(

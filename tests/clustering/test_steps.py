@@ -5,10 +5,12 @@ from egm_core.clustering.algorithms import ALGORITHMS
 from egm_core.errors import UserError
 from egm_core.sessions.features import PRESETS
 from egm_core.simulation.truth import read_truth, true_styles, truth_path
-from egm_core.steps.clustering import cluster, load_labels, load_model, split_cluster
-from egm_core.steps.clustering_lab import compare_runs
+from egm_core.steps.clustering import cluster, current_clustering, load_labels, load_model, split_cluster
+from egm_core.steps.clustering_comparison import compare_runs, list_runs, run_at, sweep_setting
 from egm_core.steps.personae_draft import runs
+from egm_core.steps.personae_edits import split_persona, undo_edit
 from egm_core.steps.sessions import load_sessions, sessionize
+from egm_core.steps.stages import stages
 from egm_core.store import kinds
 from tests.support import SAMPLE_LOG, egm, egm_error, shared
 
@@ -46,11 +48,11 @@ def test_each_algorithm_labels_every_session_and_its_model_agrees(sessionized, a
 def test_splits_keep_the_other_clusters_and_never_reuse_a_number(sessionized):
     first = cluster(sessionized, algorithm="tkmeans", k=3, outliers=5, resamples=2)
     second = split_cluster(sessionized, cluster=2, algorithm="gmm", k=2, resamples=2)
-    third = split_cluster(sessionized, cluster=-1, algorithm="kmeans", k=2, resamples=0)
+    third = split_cluster(sessionized, cluster=-1, clustering=second, algorithm="kmeans", k=2, resamples=0)
     before, after = (load_labels(run)["cluster"] for run in (first, third))
     assert after.groupby(before).agg(set).to_dict() == {-1: {5, 6}, 0: {0}, 1: {1}, 2: {3, 4}}
     assert (load_model(third).assign(kept(sessionized)) == after).all()
-    assert first in sessionized.ancestors(third) and second.params["split"] == 2
+    assert first in third.ancestors() and second.params["split"] == 2
     assert third.summary["groups"][0]["stability"] == first.summary["groups"][1]["stability"]
     with pytest.raises(UserError, match="has no cluster 2"):
         split_cluster(sessionized, cluster=2)
@@ -69,11 +71,41 @@ def test_runs_on_different_sessions_are_compared_on_those_they_share(sessionized
     first, before = kmeans(sessionized, 2), kept(sessionized)
     sessionize(sessionized, idle_seconds=900)
     second, after = kmeans(sessionized, 2), kept(sessionized)
-    agreement, shared_sessions = compare_runs(sessionized, first.id, second.id)
-    assert (
-        shared_sessions["sessions"].sum() == len(before.merge(after, on=["machine_id", "start", "end"])) < len(before)
+    agreement, shared_sessions = compare_runs(sessionized, first, second.id)
+    left, right = (
+        frame.assign(cluster=load_model(run).assign(frame)) for frame, run in ((before, first), (after, second))
     )
-    assert agreement > 0.7
+    both = left.merge(right, on=["machine_id", "start"])
+    assert shared_sessions["sessions"].sum() == len(both) < len(before)
+    assert agreement == pytest.approx(ari(both["cluster_x"], both["cluster_y"]))
+
+
+def test_an_undone_split_is_not_the_current_clustering(sessionized):
+    def on_home():
+        return next(stage.state for stage in stages(sessionized) if stage.page == "cluster")
+
+    run = kmeans(sessionized, 4)
+    split_persona(sessionized, cluster=0)
+    assert (current_clustering(sessionized).params["split"], on_home()) == (0, "5 clusters")
+    undo_edit(sessionized)
+    assert (current_clustering(sessionized), on_home()) == (run, "4 clusters")
+    assert egm(sessionized, "cluster", "split", 0, "--algorithm", "kmeans", "--k", 3, "--resamples", 0)["clusters"] == 6
+
+
+def test_results_describe_themselves_and_are_taken_by_steps(sessionized):
+    sessions = sessionized.latest(kinds.SESSIONS)
+    run = kmeans(sessionized, 3, sessions=sessions, features=["bets", "mean_stake"])
+    assert f"{len(kept(sessionized)):,} sessions in 3 clusters" in repr(run) and "Simulated" in repr(run)
+    parts = split_cluster(sessionized, cluster=1, clustering=run, algorithm="kmeans", k=2, resamples=0, own_run=True)
+    assert f"Run {run.id} with cluster 1 split by K-means, on 2 features" in parts.description
+    other = kmeans(sessionized, 2)
+    assert list_runs(sessionized) == [(run, 1), (parts, 1), (other, 2)]
+    sweep = sweep_setting(sessionized, sessions=sessions, algorithm="kmeans", features="bets,mean_stake", low=2, high=3)
+    assert run_at(sessionized, sweep, 3)[0] == run
+    missing, arguments = run_at(sessionized, sweep, 2)
+    assert missing is None
+    made = cluster(sessionized, **arguments, resamples=0)
+    assert (run_at(sessionized, sweep, 2)[0], made.summary["clusters"]) == (made, 2)
 
 
 def test_sweeps_of_k_and_of_the_radius(sessionized):

@@ -106,3 +106,34 @@ def test_bad_input_is_explained_and_writes_nothing(workspace, tmp_path, text, op
 def test_the_table_is_never_overwritten(workspace, tmp_path):
     (table := tmp_path / "in.csv").write_text("x\n1\n2\n")
     assert "would replace the table" in egm_error(workspace, "cluster", "--table", table, "--out", table)
+
+
+GROUPS = "stake,minutes\n2,10\n2.2,12\n3,11\n50,300\n52,310\n57,290\n49,300\n52,\n"
+
+
+def test_clusters_are_described_in_the_tables_own_units(cluster_text):
+    centres = sorted(cluster_text(GROUPS, "--k", 2)[0]["centres"], key=lambda centre: centre["mean"]["stake"])
+    assert [centre["mean"] for centre in centres] == [
+        pytest.approx({"stake": 2.4, "minutes": 11}),
+        pytest.approx({"stake": 52, "minutes": 300}),
+    ]
+    assert centres[1]["median"] == {"stake": 52, "minutes": 300}
+
+
+@pytest.mark.parametrize("algorithm", ["kmeans", "gmm"])
+def test_a_sweep_of_a_table_suggests_its_published_number_of_classes(workspace, algorithm):
+    options = ["--table", shared("clusters/hepta.csv"), "--algorithm", algorithm, "--from", 5, "--to", 9]
+    swept = egm(workspace, "cluster", "sweep", *options)
+    assert (swept["suggested"], list(swept["left_out"])) == (7, ["class"])
+    assert not workspace.path.exists()
+
+
+def test_a_sheet_is_chosen_and_a_question_answered(workspace, tmp_path):
+    with pd.ExcelWriter(book := tmp_path / "book.xlsx") as writer:
+        pd.DataFrame({"a": [1, 5, 9], "b": [7, 2, 2]}).to_excel(writer, sheet_name="One", index=False)
+        pd.DataFrame({"name": ["Al", "Bo", "Total"], "c": [1, 4, 90]}).to_excel(writer, sheet_name="Two", index=False)
+    assert "read One and not Two" in egm(workspace, "cluster", "--table", book)["notes"][0]
+    second = ["cluster", "--table", book, "--sheet", "Two"]
+    assert "--answer totals=drop" in egm_error(workspace, *second)
+    assert egm(workspace, *second, "--answer", "totals=drop")["rows"] == 2
+    assert "needs --table" in egm_error(workspace, "cluster", "--sheet", "Two")

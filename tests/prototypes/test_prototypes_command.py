@@ -9,8 +9,15 @@ from egm_core.errors import ConflictError
 from egm_core.steps.clustering import cluster
 from egm_core.steps.personae import session_personae
 from egm_core.steps.personae_edits import name_persona
-from egm_core.steps.prototypes import current_prototypes, name_prototype, prototype_names
-from egm_core.steps.sessions import current_sessions, load_sessions
+from egm_core.steps.prototypes import (
+    current_prototypes,
+    find_prototypes,
+    find_table_prototypes,
+    load_profiles,
+    name_prototype,
+    prototype_names,
+)
+from egm_core.steps.sessions import current_sessions, load_sessions, sessionize
 from tests.support import egm, egm_error, shared
 
 CORNERS = {17: (100, 0, 0), 60: (0, 100, 0), 143: (0, 0, 100)}
@@ -169,6 +176,37 @@ def test_sessions_are_kept_ones_and_rows_are_those_of_the_export(sessionized):
         assert session["session_id"] == prototype["session_id"]
         assert pd.isna(session["weak_reason"])
         assert prototype["values"] == pytest.approx(session[found["features"]].to_dict())
+
+
+def test_a_name_follows_its_session_into_another_set_of_sessions(sessionized):
+    def search(sessions):
+        result = find_prototypes(sessionized, sessions=sessions, method="sivm", count=10)
+        frame = load_sessions(sessions, ["machine_id", "start"], weak=True)
+        return result, {
+            row: f"{frame['machine_id'][row]} {frame['start'][row]}" for row in load_profiles(result).by_row
+        }
+
+    first, named = search(current_sessions(sessionized))
+    for row, name in named.items():
+        name_prototype(sessionized, row, name, prototypes=first)
+    second, found = search(sessionize(sessionized, idle_seconds=900))
+    again = {row: name for row, name in found.items() if name in named.values()}
+    assert prototype_names(sessionized, second) == again
+    row, name = next((row, name) for row, name in again.items() if named.get(row) != name)  # its row has moved
+    name_prototype(sessionized, row, "Marathon", replacing=name)
+    assert set(prototype_names(sessionized, first).values()) == set(named.values()) - {name} | {"Marathon"}
+
+
+def test_a_name_stays_with_its_sheet_and_a_simulated_table_is_marked(workspace, mixtures, tmp_path):
+    with pd.ExcelWriter(book := tmp_path / "book.xlsx") as writer:
+        mixtures.to_excel(writer, sheet_name="Real", index=False)
+        mixtures.assign(who=[None] + ["SIM-P1"] * 149).to_excel(writer, sheet_name="Made up", index=False)
+    real = find_table_prototypes(workspace, book, method="sivm", count=3)
+    name_prototype(workspace, 17, "High stakes")
+    made_up = find_table_prototypes(workspace, book, method="sivm", count=3, answers={"sheet": "Made up"})
+    assert [prototype_names(workspace, found) for found in (real, made_up)] == [{17: "High stakes"}, {}]
+    assert (real.simulated, made_up.simulated) == (False, True)
+    assert "3 prototypes among 150 rows. book.xlsx, sheet Real" in repr(real)
 
 
 def test_one_persona(sessionized):

@@ -32,8 +32,8 @@ class BIRCH(Clusterer):
         balls = tree.fit(points - middle).subcluster_centers_ + middle
         if len(balls) > MOST_BALLS:
             raise UserError(
-                f"A threshold of {threshold:g} leaves {len(balls):,} subclusters, and {MOST_BALLS:,} is the limit. "
-                "Choose a larger threshold or a smaller sample."
+                f"A threshold of {threshold:g} leaves {len(balls):,} subclusters, and {MOST_BALLS:,} is the limit.",
+                "Choose a larger threshold or a smaller sample.",
             )
         sizes = np.bincount(nearest(points, balls)[0], minlength=len(balls))
         balls, sizes = balls[sizes > 0], sizes[sizes > 0]

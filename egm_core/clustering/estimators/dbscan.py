@@ -68,5 +68,6 @@ def _refuse_too_many_pairs(points: np.ndarray, radius: float, rng: np.random.Gen
         bearable = int(0.9 * len(points) * np.sqrt(MOST_PAIRS / pairs)) // 100 * 100
         raise UserError(
             f"A radius of {radius:g} makes about {pairs / 1e6:,.0f} million pairs of neighbours, which would need "
-            f"{16 * pairs / 1e9:,.1f} GB of memory. Choose a smaller radius, or a sample of {bearable:,} or fewer."
+            f"{16 * pairs / 1e9:,.1f} GB of memory.",
+            f"Choose a smaller radius, or a sample of {bearable:,} or fewer.",
         )

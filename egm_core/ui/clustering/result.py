@@ -7,31 +7,41 @@ from egm_core import wording
 from egm_core.charts import clustering as charts
 from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS, SETTINGS
 from egm_core.clustering.stability import verdict
+from egm_core.clustering.summary import method_of
 from egm_core.sessions.features import FEATURES
-from egm_core.steps.clustering import split_cluster
-from egm_core.store.records import AnyResult
+from egm_core.steps.clustering import Run, split_cluster
 from egm_core.store.workspace import Workspace
 from egm_core.tables.scaling import SCALERS
 from egm_core.ui import show
-from egm_core.ui.clustering.runs import groups_of, looks, method, start_run
+from egm_core.ui.clustering.runs import groups_of, looks, start_run
 from egm_core.ui.page import link
 from egm_core.ui.text import plain
 from egm_core.ui.widgets import parameter_input
 
 COMPARABLE = " Compare it only between runs with the same features and scaler."
 INDICES = {
-    "silhouette": ("Silhouette", "From −1 to 1: how much nearer a session is to its own cluster than to the next."),
-    "davies_bouldin": ("Davies-Bouldin", "Clusters' spread over the distance between them. Lower is better."),
-    "calinski_harabasz": ("Calinski-Harabasz", "Spread between clusters over spread within. Higher is better."),
+    "Silhouette": "From −1 to 1: how much nearer a session is to its own cluster than to the next.",
+    "Davies-Bouldin": "Clusters' spread over the distance between them. Lower is better.",
+    "Calinski-Harabasz": "Spread between clusters over spread within. Higher is better.",
 }
 
 
-def show_clusters(workspace: Workspace, run: AnyResult, busy: bool) -> None:
+def indices_of(run: Run) -> dict[str, float | None]:
+    return dict(
+        zip(
+            INDICES,
+            (run.summary["silhouette"], run.summary["davies_bouldin"], run.summary["calinski_harabasz"]),
+            strict=True,
+        )
+    )
+
+
+def show_clusters(workspace: Workspace, run: Run, busy: bool) -> None:
     summary, named = run.summary, looks(workspace, run)
     figures = {"Clusters": f"{summary['clusters']:,}", "Sessions": f"{summary['sessions']:,}"}
     figures |= {"Noise": wording.percent(summary["noise"] / summary["sessions"])} if summary["noise"] else {}
-    figures |= {label: wording.figure(summary[name], 2) for name, (label, _) in INDICES.items()}
-    show.figures(figures, {label: explanation + COMPARABLE for label, explanation in INDICES.values()})
+    figures |= {label: wording.figure(value, 2) for label, value in indices_of(run).items()}
+    show.figures(figures, {label: explanation + COMPARABLE for label, explanation in INDICES.items()})
     st.caption(plain(_recipe(run)))
     if summary["notes"]:
         st.info("\n".join(f"- {plain(note)}" for note in summary["notes"]))
@@ -39,7 +49,7 @@ def show_clusters(workspace: Workspace, run: AnyResult, busy: bool) -> None:
         link("personae", "Next: see what each cluster is, and name it", run=str(run.id))
         _split(workspace, run, named, busy)
 
-    flat = pd.read_parquet(run.folder / "map.parquet")
+    flat = pd.read_parquet(run.files["map.parquet"])
     show.chart(charts.flat_view(flat, summary["axes"], named), "flat-view")
     drawn = (
         "Every session" if len(flat) == summary["sessions"] else f"A sample of {len(flat):,}, rare clusters enlarged,"
@@ -64,7 +74,7 @@ def show_clusters(workspace: Workspace, run: AnyResult, busy: bool) -> None:
     show.table(table, "clusters", column_config={"Sessions": st.column_config.NumberColumn(format="localized")})
 
 
-def show_quality(workspace: Workspace, run: AnyResult) -> None:
+def show_quality(workspace: Workspace, run: Run) -> None:
     summary, named, groups = run.summary, looks(workspace, run), groups_of(run)
     st.subheader("Which features decide the clusters?", anchor=False)
     weights = pd.DataFrame(summary["weights"])
@@ -91,7 +101,7 @@ def show_quality(workspace: Workspace, run: AnyResult) -> None:
     if summary["silhouette"] is None:
         st.caption("A silhouette needs at least two clusters, and one of more than one session.")
     else:
-        silhouettes = pd.read_parquet(run.folder / "silhouettes.parquet")
+        silhouettes = pd.read_parquet(run.files["silhouettes.parquet"])
         show.chart(charts.silhouette_plot(silhouettes, summary["silhouette"], named), "silhouettes")
         st.caption(
             f"Silhouettes of {len(silhouettes):,} of {summary['sessions']:,} sessions, from best to worst within each "
@@ -99,18 +109,18 @@ def show_quality(workspace: Workspace, run: AnyResult) -> None:
         )
 
 
-def _recipe(run: AnyResult) -> str:
+def _recipe(run: Run) -> str:
     labels = {parameter.name: parameter.label for parameter in SETTINGS}
     chosen = [f"{labels[name].lower()} = {value:g}" for name, value in run.summary["chosen"].items()]
     clipped = f", winsorized at {run.params['winsorize']:g}%" if run.params["winsorize"] else ""
     return (
-        f"{method(run)}, on {wording.count(len(run.params['features']), 'feature')}. "
+        f"{method_of(run.params)}, on {wording.count(len(run.params['features']), 'feature')}. "
         f"Scaler: {SCALERS[run.params['scaler']].label.lower()}{clipped}."
         + (f" Taken from the data: {', '.join(chosen)}." if chosen else "")
     )
 
 
-def _split(workspace: Workspace, run: AnyResult, named: charts.Looks, busy: bool) -> None:
+def _split(workspace: Workspace, run: Run, named: charts.Looks, busy: bool) -> None:
     with st.popover("Split a cluster", icon=":material/call_split:", disabled=busy):
         cluster = st.selectbox("Cluster to split", named, format_func=lambda cluster: named[cluster].name)
         algorithm = parameter_input(ALGORITHM, "split", "kmeans")

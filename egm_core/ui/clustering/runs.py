@@ -9,44 +9,34 @@ import streamlit as st
 from egm_core import wording
 from egm_core.charts.clustering import Look
 from egm_core.charts.style import colour
-from egm_core.clustering.algorithms import ALGORITHMS
 from egm_core.clustering.cost import LONGEST_SECONDS
 from egm_core.clustering.rules import NOISE
+from egm_core.clustering.summary import method_of, numbered
 from egm_core.jobs import job as jobs
 from egm_core.personae.persona import default_name, owners
+from egm_core.steps.clustering import Run
 from egm_core.steps.personae_draft import load_draft, runs
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.tables.scaling import SCALERS
-from egm_core.ui.page import note_if_outdated
+from egm_core.ui.page import mark, note_if_outdated
 from egm_core.ui.personae.actions import asked, attempt, pick
 
 TOPIC = "clustering"
 RESULT_VIEW = "Clusters"
 
 
-def numbered(cluster: int) -> str:
-    return "Noise" if cluster == NOISE else f"Cluster {cluster}"
-
-
-def method(run: AnyResult) -> str:
-    label = ALGORITHMS[run.params["algorithm"]].label
-    if "parts_of" not in run.params:
-        return label
-    return f"Run {run.params['parent']} with {numbered(run.params['parts_of']).lower()} split by {label}"
-
-
 def titles(workspace: Workspace) -> dict[int, str]:
     """The runs, newest first."""
     return {
-        run.id: f"Run {run.id}: {wording.count(run.summary['clusters'], 'cluster')} · {method(run)} · "
+        run.id: f"Run {run.id}: {wording.count(run.summary['clusters'], 'cluster')} · {method_of(run.params)} · "
         f"{SCALERS[run.params['scaler']].label}"
         for run in reversed(runs(workspace))
     }
 
 
-def choose_run(workspace: Workspace) -> AnyResult | None:
+def choose_run(workspace: Workspace) -> Run | None:
     """The run that the address names, else the latest, with a box to change it."""
     options = titles(workspace)
     if not options:
@@ -57,17 +47,18 @@ def choose_run(workspace: Workspace) -> AnyResult | None:
     if len(options) > 1:
         pick("Run", options, "run", number, label_visibility="collapsed", width=640)
     run = workspace.get(kinds.CLUSTERING, number)
+    mark(run)
     note_if_outdated(workspace, run)
     return run
 
 
-def groups_of(run: AnyResult) -> pd.DataFrame:
+def groups_of(run: Run) -> pd.DataFrame:
     """The run's groups from the largest, with noise last."""
     groups = pd.DataFrame(run.summary["groups"]).astype({"silhouette": float, "stability": float})
     return groups.iloc[groups["sessions"].mask(groups["cluster"] == NOISE, 0).mul(-1).argsort(kind="stable")]
 
 
-def looks(workspace: Workspace, run: AnyResult) -> dict[int, Look]:
+def looks(workspace: Workspace, run: Run) -> dict[int, Look]:
     """Each group's name and colour: its persona's, once it has one."""
     owner = owners(load_draft(workspace, run.id).personae)
 

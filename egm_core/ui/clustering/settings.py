@@ -32,7 +32,7 @@ def choose_and_start(workspace: Workspace, sessions: AnyResult, busy: bool) -> d
         settings = {algorithm.swept.name: parameter_input(algorithm.swept, KEY)}
     about = st.empty()
     with st.expander("Features, scaler and expert settings"):
-        shared = _space(sessions.summary["traits"])
+        shared = _basis(sessions.summary["traits"])
         expert = parameter_inputs([*algorithm.parameters[1:], RESAMPLES, SEED], KEY, columns=2)
     shared |= {"algorithm": name, "resamples": expert.pop("resamples"), "seed": expert.pop("seed")}
     arguments = shared | settings | expert
@@ -52,7 +52,7 @@ def choose_and_start(workspace: Workspace, sessions: AnyResult, busy: bool) -> d
     return arguments
 
 
-def _space(traits: list[str]) -> dict[str, Any]:
+def _basis(traits: list[str]) -> dict[str, Any]:
     columns = st.columns(3, vertical_alignment="bottom")
     sets = {name: preset.label for name, preset in FEATURE_SETS.items()} | {OWN: "My own choice"}
     features: Any = columns[0].selectbox("Features", sets, format_func=sets.__getitem__, key=f"{KEY}-set")

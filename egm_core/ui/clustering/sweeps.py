@@ -6,26 +6,24 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from egm_core.charts.clustering_lab import SCORES, k_distance_curve, sweep_line
+from egm_core.charts.clustering_comparison import SCORES, k_distance_curve, sweep_line
 from egm_core.clustering.algorithms import ALGORITHMS
-from egm_core.steps.clustering import cluster
-from egm_core.steps.clustering_lab import load_sweep, sweep_setting
-from egm_core.steps.personae_draft import runs
+from egm_core.steps import clustering_comparison as comparison
+from egm_core.steps.clustering import Run, cluster
+from egm_core.steps.clustering_comparison import Sweep, load_sweep, sweep_setting
 from egm_core.store import kinds
-from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.tables.scaling import SCALERS
 from egm_core.ui import show
 from egm_core.ui.clustering.runs import open_run, start, start_run
-from egm_core.ui.page import note_if_outdated
+from egm_core.ui.page import mark, note_if_outdated
 from egm_core.ui.personae.actions import asked, pick
 from egm_core.ui.widgets import parameter_input
 
 
 def show_sweeps(workspace: Workspace, arguments: dict[str, Any], busy: bool) -> None:
     _new_sweep(workspace, arguments, busy)
-    chose_k = [run for run in runs(workspace) if "k" in run.summary["chosen"] and "parent" not in run.params]
-    sweeps = {result.id: result for result in sorted(chose_k + workspace.results(kinds.SWEEP), key=lambda r: -r.id)}
+    sweeps = {result.id: result for result in comparison.sweeps(workspace)}
     if not sweeps:
         st.info("No range has been tried yet. Press “Try the range”.")
         return
@@ -33,11 +31,12 @@ def show_sweeps(workspace: Workspace, arguments: dict[str, Any], busy: bool) -> 
     if len(sweeps) > 1:
         options = {number: _title(result) for number, result in sweeps.items()}
         pick("Sweep", options, "sweep", sweep.id, label_visibility="collapsed", width=640)
+    mark(sweep)
     note_if_outdated(workspace, sweep)
     _scores(workspace, sweep, busy)
 
     st.subheader("What radius suits DBSCAN?", anchor=False)
-    curve, distances = sweep.summary["k_distances"], pd.read_parquet(sweep.folder / "k_distances.parquet")["distance"]
+    curve, distances = sweep.summary["k_distances"], pd.read_parquet(sweep.files["k_distances.parquet"])["distance"]
     show.chart(k_distance_curve(distances.to_numpy(), curve["neighbours"], curve["radius"]), "k-distances")
     st.caption(
         f"The k-distance curve among {curve['sample']:,} sessions, for these features and this scaler. "
@@ -45,7 +44,7 @@ def show_sweeps(workspace: Workspace, arguments: dict[str, Any], busy: bool) -> 
     )
 
 
-def _title(sweep: AnyResult) -> str:
+def _title(sweep: Sweep | Run) -> str:
     origin = f"Sweep {sweep.id}" if sweep.kind == kinds.SWEEP else f"Tried by run {sweep.id}"
     return f"{origin}: {ALGORITHMS[sweep.params['algorithm']].label} · {SCALERS[sweep.params['scaler']].label}"
 
@@ -64,7 +63,7 @@ def _new_sweep(workspace: Workspace, arguments: dict[str, Any], busy: bool) -> N
         st.rerun()
 
 
-def _scores(workspace: Workspace, sweep: AnyResult, busy: bool) -> None:
+def _scores(workspace: Workspace, sweep: Sweep | Run, busy: bool) -> None:
     table, algorithm = load_sweep(sweep), ALGORITHMS[sweep.params["algorithm"]]
     setting = algorithm.swept.label
     scores = [name for name in SCORES if name in table and table[name].fillna(0).any()]
@@ -99,14 +98,10 @@ def _scores(workspace: Workspace, sweep: AnyResult, busy: bool) -> None:
         show.table(table[list(headings)].rename(columns=headings), "sweep")
 
 
-def _open(workspace: Workspace, sweep: AnyResult, value: float) -> None:
+def _open(workspace: Workspace, sweep: Sweep | Run, value: float) -> None:
     """Show the run with that value, making it first if there is none."""
-    sessions, name = sweep.source(kinds.SESSIONS), ALGORITHMS[sweep.params["algorithm"]].swept.name
-    shared = {key: sweep.params[key] for key in ("features", "scaler", "winsorize", "algorithm", "seed")}
-    settings = sweep.params["settings"] | {name: value}
-    for run in reversed(runs(workspace)):
-        used = run.params["settings"] | {name: run.summary["chosen"].get(name, run.params["settings"].get(name))}
-        if run.inputs == (sessions.id,) and used == settings and all(run.params[k] == shared[k] for k in shared):
-            open_run(run.id)
-            return
-    start_run(workspace, "Clustering", cluster, shared | settings | {"sessions": sessions.id})
+    run, arguments = comparison.run_at(workspace, sweep, value)
+    if run:
+        open_run(run.id)
+    else:
+        start_run(workspace, "Clustering", cluster, arguments)

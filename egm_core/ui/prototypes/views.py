@@ -9,9 +9,8 @@ from egm_core.personae.persona import NAME_LENGTH
 from egm_core.prototypes.profiles import Profiles, Prototype
 from egm_core.prototypes.settings import METHODS
 from egm_core.prototypes.tables import ballot_table, prototype_table, support_table
-from egm_core.steps.prototypes import name_history, name_prototype
+from egm_core.steps.prototypes import Search, name_history, name_prototype
 from egm_core.store import kinds
-from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show
 from egm_core.ui.page import link, messages
@@ -84,7 +83,7 @@ def pairs(profiles: Profiles, count: int) -> None:
     show.table(ballot_table(profiles), "solutions")
 
 
-def one(workspace: Workspace, result: AnyResult, profiles: Profiles, names: dict[int, str]) -> None:
+def one(workspace: Workspace, result: Search, profiles: Profiles, names: dict[int, str]) -> None:
     records = {prototype.place: prototype for prototype in profiles.by_row.values()}
     choice, naming = st.columns([2, 3], vertical_alignment="bottom")
     prototype = records[choice.selectbox("Prototype", list(records), key="prototype", bind="query-params")]
@@ -103,14 +102,14 @@ def one(workspace: Workspace, result: AnyResult, profiles: Profiles, names: dict
             _radar(profiles, prototype, "one", 340)
         with st.container(width=460):
             show.table(_beside_the_rest(profiles, prototype), "prototype values", height="content")
-    if entries := [entry for entry in name_history(workspace, result) if entry.payload["row"] == prototype.row]:
+    if entries := name_history(workspace, result)[prototype.row]:
         with st.expander("History of its name"):
             times = pd.to_datetime([entry.created for entry in entries]).tz_convert(workspace.time_zone)
             history = {"When": times.strftime("%Y-%m-%d %H:%M"), "Who": [entry.author for entry in entries]}
             show.table(pd.DataFrame(history | {"Name": [e.payload["name"] for e in entries]})[::-1], "names")
 
 
-def _name_form(workspace: Workspace, result: AnyResult, prototype: Prototype, name: str) -> None:
+def _name_form(workspace: Workspace, result: Search, prototype: Prototype, name: str) -> None:
     key = f"name-{result.id}-{prototype.row}"
     # The name on screen when the button was pressed is that of the run before this one.
     seen, st.session_state[f"{key}-seen"] = st.session_state.get(f"{key}-seen", name), name
@@ -119,7 +118,7 @@ def _name_form(workspace: Workspace, result: AnyResult, prototype: Prototype, na
         saved = st.form_submit_button("Save name")
     if saved:
         with messages():
-            name_prototype(workspace, prototype.row, typed, prototypes=result.id, replacing=seen)
+            name_prototype(workspace, prototype.row, typed, prototypes=result, replacing=seen)
             st.rerun()
 
 

@@ -1,7 +1,6 @@
 """The form that starts a search for prototypes."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -11,14 +10,10 @@ from egm_core.parameters import SEED
 from egm_core.prototypes.settings import COUNT, METHOD, SCALING
 from egm_core.sessions.features import FEATURES, available
 from egm_core.steps.personae import current_personae
-from egm_core.steps.prototypes import find_prototypes, find_table_prototypes
+from egm_core.steps.prototypes import Search, TablePreview, find_prototypes, find_table_prototypes, preview_table
 from egm_core.store import kinds
-from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
-from egm_core.tables.choosing import Choice, choose_columns
-from egm_core.tables.column_types import holds_numbers
-from egm_core.tables.reading import read_table
-from egm_core.ui import uploads, widgets, work
+from egm_core.ui import questions, uploads, widgets, work
 from egm_core.ui.page import messages
 from egm_core.ui.text import plain
 
@@ -31,7 +26,7 @@ def search_form(workspace: Workspace, running: bool) -> None:
     sources = [*([ALL] if sessions else []), *([PERSONA] if sessions and personae else []), TABLE]
     source = st.radio("Look among", sources, horizontal=True)
     arguments: dict[str, Any] | None = {}
-    step: Callable[..., AnyResult] = find_table_prototypes if source == TABLE else find_prototypes
+    step: Callable[..., Search] = find_table_prototypes if source == TABLE else find_prototypes
     if source == TABLE:
         arguments = _table_arguments(workspace)
     elif sessions:
@@ -54,25 +49,26 @@ def _table_arguments(workspace: Workspace) -> dict[str, Any] | None:
         return None
     with messages():
         path = uploads.keep(workspace, uploaded)
-        names, numbers, found = _columns(path)
-        key = uploaded.file_id
-        numeric = st.multiselect("Numbers", numbers, found.numeric, key=f"numeric-{key}")
-        nominal = st.multiselect(
-            "Nominal columns", names, found.nominal, key=f"nominal-{key}",
-            help="Their values are only equal or different. Add any column whose numbers are codes.",
-        )  # fmt: skip
-        if unused := [f"{name} ({why})" for name, why in found.left_out.items() if name not in numeric + nominal]:
-            st.caption(plain(f"Left out: {'; '.join(unused)}."))
-        return {"table": str(path), "columns": numeric + nominal, "nominal": nominal} if numeric or nominal else None
+        with questions.asking(TOPIC, path) as answers:
+            preview = _preview(path, answers)
+            if len(preview.sheets) > 1 and "sheet" not in answers:
+                answers["sheet"] = st.selectbox("Sheet", preview.sheets, key=f"sheet-{uploaded.file_id}")
+                preview = _preview(path, answers)
+            return _choose_columns(preview, f"{uploaded.file_id}-{answers}", {"table": str(path), "answers": answers})
     return None
 
 
-@st.cache_data(max_entries=4, show_spinner="Reading the table")
-def _columns(path: Path) -> tuple[list[str], list[str], Choice]:
-    """Every column, those that could be used as numbers, and the choice that the command would make."""
-    table = read_table(path).frame
-    return (
-        list(table.columns),
-        [name for name in table.columns if holds_numbers(table[name])],
-        choose_columns(table, nominal=()),
-    )
+def _choose_columns(preview: TablePreview, key: str, arguments: dict[str, Any]) -> dict[str, Any] | None:
+    numbers, usual = [name for name, numeric in preview.columns.items() if numeric], preview.choice
+    numeric = st.multiselect("Numbers", numbers, usual.numeric, key=f"numeric-{key}")
+    nominal = st.multiselect(
+        "Nominal columns", preview.columns, usual.nominal, key=f"nominal-{key}",
+        help="Their values are only equal or different. Add any column whose numbers are codes.",
+    )  # fmt: skip
+    unused = "; ".join(f"{name} ({why})" for name, why in usual.left_out.items() if name not in numeric + nominal)
+    if notes := [*preview.notes, *([f"Left out: {unused}."] if unused else [])]:
+        st.caption(plain(" ".join(notes)))
+    return arguments | {"columns": numeric + nominal, "nominal": nominal} if numeric or nominal else None
+
+
+_preview = st.cache_data(max_entries=4, show_spinner="Reading the table")(preview_table)

@@ -7,23 +7,25 @@ import pandas as pd
 import streamlit as st
 
 from egm_core import wording
-from egm_core.charts import clustering_lab as charts
+from egm_core.charts import clustering_comparison as charts
 from egm_core.clustering.algorithms import ALGORITHMS
-from egm_core.steps.clustering_lab import BUDGET, compare_runs, measure_scalability
-from egm_core.steps.personae_draft import runs
+from egm_core.clustering.summary import method_of
+from egm_core.steps.clustering_comparison import BUDGET, compare_runs, list_runs, measure_scalability
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from egm_core.tables.scaling import SCALERS
 from egm_core.ui import show
-from egm_core.ui.clustering.result import INDICES
-from egm_core.ui.clustering.runs import looks, method, start, titles
-from egm_core.ui.page import note_if_outdated
+from egm_core.ui.clustering.result import indices_of
+from egm_core.ui.clustering.runs import looks, start, titles
+from egm_core.ui.page import mark, note_if_outdated
 from egm_core.ui.personae.actions import asked, pick
 from egm_core.ui.widgets import parameter_input
 
 
 def show_runs(workspace: Workspace) -> None:
     options = titles(workspace)
+    if options:
+        mark(*workspace.results(kinds.CLUSTERING))
     if len(options) < 2:
         st.info("Comparing needs two runs. Choose another algorithm or scaler above, and press “Find clusters”.")
     else:
@@ -35,23 +37,14 @@ def show_runs(workspace: Workspace) -> None:
 
 
 def _list(workspace: Workspace) -> pd.DataFrame:
-    rows, bases = [], dict[Any, int]()
-    for run in runs(workspace):
-        params, summary = run.params, run.summary
-        basis = (
-            run.source(kinds.SESSIONS).id,
-            frozenset(params["features"]),
-            params["scaler"],
-            params["winsorize"],
-        )
-        rows.append(
-            {"Run": run.id, "Method": method(run), "Scaler": SCALERS[params["scaler"]].label}
-            | {"Features": len(params["features"]), "Basis": bases.setdefault(basis, len(bases) + 1)}
-            | {"Clusters": summary["clusters"], "Noise, %": round(100 * summary["noise"] / summary["sessions"], 1)}
-            | {label: summary[name] and round(summary[name], 2) for name, (label, _) in INDICES.items()}
-            | {"Seconds": round(summary["seconds"], 1)}
-        )
-    return pd.DataFrame(rows[::-1])
+    return pd.DataFrame(
+        {"Run": run.id, "Method": method_of(run.params), "Scaler": SCALERS[run.params["scaler"]].label}
+        | {"Features": len(run.params["features"]), "Basis": basis, "Clusters": run.summary["clusters"]}
+        | {"Noise, %": round(100 * run.summary["noise"] / run.summary["sessions"], 1)}
+        | {label: value and round(value, 2) for label, value in indices_of(run).items()}
+        | {"Seconds": round(run.summary["seconds"], 1)}
+        for run, basis in reversed(list_runs(workspace))
+    )
 
 
 def _compare(workspace: Workspace, options: dict[int, str]) -> None:
@@ -62,14 +55,14 @@ def _compare(workspace: Workspace, options: dict[int, str]) -> None:
         pair.append(workspace.get(kinds.CLUSTERING, number if number in options else usual))
         with column:
             pick(f"Run on the {side}", options, side, pair[-1].id)
-    agreement, shared = _compared(workspace, pair[0].id, pair[1].id, (pair[0].folder, pair[1].folder))
+    agreement, shared = _compared(workspace, pair[0].id, pair[1].id, (pair[0].files.path, pair[1].files.path))
     common = int(shared["sessions"].sum())
     show.figures(
         {"Agreement (ARI)": f"{agreement:.2f}", "Sessions in both": f"{common:,}"},
         {"Agreement (ARI)": "The adjusted Rand index: 1 for the same grouping, about 0 for chance."},
     )
     if any(common < run.summary["sessions"] for run in pair):
-        st.caption("These runs rest on different sets of sessions. Only those that are the same in both are compared.")
+        st.caption("These runs rest on different sets of sessions. Only those that both hold are compared.")
     left, right = (looks(workspace, run) for run in pair)
     show.chart(charts.sankey(shared, left, right), "sankey")
     if len(shared) > charts.MOST_FLOWS:
@@ -102,6 +95,7 @@ def show_scalability(workspace: Workspace, arguments: dict[str, Any], busy: bool
     if result is None:
         st.info("Press “Measure” to see how each algorithm's time grows with the number of your own sessions.")
         return
+    mark(result)
     note_if_outdated(workspace, result)
     timings = pd.DataFrame(result.summary["timings"], columns=["algorithm", "size", "seconds"])
     show.chart(charts.time_against_size(timings), "scalability")
