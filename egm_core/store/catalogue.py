@@ -33,7 +33,7 @@ from egm_core.store.records import AnyResult, Entry, Result
 
 RESULTS = "results"
 WAIT_SECONDS = 120
-_FOLDER = re.compile(r"[a-z_]+-[0-9a-f]{12,}")
+_FOLDER = re.compile(r"[a-z_]+-[\w-]+")
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,7 @@ def _changing(path: Path) -> Iterator[Change]:
     database.fold_in_log(file)
     with database.loaded(file if file.exists() else None) as connection:
         _clear_unfinished(path)
-        migrations.migrate(connection, path / RESULTS)
+        rewritten = migrations.migrate(connection, path / RESULTS)
         deleted = [path / RESULTS / name for name in _drop_deleted(path, connection)]
         for folder in deleted:
             shutil.rmtree(folder, ignore_errors=True)
@@ -163,6 +163,8 @@ def _changing(path: Path) -> Iterator[Change]:
             _commit(path, change)
         finally:
             _clear_unfinished(path)
+    for name in rewritten:
+        shutil.rmtree(path / RESULTS / name, ignore_errors=True)
     for folder in deleted:
         if folder.exists():  # Windows keeps a file that someone is reading
             _mark(path, folder.name).touch()

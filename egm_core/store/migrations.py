@@ -57,8 +57,19 @@ def pending(connection: duckdb.DuckDBPyConnection) -> range:
     return range(version + 1, len(MIGRATIONS) + 1)
 
 
-def migrate(connection: duckdb.DuckDBPyConnection, folder: Path) -> None:
-    """Bring the catalogue and the results in `folder` up to date. The caller then saves the catalogue."""
+def migrate(connection: duckdb.DuckDBPyConnection, folder: Path) -> set[str]:
+    """Bring the catalogue and the results in `folder` up to date.
+
+    Returns the names of the folders that were written anew, which can go once the catalogue is saved.
+    """
+    rewritten: set[str] = set()
     for number in pending(connection):
+        before = _folders(connection) if number > 1 else set()
         MIGRATIONS[number - 1](connection, folder)
         connection.execute("UPDATE format SET version = ?", [number])
+        rewritten |= before - _folders(connection)
+    return rewritten
+
+
+def _folders(connection: duckdb.DuckDBPyConnection) -> set[str]:
+    return {name for (name,) in connection.execute("SELECT folder FROM results").fetchall()}

@@ -139,3 +139,14 @@ def test_a_change_that_was_left_in_a_write_ahead_log_is_kept(workspace):
     made(workspace, "sweep")
     assert [result.author for result in workspace.results()] == ["Logged", "Local researcher"]
     assert not (workspace.path / "store.duckdb.wal").exists()
+
+
+def test_a_folder_that_a_migration_wrote_anew_goes(workspace, monkeypatch):
+    def rewrite(connection, results):
+        shutil.copytree(old, f"{old}-2")
+        connection.execute("UPDATE results SET folder = folder || '-2'")
+
+    old = made(workspace, "sweep").folder
+    monkeypatch.setattr(migrations, "MIGRATIONS", (*migrations.MIGRATIONS, rewrite))
+    workspace.record("names", "set", {})
+    assert list(old.parent.iterdir()) == [workspace.get(kinds.SWEEP).folder] != [old]
