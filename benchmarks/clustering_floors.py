@@ -2,15 +2,19 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from egm_core.ledger import lanes
+from egm_core.origins import SIMULATED
 from egm_core.sessions.features import FEATURES
+from egm_core.sessions.summary import SessionSummary
 from egm_core.simulation.truth import read_truth, true_styles
 from egm_core.steps.ingest import ingest
-from egm_core.steps.sessions import SESSIONS_FILE, load_sessions, sessionize
+from egm_core.steps.sessions import load_sessions, sessionize
 from egm_core.steps.simulate import simulate
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
@@ -44,8 +48,12 @@ def many_sessions(path: Path, count: int) -> Workspace:
             sessions[name] = (values + way * (values[other] - values) + 0.5 * (values.dtype.kind == "i")).astype(
                 values.dtype
             )
-        with workspace.draft(kinds.SESSIONS, [], {}) as draft:
-            sessions.assign(session_id=sessions.index).to_parquet(draft.folder / SESSIONS_FILE, index=False)
-            draft.summary = {"sessions": count, "kept": count, "traits": TRAITS, "simulated": True}
+        with workspace.draft(kinds.SESSIONS, [], {}, [SIMULATED]) as draft:
+            with lanes.Writer(draft.folder / "sessions.parquet") as writer:
+                writer.write(
+                    pa.Table.from_pandas(sessions.assign(session_id=sessions.index, lane=1), preserve_index=False)
+                )
+            summary = {"sessions": count, "kept": count, "traits": TRAITS, "features": [*FEATURES, "style"]}
+            draft.summary = cast(SessionSummary, summary)
             workspace.commit(draft)
     return workspace

@@ -10,10 +10,10 @@ from benchmarks.measure import best_of
 from egm_core.personae.digest import ClusterFigures
 from egm_core.personae.overview import overview
 from egm_core.personae.profiles import profile
+from egm_core.results.personae import load_persona_model, published_personae
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.clustering import cluster
 from egm_core.steps.ingest import ingest
-from egm_core.steps.personae import load_persona_model, published_personae
 from egm_core.steps.personae_publishing import publish
 from egm_core.steps.sessions import load_sessions, sessionize
 from egm_core.steps.simulate import simulate

@@ -6,8 +6,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from egm_core.ledger import lanes
-from egm_core.results.ledger import current_ledger, files_of
+from egm_core.results.ledger import current_ledger, layers_of
 from egm_core.sessions.checking import Visits
 from egm_core.sessions.outline import outline, session_of_stretch
 from egm_core.sessions.rule import SessionRule
@@ -31,7 +30,7 @@ def main(folder: Path) -> None:
         spaces[name] = Workspace(folder / name)
         ingest(spaces[name], [folder / f"{name}.parquet"])
 
-    stretches = lanes.gather(files_of(spaces["truth"], current_ledger(spaces["truth"]), "stretches"))
+    stretches = layers_of(current_ledger(spaces["truth"]), "stretches").columns()
     visits, carded = Visits(stretches, stretches["player_id"], absence=np.inf), tuning.survey(spaces["cards"])
     by_cards = carded.grid.set_index(["idle_seconds", "min_credit"])
     pairs = {"Defaults": (180.0, 1.0)}

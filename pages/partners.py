@@ -3,12 +3,13 @@
 import streamlit as st
 
 from egm_core.personae.partner_page import PRIVACY, TOO_FEW
-from egm_core.steps.partners import latest_assignment, load_partner_page
+from egm_core.results.official import latest_assignment
+from egm_core.steps.partners import load_partner_page
 from egm_core.steps.report import report_html
 from egm_core.store import kinds
 from egm_core.ui import show, widgets
-from egm_core.ui.page import is_researcher, nothing_yet, page
-from egm_core.ui.personae.newer import catch_up
+from egm_core.ui.page import is_researcher, mark, nothing_yet, page
+from egm_core.ui.personae.newer import offer_update
 from egm_core.ui.personae.partner_views import show_cards, show_mix, show_movement, show_side_by_side
 from egm_core.ui.text import plain
 
@@ -19,11 +20,9 @@ with page("partners", "How do people play?") as workspace:
         st.info("Nothing is published yet. The personae will appear here when the researchers have finished them.")
         st.stop()
     with st.container():
-        catch_up(workspace)
-    assignment = latest_assignment(workspace)
-    if assignment is None:
-        st.stop()
-    partner_page = load_partner_page(workspace, assignment)
+        offer_update(workspace)
+    mark(latest_assignment(workspace))
+    partner_page = load_partner_page(workspace)
     if not partner_page.personae:
         st.info(TOO_FEW)
         st.stop()
@@ -36,7 +35,7 @@ with page("partners", "How do people play?") as workspace:
         view = widgets.view(["Personae", "Side by side", "Where and when", "Returning players"])
         show.download_file(lambda: report_html(partner_page), "personae report", ".html", "Download the report")
     if view == "Personae":
-        show_cards(partner_page, workspace, assignment.source(kinds.PERSONAE))
+        show_cards(partner_page, workspace, workspace.get(kinds.PERSONAE))
     elif view == "Side by side":
         show_side_by_side(partner_page)
     elif view == "Where and when":

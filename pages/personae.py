@@ -3,16 +3,17 @@
 import streamlit as st
 
 from egm_core.clustering.algorithms import ALGORITHMS
-from egm_core.steps.partners import latest_assignment
-from egm_core.steps.personae_draft import load_draft, runs
+from egm_core.results.freshness import withdrawn
+from egm_core.results.official import latest_assignment
+from egm_core.results.persona_draft import load_draft, runs
 from egm_core.steps.personae_publishing import is_published, publish, status
 from egm_core.ui import widgets, work
-from egm_core.ui.page import note_if_outdated, nothing_yet, page
+from egm_core.ui.page import mark, note_if_outdated, nothing_yet, page
 from egm_core.ui.personae import actions
 from egm_core.ui.personae.comments import show_comments, when
 from egm_core.ui.personae.detail import show_persona
 from egm_core.ui.personae.history import show_history
-from egm_core.ui.personae.newer import catch_up, show_newer
+from egm_core.ui.personae.newer import offer_update, show_newer
 from egm_core.ui.personae.roster import ONE, show_roster
 from egm_core.ui.personae.statistics import show_statistics
 from egm_core.ui.personae.study import Study
@@ -26,6 +27,7 @@ with page("personae", "What should each cluster be called?") as workspace:
     if not clusterings:
         nothing_yet("Personae are made from clusters, and nothing is clustered yet.", "cluster")
     draft = load_draft(workspace, actions.asked("run") if actions.asked("run") in clusterings else None)
+    mark(draft.clustering)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         if len(clusterings) > 1:
@@ -35,8 +37,10 @@ with page("personae", "What should each cluster be called?") as workspace:
     # One container, so that a message coming or going does not move the form below and lose what is typed in it.
     with st.container():
         busy = work.watch(workspace, actions.TOPIC)
-        catch_up(workspace)
-        note_if_outdated(workspace, draft.run)
+        offer_update(workspace)
+        # Published personae take in later logs, so those do not outdate them.
+        if not is_published(workspace, draft) or withdrawn(workspace, draft.run):
+            note_if_outdated(workspace, draft.run)
         assignment = latest_assignment(workspace)
         if assignment and assignment.summary["drift"] and st.query_params.get("view") != "Newer sessions":
             st.warning(

@@ -1,8 +1,9 @@
 import streamlit as st
 
-from egm_core.sessions.features import explain_unavailable
-from egm_core.sessions.settings import SETTINGS, settings_for
-from egm_core.steps.sessions import outdated, sessionize
+from egm_core.results.freshness import trial_note
+from egm_core.sessions.features import FEATURES, explain_unavailable
+from egm_core.sessions.settings import settings_for
+from egm_core.steps.sessions import saved_settings, sessionize
 from egm_core.store import kinds
 from egm_core.ui import widgets, work
 from egm_core.ui.page import link, log_or_stop, page
@@ -16,9 +17,10 @@ with page("sessions", "Where does each session start and end?") as workspace:
         if cash
         else "This log has no cash rows, so a session is a run of plays with no gap above the idle time."
     )
-    stored = {p.name: saved.params[p.name] for p in SETTINGS} if saved and saved.params["cash"] == cash else {}
+    stored = saved_settings(workspace)
     settings = controls.settings(settings_for(cash, stored), cash)
-    current = saved if saved and settings == stored and not outdated(workspace, saved) else None
+    behind = saved is not None and (log not in saved.parents or saved.summary["features"] != list(FEATURES))
+    current = saved if settings == stored and not behind else None
 
     running = work.watch(workspace, "sessions")
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -28,10 +30,10 @@ with page("sessions", "Where does each session start and end?") as workspace:
         else:
             if st.button("Save these sessions", type="primary", disabled=running):
                 work.start(workspace, "sessions", "Saving sessions", sessionize, settings)
-            changed = (
-                "the logs have changed" if saved and outdated(workspace, saved) else "these settings are not saved"
-            )
+            changed = "the logs or the features have changed" if behind else "these settings are not saved"
             st.caption(f"This is a preview: {changed}. Earlier sessions and runs stay readable.")
+    if current and (trial := trial_note(workspace, current)):
+        st.info(trial)
 
     view = widgets.view(["Funnel", "Check the thresholds", "One day", "Features"])
     if view == "Funnel":
@@ -44,4 +46,4 @@ with page("sessions", "Where does each session start and end?") as workspace:
         tuning.one_day(workspace, log, settings)
     else:
         tuning.feature_list(log)
-    tuning.warm_up(workspace, log.folder)
+    tuning.warm_up(workspace, log.files.path)

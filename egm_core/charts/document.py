@@ -12,9 +12,10 @@ from plotly.offline import get_plotlyjs
 
 from egm_core import wording
 from egm_core.errors import UserError
+from egm_core.origins import origin_mark
 
 
-def render(template: str, *, title: str, simulated: bool, **values: Any) -> str:
+def render(template: str, *, title: str, origins: frozenset[str], **values: Any) -> str:
     """Fill a template of `charts/templates` that extends `document.html`.
 
     Its filters are `percent`, `money`, `figure`, `chart` for a Plotly figure and `table` for a frame.
@@ -43,7 +44,9 @@ def render(template: str, *, title: str, simulated: bool, **values: Any) -> str:
         "chart": chart,
         "table": lambda frame: Markup(frame.to_html(index=False, border=0, na_rep=wording.MISSING, escape=True)),
     }
-    return environment.get_template(template).render(title=title, simulated=simulated, made=datetime.now(UTC), **values)
+    return environment.get_template(template).render(
+        title=title, mark=origin_mark(origins), made=datetime.now(UTC), **values
+    )
 
 
 def save(html: str, path: str | Path) -> Path:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from textwrap import wrap
-from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -11,6 +10,7 @@ from egm_core import wording
 from egm_core.charts.style import BLUE, DIVERGING, GREY, RED, finish, text
 from egm_core.personae.persona import Persona
 from egm_core.personae.profiles import Profiles
+from egm_core.personae.summary import Drift
 from egm_core.sessions.features import FEATURES
 
 
@@ -59,7 +59,7 @@ def difference_chart(profile: pd.DataFrame, colour: str) -> go.Figure:
     return finish(figure.update_yaxes(autorange="reversed"), height=70 + 30 * len(labels))
 
 
-def drift_chart(summary: dict[str, Any]) -> go.Figure:
+def drift_chart(summary: Drift) -> go.Figure:
     """The share of unfamiliar sessions by week, against the limit."""
     weeks = pd.DataFrame(summary["weeks"])
     figure = go.Figure()

@@ -21,7 +21,7 @@ def card(report: Report) -> str:
     return document.render(
         "risk_card.html",
         title=f"Model card: risk model {report.number}",
-        simulated=report.simulated,
+        origins=frozenset(["simulated"] * report.simulated),
         report=report,
         kind=KINDS[report.facts["kind"]],
         verdicts=found,

@@ -23,11 +23,12 @@ def list_imports() -> None:
     found, log = accounts.list_imports(workspace), workspace.latest(kinds.LEDGER)
     if log is None or not found:
         return console.finish({"imports": []}, "There are no imports.")
-    mismatches = log.summary["mismatches"]
+    mismatches, recoveries = log.summary["mismatches"], log.summary["recoveries"] or 0
     return console.finish(
-        {"imports": found, **accounts.totals(log), "credit_mismatches": mismatches},
+        {"imports": found, **accounts.totals(log), "credit_mismatches": mismatches, "credit_recoveries": recoveries},
         console.columns(found, ["id", "name", *accounts.ROW_COUNTS]),
         f"{wording.count(mismatches, 'row')} with a credit that does not follow from the amounts.",
+        *[f"Rebuilt credit had to recover from a lost row {wording.count(recoveries, 'time')}."] * bool(recoveries),
     )
 
 
@@ -40,4 +41,7 @@ def remove(number: int) -> None:
 
     log = remove_import(console.open_workspace(), number=number, progress=console.progress_lines())
     left = wording.count(log.summary["transactions"], "transaction")
-    console.finish(accounts.totals(log), f"Removed. The log now has {left}; run egm sessionize to follow it.")
+    console.finish(
+        accounts.totals(log),
+        f"Removed. The logs now have {left}, and saved sessions and partners' figures follow them.",
+    )

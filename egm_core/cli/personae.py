@@ -5,19 +5,18 @@ import click
 from egm_core import wording
 from egm_core.cli import console
 from egm_core.cli.main import common_options
+from egm_core.origins import origin_mark
 from egm_core.personae.digest import ClusterFigures
 from egm_core.personae.drift import drift_sentence
 from egm_core.personae.profiles import profile
 from egm_core.personae.sentences import sentence
+from egm_core.results.persona_draft import load_draft
 from egm_core.steps import personae_edits as edits
 from egm_core.steps import personae_publishing as publishing
-from egm_core.steps.partners import assign_sessions
-from egm_core.steps.personae_draft import load_draft
-from egm_core.steps.personae_feedback import VERDICTS, feedback
+from egm_core.steps.partners import VERDICTS, assign_sessions, feedback
 from egm_core.steps.personae_profiles import earlier_matches, grouping, proposals
-from egm_core.store.records import Entry
+from egm_core.store.records import AnyResult, Entry
 
-SIMULATED = "Simulated data: no real players."
 NUMBERS = {"ignore_unknown_options": True}  # so that -1, the outliers, is read as a cluster
 run_option = click.option("--run", type=int, help="The clustering's number. Default: the latest.")
 
@@ -40,8 +39,8 @@ def list_personae(run: int | None) -> None:
     draft = load_draft(workspace, run)
     digest, sizes = ClusterFigures.read(draft.clustering.folder), draft.sizes()
     profiles, matches = profile(digest, grouping(draft.personae)), earlier_matches(workspace, draft, digest)
-    proposed, simulated = proposals(draft, profiles, matches), draft.sessions.summary["simulated"]
-    rows, lines = [], [SIMULATED] * simulated
+    proposed, simulated = proposals(draft, profiles, matches), draft.clustering.simulated
+    rows, lines = [], _mark(draft.clustering)
     for persona in draft.personae:
         size, words = sizes[persona.id], sentence(profiles.of(persona.id))
         share, proposal, match = size / sum(sizes.values()), proposed.get(persona.id), matches.get(persona.id)
@@ -141,18 +140,19 @@ def history(run: int | None) -> None:
 @common_options
 def publish(run: int | None) -> None:
     """Freeze a version for partners and for newer sessions."""
-    summary = publishing.publish(console.open_workspace(), run=run, progress=console.progress_lines()).summary
+    version = publishing.publish(console.open_workspace(), run=run, progress=console.progress_lines())
+    summary = version.summary
     names = ", ".join(persona["name"] for persona in summary["personae"] if persona["playstyle"])
     lines = f"Version {summary['version']} is published: {names}.", publishing.agreement_sentence(summary)
-    console.finish(summary, *[SIMULATED] * summary["simulated"], *lines)
+    console.finish({**summary, "simulated": version.simulated}, *_mark(version), *lines)
 
 
 @personae.command()
 @common_options
 def assign() -> None:
     """Assign the latest sessions to the published personae, and check for drift."""
-    summary = assign_sessions(console.open_workspace(), progress=console.progress_lines()).summary
-    console.finish(summary, *[SIMULATED] * summary["simulated"], drift_sentence(summary))
+    done = assign_sessions(console.open_workspace(), progress=console.progress_lines())
+    console.finish({**done.summary, "simulated": done.simulated}, *_mark(done), drift_sentence(done.summary))
 
 
 @personae.command()
@@ -165,6 +165,10 @@ def comments() -> None:
         f"{r['created']:%Y-%m-%d}  {r['author']}: {VERDICTS[r['verdict']]} “{r['name']}”. {r['comment']}" for r in rows
     ]
     console.finish({"comments": rows}, *lines or ["No partner has commented yet."])
+
+
+def _mark(result: AnyResult) -> list[str]:
+    return [f"{origin_mark(result.origins)}."] * result.simulated
 
 
 def _edited(entry: Entry | None, run: int | None) -> None:

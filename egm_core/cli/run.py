@@ -11,7 +11,6 @@ from egm_core.sessions.settings import THRESHOLDS
 from egm_core.steps.accounts import ROW_COUNTS
 from egm_core.steps.clustering import cluster as cluster_step
 from egm_core.steps.ingest import ingest as ingest_step
-from egm_core.steps.partners import keep_current
 from egm_core.steps.sessions import sessionize as sessionize_step
 from egm_core.steps.train import train as train_step
 
@@ -44,7 +43,6 @@ def run(files: tuple[str, ...], mapping: dict[str, Any], scheduler: str | None, 
     counts = ingest_step(workspace, files, mapping=mapping, scheduler=scheduler, progress=within(progress, 0, 0.3))
     done("ingest", counts, ingest.ingest_lines(counts))
     sessions = sessionize_step(workspace, **thresholds, scheduler=scheduler, progress=within(progress, 0.3, 0.4))
-    keep_current(workspace)
     done("sessionize", *sessionize.report(sessions))
     done("cluster", *cluster.report(cluster_step(workspace, **options, progress=within(progress, 0.4, 0.7))))
     trained = train_step(workspace, seed=options["seed"], scheduler=scheduler, progress=within(progress, 0.7, 1))

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from egm_core.early.deciding import FRESH
+from egm_core.ledger.credit import credit_after, fold_wins
 from egm_core.ledger.parts import UNKNOWN
-from egm_core.ledger.settling import credit_after, fold_wins
 from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT, WIN
 from egm_core.sessions.outline import NEVER
 from egm_core.sessions.rule import SessionRule, ends_session, opens_session

@@ -6,17 +6,18 @@ agree without a shared dictionary. Stored transactions hold these numbers: the h
 
 import zlib
 from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from numba import njit
 
 from egm_core.errors import UserError
-from egm_core.logs.schema import ID_COLUMNS
+from egm_core.ledger import ID_BITS
 
 NOBODY = 0  # the number of a missing id
-ID_BITS = 62
 NAMES = pa.schema([("field", pa.string()), ("id", pa.int64()), ("name", pa.string())])
 
 
@@ -56,6 +57,10 @@ def merge_names(tables: Iterable[pa.Table]) -> pa.Table:
     return names.filter(np.append(True, ~repeats))
 
 
+def write_names(names: pa.Table, path: Path) -> None:
+    pq.write_table(names, path, write_statistics=False, store_schema=False)
+
+
 class Names:
     """Turns numbers back into names."""
 
@@ -65,7 +70,3 @@ class Names:
 
     def of(self, ids: np.ndarray) -> pa.Array:
         return self._names.take(np.searchsorted(self._numbers, ids))
-
-    def spell(self, columns: dict[str, np.ndarray]) -> dict[str, pa.Array | np.ndarray]:
-        """The columns, with those that hold ids as text."""
-        return {name: self.of(values) if name in ID_COLUMNS else values for name, values in columns.items()}

@@ -9,14 +9,13 @@ from functools import lru_cache
 from itertools import pairwise
 from math import ceil, log2
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from numba import njit
 
-from egm_core.ledger.ids import ID_BITS
+from egm_core.ledger import ID_BITS
 
 Columns = dict[str, np.ndarray]
 
@@ -27,6 +26,37 @@ class Shard(NamedTuple):
 
 
 EVERYTHING = Shard(0, 1 << ID_BITS)
+TIMES = ("timestamp", "start")  # the column that orders a lane's rows has one of these names
+NEVER = np.iinfo(np.int64).max
+
+
+class Window(NamedTuple):
+    """Some lanes, in order, each from a time on."""
+
+    lane: np.ndarray
+    since: np.ndarray
+
+    @classmethod
+    def earliest(cls, lane: np.ndarray, time: np.ndarray) -> "Window":
+        """Each lane that comes here, from the earliest of its times."""
+        order = by_lane(lane)
+        starts = edges(lane[order])[:-1]
+        return cls(lane[order[starts]], np.minimum.reduceat(time[order], starts))
+
+    def of(self, lane: np.ndarray) -> np.ndarray:
+        """When each of these lanes begins: NEVER if it is not in the window."""
+        return look_up(self.lane, self.since, lane, NEVER)
+
+    def first_in(self, shard: Shard) -> int:
+        return self.since[span(self.lane, shard)].min(initial=NEVER)
+
+
+def look_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray, otherwise: int) -> np.ndarray:
+    """The value of each wanted key. The keys are in order."""
+    if len(keys) == 0:
+        return np.full(len(wanted), otherwise)
+    found = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    return np.where(keys[found] == wanted, values[found], otherwise)
 
 
 def shards(rows: int, rows_each: int, most: int = 1 << 20) -> list[Shard]:
@@ -57,13 +87,13 @@ def span(lanes: np.ndarray, shard: Shard) -> slice:
 
 
 class Writer:
-    """Writes columns in lane order. Each call is one row group, which a reader can skip."""
+    """Writes columns in lane order. Each call is one row group, which a reader can skip by lane and by time."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._writer: pq.ParquetWriter | None = None
 
-    def __enter__(self) -> "Writer":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -71,39 +101,58 @@ class Writer:
             self._writer.close()
 
     def write(self, columns: Columns | pa.Table) -> None:
-        table = columns if isinstance(columns, pa.Table) else _without_nulls(columns)
+        table = as_table(columns)
         if self._writer is None:
             # Plain values under a fast codec: dictionaries and statistics cost more time than they save space.
             self._writer = pq.ParquetWriter(
-                self._path, table.schema, compression="lz4", use_dictionary=False, write_statistics=["lane"],
+                self._path, table.schema, compression="lz4", use_dictionary=False, write_statistics=["lane", *TIMES],
                 column_encoding=dict.fromkeys(("timestamp", "line", "credit", "sequence"), "DELTA_BINARY_PACKED"),
-                write_batch_size=1 << 15,
+                write_batch_size=1 << 15, store_schema=False,
             )  # fmt: skip
         if len(table):
             self._writer.write_table(table)
 
 
-def _without_nulls(columns: Columns) -> pa.Table:
+def as_table(columns: Columns | pa.Table) -> pa.Table:
+    if isinstance(columns, pa.Table):
+        return columns
     # Parquet spends time on every value of a column that might hold a null.
     fields = [pa.field(name, pa.from_numpy_dtype(values.dtype), nullable=False) for name, values in columns.items()]
     return pa.table(columns, pa.schema(fields))
 
 
-def read(path: Path, shard: Shard = EVERYTHING, names: Iterable[str] | None = None) -> Columns:
-    """A shard's rows of one file. Names that the file lacks are left out."""
-    metadata, lowest, highest = _index(path, path.stat().st_mtime_ns)
-    groups = np.flatnonzero((highest >= shard.low) & (lowest < shard.high))
+def as_columns(table: pa.Table) -> Columns:
+    """Copies that a kernel may write to."""
+    return {name: np.require(table[name].to_numpy(), requirements="W") for name in table.column_names}
+
+
+def time_name(names: Iterable[str]) -> str:
+    return next(name for name in names if name in TIMES)
+
+
+def keys(table: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's lane, and its time in microseconds."""
+    return table["lane"].to_numpy(), table[time_name(table.column_names)].cast(pa.int64()).to_numpy()
+
+
+def read(
+    path: Path, shard: Shard = EVERYTHING, names: Iterable[str] | None = None, window: Window | None = None
+) -> pa.Table:
+    """A shard's rows of one file, with their lane and time. Names that the file lacks are left out."""
+    metadata, lowest, highest, latest = _index(path, path.stat().st_mtime_ns)
+    groups = np.flatnonzero((highest >= shard.low) & (lowest < shard.high)).tolist()
+    if window is not None:
+        groups = [
+            group for group in groups if latest[group] >= window.first_in(Shard(lowest[group], highest[group] + 1))
+        ]
     with pq.ParquetFile(path, metadata=metadata, pre_buffer=False) as file:
-        wanted = None if names is None else list(dict.fromkeys(["lane", *names]))
+        wanted = None if names is None else list(dict.fromkeys(["lane", *TIMES, *names]))
         table = file.read_row_groups(groups, wanted, use_threads=False)
-    columns = {name: table[name].to_numpy() for name in table.column_names}
-    return take(columns, span(columns["lane"], shard))
-
-
-def gather(paths: Sequence[Path], shard: Shard = EVERYTHING, names: Sequence[str] | None = None) -> Columns:
-    """A shard's rows of several files alike, by lane; within a lane, in the order of the files."""
-    columns = concatenate([read(path, shard, names) for path in paths])
-    return columns if len(paths) == 1 else take(columns, by_lane(columns["lane"]))
+    table = table[span(table["lane"].to_numpy(), shard)]
+    if window is not None:
+        lane, time = keys(table)
+        table = table.filter(time >= window.of(lane))
+    return table
 
 
 def edges(lanes: np.ndarray) -> np.ndarray:
@@ -120,24 +169,20 @@ def by_lane(lanes: np.ndarray) -> np.ndarray:
     return ranges(bounds[runs], bounds[runs + 1])
 
 
-@njit(cache=True, nogil=True)
 def ranges(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     """The positions of all these ranges, one after another."""
-    total = 0
-    for run in range(len(starts)):
-        total += stops[run] - starts[run]
-    positions = np.empty(total, np.int64)
-    filled = 0
-    for run in range(len(starts)):
-        for position in range(starts[run], stops[run]):
-            positions[filled] = position
-            filled += 1
+    lengths = stops - starts
+    positions = np.repeat(stops - np.cumsum(lengths), lengths)
+    positions += np.arange(len(positions))
     return positions
 
 
-@lru_cache(maxsize=512)
-def _index(path: Path, modified: int) -> tuple[pq.FileMetaData, np.ndarray, np.ndarray]:
+@lru_cache(maxsize=4096)
+def _index(path: Path, modified: int) -> tuple[pq.FileMetaData, np.ndarray, np.ndarray, list[int]]:
+    """A file's metadata, and each row group's lowest lane, highest lane and latest time."""
     metadata = pq.read_metadata(path)
-    lane = metadata.schema.names.index("lane")
-    statistics = [metadata.row_group(group).column(lane).statistics for group in range(metadata.num_row_groups)]
-    return metadata, np.array([s.min for s in statistics], np.int64), np.array([s.max for s in statistics], np.int64)
+    names, groups = metadata.schema.names, [metadata.row_group(n) for n in range(metadata.num_row_groups)]
+    lane = [group.column(names.index("lane")).statistics for group in groups]
+    time = [group.column(names.index(name)).statistics for name in TIMES if name in names for group in groups]
+    latest = [s.max_raw if s and s.has_min_max else NEVER - 1 for s in time]
+    return metadata, np.array([s.min for s in lane], np.int64), np.array([s.max for s in lane], np.int64), latest

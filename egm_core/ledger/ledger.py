@@ -1,16 +1,19 @@
-"""All imports read as one log: a shard of lanes at a time, by time, each transaction once."""
+"""All imports read as one ledger: a shard of lanes at a time, by time, each transaction once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
+from egm_core.checksums import Files
 from egm_core.errors import UserError
-from egm_core.ledger import lanes, settling
-from egm_core.ledger.lanes import Columns, Shard, pick
+from egm_core.ledger import REPLACES_FILE, credit, duplicates, lanes
+from egm_core.ledger.lanes import Columns, Shard, Window, pick
 from egm_core.ledger.parts import MOST_GROUPS, UNKNOWN, blank, lane_of
+from egm_core.ledger.summary import ImportSummary
 from egm_core.logs.schema import TRANSACTIONS, WIN
 
 # Small shards stay in the processor's cache, but one finer than the parts' row groups reads rows that it drops.
@@ -23,8 +26,8 @@ class Source:
     """One imported file: its folder, and the summary that `store_file` gave."""
 
     name: str
-    folder: Path
-    summary: dict[str, Any]
+    files: Files
+    summary: ImportSummary
 
     @property
     def has_cash(self) -> bool:
@@ -34,17 +37,13 @@ class Source:
     def plays(self) -> int:
         return self.summary["events"]["bet"] + self.summary["events"]["bonus"]
 
-    @property
-    def wins(self) -> str | None:
-        """How the file writes prizes, or None where it has too few plays to tell."""
-        if self.summary["events"]["win"]:
-            return "as rows of their own"
-        if self.summary["won"]:
-            return "on the plays"
-        return "not at all" if self.plays >= LOSING_STREAK else None
-
-    def overlaps(self, other: "Source") -> bool:
-        return self.summary["first"] <= other.summary["last"] and other.summary["first"] <= self.summary["last"]
+    def replaces(self) -> Columns | None:
+        """The spans in which it takes the place of earlier imports. See `within`."""
+        return (
+            lanes.as_columns(pq.read_table(self.files[REPLACES_FILE], partitioning=None))
+            if REPLACES_FILE in self.files
+            else None
+        )
 
     def gives(self, field: str) -> bool:
         return field in self.summary["fields"]
@@ -73,74 +72,139 @@ def traits_of(sources: Sequence[Source]) -> list[str]:
     return [trait for trait, present in found.items() if present]
 
 
+class Reading(NamedTuple):
+    rows: Columns  # the fields of a log, and `lane`, `source` (a position in the sources), `expected_credit`, `rebuilt`
+    duplicates: np.ndarray  # how many rows of each source were copies
+    replaced: np.ndarray  # and how many a later source has replaced
+    interleaved: Columns  # `lane`, `timestamp` and `source` of rows that only one file has, with the `covering` file
+
+
 @dataclass(frozen=True)
 class Ledger:
     sources: Sequence[Source]  # in the order of import
     traits: Sequence[str]
+    recovers: bool = True  # whether rebuilt credit recovers from lost rows, which ledgers of format 1 did not
 
-    def shards(self) -> list[Shard]:
-        rows = sum(source.summary["rows"] for source in self.sources)
+    @property
+    def rebuilds_credit(self) -> bool:
+        return "cash" in self.traits and not all(source.gives("credit") for source in self.sources)
+
+    def shards(self, since: int = UNKNOWN) -> list[Shard]:
+        """Shards that suit all rows, or those from a time on."""
+        rows = sum(source.summary["rows"] for source in self.sources if source.summary["last"] >= since)
         return max(lanes.shards(rows, SHARD_ROWS, MOST_GROUPS), lanes.shards(rows, LARGEST_SHARD_ROWS), key=len)
 
-    def read(self, shard: Shard, tails: Columns | None = None) -> tuple[Columns, np.ndarray]:
-        """A shard's transactions by lane and time, and how many rows of each source were duplicates.
-
-        Beside the fields of a log, the columns are `lane`, `source` (a position in `sources`) and
-        `expected_credit`. `tails` gives the `credit` that each `lane` held before these sources.
-        """
-        rows = self._stored(shard)
+    def read(self, shard: Shard, window: Window | None = None, opening: np.ndarray | None = None) -> Reading:
+        """A shard's transactions by lane and time. With a `window`, `opening` is each lane's credit before it."""
+        rows, replaced = self._unreplaced(self.stored(shard, window))
         order = _by_time(rows)
         for name in ("lane", "source", *TRANSACTIONS.names):
             rows[name] = rows[name].take(order) if name in rows else np.full(len(order), blank(name))
-        duplicates = np.zeros(len(self.sources), np.int64)
-        if len(self.sources) > 1:
-            identity = ("event", "amount", "win", "credit", "machine_id", "player_id", "game_id")
-            columns = pick(rows, "lane", "timestamp", "source", *identity)
-            rows = _without(rows, settling.find_duplicates(duplicates, *columns))
-            if any(source.gives("sequence") for source in self.sources):
-                rows = _by_sequence_across_files(rows)
+        rows, copies, interleaved = self._once(rows)
         if (rows["event"] == WIN).any():
-            folded = settling.fold_wins(*pick(rows, "lane", "event", "win", "hand_paid", "credit"))
-            rows = _without(rows, folded)
+            rows = _without(rows, credit.fold_wins(*pick(rows, "lane", "event", "win", "hand_paid", "credit")))
+        count, edges = len(rows["lane"]), lanes.edges(rows["lane"])
         if "credit" in self.traits:
-            edges = lanes.edges(rows["lane"])
-            opening = carried(tails, "credit", rows["lane"][edges[:-1]])
-            money = pick(rows, "event", "amount", "win", "hand_paid", "credit")
-            rows["expected_credit"] = settling.follow_credit(edges, opening, *money)
+            present, ends = rows["lane"][edges[:-1]], np.zeros(count, bool)
+            held = np.full(len(present), UNKNOWN)
+            if window is not None and opening is not None:
+                held = lanes.look_up(window.lane, opening, present, UNKNOWN)
+            if self.recovers and self.rebuilds_credit:
+                ends = credit.visit_ends(*pick(rows, "lane", "timestamp", "timestamp", "event", "event"))
+            money = rows["event"], rows["amount"], rows["win"] - rows["hand_paid"], rows["credit"]
+            rows["expected_credit"], rows["rebuilt"] = credit.follow_credit(edges, held, ends, *money)
         else:
-            rows["credit"] = rows["expected_credit"] = np.zeros(len(rows["lane"]), np.int64)
-        return rows, duplicates
+            rows["credit"] = rows["expected_credit"] = np.zeros(count, np.int64)
+            rows["rebuilt"] = np.zeros(count, bool)
+        return Reading(rows, copies, replaced, interleaved)
 
-    def _stored(self, shard: Shard) -> Columns:
+    def stored(self, shard: Shard, window: Window | None = None, names: Sequence[str] | None = None) -> Columns:
         """The shard's rows as stored, file by file, from the file that starts earliest."""
         by = "machine_id" if "cash" in self.traits else "player_id"
-        pieces = []
+        since = UNKNOWN if window is None else window.first_in(shard)
+        pieces = [_NO_ROWS]
         for number, source in sorted(enumerate(self.sources), key=lambda pair: pair[1].summary["first"]):
             step = -1 if source.summary["newest_first"] else 1
-            for part in source.summary["parts"][::step]:
-                path = source.folder / part["file"]
-                piece = lanes.read(path, shard) if part["by"] in (None, by) else _relaned(path, shard, by)
+            for part in source.summary["parts"][::step] if source.summary["last"] >= since else ():
+                path = source.files[part["file"]]
+                if part["by"] in (None, by):
+                    table = lanes.read(path, shard, names, window)
+                    piece = {name: table[name].to_numpy() for name in table.column_names}
+                else:
+                    piece = _relaned(lanes.read(path), shard, window, by)
                 piece["source"] = np.full(len(piece["lane"]), number, np.int32)
                 pieces.append(lanes.take(piece, slice(None, None, step)))
         return {
             name: np.concatenate([p[name] if name in p else np.full(len(p["lane"]), blank(name)) for p in pieces])
-            for name in set().union(*pieces)
+            for name in (set().union(*pieces) if names is None else {"lane", "timestamp", "source", *names})
         }
 
+    def _unreplaced(self, rows: Columns) -> tuple[Columns, np.ndarray]:
+        gone = np.zeros(len(rows["lane"]), bool)
+        for number, source in enumerate(self.sources):
+            if (spans := source.replaces()) is not None:
+                gone |= (rows["source"] < number) & within(spans, rows["lane"], rows["timestamp"])
+        return _without(rows, gone), np.bincount(rows["source"][gone], minlength=len(self.sources))
 
-def carried(tails: Columns | None, name: str, wanted: np.ndarray) -> np.ndarray:
-    """A column of the lanes' last rows, for the wanted lanes; UNKNOWN for a new lane."""
-    if tails is None or len(tails["lane"]) == 0:
-        return np.full(len(wanted), UNKNOWN)
-    found = np.searchsorted(tails["lane"], wanted).clip(max=len(tails["lane"]) - 1)
-    return np.where(tails["lane"][found] == wanted, tails[name][found], UNKNOWN)
+    def _once(self, rows: Columns) -> tuple[Columns, np.ndarray, Columns]:
+        """The rows without copies, how many of those each source had, and the interleaved rows."""
+        copies, place = np.zeros(len(self.sources), np.int64), pick(rows, "lane", "timestamp", "source")
+        lane, time, source = place
+        covering, copy = np.full(len(lane) * (len(copies) > 1), -1), np.zeros(len(lane), bool)
+        if len(copies) > 1:
+            alone = ~copy
+            if len(tied := _tied_across_files(lane, time, source)):
+                same, optional = (
+                    np.column_stack([rows[name][tied] for name in names])
+                    for names in (duplicates.SAME, duplicates.SAME_IF_GIVEN)
+                )
+                original = duplicates.find_originals(copies, lane[tied], time[tied], source[tied], same, optional)
+                for name, values in zip(duplicates.SAME_IF_GIVEN, optional.T, strict=True):
+                    rows[name][tied] = values
+                copy[tied[original >= 0]] = True
+                alone[copy] = alone[tied[original[original >= 0]]] = False
+            first, last = np.array([(s.summary["first"], s.summary["last"]) for s in self.sources]).T.copy()
+            covering = duplicates.find_interleaved(lane, time, source, alone, first, last)
+        marked = np.flatnonzero(covering >= 0)
+        interleaved = lanes.take({"lane": lane, "timestamp": time, "source": source, "covering": covering}, marked)
+        rows = _without(rows, copy)
+        if len(copies) > 1 and any(source.gives("sequence") for source in self.sources):
+            rows = _by_sequence_across_files(rows)
+        return rows, copies, interleaved
 
 
-def _relaned(path: Path, shard: Shard, by: str) -> Columns:
+_NO_ROWS: Columns = {
+    "source": np.zeros(0, np.int32),
+    "event": np.zeros(0, np.int8),
+    **dict.fromkeys(("lane", "timestamp"), np.zeros(0, np.int64)),
+}
+
+
+def within(spans: Columns, lane: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """Which rows lie in a span. Spans have `lane`, in order, `first` and `last`; a lane has one in each `group`."""
+    inside = np.zeros(len(lane), bool)
+    for group in np.unique(spans["group"]):
+        own = lanes.take(spans, spans["group"] == group)
+        first, last = (lanes.look_up(own["lane"], own[edge], lane, lanes.NEVER) for edge in ("first", "last"))
+        inside |= (first <= time) & (time <= last)
+    return inside
+
+
+def _tied_across_files(lane: np.ndarray, time: np.ndarray, source: np.ndarray) -> np.ndarray:
+    """The rows of those times at which a lane has rows of several files."""
+    tied = (lane[1:] == lane[:-1]) & (time[1:] == time[:-1])
+    if len(crossings := np.flatnonzero(tied & (source[1:] != source[:-1]))) == 0:
+        return crossings
+    tie = np.append(0, np.cumsum(~tied))
+    return np.flatnonzero(np.bincount(tie[crossings], minlength=tie[-1] + 1)[tie])
+
+
+def _relaned(table: pa.Table, shard: Shard, window: Window | None, by: str) -> Columns:
     # Stored before it was known whether the log has cash rows, so any row group may hold this shard.
-    rows = lanes.read(path)
-    rows["lane"] = lane_of(rows["machine_id"], rows["player_id"], by)
-    inside = np.flatnonzero((rows["lane"] >= shard.low) & (rows["lane"] < shard.high))
+    rows = lanes.as_columns(table)
+    lane = rows["lane"] = lane_of(rows["machine_id"], rows["player_id"], by)
+    late_enough = window is None or rows["timestamp"] >= window.of(lane)
+    inside = np.flatnonzero((lane >= shard.low) & (lane < shard.high) & late_enough)
     return lanes.take(rows, inside[np.argsort(rows["line"][inside], kind="stable")])
 
 

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +13,8 @@ from numba import njit
 from egm_core import parallel
 from egm_core.errors import UserError
 from egm_core.ledger import NAMES_FILE, REJECTS_FILE, ids, lanes
-from egm_core.logs.schema import CASH_IN, CASH_OUT, EVENTS, ID_COLUMNS, REJECTS, LogReader
+from egm_core.ledger.summary import ImportSummary, Part
+from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT, EVENTS, ID_COLUMNS, REJECTS, LogReader
 from egm_core.progress import Progress, silent
 
 PART_ROWS = 3_000_000
@@ -35,10 +35,11 @@ def lane_of(machine: np.ndarray, player: np.ndarray, by: str) -> np.ndarray:
 
 @dataclass(frozen=True)
 class _Written:
-    part: dict[str, Any]
+    part: Part
     names: pa.Table
     events: np.ndarray
     fields: set[str]
+    staked: int
     won: int
     first: int
     last: int
@@ -46,7 +47,7 @@ class _Written:
     falls: int
 
 
-def store_file(reader: LogReader, folder: Path, has_cash: bool, progress: Progress = silent) -> dict[str, Any]:
+def store_file(reader: LogReader, folder: Path, has_cash: bool, progress: Progress = silent) -> ImportSummary:
     """Write a file's parts, names and rejected rows into `folder`, and return the import's summary.
 
     `has_cash` says that the log so far has cash rows, so that its lanes are machines.
@@ -55,7 +56,7 @@ def store_file(reader: LogReader, folder: Path, has_cash: bool, progress: Progre
 
     def chunks() -> Iterator[list[pa.Table]]:
         waiting: list[pa.Table] = []
-        with pq.ParquetWriter(folder / REJECTS_FILE, REJECTS, compression="zstd") as rejects:
+        with pq.ParquetWriter(folder / REJECTS_FILE, REJECTS, compression="zstd", store_schema=False) as rejects:
             for batch in reader.batches(progress):
                 counts.update(
                     rows=len(batch.rows), rejected=len(batch.rejects), replayed=batch.duplicates, ignored=batch.ignored
@@ -76,11 +77,15 @@ def store_file(reader: LogReader, folder: Path, has_cash: bool, progress: Progre
     written = list(parallel.each(write, enumerate(chunks()), ahead=1))
     if not written:
         raise UserError(_nothing_read(reader.name, folder))
-    pq.write_table(ids.merge_names(part.names for part in written), folder / NAMES_FILE)
+    ids.write_names(ids.merge_names(part.names for part in written), folder / NAMES_FILE)
     return {
-        **{name: counts[name] for name in ("rows", "rejected", "replayed", "ignored")},
+        "rows": counts["rows"],
+        "rejected": counts["rejected"],
+        "replayed": counts["replayed"],
+        "ignored": counts["ignored"],
         "events": dict(zip(EVENTS, sum(part.events for part in written).tolist(), strict=True)),  # type: ignore[union-attr]
         "fields": sorted(set().union(*(part.fields for part in written))),
+        "staked": sum(part.staked for part in written),
         "won": sum(part.won for part in written),
         "first": min(part.first for part in written),
         "last": max(part.last for part in written),
@@ -123,6 +128,7 @@ def _write_part(tables: list[pa.Table], path: Path, has_cash: bool) -> _Written:
         ids.merge_names(column.names() for field in coded.values() for column in field),
         events,  # type: ignore[arg-type]
         fields,
+        int(columns["amount"].sum(where=(columns["event"] == BET) | (columns["event"] == BONUS))),
         int(np.sum(columns.get("win", 0))),
         int(times.min()),
         int(times.max()),

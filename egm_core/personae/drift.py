@@ -1,13 +1,14 @@
 """Whether play is moving away from the published personae."""
 
 from math import sqrt
-from typing import Any
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from egm_core import wording
 from egm_core.personae.mix import local_times
+from egm_core.personae.summary import Drift, Week
 
 
 def later_sessions(sessions: pd.DataFrame, clustered: pd.DataFrame) -> np.ndarray:
@@ -16,7 +17,7 @@ def later_sessions(sessions: pd.DataFrame, clustered: pd.DataFrame) -> np.ndarra
     return (outside | ~sessions["machine_id"].isin(clustered["machine_id"].unique())).to_numpy()
 
 
-def drift(starts: pd.Series, far: np.ndarray, new: np.ndarray, usual: float, time_zone: str) -> dict[str, Any]:
+def drift(starts: pd.Series, far: np.ndarray, new: np.ndarray, usual: float, time_zone: str) -> Drift:
     """Unfamiliar sessions by week. It is drift if they are too many among all new sessions, or their last 7 days."""
     frame = local_times(starts, time_zone)[["week"]].assign(sessions=1, unfamiliar=far, new=new)
     weeks = frame.groupby("week").sum().reset_index()
@@ -26,9 +27,11 @@ def drift(starts: pd.Series, far: np.ndarray, new: np.ndarray, usual: float, tim
         "drift": any(drifted(*pair, usual) for pair in counts.values()),
         "usual_share": usual,
         "limit": drift_limit(usual),
-        **{f"{name}_sessions": sessions for name, (_, sessions) in counts.items()},
-        **{f"{name}_unfamiliar": unfamiliar for name, (unfamiliar, _) in counts.items()},
-        "weeks": weeks.assign(week=weeks["week"].dt.strftime("%Y-%m-%d")).to_dict("records"),
+        "new_unfamiliar": counts["new"][0],
+        "new_sessions": counts["new"][1],
+        "recent_unfamiliar": counts["recent"][0],
+        "recent_sessions": counts["recent"][1],
+        "weeks": cast(list[Week], weeks.assign(week=weeks["week"].dt.strftime("%Y-%m-%d")).to_dict("records")),
     }
 
 
@@ -46,11 +49,12 @@ def drifted(unfamiliar: int, sessions: int, usual: float) -> bool:
     return (share + z**2 / (2 * sessions) - margin) / (1 + z**2 / sessions) > drift_limit(usual)
 
 
-def drift_sentence(summary: dict[str, Any]) -> str:
+def drift_sentence(summary: Drift) -> str:
     """What an assignment's summary says, for a researcher."""
     if not summary["new_sessions"]:
         return "There are no sessions newer than those that were clustered."
-    new, recent = (wording.percent(summary[f"{p}_unfamiliar"] / summary[f"{p}_sessions"]) for p in ("new", "recent"))
+    new = wording.percent(summary["new_unfamiliar"] / summary["new_sessions"])
+    recent = wording.percent(summary["recent_unfamiliar"] / summary["recent_sessions"])
     return (
         f"{'Drift' if summary['drift'] else 'No sign of drift'}: {new} of the "
         f"{wording.count(summary['new_sessions'], 'new session')} are far from every persona, and {recent} in their "

@@ -7,6 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from egm_core import wording
+from egm_core.origins import SIMULATED
 from egm_core.personae.mix import DIMENSIONS, NOT_RECORDED
 from egm_core.personae.overview import REST, Overview
 from egm_core.personae.persona import OTHER, Persona
@@ -36,8 +37,13 @@ class PartnerPage:
     version: int
     created: datetime
     drift: bool
-    behind: bool  # the newest sessions cannot be assigned
-    simulated: bool
+    behind: bool  # there are newer logs
+    unassignable: bool  # and their sessions cannot be assigned
+    origins: frozenset[str]
+
+    @property
+    def simulated(self) -> bool:
+        return SIMULATED in self.origins
 
     @cached_property
     def groups(self) -> dict[int, Persona]:
@@ -73,7 +79,11 @@ class PartnerPage:
                     "An unusual share of recent play fits none of these personae. They may need a fresh look.",
                     self.drift,
                 ),
-                ("The newest logs are not included: they lack details that these personae depend on.", self.behind),
+                (
+                    "The newest logs are not included: they lack details that these personae depend on.",
+                    self.unassignable,
+                ),
+                ("The newest logs are not included yet.", self.behind and not self.unassignable),
                 (f"Too few sessions to show: {', '.join(small)}.", small),
             )
             if applies

@@ -1,63 +1,99 @@
-"""A workspace's log: the imports that count at one time, and what was worked out from them.
+"""A workspace's ledger: the imports that count at one time, and what was worked out from them.
 
-A "log" result rests on its imports. When new files only continue an earlier log, it rests on that log
-too and its files hold just the new rows' share, so that one more day costs one day's work.
+A ledger rests on the one before it and on its new imports, and its files hold only what those change.
 """
 
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from egm_core.ledger import NAMES_FILE
+from egm_core.ledger.layers import Layers
+from egm_core.ledger.summary import ImportParams, ImportSummary, LedgerParams, LedgerSummary
 from egm_core.store import kinds
-from egm_core.store.records import AnyResult
+from egm_core.store.records import Result
 from egm_core.store.workspace import Workspace
 
-if TYPE_CHECKING:  # the ledger loads Numba, which a page that only reads results can do without
+if TYPE_CHECKING:  # these load Numba, which a page that only reads results can do without
     from egm_core.ledger.ids import Names
-    from egm_core.ledger.ledger import Ledger
-    from egm_core.sessions.building import Stretches
-
-
-def current_ledger(workspace: Workspace) -> AnyResult:
-    log = workspace.get(kinds.LEDGER, None)
-    if not log.summary["transactions"]:
-        raise kinds.LEDGER.missing()
-    return log
-
-
-def imports_of(log: AnyResult | None) -> list[AnyResult]:
-    """The log's imports, in the order in which they came."""
-    return [] if log is None else [parent for parent in log.parents if parent.kind == kinds.IMPORT]
-
-
-def files_of(log: AnyResult, name: str) -> list[Path]:
-    """One kind of file, such as `stretches`, from this log and those that it continues, oldest first."""
-    return [result.files[f"{name}.parquet"] for result in log.chain()]
-
-
-def open_ledger(log: AnyResult) -> "Ledger":
     from egm_core.ledger.ledger import Ledger, Source
-
-    sources = [Source(result.params["name"], result.files.path, result.summary) for result in imports_of(log)]
-    return Ledger(sources, log.summary["traits"])
-
-
-def names_of(log: AnyResult) -> "Names":
-    from egm_core.ledger.ids import Names
-
-    with pq.ParquetFile(log.folder / NAMES_FILE) as file:
-        return Names(file.read())
-
-
-def stretches_of(log: AnyResult) -> "Stretches":
     from egm_core.sessions.building import Stretches
 
-    return Stretches(open_ledger(log), files_of(log, "stretches"), log.summary["stretches"])
+Import = Result[ImportParams, ImportSummary]
+LedgerResult = Result[LedgerParams, LedgerSummary]
+COVERAGE_FILE = "coverage.parquet"
 
 
-def lane_field(log: AnyResult) -> str:
-    """What the session rule follows in this log: `machine_id` or `player_id`."""
-    traits = log.summary["traits"]
+def current_ledger(workspace: Workspace) -> LedgerResult:
+    ledger = workspace.get(kinds.LEDGER)
+    if not ledger.summary["transactions"]:
+        raise kinds.LEDGER.missing()
+    return ledger
+
+
+def imports_of(ledger: LedgerResult | None) -> list[Import]:
+    """The ledger's imports, in the order in which they came."""
+    chain = ledger.chain() if ledger else []
+    return list(dict.fromkeys(parent for layer in chain for parent in layer.parents if parent.kind == kinds.IMPORT))
+
+
+def files_of(ledger: LedgerResult, name: str) -> list[Path]:
+    """The files of that name in this ledger and in those that it continues, oldest first."""
+    return [layer.files[name] for layer in ledger.chain() if name in layer.files]
+
+
+def layers_of(ledger: LedgerResult, name: str) -> Layers:
+    """One of `sessions.cutting.TABLES`."""
+    chain = [layer for layer in ledger.chain() if name != "recoveries" or layer.summary["recoveries"] is not None]
+    return Layers(name, [layer.files for layer in chain])
+
+
+def source_of(imported: Import) -> "Source":
+    from egm_core.ledger.ledger import Source
+
+    return Source(imported.params["name"], imported.files, imported.summary)
+
+
+def open_ledger(ledger: LedgerResult) -> "Ledger":
+    from egm_core.ledger.ledger import Ledger
+
+    sources = [source_of(imported) for imported in imports_of(ledger)]
+    return Ledger(sources, ledger.summary["traits"], recovers=ledger.summary["recoveries"] is not None)
+
+
+def read_names(file: Path) -> pa.Table:
+    with pq.ParquetFile(file) as opened:
+        return opened.read()
+
+
+def name_table(ledger: LedgerResult) -> pa.Table:
+    """The `field`, `id` and `name` of every machine, player, game and venue, by id."""
+    return _merged(tuple(files_of(ledger, NAMES_FILE)))
+
+
+@lru_cache(maxsize=2)
+def _merged(files: tuple[Path, ...]) -> pa.Table:
+    from egm_core.ledger.ids import merge_names
+
+    return merge_names(map(read_names, files))
+
+
+def names_of(ledger: LedgerResult) -> "Names":
+    from egm_core.ledger.ids import Names
+
+    return Names(name_table(ledger))
+
+
+def stretches_of(ledger: LedgerResult) -> "Stretches":
+    from egm_core.sessions.building import Stretches
+
+    return Stretches(open_ledger(ledger), layers_of(ledger, "stretches"), ledger.summary["stretches"])
+
+
+def lane_field(ledger: LedgerResult) -> str:
+    """What the session rule follows in this ledger: `machine_id` or `player_id`."""
+    traits = ledger.summary["traits"]
     return "machine_id" if "players" not in traits or {"cash", "machines"} <= set(traits) else "player_id"

@@ -1,45 +1,49 @@
-"""From a log's stretches to the file of sessions and the funnel that accounts for every row."""
+"""From a ledger's stretches to sessions, and the funnel that accounts for every row."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from egm_core import parallel
-from egm_core.ledger import lanes
+from egm_core.checksums import Files
+from egm_core.ledger import lanes, layers
 from egm_core.ledger.ids import NOBODY, Names
-from egm_core.ledger.lanes import Columns, Shard
+from egm_core.ledger.lanes import Columns, Shard, Window
+from egm_core.ledger.layers import Change, Layers
 from egm_core.ledger.ledger import Ledger
+from egm_core.ledger.summary import LedgerSummary
 from egm_core.logs.schema import ID_COLUMNS, TIME
-from egm_core.progress import Progress
-from egm_core.sessions import features, merging, stretches
+from egm_core.sessions import features, merging, numbering, stretches
 from egm_core.sessions.outline import outline, session_of_stretch
 from egm_core.sessions.rule import SessionRule
 from egm_core.sessions.settings import WEAK_REASONS
+from egm_core.sessions.summary import Funnel, SessionSummary
 
 SHARD_STRETCHES = 150_000
+MANY_LAYERS = 8
 
 
 @dataclass(frozen=True)
 class Stretches:
-    """A log's stretches: the stored ones, or finer ones cut afresh when a rule looks at shorter gaps."""
+    """A ledger's stretches: the stored ones, or finer ones cut afresh when a rule looks at shorter gaps."""
 
     ledger: Ledger
-    files: Sequence[Path]
+    stored: Layers
     count: int
 
     def shards(self, rules: SessionRule) -> list[Shard]:
-        return lanes.shards(self.count, SHARD_STRETCHES) if serve(rules) else self.ledger.shards()
+        # Every shard opens every layer, so many layers are read in larger shards.
+        size = SHARD_STRETCHES * (4 if len(self.stored.folders) > MANY_LAYERS else 1)
+        return lanes.shards(self.count, size) if serve(rules) else self.ledger.shards()
 
-    def read(self, rules: SessionRule, shard: Shard, names: Sequence[str] | None = None) -> Columns:
+    def read(self, rules: SessionRule, shard: Shard, window: Window | None = None) -> Columns:
         if serve(rules):
-            return lanes.gather(self.files, shard, names)
-        return stretches.cut(self.ledger.read(shard)[0], rules.shortest_gap)
+            return self.stored.columns(shard, window=window)
+        return stretches.cut(self.ledger.read(shard).rows, rules.shortest_gap)
 
 
 def serve(rules: SessionRule) -> bool:
@@ -47,44 +51,91 @@ def serve(rules: SessionRule) -> bool:
     return rules.shortest_gap >= stretches.CUT_SECONDS
 
 
-def funnel(cut: Columns, sessions: Columns) -> Counter[str]:
-    """Sessions and rows by fate. The counts of several shards add."""
-    fates = np.bincount(sessions["weak"] + 1, minlength=len(WEAK_REASONS) + 1).tolist()
-    rows, in_sessions = int(cut["rows"].sum()), int(sessions["rows"].sum())
-    kept_rows = int(sessions["rows"][sessions["weak"] < 0].sum())
-    counts = {"sessions": sum(fates), "kept": fates[0], "weak": sum(fates[1:]), "rows": rows}
-    counts |= {"orphans": rows - in_sessions, "kept_rows": kept_rows, "weak_rows": in_sessions - kept_rows}
-    return Counter(counts | dict(zip(WEAK_REASONS, fates[1:], strict=True)))
+def fates(weak: np.ndarray, rows: np.ndarray) -> Counter[str]:
+    """Counts that add up over shards. `weak` is each session's position in WEAK_REASONS, or -1."""
+    sessions = np.bincount(weak + 1, minlength=len(WEAK_REASONS) + 1).tolist()
+    counts = dict(zip(("kept", *WEAK_REASONS), sessions, strict=True))
+    return Counter(counts | {"kept_rows": int(rows[weak < 0].sum()), "weak_rows": int(rows[weak >= 0].sum())})
 
 
-def summarise(counts: Counter[str]) -> dict[str, Any]:
-    """A funnel as a result's summary holds it."""
-    plain = {name: count for name, count in counts.items() if name not in WEAK_REASONS}
-    return plain | {"weak_reasons": {reason: counts[reason] for reason in WEAK_REASONS}}
+def funnel(counts: Mapping[str, int], rows: int) -> Funnel:
+    """Sessions and rows by fate, from the `fates` of the sessions of so many rows."""
+    reasons = {reason: counts[reason] for reason in WEAK_REASONS}
+    return {
+        "sessions": counts["kept"] + sum(reasons.values()),
+        "kept": counts["kept"],
+        "weak": sum(reasons.values()),
+        "rows": rows,
+        "orphans": rows - counts["kept_rows"] - counts["weak_rows"],
+        "kept_rows": counts["kept_rows"],
+        "weak_rows": counts["weak_rows"],
+        "weak_reasons": reasons,
+    }
 
 
-def write_sessions(
-    source: Stretches, rules: SessionRule, names: Names, path: Path, scheduler: str | None, progress: Progress
-) -> dict[str, Any]:
-    """Write every session, numbered from 1 by lane and time, and return the funnel with its stakes."""
-    counts: Counter[str] = Counter()
-    shards = source.shards(rules)
-    with lanes.Writer(path) as writer:
-        for done, (table, more) in enumerate(
-            parallel.each(partial(_build, source, rules, names), shards, scheduler), 1
-        ):
-            numbers = np.arange(len(table)) + counts["sessions"] + 1
-            writer.write(table.add_column(0, "session_id", pa.array(numbers)))
-            counts.update(more)
-            progress(done / len(shards), "Cutting sessions")
-    return summarise(counts)
+def summarise(counts: Mapping[str, int], ledger: LedgerSummary) -> SessionSummary:
+    kept, weak = counts["kept_wagered_cents"], counts["weak_wagered_cents"]
+    return {
+        **funnel(counts, ledger["transactions"]),
+        "kept_wagered_cents": kept,
+        "weak_wagered_cents": weak,
+        "orphan_wagered_cents": ledger["wagered_cents"] - kept - weak,
+        "traits": ledger["traits"],
+        "features": list(features.FEATURES),
+    }
+
+
+def counts_of(summary: SessionSummary) -> Counter[str]:
+    """The counts that were summarised."""
+    return Counter({name: value for name, value in summary.items() if isinstance(value, int)} | summary["weak_reasons"])
+
+
+class Base(NamedTuple):
+    """An earlier set under the same rule, and the layers of stretches that have come since."""
+
+    sessions: Layers
+    newer: Layers
+
+
+class ShardSessions(NamedTuple):
+    change: Change
+    ids: np.ndarray  # of the changed sessions; 0 for one that has none yet
+    counts: Counter[str]  # what the change adds to the `fates`, and to the cents staked in kept and weak sessions
+
+
+def build_shard(
+    source: Stretches, rules: SessionRule, names: Names, base: Base | None, given: Sequence[Files], shard: Shard
+) -> ShardSessions:
+    """A shard's sessions as a change to the base. A lane is cut again from the last session that new rows can reach."""
+    window = None
+    if base is not None and serve(rules):
+        times = base.sessions.table(shard, ["end"]).cast(_SPANS)
+        window = layers.back_to_a_start(lanes.as_columns(times), base.newer.touched(shard))
+    cut = source.read(rules, shard, window)
+    totals = merging.merge(cut, outline(cut, rules))
+    new = _table(totals, source, names).append_column("lane", pa.array(totals["lane"]))
+    old = base.sessions.table(shard, window=window) if base else new[:0]
+    change, counts = layers.change(old, new), _counts(new)
+    counts.subtract(_counts(old))
+    return ShardSessions(change, numbering.given_ids(given, change.rows, shard), counts)
+
+
+_SPANS = pa.schema(dict.fromkeys(("lane", "start", "end"), pa.int64()))
+
+
+def _counts(sessions: pa.Table) -> Counter[str]:
+    weak = pc.index_in(sessions["weak_reason"], pa.array(list(WEAK_REASONS))).fill_null(-1).to_numpy()
+    cents = np.rint(sessions["wagered"].to_numpy() * features.CENTS).astype(np.int64)
+    counts = fates(weak, sessions["transactions"].to_numpy())
+    counts.update(kept_wagered_cents=int(cents[weak < 0].sum()), weak_wagered_cents=int(cents[weak >= 0].sum()))
+    return counts
 
 
 def card_play(source: Stretches, rules: SessionRule, names: Names, shard: Shard) -> tuple[pa.Table, int]:
     """A shard's carded rows, measured as sessions are, with one row for each card in each session.
 
-    Carded orphans have no `session_id`; they form runs that an idle gap ends.
-    Session ids count from the shard's start, so the shard's number of sessions is returned too.
+    `session` is the position among the shard's sessions, whose number is returned too. Carded orphans have none;
+    they form runs that an idle gap ends.
     """
     cut = source.read(rules, shard)
     sessions = outline(cut, rules)
@@ -100,7 +151,7 @@ def card_play(source: Stretches, rules: SessionRule, names: Names, shard: Shard)
     totals = merging.merge(cut, outline(cut, rules.unbroken()))
     session = session[order][totals["first"]]
     totals["weak"] = np.append(sessions["weak"], -1)[session]
-    table = _table(totals, source, names).add_column(0, "session_id", pa.array(session + 1, mask=session < 0))
+    table = _table(totals, source, names).add_column(0, "session", pa.array(session, mask=session < 0))
     return table, len(sessions["first"])
 
 
@@ -113,16 +164,3 @@ def _table(totals: Columns, source: Stretches, names: Names) -> pa.Table:
             **features.compute(totals, source.ledger.traits),
         }
     )
-
-
-def _build(source: Stretches, rules: SessionRule, names: Names, shard: Shard) -> tuple[pa.Table, Counter[str]]:
-    cut = source.read(rules, shard)
-    totals = merging.merge(cut, outline(cut, rules))
-    table = _table(totals, source, names)
-    for name in ("lane", "first_row"):
-        table = table.append_column(name, pa.array(totals[name]))
-    staked, weak = totals["stake"] + totals["bonus_stake"], totals["weak"] >= 0
-    counts = funnel(cut, totals)
-    counts["kept_wagered_cents"], counts["weak_wagered_cents"] = int(staked[~weak].sum()), int(staked[weak].sum())
-    counts["orphan_wagered_cents"] = int(cut["stake"].sum() + cut["bonus_stake"].sum() - staked.sum())
-    return table, counts

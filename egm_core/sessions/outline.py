@@ -3,12 +3,11 @@
 import numpy as np
 from numba import njit
 
-from egm_core.ledger.lanes import Columns, pick
+from egm_core.ledger.lanes import NEVER, Columns, pick
 from egm_core.sessions.features import CENTS, SECOND
 from egm_core.sessions.rule import SessionRule, ends_session, opens_session, weak_reasons
 
 NEEDED = ("lane", "start", "end", "first_event", "last_event", "last_credit", "rows", "bets", "bonus_games")
-NEVER = np.iinfo(np.int64).max  # the gap after a lane's last row
 
 _FIELDS = ("first", "stop", "first_row", "rows", "plays", "duration", "pauses", "paused", "paused_credit",
            "handovers", "unfinished")  # fmt: skip
@@ -18,7 +17,7 @@ _SESSION = np.dtype([(name, np.int64) for name in _FIELDS])
 def outline(stretches: Columns, rules: SessionRule) -> Columns:
     """One row a session. It spans the stretches from `first` up to `stop`; those in none are orphans.
 
-    `first_row` counts from the start of the lane, and `weak` is a position in WEAK_REASONS or -1.
+    `first_row` counts from the first row given, and `weak` is a position in WEAK_REASONS or -1.
     """
     found = np.zeros(len(stretches["lane"]), _SESSION)
     pause, handover = round(rules.pause_seconds * SECOND), round(rules.handover_seconds * SECOND)
@@ -52,7 +51,7 @@ def _walk(
         if not is_open and opens_session(first_event[stretch], cash):
             is_open = True
             session.first, session.first_row = stretch, rows_before
-        rows_before = 0 if last else rows_before + rows[stretch]
+        rows_before += rows[stretch]
         if not is_open:
             continue
         session.rows += rows[stretch]

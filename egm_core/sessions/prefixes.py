@@ -13,7 +13,7 @@ from egm_core.sessions.rule import SessionRule
 def features_of_rows(rows: pd.DataFrame, traits: Iterable[str], rules: SessionRule) -> pd.DataFrame:
     """Every feature, indexed by `session_id`, taking each session's rows here as the whole session.
 
-    `rows` has the columns of `steps.sessions.session_rows`, with each session's rows together and in order.
+    `rows` has the columns of `steps.sessions.session_rows` in cents, with each session's rows together and in order.
     """
     nothing = np.zeros(len(rows), np.int64)
     columns = {
@@ -21,7 +21,7 @@ def features_of_rows(rows: pd.DataFrame, traits: Iterable[str], rules: SessionRu
         "timestamp": rows["timestamp"].dt.as_unit("us").astype("int64").to_numpy(copy=True),
         "event": rows["event"].to_numpy(np.int8, copy=True),
         "game_id": pd.factorize(rows["game_id"])[0].astype(np.int64) + 1,
-        **{name: rows[name].to_numpy(np.int64, copy=True) for name in ("amount", "win", "credit")},
+        **{name: rows[name].to_numpy().astype(np.int64, casting="safe") for name in ("amount", "win", "credit")},
         "hand_paid": rows["hand_paid"].to_numpy(np.int64, copy=True) if "hand_paid" in rows else nothing,
         **dict.fromkeys(("machine_id", "player_id", "venue_id"), nothing),
     }

@@ -1,13 +1,11 @@
-"""Find the transactions of stored sessions again."""
+"""Find the transactions of stored sessions again, by applying their rule to their lanes' rows."""
 
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from egm_core.errors import UserError
 from egm_core.ledger import lanes
@@ -15,41 +13,47 @@ from egm_core.ledger.ids import Names
 from egm_core.ledger.lanes import Columns, Shard
 from egm_core.ledger.ledger import Ledger
 from egm_core.logs.schema import TIME
+from egm_core.sessions import stretches
+from egm_core.sessions.outline import outline
+from egm_core.sessions.rule import SessionRule
 
 Outcome = TypeVar("Outcome")
+LOCATING = ("session_id", "transactions", "weak_reason")
+MONEY = ("amount", "win", "hand_paid", "credit")
 
 
-def locate(path: Path) -> Columns:
-    """Each session's `lane`, `first_row` within it and number of `transactions`, and whether it is `kept`."""
-    names = ["session_id", "lane", "first_row", "transactions"]
-    with pq.ParquetFile(path) as file:
-        table = file.read([*names, "weak_reason"])
-    return {name: table[name].to_numpy() for name in names} | {"kept": table["weak_reason"].is_null().to_numpy()}
+def locate(sessions: pa.Table) -> Columns:
+    """Each session's id, `lane`, `place` among the lane's sessions and `transactions`, and whether it is `kept`."""
+    located = {name: sessions[name].to_numpy() for name in ("session_id", "lane", "transactions")}
+    place = np.arange(len(sessions)) - np.searchsorted(located["lane"], located["lane"])
+    return located | {"place": place, "kept": sessions["weak_reason"].is_null().to_numpy()}
 
 
 def choose(located: Columns, session_ids: Sequence[int] | None, first: int | None) -> Columns:
     """These sessions, or else the kept ones, cut to their `first` rows."""
-    count = len(located["lane"])
-    positions = (
-        np.flatnonzero(located["kept"]) if session_ids is None else np.unique(np.asarray(session_ids, np.int64)) - 1
-    )
-    if len(strange := positions[(positions < 0) | (positions >= count)]):
-        raise UserError(f"There is no session {strange[0] + 1}. They are numbered from 1 to {count:,}.")
-    wanted = lanes.take(located, positions)
+    chosen = located["kept"]
+    if session_ids is not None:
+        numbers = np.asarray(session_ids, np.int64)
+        if len(strange := numbers[~np.isin(numbers, located["session_id"])]):
+            raise UserError(f"There is no session {strange[0]} among these sessions.")
+        chosen = np.isin(located["session_id"], numbers)
+    wanted = lanes.take(located, chosen)
     return wanted if first is None else wanted | {"transactions": np.minimum(wanted["transactions"], first)}
 
 
-def positions_in(rows: Columns, wanted: Columns) -> np.ndarray:
-    """Where the wanted sessions' rows stand among a shard's."""
-    starts = np.searchsorted(rows["lane"], wanted["lane"]) + wanted["first_row"]
+def positions_in(rows: Columns, rules: SessionRule, wanted: Columns) -> np.ndarray:
+    """Where the wanted sessions' rows stand among those of their whole lanes."""
+    cut = stretches.cut(rows, min(stretches.CUT_SECONDS, rules.shortest_gap))
+    found = outline(cut, rules)
+    starts = found["first_row"][np.searchsorted(cut["lane"][found["first"]], wanted["lane"]) + wanted["place"]]
     return lanes.ranges(starts, starts + wanted["transactions"])
 
 
-def session_ids(rows: Columns, located: Columns, shard: Shard) -> np.ndarray:
+def session_ids(rows: Columns, rules: SessionRule, located: Columns, shard: Shard) -> np.ndarray:
     """The session of each of a shard's rows, or 0 for an orphan."""
     inside = lanes.take(located, lanes.span(located["lane"], shard))
     numbers = np.zeros(len(rows["lane"]), np.int64)
-    numbers[positions_in(rows, inside)] = np.repeat(inside["session_id"], inside["transactions"])
+    numbers[positions_in(rows, rules, inside)] = np.repeat(inside["session_id"], inside["transactions"])
     return numbers
 
 
@@ -63,15 +67,19 @@ def by_shard(wanted: Columns, ledger: Ledger) -> Iterator[Columns]:
             yield piece
 
 
-def apply(function: Callable[[pd.DataFrame], Outcome], ledger: Ledger, names: Names, wanted: Columns) -> Outcome:
+def apply(
+    function: Callable[[pd.DataFrame], Outcome], ledger: Ledger, rules: SessionRule, names: Names, cents: bool,
+    wanted: Columns,
+) -> Outcome:  # fmt: skip
     lane, counts = wanted["lane"], wanted["transactions"]
-    rows, _ = ledger.read(Shard(lane[0], lane[-1] + 1) if len(lane) else Shard(0, 0))
-    positions = positions_in(rows, wanted)
+    rows = ledger.read(Shard(lane[0], lane[-1] + 1) if len(lane) else Shard(0, 0)).rows
+    positions = positions_in(rows, rules, wanted)
     columns = {
         "session_id": np.repeat(wanted["session_id"], counts),
         "position": lanes.ranges(np.zeros_like(counts), counts),
         "timestamp": pa.array(rows["timestamp"][positions], TIME),
-        **{name: rows[name][positions] for name in ("event", "amount", "win", "hand_paid", "credit")},
+        "event": rows["event"][positions],
+        **{name: rows[name][positions] if cents else rows[name][positions] / 100 for name in MONEY},
         "game_id": names.of(rows["game_id"][positions]),
     }
     del rows

@@ -1,7 +1,7 @@
 """Try thresholds without saving anything: one pair on the whole log, or a grid on a sample of its machines."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,11 +9,12 @@ import pandas as pd
 from egm_core.ledger import lanes
 from egm_core.ledger.lanes import Columns
 from egm_core.sessions import gaps
-from egm_core.sessions.building import Stretches, funnel, summarise
+from egm_core.sessions.building import Stretches, fates, funnel
 from egm_core.sessions.checking import Visits
 from egm_core.sessions.features import SECOND
 from egm_core.sessions.outline import NEEDED, outline, session_of_stretch
 from egm_core.sessions.rule import SessionRule
+from egm_core.sessions.summary import Funnel
 
 IDLE_CHOICES = (30.0, 45.0, 60.0, 90.0, 120.0, 180.0, 240.0, 300.0, 450.0, 600.0, 900.0, 1800.0)
 CREDIT_CHOICES = (0.05, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0)
@@ -21,9 +22,13 @@ SAMPLE_STRETCHES = 100_000
 FEWEST_BOUNDARIES = 30
 
 
-def preview(stretches: Columns, rules: SessionRule) -> dict[str, Any]:
+def preview(stretches: Columns, rules: SessionRule) -> Funnel:
     """The funnel that saving these rules would give."""
-    return summarise(funnel(stretches, outline(stretches, rules)))
+    return _funnel(stretches, outline(stretches, rules))
+
+
+def _funnel(stretches: Columns, sessions: Columns) -> Funnel:
+    return funnel(fates(sessions["weak"], sessions["rows"]), int(stretches["rows"].sum()))
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ def survey(source: Stretches, rules: SessionRule) -> Survey:
     for idle in sorted({*IDLE_CHOICES, rules.idle_seconds}):
         for credit in sorted({*CREDIT_CHOICES, rules.min_credit}) if rules.cash else [rules.min_credit]:
             sessions = outline(stretches, replace(rules, idle_seconds=idle, min_credit=credit))
-            counts = funnel(stretches, sessions)
+            counts: Mapping[str, object] = _funnel(stretches, sessions)
             rows.append(
                 {"idle_seconds": idle, "min_credit": credit, "median_seconds": _median_seconds(sessions)}
                 | {name: counts[name] for name in ("sessions", "kept", "weak", "orphans")}
@@ -69,7 +74,7 @@ def _sample(source: Stretches) -> Columns:
     # Lanes are ordered by a hash, so the first shards are a random sample of whole machines.
     pieces: list[Columns] = []
     for shard in lanes.shards(source.count, SAMPLE_STRETCHES // 2):
-        pieces.append(lanes.gather(source.files, shard, [*NEEDED, "player_id"]))
+        pieces.append(source.stored.columns(shard, [*NEEDED, "player_id"]))
         if sum(len(piece["lane"]) for piece in pieces) >= SAMPLE_STRETCHES:
             break
     return lanes.concatenate(pieces)

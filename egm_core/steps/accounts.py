@@ -1,6 +1,6 @@
-"""Where every imported row went: counts for each import, the log's totals, and the rows set aside."""
+"""Where every imported row went: counts for each import, the ledger's totals, and the rows set aside."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import pandas as pd
@@ -8,9 +8,8 @@ import pyarrow.parquet as pq
 
 from egm_core.ledger import REJECTS_FILE
 from egm_core.logs.schema import REJECTS
-from egm_core.results.ledger import imports_of
+from egm_core.results.ledger import LedgerResult, imports_of
 from egm_core.store import kinds
-from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 ROW_COUNTS = {
@@ -18,58 +17,65 @@ ROW_COUNTS = {
     "rows_accepted": "Accepted",
     "rows_rejected": "Rejected",
     "rows_duplicate": "Duplicate",
+    "rows_replaced": "Replaced",
     "rows_ignored": "Other records",
 }
 
 
-def row_counts(name: str, summary: dict[str, Any], duplicates: int) -> dict[str, Any]:
-    """One import's counts, where `duplicates` rows are in an earlier import too.
+def import_counts(ledger: LedgerResult, time_zone: str) -> list[dict[str, Any]]:
+    """Each import's row counts, and the time that it covers.
 
-    Rows read are accepted, rejected or duplicate. Records that are no transactions are counted apart, as ignored.
+    Rows read are accepted, rejected, duplicates of an earlier import's, or replaced by a later one. Records that are no
+    transactions are counted apart, as ignored.
     """
-    return {
-        "name": name,
-        "rows_read": summary["rows"] + summary["rejected"] + summary["replayed"],
-        "rows_accepted": summary["rows"] - duplicates,
-        "rows_rejected": summary["rejected"],
-        "rows_duplicate": summary["replayed"] + duplicates,
-        "rows_ignored": summary["ignored"],
-    }
-
-
-def list_imports(workspace: Workspace) -> list[dict[str, Any]]:
-    """The imports that count now, with their row counts and the time that they cover."""
-    log = workspace.latest(kinds.LEDGER)
-    duplicates = log.summary["duplicates"] if log else []
+    left_out = zip(imports_of(ledger), ledger.summary["duplicates"], ledger.summary["replaced"], strict=True)
     return [
         {
-            "id": result.id,
-            **row_counts(result.params["name"], result.summary, count),
-            **{
-                edge: pd.Timestamp(result.summary[edge], unit="us", tz=workspace.time_zone)
-                for edge in ("first", "last")
-            },
+            "name": one.params["name"],
+            "rows_read": one.summary["rows"] + one.summary["rejected"] + one.summary["replayed"],
+            "rows_accepted": one.summary["rows"] - duplicates - replaced,
+            "rows_rejected": one.summary["rejected"],
+            "rows_duplicate": one.summary["replayed"] + duplicates,
+            "rows_replaced": replaced,
+            "rows_ignored": one.summary["ignored"],
+            "first": pd.Timestamp(one.summary["first"], unit="us", tz=time_zone),
+            "last": pd.Timestamp(one.summary["last"], unit="us", tz=time_zone),
         }
-        for result, count in zip(imports_of(log), duplicates, strict=True)
+        for one, duplicates, replaced in left_out
     ]
 
 
-def totals(log: AnyResult) -> dict[str, Any]:
-    """A log's totals, with money in currency units. What the log cannot give is None."""
-    summary = log.summary
-    needs = {"wagered": None, "won": "wins", "cash_in": "cash", "cash_out": "cash"}
-    return {name: summary[name] for name in ("transactions", "plays", "players", "machines", "simulated")} | {
-        name: summary[f"{name}_cents"] / 100 if need in (None, *summary["traits"]) else None
-        for name, need in needs.items()
+def list_imports(workspace: Workspace) -> list[dict[str, Any]]:
+    """The imports that count now, each with its `id` and its `import_counts`."""
+    ledger = workspace.latest(kinds.LEDGER)
+    counts = import_counts(ledger, workspace.time_zone) if ledger else []
+    return [{"id": imported.id, **count} for imported, count in zip(imports_of(ledger), counts, strict=True)]
+
+
+def totals(ledger: LedgerResult) -> dict[str, Any]:
+    """A ledger's totals, with money in currency units. What its logs cannot give is None."""
+    summary, traits = ledger.summary, ledger.summary["traits"]
+    return {
+        "transactions": summary["transactions"],
+        "plays": summary["plays"],
+        "players": summary["players"],
+        "machines": summary["machines"],
+        "simulated": ledger.simulated,
+        "wagered": summary["wagered_cents"] / 100,
+        "won": summary["won_cents"] / 100 if "wins" in traits else None,
+        "cash_in": summary["cash_in_cents"] / 100 if "cash" in traits else None,
+        "cash_out": summary["cash_out_cents"] / 100 if "cash" in traits else None,
     }
 
 
-def rejects(workspace: Workspace) -> Iterator[pd.DataFrame]:
-    """The rows that could not be read, as frames of `file`, `line`, `reason` and `text`."""
+def rejects(workspace: Workspace, imports: Collection[int] | None = None) -> Iterator[pd.DataFrame]:
+    """The rows of these imports, or of all, that could not be read: `file`, `line`, `reason` and `text`."""
     columns = ["file", *REJECTS.names]
     found = False
     for result in imports_of(workspace.latest(kinds.LEDGER)):
-        with pq.ParquetFile(result.folder / REJECTS_FILE) as file:
+        if not result.summary["rejected"] or (imports is not None and result.id not in imports):
+            continue
+        with pq.ParquetFile(result.files[REJECTS_FILE]) as file:
             for batch in file.iter_batches():
                 found = True
                 yield batch.to_pandas().assign(file=result.params["name"])[columns]

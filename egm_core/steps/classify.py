@@ -12,10 +12,10 @@ from egm_core.early.deciding import DecisionRule
 from egm_core.early.summary import Class
 from egm_core.progress import Progress, silent, within
 from egm_core.results.classifiers import Classifiers, load_scorer
+from egm_core.results.persona_draft import load_draft, runs
+from egm_core.results.personae import published_personae
 from egm_core.sessions.settings import SETTINGS
 from egm_core.steps.accounts import ROW_COUNTS, rejects
-from egm_core.steps.personae import published_personae
-from egm_core.steps.personae_draft import load_draft, runs
 from egm_core.steps.sessions import load_sessions, map_session_rows, session_rows, sessionize
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
@@ -70,7 +70,7 @@ def classify(
         counts = add_imports(apart, readers, answers=answers, scheduler=scheduler, progress=within(progress, 0, 0.5))
         scorer.require(apart.results(kinds.LEDGER)[-1].summary["traits"])
         first_rejects = next(iter(rejects(apart)), pd.DataFrame()).head(SHOWN_REJECTS)
-        settings = {setting.name: scorer.layout.rules.get(setting.name) for setting in SETTINGS}
+        settings: dict[str, Any] = {setting.name: scorer.layout.rules.get(setting.name) for setting in SETTINGS}
         cut = sessionize(apart, scheduler=scheduler, progress=within(progress, 0.5, 0.6), **settings)
         sessions = load_sessions(cut, DESCRIBING, weak=True)
         pieces = []
@@ -118,7 +118,7 @@ class Replay:
 
 def replay(workspace: Workspace, result: Classifiers, scorer: "Recogniser", session_id: int) -> Replay:
     """Any session of those that the run `result` was made from, weak ones included."""
-    rows = session_rows(workspace, result.source(kinds.SESSIONS), [session_id], first=scorer.checks[-1])
+    rows = session_rows(workspace, result.source(kinds.SESSIONS), [session_id], first=scorer.checks[-1], cents=True)
     found = pd.DataFrame(scorer.probabilities(rows, scorer.counts)[0], scorer.counts).dropna()
     return Replay(rows, found, [check for check in scorer.checks if check <= len(rows)])
 

@@ -23,8 +23,8 @@ from egm_core.errors import UserError
 from egm_core.parameters import SEED
 from egm_core.personae.digest import ClusterFigures
 from egm_core.progress import Progress, silent, within
+from egm_core.results.persona_draft import load_draft
 from egm_core.sessions.features import FEATURES
-from egm_core.steps.personae_draft import load_draft
 from egm_core.steps.sessions import load_sessions
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult, Result, to_json

@@ -12,6 +12,7 @@ from egm_core.clustering.summary import RunParams, SweepSummary, TimingParams, T
 from egm_core.errors import UserError
 from egm_core.parameters import SEED, Parameter
 from egm_core.progress import Progress, silent, within
+from egm_core.results.persona_draft import runs
 from egm_core.steps.clustering import (
     Run,
     checked_method,
@@ -19,7 +20,6 @@ from egm_core.steps.clustering import (
     scaled_sessions,
     write_k_distances,
 )
-from egm_core.steps.personae_draft import runs
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult, Result
 from egm_core.store.workspace import Workspace

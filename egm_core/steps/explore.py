@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from egm_core.results.sessions import read_sessions
 from egm_core.sessions import features
-from egm_core.steps.sessions import SESSIONS_FILE
 from egm_core.store.query import query
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
@@ -41,10 +41,10 @@ def choices(workspace: Workspace, sessions: AnyResult) -> Choices:
         SELECT min(start) AS first, max(start) AS last,
                coalesce(list(DISTINCT venue_id) FILTER (venue_id IS NOT NULL), []) AS venues,
                coalesce(list(DISTINCT machine_id) FILTER (machine_id IS NOT NULL), []) AS machines
-        FROM (SELECT min(start) AS start, venue_id, machine_id FROM read_parquet($file) GROUP BY ALL
-              UNION ALL SELECT max(start), NULL, NULL FROM read_parquet($file))
+        FROM (SELECT min(start) AS start, venue_id, machine_id FROM sessions GROUP BY ALL
+              UNION ALL SELECT max(start), NULL, NULL FROM sessions)
         """,
-        {"file": str(sessions.folder / SESSIONS_FILE)},
+        sessions=read_sessions(sessions, ["start", "venue_id", "machine_id"], weak=True),
     ).iloc[0]
     first, last = (found[edge].tz_convert(workspace.time_zone).date() for edge in ("first", "last"))
     return Choices(first, last, sorted(found["venues"]), sorted(found["machines"]))
@@ -64,6 +64,7 @@ def select(workspace: Workspace, sessions: AnyResult, names: Sequence[str], chos
     used = {condition: values for condition, values in conditions.items() if values}
     return query(
         f"SELECT {', '.join(dict.fromkeys(names))}, weak_reason IS NOT NULL AS weak"
-        f" FROM read_parquet(?) WHERE {' AND '.join(used)}",
-        [str(sessions.folder / SESSIONS_FILE), *(value for values in used.values() for value in values)],
+        f" FROM sessions WHERE {' AND '.join(used)}",
+        [value for values in used.values() for value in values],
+        sessions=read_sessions(sessions, [*names, "start", "venue_id", "machine_id", "weak_reason"], weak=True),
     )

@@ -116,8 +116,12 @@ def _doomed(results: list[AnyResult], chosen: Chosen) -> list[AnyResult]:
 
 def _protected(results: list[AnyResult]) -> dict[int, str]:
     logs = [result.id for result in results if result.kind == kinds.LEDGER]
-    reasons = dict.fromkeys(logs[-1:], "it is part of the current log")
+    reasons = dict.fromkeys(logs[-1:], "it is part of the current logs")
+    assignments = [result.id for result in results if result.kind == kinds.ASSIGNMENT]
+    reasons |= dict.fromkeys(assignments[-1:], "partners' figures rest on it")
     for result in reversed(results):  # a result is younger than its inputs
+        if result.kind == kinds.SESSION_IDS:
+            reasons[result.id] = "it keeps session ids from being used twice"
         if result.kind == kinds.PERSONAE:
             reasons[result.id] = "published personae rest on it"
         if result.id in reasons:

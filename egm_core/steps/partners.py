@@ -1,92 +1,104 @@
-"""Keep the published personae up with the newest sessions, and read what partners may see."""
-
-from collections.abc import Sequence
-
-import numpy as np
+"""What partners see of the published personae, and what they say of them."""
 
 from egm_core.errors import UserError
-from egm_core.personae.drift import drift, later_sessions
-from egm_core.personae.model import FAR
-from egm_core.personae.overview import COLUMNS, Overview, overview
+from egm_core.personae.overview import Overview
 from egm_core.personae.partner_page import PartnerPage
-from egm_core.personae.persona import Persona
+from egm_core.personae.persona import Persona, checked_text, name_key
 from egm_core.progress import Progress, silent
-from egm_core.steps.personae import published_clusters, published_personae, why_unassignable
-from egm_core.steps.sessions import load_sessions
+from egm_core.results.freshness import withdrawn
+from egm_core.results.ledger import current_ledger
+from egm_core.results.official import Assignment, latest_assignment, official_sessions
+from egm_core.results.personae import published_personae, why_unassignable
+from egm_core.results.sessions import same_sessions
+from egm_core.steps.updating import updating
 from egm_core.store import kinds
-from egm_core.store.records import AnyResult
+from egm_core.store.records import Entry
 from egm_core.store.workspace import Workspace
 
+TOPIC = "persona-feedback"
+VERDICTS = {"confirm": "Confirmed", "query": "Queried"}
 
-def assign_sessions(workspace: Workspace, *, progress: Progress = silent) -> AnyResult:
-    """Assign the latest sessions to the published personae, without clustering again.
+
+def assign_sessions(workspace: Workspace, *, progress: Progress = silent) -> Assignment:
+    """Assign the sessions of the current logs to the published personae, without clustering again.
 
     The result holds the figures for partners, and its summary says whether there is drift.
     """
-    published = workspace.get(kinds.PERSONAE)
-    if (sessions := workspace.latest(kinds.SESSIONS)) and (reason := why_unassignable(published, sessions)):
+    assignment, sessions = keep_current(workspace, progress=progress), official_sessions(workspace)
+    if sessions and (reason := why_unassignable(assignment.source(kinds.PERSONAE), sessions)):
         raise UserError(reason)
-    return keep_current(workspace, progress=progress) or workspace.get(kinds.ASSIGNMENT)
+    return assignment
 
 
-def keep_current(workspace: Workspace, *, progress: Progress = silent) -> AnyResult | None:
-    """As `assign_sessions`, but content with no published personae, and with sessions that lack a feature."""
-    published, sessions = workspace.latest(kinds.PERSONAE), sessions_to_assign(workspace)
-    if published is None or sessions is None:
-        return latest_assignment(workspace)
-    progress(0.6, "Assigning sessions to the published personae")
-    clusters = published_clusters(workspace, published, sessions)["cluster"].to_numpy()
-    clustered, usual = published.source(kinds.SESSIONS), published.summary["usual_unfamiliar"]
-    with workspace.draft(kinds.ASSIGNMENT, [published, sessions], {}) as draft:
-        progress(0.8, "Summing up for partners")
-        write_assignment(workspace, draft, sessions, clusters, published_personae(published))
-        if sessions != clustered:
-            now, then = (load_sessions(result, ["start", "machine_id"]) for result in (sessions, clustered))
-            draft.summary |= drift(now["start"], clusters == FAR, later_sessions(now, then), usual, workspace.time_zone)
-        return workspace.commit(draft)
+def keep_current(workspace: Workspace, *, progress: Progress = silent) -> Assignment:
+    """As `assign_sessions`, but content with the last figures when newer logs lack a feature."""
+    workspace.get(kinds.PERSONAE)
+    with updating(workspace) as update:
+        update.follow(current_ledger(workspace), progress=progress)
+        update.commit()
+    return latest_assignment(workspace) or workspace.get(kinds.ASSIGNMENT)
 
 
-def sessions_to_assign(workspace: Workspace) -> AnyResult | None:
-    """The newest sessions that the published personae can be applied to, if that is still to be done."""
-    published, done = workspace.latest(kinds.PERSONAE), latest_assignment(workspace)
-    if published is None:
-        return None
-    usable = [
-        sessions for sessions in workspace.results(kinds.SESSIONS) if why_unassignable(published, sessions) is None
-    ]
-    return None if done is not None and usable[-1].id in done.inputs else usable[-1]
+def can_catch_up(workspace: Workspace) -> bool:
+    """Whether there are published personae, and logs that their sessions have not followed yet."""
+    official = official_sessions(workspace) if workspace.latest(kinds.PERSONAE) else None
+    assignment = latest_assignment(workspace)
+    if official is None or official.source(kinds.LEDGER) != workspace.latest(kinds.LEDGER):
+        return official is not None
+    assigned = assignment is not None and same_sessions(assignment.source(kinds.SESSIONS), official)
+    return not assigned and why_unassignable(workspace.get(kinds.PERSONAE), official) is None
 
 
-def latest_assignment(workspace: Workspace) -> AnyResult | None:
-    """The last assignment to the latest published version."""
-    published = workspace.latest(kinds.PERSONAE)
-    own = [result for result in workspace.results(kinds.ASSIGNMENT) if published and published.id in result.inputs]
-    return own[-1] if own else None
-
-
-def write_assignment(
-    workspace: Workspace, draft: AnyResult, sessions: AnyResult, clusters: np.ndarray, personae: Sequence[Persona]
-) -> None:
-    overview(load_sessions(sessions, COLUMNS), clusters, personae, workspace.time_zone).write(draft.folder)
-    draft.summary |= {
-        "sessions": len(clusters),
-        "unfamiliar": int(np.sum(clusters == FAR)),
-        "new_sessions": 0,
-        "drift": False,
-        "simulated": sessions.summary["simulated"],
-    }
-
-
-def load_partner_page(workspace: Workspace, assignment: AnyResult) -> PartnerPage:
-    """The content of the partner's page and of the report."""
-    published = assignment.source(kinds.PERSONAE)
-    newest = workspace.latest(kinds.SESSIONS)
+def load_partner_page(workspace: Workspace) -> PartnerPage:
+    """The content of the partner's page and of the report. It is refused while it counts rows that were taken back."""
+    published, assignment = workspace.get(kinds.PERSONAE), latest_assignment(workspace)
+    if assignment is None or withdrawn(workspace, sessions := assignment.source(kinds.SESSIONS)):
+        raise UserError("The logs behind these figures have been withdrawn, and there are no new figures yet.")
+    official = official_sessions(workspace)
     return PartnerPage(
         Overview.read(assignment.folder),
         published_personae(published),
         published.summary["version"],
         published.created,
         drift=assignment.summary["drift"],
-        behind=newest is not None and why_unassignable(published, newest) is not None,
-        simulated=assignment.summary["simulated"],
+        behind=sessions.source(kinds.LEDGER) != workspace.latest(kinds.LEDGER),
+        unassignable=official is not None and why_unassignable(published, official) is not None,
+        origins=assignment.origins,
     )
+
+
+def give_feedback(
+    workspace: Workspace, persona: int, verdict: str, comment: str = "", *, published: int | None = None
+) -> Entry:
+    """Record `confirm` or `query`, in the workspace user's name, for a persona of that version or of the latest."""
+    version = workspace.get(kinds.PERSONAE, published)
+    about = next((one for one in published_personae(version) if one.id == persona and one.playstyle), None)
+    if about is None:
+        raise UserError(f"Version {version.summary['version']} has no persona {persona}.")
+    if verdict not in VERDICTS:
+        raise UserError("Choose whether you confirm or query this persona.")
+    comment = checked_text(comment, "A comment")
+    if verdict == "query" and not comment:
+        raise UserError("Add a comment to your query, so that the researchers know what to look at.")
+    subject = {
+        "run": version.params["run"],
+        "version": version.summary["version"],
+        "persona": persona,
+        "name": about.name,
+    }
+    return workspace.record(TOPIC, verdict, subject | {"comment": comment})
+
+
+def feedback(workspace: Workspace) -> list[Entry]:
+    """All feedback, the newest first. An entry's action is its verdict."""
+    return workspace.journal(TOPIC)[::-1]
+
+
+def feedback_on(workspace: Workspace, run: int, persona: Persona) -> list[Entry]:
+    """The feedback on a persona of that clustering, whatever it was called then, and on others of its name."""
+    return [
+        entry
+        for entry in feedback(workspace)
+        if (entry.payload["run"] == run and entry.payload["persona"] in persona.clusters)
+        or (persona.named and name_key(entry.payload["name"]) == name_key(persona.name))
+    ]

@@ -15,8 +15,8 @@ from egm_core.personae.editing import Change
 from egm_core.personae.persona import name_key
 from egm_core.personae.profiles import profile
 from egm_core.progress import Progress, silent
+from egm_core.results.persona_draft import PersonaDraft, load_draft, topic
 from egm_core.steps.clustering import split_cluster
-from egm_core.steps.personae_draft import PersonaDraft, load_draft, topic
 from egm_core.steps.personae_profiles import earlier_matches, earlier_personae, grouping, proposals
 from egm_core.store.records import Entry
 from egm_core.store.workspace import Workspace
@@ -50,10 +50,10 @@ def name_persona(
 
     def change(draft: PersonaDraft) -> Change:
         colour = None
-        if name is not None and name_key(name) != name_key(draft.cast.holding(cluster).name):
+        if name is not None and name_key(name) != name_key(draft.state.holding(cluster).name):
             earlier = (persona for _, personae in earlier_personae(workspace, draft) for persona in personae)
             colour = next((p.colour for p in earlier if p.named and name_key(p.name) == name_key(name)), None)
-        return editing.describe(draft.cast, cluster, name, description, playstyle, colour)
+        return editing.describe(draft.state, cluster, name, description, playstyle, colour)
 
     return _edit(workspace, "describe", change, [cluster], run, seen)
 
@@ -66,7 +66,7 @@ def accept_suggestions(
     wanted = [p.id for p in first.personae] if clusters is None else clusters
 
     def change(draft: PersonaDraft) -> Change:
-        digest, cast, names = ClusterFigures.read(draft.clustering.folder), draft.cast, []
+        digest, cast, names = ClusterFigures.read(draft.clustering.folder), draft.state, []
         found = proposals(draft, profile(digest, grouping(draft.personae)), earlier_matches(workspace, draft, digest))
         for number, proposal in found.items():
             if number in wanted:
@@ -79,7 +79,7 @@ def accept_suggestions(
                 cast = cast.after(step)
                 names.append(f"“{proposal.name}”")
         return editing.together(
-            draft.cast, cast, f"Accepted the proposed name{'s' * (len(names) > 1)} {', '.join(names)}"
+            draft.state, cast, f"Accepted the proposed name{'s' * (len(names) > 1)} {', '.join(names)}"
         )
 
     return _edit(workspace, "accept", change, wanted, first.run.id, seen)
@@ -89,7 +89,9 @@ def merge_personae(
     workspace: Workspace, cluster: int, into: int, *, run: int | None = None, seen: int | None = None
 ) -> Entry | None:
     """Make one persona of two. The one that holds cluster `into` keeps its name and colour."""
-    return _edit(workspace, "merge", lambda draft: editing.merge(draft.cast, cluster, into), [cluster, into], run, seen)
+    return _edit(
+        workspace, "merge", lambda draft: editing.merge(draft.state, cluster, into), [cluster, into], run, seen
+    )
 
 
 def split_persona(
@@ -108,11 +110,11 @@ def split_persona(
     began = load_draft(workspace, run)
     run, seen = began.run.id, began.revision if seen is None else seen
     _check_unchanged(began, [cluster], seen)
-    whole = began.cast.holding(cluster)
+    whole = began.state.holding(cluster)
     if len(whole.clusters) > 1:
         if parts is not None:
             raise UserError(f"“{whole.name}” is a merge. Split it without a number of parts to separate its clusters.")
-        return _edit(workspace, "separate", lambda d: editing.separate(d.cast, cluster, PALETTE), [cluster], run, seen)
+        return _edit(workspace, "separate", lambda d: editing.separate(d.state, cluster, PALETTE), [cluster], run, seen)
     result = split_cluster(
         workspace, cluster=cluster, clustering=began.clustering.id, algorithm="kmeans", k=PARTS.check(parts),
         progress=progress,
@@ -123,7 +125,7 @@ def split_persona(
     def change(draft: PersonaDraft) -> Change:
         if draft.clustering != began.clustering:
             raise ConflictError("Another split was made or undone meanwhile. Look at it, then split again.")
-        return editing.split(draft.cast, cluster, new, result.id, PALETTE)
+        return editing.split(draft.state, cluster, new, result.id, PALETTE)
 
     return _edit(workspace, "split", change, [cluster], run, seen)
 
@@ -138,7 +140,7 @@ def undo_edit(workspace: Workspace, entry: int | None = None, *, run: int | None
             raise UserError("There is nothing to undo." if entry is None else f"The history has no entry {entry}.")
         if number not in draft.in_force():
             raise UserError("That change is undone already.")
-        return editing.undo(draft.cast, changes[number], number, PALETTE)
+        return editing.undo(draft.state, changes[number], number, PALETTE)
 
     return _edit(workspace, "undo", change, [], run, None)
 
@@ -158,7 +160,7 @@ def _edit(
         change = make(draft)
         if not change.touched:
             return None
-        draft.cast.after(change).check_names()
+        draft.state.after(change).check_names()
         try:
             return workspace.record(topic(draft.run), action, change.to_json(), after=draft.revision)
         except ConflictError:

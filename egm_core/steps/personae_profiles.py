@@ -13,9 +13,9 @@ from egm_core.personae.profiles import Profiles, profile
 from egm_core.personae.rules import RuleOfThumb, find_rule
 from egm_core.personae.sentences import sentence
 from egm_core.personae.suggestions import suggest
+from egm_core.results.persona_draft import PersonaDraft, load_draft, runs, topic
+from egm_core.results.personae import published_personae
 from egm_core.steps.clustering import load_model
-from egm_core.steps.personae import published_are_current, published_personae
-from egm_core.steps.personae_draft import PersonaDraft, load_draft, runs, topic
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
@@ -85,8 +85,7 @@ def proposals(draft: PersonaDraft, profiles: Profiles, matches: dict[int, Match]
 
 def personae_table(workspace: Workspace) -> pd.DataFrame:
     """A row for each persona that `session_personae` uses: its words, its size, and the median of every feature."""
-    if published_are_current(workspace):
-        published = workspace.get(kinds.PERSONAE)
+    if (published := workspace.latest(kinds.PERSONAE)) is not None:
         clustering, personae = published.source(kinds.CLUSTERING), published_personae(published)
         version = published.summary["version"]
     else:

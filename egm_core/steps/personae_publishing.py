@@ -1,7 +1,5 @@
 """Freeze a version of the personae."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -10,22 +8,24 @@ from egm_core.errors import ConflictError, UserError
 from egm_core.personae.digest import ClusterFigures
 from egm_core.personae.model import FAR, PersonaModel, nearest
 from egm_core.personae.persona import NOISE
-from egm_core.progress import Progress, silent
+from egm_core.personae.summary import VersionParams, VersionSummary
+from egm_core.progress import Progress, silent, within
+from egm_core.results.official import Version
+from egm_core.results.persona_draft import PersonaDraft, load_draft
+from egm_core.results.personae import MODEL_FILE, published_personae
 from egm_core.steps.clustering import load_labels, load_model
-from egm_core.steps.partners import keep_current, write_assignment
-from egm_core.steps.personae import MODEL, published_are_current, published_personae
-from egm_core.steps.personae_draft import PersonaDraft, load_draft
 from egm_core.steps.personae_profiles import grouping
 from egm_core.steps.sessions import load_sessions
+from egm_core.steps.updating import Update, updating
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult, to_json
 from egm_core.store.workspace import Workspace
 
 
 def publish(
-    workspace: Workspace, *, run: int | None = None, seen: int | None = None, progress: Progress = silent
-) -> AnyResult:
-    """Publish the draft of that clustering, or of the latest: partners see it, and newer sessions are assigned to it.
+    workspace: Workspace, *, run: AnyResult | int | None = None, seen: int | None = None, progress: Progress = silent
+) -> Version:
+    """Publish the draft of that clustering, or of the latest: its personae and its session rule become official.
 
     If the draft has changed since revision `seen`, nothing is published. Publishing what is published already
     returns that version.
@@ -36,11 +36,14 @@ def publish(
         raise ConflictError(f"{entry.author} changed the personae meanwhile. {change.text}. Nothing was published.")
     if not any(persona.playstyle for persona in draft.personae):
         raise UserError("Every cluster is marked as not a playstyle, so there is nothing to publish.")
-    published = workspace.latest(kinds.PERSONAE)
-    if published is None or not is_published(workspace, draft):
-        published = _freeze(workspace, draft, progress)
-    keep_current(workspace, progress=progress)
-    return published
+    with updating(workspace) as update:
+        if not is_published(workspace, draft):
+            # In the same commit, so that partners never meet a version without its figures.
+            update.assign(_freeze(update, draft, within(progress, 0, 0.4)), draft.sessions, within(progress, 0.4, 0.6))
+        if (ledger := workspace.latest(kinds.LEDGER)) and ledger.summary["transactions"]:
+            update.follow(ledger, progress=within(progress, 0.6, 1))
+        update.commit()
+    return workspace.get(kinds.PERSONAE)
 
 
 def is_published(workspace: Workspace, draft: PersonaDraft) -> bool:
@@ -48,8 +51,7 @@ def is_published(workspace: Workspace, draft: PersonaDraft) -> bool:
     published = workspace.latest(kinds.PERSONAE)
     return (
         published is not None
-        and published_are_current(workspace)
-        and draft.clustering.id in published.inputs
+        and draft.clustering in published.parents
         and published_personae(published) == draft.personae
     )
 
@@ -62,12 +64,10 @@ def status(workspace: Workspace, draft: PersonaDraft) -> str:
     version = published.summary["version"]
     if is_published(workspace, draft):
         return f"Published as version {version}."
-    if published_are_current(workspace):
-        return f"Not published: partners, exports and classifiers still use version {version}."
-    return f"Partners see version {version}. Exports and classifiers use the newest clustering until you publish."
+    return f"Not published: partners, exports and classifiers still use version {version}."
 
 
-def agreement_sentence(summary: dict[str, Any]) -> str:
+def agreement_sentence(summary: VersionSummary) -> str:
     """How faithfully a published version labels sessions."""
     differing = round(summary["sessions"] * (1 - summary["agreement"]))
     but = f"all but {differing:,} ({wording.percent(1 - summary['agreement'])})" if differing else "every one"
@@ -77,7 +77,7 @@ def agreement_sentence(summary: dict[str, Any]) -> str:
     )
 
 
-def _freeze(workspace: Workspace, draft: PersonaDraft, progress: Progress) -> AnyResult:
+def _freeze(update: Update, draft: PersonaDraft, progress: Progress) -> Version:
     progress(0.05, "Mapping the personae")
     model = PersonaModel.fit(
         load_model(draft.clustering), ClusterFigures.read(draft.clustering.folder).sample, draft.personae
@@ -88,22 +88,15 @@ def _freeze(workspace: Workspace, draft: PersonaDraft, progress: Progress) -> An
     agreement = (labels.map(groups) == pd.Series(assigned).map(groups)).mean()
     far = model.mark_unfamiliar(frame, assigned) == FAR
     noise = 0.0 if model.noise_is_persona else float(np.mean(assigned == NOISE))
-    with workspace.draft(
-        kinds.PERSONAE, [draft.clustering], {"run": draft.run.id, "revision": draft.revision}
-    ) as frozen:
-        (frozen.folder / MODEL).write_text(to_json(model.to_json()))
-        frozen.summary |= {
-            "version": 1
-            + max((earlier.summary["version"] for earlier in workspace.results(kinds.PERSONAE)), default=0),
-            "personae": [persona.to_json() for persona in draft.personae],
-            "features": list(model.clusters.features),
-            "sessions": len(frame),
-            "agreement": agreement,
-            "usual_unfamiliar": max(far.mean(), noise + (1 - noise) * model.expected_outside),
-            "simulated": draft.sessions.summary["simulated"],
-        }
-        # In the same commit, so that partners never meet a version without its figures.
-        progress(0.5, "Summing up for partners")
-        with workspace.draft(kinds.ASSIGNMENT, [frozen, draft.sessions], {}) as assignment:
-            write_assignment(workspace, assignment, draft.sessions, labels.to_numpy(), draft.personae)
-            return workspace.commit_all([frozen, assignment])[0]
+    frozen = update.draft(kinds.PERSONAE, [draft.clustering], VersionParams(run=draft.run.id, revision=draft.revision))
+    (frozen.folder / MODEL_FILE).write_text(to_json(model.to_json()))
+    frozen.summary = {
+        "version": 1 + max((earlier.summary["version"] for earlier in update.results(kinds.PERSONAE)), default=0),
+        "personae": [persona.to_json() for persona in draft.personae],
+        "features": list(model.clusters.features),
+        "sessions": len(frame),
+        "agreement": agreement,
+        "usual_unfamiliar": max(far.mean(), noise + (1 - noise) * model.expected_outside),
+    }
+    update.drafts.append(frozen)
+    return frozen

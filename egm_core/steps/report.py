@@ -10,7 +10,6 @@ from egm_core.personae.movement import STEPS
 from egm_core.personae.partner_page import PRIVACY, TOO_FEW, PartnerPage
 from egm_core.progress import Progress, silent
 from egm_core.steps.partners import keep_current, load_partner_page
-from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
 PAIRED = 12  # the largest personae, every pair of which is put side by side
@@ -18,17 +17,15 @@ PAIRED = 12  # the largest personae, every pair of which is put side by side
 
 def write_report(workspace: Workspace, out: str | Path, *, progress: Progress = silent) -> PartnerPage:
     """Write the report on the published personae and the newest sessions. It opens offline and names no player."""
-    assignment = keep_current(workspace, progress=progress)
-    if assignment is None:
-        raise kinds.PERSONAE.missing()
-    partner_page = load_partner_page(workspace, assignment)
+    keep_current(workspace, progress=progress)
+    partner_page = load_partner_page(workspace)
     document.save(report_html(partner_page), out)
     return partner_page
 
 
 def report_html(partner_page: PartnerPage) -> str:
     return document.render(
-        "report.html", title="How do people play?", simulated=partner_page.simulated, partner_page=partner_page,
+        "report.html", title="How do people play?", origins=partner_page.origins, partner_page=partner_page,
         pairs=list(combinations(partner_page.personae[:PAIRED], 2)), dimensions=DIMENSIONS, steps=STEPS,
         card_html=card_html, ink=ink, bars_drawn=BARS, privacy=PRIVACY, too_few=TOO_FEW,
     )  # fmt: skip

@@ -13,11 +13,12 @@ from egm_core.clustering.model import ClusterModel
 from egm_core.errors import UserError
 from egm_core.origins import SIMULATED_PREFIX
 from egm_core.progress import Progress, silent
+from egm_core.results.personae import current_personae
 from egm_core.risk import cards, ratings
 from egm_core.risk.play import Play, prepare
 from egm_core.risk.settings import DATE_ORDER, SOURCE
 from egm_core.steps.clustering import load_model
-from egm_core.steps.personae import current_personae, session_personae
+from egm_core.steps.personae import session_personae
 from egm_core.steps.sessions import carded_play, load_sessions
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult, to_json
@@ -149,7 +150,7 @@ def load_play(workspace: Workspace, source: str | None = None, model: AnyResult 
     if rows.empty:
         raise UserError(NO_PLAY[source])
     play = prepare(rows, load_links(linked), workspace.time_zone)
-    return Loaded(play, source, [result, *filter(None, [linked])], personae, result.summary["simulated"])
+    return Loaded(play, source, [result, *filter(None, [linked])], personae, result.simulated)
 
 
 def closing_time(workspace: Workspace, date: str) -> pd.Timestamp:

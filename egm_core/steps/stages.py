@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from egm_core import wording
+from egm_core.results.freshness import notice
+from egm_core.results.personae import published_personae
 from egm_core.steps.clustering import current_clustering
-from egm_core.steps.personae import published_personae
-from egm_core.steps.sessions import outdated
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
@@ -19,9 +19,8 @@ class Stage:
 
 
 def stages(workspace: Workspace) -> list[Stage]:
-    log, sessions, published, models = map(
-        workspace.latest, (kinds.LEDGER, kinds.SESSIONS, kinds.PERSONAE, kinds.CLASSIFIERS)
-    )
+    log, sessions = workspace.latest(kinds.LEDGER), workspace.latest(kinds.SESSIONS)
+    published, models = workspace.latest(kinds.PERSONAE), workspace.latest(kinds.CLASSIFIERS)
     run = current_clustering(workspace) if workspace.latest(kinds.CLUSTERING) else None
     rows = log.summary["transactions"] if log else 0
     shown = sum(persona.playstyle for persona in published_personae(published)) if published else 0
@@ -31,14 +30,14 @@ def stages(workspace: Workspace) -> list[Stage]:
             "sessions",
             "Cut it into sessions",
             f"{sessions.summary['kept']:,} kept, {sessions.summary['weak']:,} weak" if sessions else None,
-            bool(sessions and outdated(workspace, sessions)),
+            bool(sessions and notice(workspace, sessions)),
         ),
         Stage(
             "cluster",
             "Cluster the sessions",
             wording.count(run.summary["clusters"], "cluster") if run else None,
             # Published personae take in newer sessions, so only an unpublished run falls behind.
-            bool(run and not published and outdated(workspace, run)),
+            bool(run and not published and notice(workspace, run)),
         ),
         Stage(
             "personae",

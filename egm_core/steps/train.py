@@ -14,7 +14,8 @@ from egm_core.early.summary import Class, Figures, Params, Summary
 from egm_core.parameters import resolve
 from egm_core.progress import Progress, silent, within
 from egm_core.results.classifiers import DETAILS, TEST_SESSIONS, Classifiers
-from egm_core.steps.personae import Labelled, session_personae
+from egm_core.results.personae import Labelled
+from egm_core.steps.personae import session_personae
 from egm_core.steps.sessions import carded_play, load_sessions, map_session_rows
 from egm_core.store import kinds
 from egm_core.store.records import to_json
@@ -64,7 +65,7 @@ def train(
             return workspace.commit(draft)
 
         games = known_games(sessions["game_id"][sessions["part"].isin((split.TRAINING, split.MORE_TRAINING))])
-        layout = Layout(labelled.sessions.summary["traits"], labelled.sessions.params, games)
+        layout = Layout(labelled.sessions.summary["traits"], dict(labelled.sessions.params), games)
         unused = (split.OUT_OF_TIME, split.WOULD_LEAK, *([split.MORE_TRAINING] if classic == names else []))
         used = sessions[~sessions["part"].isin(unused)]
         tabled = checks_of(classic[0], counts) if classic else []
@@ -73,7 +74,7 @@ def train(
         def pieces() -> Iterator[Piece]:
             done, ids = 0, used["session_id"]
             for piece in map_session_rows(
-                workspace, labelled.sessions, make, session_ids=ids, first=counts[-1], scheduler=scheduler
+                workspace, labelled.sessions, make, session_ids=ids, first=counts[-1], cents=True, scheduler=scheduler
             ):
                 yield piece
                 done += sum(map(len, piece.records.values()))

@@ -2,7 +2,6 @@
 
 from datetime import date, timedelta
 from functools import lru_cache
-from pathlib import Path
 from threading import Lock
 from typing import Any
 
@@ -14,22 +13,24 @@ from egm_core import parallel
 from egm_core.errors import UserError
 from egm_core.ledger import ids, lanes
 from egm_core.logs.schema import TIME
-from egm_core.results.ledger import current_ledger, files_of, lane_field, open_ledger, stretches_of
+from egm_core.results.ledger import LedgerResult, current_ledger, lane_field, layers_of, open_ledger, stretches_of
 from egm_core.sessions import stretches, tuning
 from egm_core.sessions.building import SHARD_STRETCHES, serve
 from egm_core.sessions.outline import NEEDED, outline, session_of_stretch
 from egm_core.sessions.rule import SessionRule
 from egm_core.sessions.settings import WEAK_REASONS
+from egm_core.sessions.summary import Funnel
+from egm_core.steps.sessions import saved_settings
 from egm_core.store.workspace import Workspace
 
 _loading = Lock()  # two visitors must not each load a million sessions' stretches
 
 
-def preview(workspace: Workspace, **settings: Any) -> dict[str, Any]:
+def preview(workspace: Workspace, **settings: Any) -> Funnel:
     """The funnel that `sessionize` would give with these settings, from the whole log."""
     log, rules = current_ledger(workspace), _quick_rules(workspace, settings)
     with _loading:
-        loaded = _in_memory(tuple(files_of(log, "stretches")), log.summary["stretches"])
+        loaded = _in_memory(log)
     return tuning.preview(loaded, rules)
 
 
@@ -47,7 +48,7 @@ def one_day(workspace: Workspace, name: str, day: date, **settings: Any) -> pd.D
     log = current_ledger(workspace)
     rules = SessionRule.for_log("cash" in log.summary["traits"], **settings)
     lane = int(ids.numbers(lane_field(log), pa.array([name]))[0])
-    rows, _ = open_ledger(log).read(lanes.Shard(lane, lane + 1))
+    rows = open_ledger(log).read(lanes.Shard(lane, lane + 1)).rows
     cut = stretches.cut(rows, min(stretches.CUT_SECONDS, rules.shortest_gap))
     sessions = outline(cut, rules)
     session = np.repeat(session_of_stretch(sessions, len(cut["lane"])), cut["rows"])
@@ -67,7 +68,9 @@ def one_day(workspace: Workspace, name: str, day: date, **settings: Any) -> pd.D
 
 
 def _quick_rules(workspace: Workspace, settings: dict[str, Any]) -> SessionRule:
-    rules = SessionRule.for_log("cash" in current_ledger(workspace).summary["traits"], **settings)
+    rules = SessionRule.for_log(
+        "cash" in current_ledger(workspace).summary["traits"], **saved_settings(workspace) | settings
+    )
     if not serve(rules):
         raise UserError(
             f"Thresholds under {stretches.CUT_SECONDS} s need every transaction read again, so they cannot be "
@@ -77,6 +80,6 @@ def _quick_rules(workspace: Workspace, settings: dict[str, Any]) -> SessionRule:
 
 
 @lru_cache(maxsize=1)
-def _in_memory(files: tuple[Path, ...], count: int) -> lanes.Columns:
-    shards = lanes.shards(count, 4 * SHARD_STRETCHES)
-    return lanes.concatenate(list(parallel.each(lambda shard: lanes.gather(files, shard, NEEDED), shards)))
+def _in_memory(ledger: LedgerResult) -> lanes.Columns:
+    stored, shards = layers_of(ledger, "stretches"), lanes.shards(ledger.summary["stretches"], 4 * SHARD_STRETCHES)
+    return lanes.concatenate(list(parallel.each(lambda shard: stored.columns(shard, NEEDED), shards)))

@@ -4,21 +4,25 @@ from typing import Any
 
 from egm_core.clustering import summary as clustering
 from egm_core.early import summary as early
+from egm_core.ledger import summary as ledger
+from egm_core.personae import summary as personae
 from egm_core.prototypes import summary as prototypes
+from egm_core.sessions import summary as sessions
 from egm_core.store.records import Kind
 
 # Logs and sessions
-IMPORT = Kind[Any, Any]("import", lambda params, summary: "")
-LEDGER = Kind[Any, Any](
+IMPORT = Kind("import", ledger.describe_import)
+LEDGER = Kind(
     "ledger",
-    lambda params, summary: "",
+    ledger.describe_ledger,
     "This workspace has no transactions yet.",
     command="egm ingest FILE",
     page="upload",
 )
-SESSIONS = Kind[Any, Any](
-    "sessions", lambda params, summary: "", "There are no sessions yet.", command="egm sessionize", page="sessions"
+SESSIONS = Kind(
+    "sessions", sessions.describe_sessions, "There are no sessions yet.", command="egm sessionize", page="sessions"
 )
+SESSION_IDS = Kind("session_ids", sessions.describe_numbering)
 
 # Clustering
 CLUSTERING = Kind(
@@ -28,16 +32,16 @@ SWEEP = Kind("sweep", clustering.describe_sweep)
 SCALABILITY = Kind("scalability", clustering.describe_timing)
 
 # Personae
-PERSONAE = Kind[Any, Any](
+PERSONAE = Kind(
     "personae",
-    lambda params, summary: "",
+    personae.describe_version,
     "No personae are published yet.",
     command="egm personae publish",
     page="personae",
 )
-ASSIGNMENT = Kind[Any, Any](
+ASSIGNMENT = Kind(
     "assignment",
-    lambda params, summary: "",
+    personae.describe_assignment,
     "No personae are published yet.",
     command="egm personae publish",
     page="personae",

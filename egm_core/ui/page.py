@@ -10,8 +10,9 @@ import streamlit as st
 from egm_core.access import RESEARCHER, Visitor
 from egm_core.errors import explain
 from egm_core.origins import SIMULATED, origin_mark
+from egm_core.results.freshness import notice
+from egm_core.results.ledger import LedgerResult
 from egm_core.steps.demo import demo_of
-from egm_core.steps.sessions import outdated
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
@@ -116,7 +117,7 @@ def nothing_yet(message: str, next_page: str) -> NoReturn:
     st.stop()
 
 
-def log_or_stop(workspace: Workspace) -> AnyResult:
+def log_or_stop(workspace: Workspace) -> LedgerResult:
     log = workspace.latest(kinds.LEDGER)
     if log is None or not log.summary["transactions"]:
         nothing_yet("There are no transactions yet. Upload a log first.", "upload")
@@ -124,6 +125,8 @@ def log_or_stop(workspace: Workspace) -> AnyResult:
 
 
 def note_if_outdated(workspace: Workspace, result: AnyResult) -> None:
-    """Say so when a result rests on sessions that are no longer the latest."""
-    if outdated(workspace, result):
-        st.warning("This rests on older sessions: logs or thresholds have changed since.", icon=":material/history:")
+    """Say what has happened to the logs or the thresholds since this result was made, and what to do."""
+    if (found := notice(workspace, result)) is not None:
+        (st.warning if found.wrong else st.info)(plain(found.text), icon=":material/history:")
+        if found.unsaved:
+            link("sessions", "Go to Sessions")

@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from egm_core.results.official import latest_assignment
+from egm_core.results.persona_draft import load_draft
 from egm_core.steps.clustering import cluster
-from egm_core.steps.partners import latest_assignment
-from egm_core.steps.personae_draft import load_draft
 from egm_core.steps.personae_edits import name_persona
 from egm_core.steps.personae_publishing import publish
 from egm_core.steps.prototypes import find_prototypes

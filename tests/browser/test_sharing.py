@@ -5,8 +5,8 @@ import subprocess
 from playwright.sync_api import expect
 
 from egm_core.jobs import job as jobs
+from egm_core.results.persona_draft import load_draft
 from egm_core.steps.clustering import cluster
-from egm_core.steps.personae_draft import load_draft
 from egm_core.steps.simulate import simulate
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace

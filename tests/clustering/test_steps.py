@@ -3,11 +3,11 @@ from sklearn.metrics import adjusted_rand_score as ari
 
 from egm_core.clustering.algorithms import ALGORITHMS
 from egm_core.errors import UserError
+from egm_core.results.persona_draft import runs
 from egm_core.sessions.features import PRESETS
 from egm_core.simulation.truth import read_truth, true_styles, truth_path
 from egm_core.steps.clustering import cluster, current_clustering, load_labels, load_model, split_cluster
 from egm_core.steps.clustering_comparison import compare_runs, list_runs, run_at, sweep_setting
-from egm_core.steps.personae_draft import runs
 from egm_core.steps.personae_edits import split_persona, undo_edit
 from egm_core.steps.sessions import load_sessions, sessionize
 from egm_core.steps.stages import stages

@@ -35,7 +35,7 @@ def trained(clustered_template, tmp_path_factory):
 def sample_rows(sample_template):
     """The first 60 rows of 80 sessions."""
     sessions = current_sessions(sample_template)
-    return session_rows(sample_template, sessions, load_sessions(sessions, [])["session_id"][:80], first=60)
+    return session_rows(sample_template, sessions, load_sessions(sessions, [])["session_id"][:80], first=60, cents=True)
 
 
 @pytest.fixture(scope="session")

@@ -72,7 +72,7 @@ def test_the_stored_model_is_the_one_that_was_measured(trained, run):
     result = trained.results(kinds.CLASSIFIERS)[run]
     scorer, test, details = load_scorer(result), unseen_sessions(result), load_details(result)
     test = test[test["transactions"] > 40]
-    rows = session_rows(trained, current_sessions(trained), test["session_id"])
+    rows = session_rows(trained, current_sessions(trained), test["session_id"], cents=True)
     answers = scorer.probabilities(rows, [40])[:, 0].argmax(1)
     assert details["deciding"][scorer.model]["in_play"]["fixed"][-1]["accuracy"] == np.mean(answers == test["label"])
 

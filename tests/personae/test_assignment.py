@@ -6,10 +6,11 @@ import pytest
 
 from egm_core.personae.drift import drifted
 from egm_core.personae.familiarity import Territory
+from egm_core.results.official import latest_assignment
 from egm_core.steps.clustering import cluster
 from egm_core.steps.housekeeping import delete_results
 from egm_core.steps.ingest import ingest
-from egm_core.steps.partners import keep_current, latest_assignment, load_partner_page
+from egm_core.steps.partners import keep_current, load_partner_page
 from egm_core.steps.personae import session_personae
 from egm_core.steps.personae_edits import merge_personae, name_persona
 from egm_core.steps.personae_publishing import publish

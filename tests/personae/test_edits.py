@@ -9,9 +9,10 @@ from egm_core.charts.style import PALETTE
 from egm_core.errors import ConflictError, UserError
 from egm_core.personae import editing
 from egm_core.personae.persona import Persona
+from egm_core.results.persona_draft import load_draft
+from egm_core.results.personae import current_personae
 from egm_core.steps.clustering import cluster
-from egm_core.steps.personae import current_personae, session_personae
-from egm_core.steps.personae_draft import load_draft
+from egm_core.steps.personae import session_personae
 from egm_core.steps.personae_edits import accept_suggestions, merge_personae, name_persona, split_persona, undo_edit
 from egm_core.steps.personae_publishing import publish
 from egm_core.steps.sessions import sessionize
@@ -188,7 +189,7 @@ def test_names_and_colours_carry_over_to_a_new_clustering_of_new_sessions(cluste
     entry = accept_suggestions(clustered)
     draft = load_draft(clustered)
     for number, match in matches.items():
-        persona = draft.cast.holding(number)
+        persona = draft.state.holding(number)
         assert (persona.name, persona.description) == (match["name"], f"About {match['name']}")
         assert persona.colour == old.colours[persona.name]
     assert len({persona.colour for persona in draft.personae}) == 6

@@ -10,6 +10,7 @@ from egm_core.steps.sessions import sessionize
 START = pd.Timestamp("2025-03-01 23:50:00", tz="UTC")
 # On and around every threshold.
 GAPS = st.sampled_from([0, 1, 4, 4, 4, 10, 29, 30, 31, 60, 61, 180, 181, 240, 241, 300, 301, 5000, 90_000])
+ADD = {"overlap": "add"}  # random logs may repeat themselves
 COLUMNS = {"machine": "machine_id", "player": "player_id", "game": "game_id"}
 
 

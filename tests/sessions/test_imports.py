@@ -5,12 +5,13 @@ from hypothesis import strategies as st
 
 from egm_core.errors import UserError
 from egm_core.ledger import ledger, parts
+from egm_core.results.freshness import notice
 from egm_core.sessions import building
 from egm_core.steps import accounts, quality
 from egm_core.steps.export import sessions_table
 from egm_core.steps.imports import remove_import
 from egm_core.steps.ingest import ingest
-from egm_core.steps.sessions import current_sessions, outdated, session_rows
+from egm_core.steps.sessions import current_sessions, session_rows
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from tests.sessions.logs import by_hand, random_logs, sessions_from, write_log
@@ -22,7 +23,7 @@ VISIT = by_hand((0, "cash_in", 10, 0, 10), (5, "bet", 1, 0, 9), (9, "bet", 1, 3,
 def same_sessions(folder, rows, files, **options):
     _, whole = sessions_from(Workspace(folder / "whole"), [write_log(folder / "whole.csv", rows, **options)])
     summary, pieces = sessions_from(Workspace(folder / "pieces"), files)
-    pd.testing.assert_frame_equal(pieces, whole)
+    pd.testing.assert_frame_equal(pieces.drop(columns="session_id"), whole.drop(columns="session_id"))
     assert summary["rows"] == len(rows)
 
 
@@ -85,7 +86,7 @@ def test_the_same_file_read_another_way_is_refused_unless_it_only_adds_rows(work
     assert (mended["rows_accepted"], mended["wagered"], mended["cash_in"]) == (1, 2, 15)
 
 
-def test_an_overlap_that_writes_wins_another_way_is_refused(workspace, tmp_path):
+def test_an_overlap_that_writes_wins_another_way_is_asked_about(workspace, tmp_path):
     ingest(workspace, [write_log(tmp_path / "folded.csv", VISIT)])
     apart = by_hand((0, "cash_in", 10), (5, "bet", 1), (9, "bet", 1), (10, "win", 3), (15, "cash_out", 11))
     assert "count twice" in egm_error(workspace, "ingest", write_log(tmp_path / "apart.csv", apart))
@@ -114,7 +115,7 @@ def test_removing_an_import_keeps_the_rows_that_another_holds(workspace, tmp_pat
     assert (second["rows_accepted"], second["rows_duplicate"]) == (1, 2)
     assert egm(workspace, "imports", "remove", first["id"])["transactions"] == 3
     assert [(i["name"], i["rows_accepted"]) for i in accounts.list_imports(workspace)] == [("b.csv", 3)]
-    assert outdated(workspace, before)
+    assert "still count a.csv, which has been removed" in notice(workspace, before).text
     assert len(session_rows(workspace, before, [1])) == 4
     remove_import(workspace, number=second["id"])
     assert "no transactions" in egm_error(workspace, "sessionize")

@@ -14,8 +14,8 @@ from egm_core.clustering.rules import NOISE
 from egm_core.clustering.summary import method_of, numbered
 from egm_core.jobs import job as jobs
 from egm_core.personae.persona import default_name, owners
+from egm_core.results.persona_draft import load_draft, runs
 from egm_core.steps.clustering import Run
-from egm_core.steps.personae_draft import load_draft, runs
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace

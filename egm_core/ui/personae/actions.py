@@ -11,7 +11,7 @@ import streamlit as st
 
 from egm_core.errors import explain
 from egm_core.jobs import job as jobs
-from egm_core.steps.personae_draft import PersonaDraft, runs
+from egm_core.results.persona_draft import PersonaDraft, runs
 from egm_core.store.records import Entry
 from egm_core.store.workspace import Workspace
 from egm_core.ui.text import plain

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from egm_core.personae.persona import TEXT_LENGTH, Persona
-from egm_core.steps.personae_feedback import VERDICTS, feedback, give_feedback
+from egm_core.steps.partners import VERDICTS, feedback, give_feedback
 from egm_core.store.records import AnyResult, Entry
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show

@@ -12,7 +12,7 @@ from egm_core.personae.profiles import size_of
 from egm_core.personae.rules import RuleOfThumb
 from egm_core.personae.sentences import sentence, traits
 from egm_core.sessions.features import FEATURES
-from egm_core.steps.personae_feedback import feedback_on
+from egm_core.steps.partners import feedback_on
 from egm_core.ui import show
 from egm_core.ui.personae import actions
 from egm_core.ui.personae.comments import show_comment

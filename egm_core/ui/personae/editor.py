@@ -8,7 +8,7 @@ from uuid import uuid4
 import streamlit as st
 
 from egm_core.personae.persona import NAME_LENGTH, TEXT_LENGTH, Persona
-from egm_core.steps.personae_draft import load_draft
+from egm_core.results.persona_draft import load_draft
 from egm_core.steps.personae_edits import (
     PARTS,
     EditConflictError,

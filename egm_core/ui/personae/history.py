@@ -3,8 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from egm_core.steps.personae import published_personae
-from egm_core.steps.personae_draft import PersonaDraft
+from egm_core.results.persona_draft import PersonaDraft
+from egm_core.results.personae import published_personae
 from egm_core.steps.personae_edits import undo_edit
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace

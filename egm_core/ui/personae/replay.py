@@ -44,4 +44,4 @@ def show_session(workspace: Workspace, sessions: AnyResult, session_id: int, key
 
 @st.cache_data(max_entries=64, show_spinner=False)
 def _rows(folder: Path, session_id: int, _workspace: Workspace, _sessions: AnyResult) -> pd.DataFrame:
-    return session_rows(_workspace, _sessions, [session_id])
+    return session_rows(_workspace, _sessions, [session_id], cents=True)

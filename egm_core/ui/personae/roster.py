@@ -9,8 +9,8 @@ from egm_core.charts.personae import profile_heatmap
 from egm_core.personae.persona import Persona
 from egm_core.personae.sentences import sentence
 from egm_core.sessions.features import FEATURES
+from egm_core.steps.partners import feedback_on
 from egm_core.steps.personae_edits import accept_suggestions
-from egm_core.steps.personae_feedback import feedback_on
 from egm_core.ui import show
 from egm_core.ui.personae import actions
 from egm_core.ui.personae.study import Study

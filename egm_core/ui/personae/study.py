@@ -10,7 +10,7 @@ from egm_core.personae.matching import Match
 from egm_core.personae.persona import Persona
 from egm_core.personae.profiles import Profiles, profile
 from egm_core.personae.rules import RuleOfThumb
-from egm_core.steps.personae_draft import PersonaDraft
+from egm_core.results.persona_draft import PersonaDraft
 from egm_core.steps.personae_profiles import (
     Proposal,
     earlier_matches,

@@ -8,8 +8,8 @@ import streamlit as st
 from egm_core.clustering.feature_sets import choose_features
 from egm_core.parameters import SEED
 from egm_core.prototypes.settings import COUNT, METHOD, SCALING
+from egm_core.results.personae import current_personae
 from egm_core.sessions.features import FEATURES, available
-from egm_core.steps.personae import current_personae
 from egm_core.steps.prototypes import Search, TablePreview, find_prototypes, find_table_prototypes, preview_table
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace

@@ -18,7 +18,7 @@ def current_report(workspace: Workspace) -> Report | None:
 
 
 def show_notices(workspace: Workspace, report: Report | None) -> None:
-    simulated = any(result.summary["simulated"] for result in sources(workspace).values())
+    simulated = any(result.simulated for result in sources(workspace).values())
     if (simulated or (report and report.simulated)) and not st.session_state["simulated"]:
         st.session_state["simulated"] = True
         st.badge("Simulated data: no real players", icon=":material/science:", color="orange")

@@ -7,8 +7,8 @@ import streamlit as st
 
 from egm_core import wording
 from egm_core.charts import sessions as charts
+from egm_core.results.ledger import LedgerResult
 from egm_core.steps import accounts, quality
-from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show, work
 from egm_core.ui.text import plain
@@ -36,23 +36,29 @@ LABELS = {
 }
 
 
-def imports(workspace: Workspace, log: AnyResult) -> None:
+def imports(workspace: Workspace, log: LedgerResult) -> None:
     found = pd.DataFrame(accounts.list_imports(workspace)).set_index("id")
     show.table(found.rename(columns=LABELS), "imports")
     st.caption(
-        "Rows read = accepted + rejected + duplicate. Other records, such as a door opening, are no transactions."
+        "Rows read = accepted + rejected + duplicate + replaced. "
+        "Other records, such as a door opening, are no transactions."
     )
     with st.expander("Remove an import"):
         number = st.selectbox("Import", found.index, None, lambda i: f"{found['name'][i]} (import {i})")
-        st.caption("Rows that another import also holds still count. Earlier sessions and runs stay readable.")
-        if st.button("Remove it", disabled=number is None):
+        st.caption(
+            "Saved sessions and partners' figures follow at once. Rows that another import also holds still count, "
+            "and earlier runs stay readable."
+        )
+        name = "" if number is None else found["name"][number]
+        sure = name and st.checkbox(plain(f"Yes, take {name} out of every figure"), key=f"confirm-removal-{number}")
+        if st.button("Remove it", disabled=not sure):
             from egm_core.steps.imports import remove_import
 
             work.start(workspace, "remove", "Removing the import", remove_import, {"number": number})
 
 
-def coverage(workspace: Workspace, log: AnyResult) -> None:
-    found = _coverage(workspace, log.folder)
+def coverage(workspace: Workspace, log: LedgerResult) -> None:
+    found = _coverage(workspace, log.files.path)
     by_day = found.groupby("day")["rows"].sum()
     days = pd.date_range(by_day.index.min(), by_day.index.max())
     if len(days) > len(by_day):
@@ -70,7 +76,7 @@ def coverage(workspace: Workspace, log: AnyResult) -> None:
     show.download(lambda: found.rename(columns=LABELS), "coverage")
 
 
-def rejected(workspace: Workspace, log: AnyResult) -> None:
+def rejected(workspace: Workspace, log: LedgerResult) -> None:
     first = next(accounts.rejects(workspace))
     if first.empty:
         st.success("Every row could be read.")
@@ -79,9 +85,18 @@ def rejected(workspace: Workspace, log: AnyResult) -> None:
     show.first_rows(lambda: accounts.rejects(workspace), "rejected rows", LABELS)
 
 
-def credit(workspace: Workspace, log: AnyResult) -> None:
+def credit(workspace: Workspace, log: LedgerResult) -> None:
+    if recoveries := log.summary["recoveries"]:
+        st.warning(f"Rebuilt credit had to recover {wording.count(recoveries, 'time')}, so some rows seem to be lost.")
+        st.write(
+            "Where a file gives no credit, it is rebuilt from the amounts. At these rows that left money in a machine "
+            "which the next visit never used, or paid out more than it held. A row is probably missing shortly before."
+        )
+        labels = LABELS | {"credit": "Credit taken, $", "expected_credit": "Credit from the amounts, $"}
+        show.first_rows(lambda: quality.credit_recoveries(workspace), "credit recoveries", labels)
     if not quality.gives_credit(workspace):
-        st.info("This log does not state the credit, so there is nothing to check.")
+        if not recoveries:
+            st.info("This log does not state the credit, and its amounts show no sign of lost rows.")
         return
     if not log.summary["mismatches"]:
         st.success("Every credit follows from the amounts.")

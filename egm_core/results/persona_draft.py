@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from egm_core.charts.style import colour
-from egm_core.errors import UserError
 from egm_core.personae.digest import cluster_sizes
 from egm_core.personae.editing import Change, PersonaSet
 from egm_core.personae.persona import Persona, owners
+from egm_core.results.sessions import Sessions
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult, Entry
 from egm_core.store.workspace import Workspace
@@ -17,14 +17,14 @@ from egm_core.store.workspace import Workspace
 class PersonaDraft:
     run: AnyResult  # the clustering that it began from
     clustering: AnyResult  # that, or its latest split
-    sessions: AnyResult
-    cast: PersonaSet
+    sessions: Sessions
+    state: PersonaSet
     history: tuple[tuple[Entry, Change], ...]
     revision: int  # pass it to an edit as `seen`
 
     @property
     def personae(self) -> tuple[Persona, ...]:
-        return self.cast.personae
+        return self.state.personae
 
     def continuing(self, cluster: int | None) -> Persona | None:
         """The persona that holds a cluster or, if that was split, its largest part."""
@@ -72,26 +72,21 @@ def runs(workspace: Workspace) -> list[AnyResult]:
     return [result for result in workspace.results(kinds.CLUSTERING) if result.params.get("split") is None]
 
 
-def load_draft(workspace: Workspace, run: int | None = None) -> PersonaDraft:
-    """The present state of the personae of that clustering, or of the latest."""
-    found = [result for result in runs(workspace) if run in (None, result.id)]
-    if not found:
-        raise (
-            kinds.CLUSTERING.missing() if run is None else UserError(f"This workspace has no clustering {run} to name.")
-        )
-    first = found[-1]
+def load_draft(workspace: Workspace, run: AnyResult | int | None = None) -> PersonaDraft:
+    """The personae of that clustering as they now are, or of the latest. A split stands for its run."""
+    first = workspace.get(kinds.CLUSTERING, run or next(reversed(runs(workspace)), None)).chain()[0]
     entries = workspace.journal(topic(first))
     clusters = sorted(cluster_sizes(first.folder), key=lambda cluster: (cluster < 0, cluster))
-    cast = PersonaSet(first.id, tuple(Persona.unnamed(cluster, colour(cluster)) for cluster in clusters))
+    state = PersonaSet(first.id, tuple(Persona.unnamed(cluster, colour(cluster)) for cluster in clusters))
     history = tuple((entry, Change.from_json(entry.payload)) for entry in entries)
     for _, change in history:
-        cast = cast.after(change)
+        state = state.after(change)
     sessions = first.source(kinds.SESSIONS)
     return PersonaDraft(
         first,
-        workspace.get(kinds.CLUSTERING, cast.clustering),
+        workspace.get(kinds.CLUSTERING, state.clustering),
         sessions,
-        cast,
+        state,
         history,
         entries[-1].id if entries else 0,
     )

@@ -1,0 +1,124 @@
+"""Which persona each session has: what classifiers, risk models, prototypes, exports and SQL go by."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from egm_core.charts.style import GREY
+from egm_core.personae.model import FAR, UNKNOWN, PersonaModel
+from egm_core.personae.persona import UNFAMILIAR, Persona, owners
+from egm_core.results.official import Version, latest_assignment
+from egm_core.results.persona_draft import PersonaDraft, load_draft, runs
+from egm_core.results.sessions import Sessions, read_sessions, same_sessions
+from egm_core.sessions.features import FEATURES, unavailable
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
+from egm_core.store.workspace import Workspace
+
+MODEL_FILE, LABELS_FILE = "model.json", "labels.parquet"
+
+
+@dataclass(frozen=True)
+class Labelled:
+    labels: pd.DataFrame  # a row for each kept session: session_id, cluster, persona, playstyle
+    personae: tuple[Persona, ...]
+    sessions: Sessions
+    inputs: list[AnyResult]  # what the labels rest on
+    published: Version | None
+    note: str | None = None  # why some sessions have no persona
+
+    @property
+    def colours(self) -> dict[str, str]:
+        return {persona.name: persona.colour for persona in self.personae} | {UNFAMILIAR: GREY}
+
+
+def labels_of(workspace: Workspace, sessions: Sessions) -> Labelled:
+    """These sessions with the published personae or, while nothing is published, with the latest clustering's."""
+    if (published := workspace.latest(kinds.PERSONAE)) is not None:
+        personae, clusters = published_personae(published), _assigned(workspace, published, sessions)
+        note = why_unassignable(published, sessions)
+        return Labelled(_named(clusters, personae), personae, sessions, [published, sessions], published, note)
+    if runs(workspace) and same_sessions((draft := load_draft(workspace)).sessions, sessions):
+        return draft_labels(draft)
+    note = "These sessions have no personae: cluster them, or publish the personae of an earlier clustering."
+    unknown = read_sessions(sessions, []).to_pandas().assign(cluster=UNKNOWN)
+    return Labelled(_named(unknown, ()), (), sessions, [sessions], None, note)
+
+
+def draft_labels(draft: PersonaDraft) -> Labelled:
+    labels = _named(pd.read_parquet(draft.clustering.files[LABELS_FILE]), draft.personae)
+    return Labelled(labels, draft.personae, draft.sessions, [draft.clustering, draft.sessions], None)
+
+
+def current_personae(workspace: Workspace) -> tuple[Persona, ...]:
+    """The personae that `labels_of` uses, without reading any session. Empty if nothing is clustered."""
+    if (published := workspace.latest(kinds.PERSONAE)) is not None:
+        return published_personae(published)
+    return load_draft(workspace).personae if runs(workspace) else ()
+
+
+def published_personae(published: Version) -> tuple[Persona, ...]:
+    return tuple(map(Persona.from_json, published.summary["personae"]))
+
+
+def load_persona_model(published: Version) -> PersonaModel:
+    return PersonaModel.from_json(json.loads(published.files[MODEL_FILE].read_text()))
+
+
+def assign(published: Version, sessions: Sessions, keep_labels: bool = True) -> pd.DataFrame:
+    """Each kept session's `cluster`, or FAR, or UNKNOWN.
+
+    A session that was clustered keeps its label for as long as its features stand. The model labels the others.
+    """
+    clustering, features = published.source(kinds.CLUSTERING), published.summary["features"]
+    labels, clustered = pd.read_parquet(clustering.files[LABELS_FILE]), clustering.source(kinds.SESSIONS)
+    if same_sessions(sessions, clustered):
+        return labels
+    frame = read_sessions(sessions, features).to_pandas()
+    before = read_sessions(clustered, features).to_pandas()
+    place = pd.Index(before["session_id"]).get_indexer(pd.Index(frame["session_id"]))
+    stands = (place >= 0) & keep_labels
+    for name in features:
+        stands &= np.isclose(frame[name].to_numpy(), before[name].to_numpy()[place], rtol=1e-9, atol=0)
+    clusters = labels["cluster"].to_numpy(np.int64)[place]
+    clusters[~stands] = load_persona_model(published).assign(frame[~stands])
+    return frame[["session_id"]].assign(cluster=clusters)
+
+
+def why_unassignable(published: Version, sessions: Sessions) -> str | None:
+    """The message for sessions whose logs cannot give a feature that the published personae need."""
+    lacking = unavailable(sessions.summary["traits"])
+    reasons = [
+        f"{FEATURES[name].label.lower()} ({lacking[name]})" for name in published.summary["features"] if name in lacking
+    ]
+    if not reasons:
+        return None
+    return (
+        f"The newest sessions cannot be assigned to the published personae, which need {'; '.join(reasons)}. "
+        "Load logs that have it, or cluster these sessions and publish again."
+    )
+
+
+def _assigned(workspace: Workspace, published: Version, sessions: Sessions) -> pd.DataFrame:
+    assignment = latest_assignment(workspace)
+    if assignment is None or not same_sessions(assignment.source(kinds.SESSIONS), sessions):
+        return assign(published, sessions)
+    if LABELS_FILE not in assignment.files:  # format 1, whose figures came from the model alone
+        return assign(published, sessions, keep_labels=False)
+    clusters = pd.read_parquet(assignment.files[LABELS_FILE])["cluster"]
+    return read_sessions(sessions, []).to_pandas().assign(cluster=clusters)
+
+
+def _named(labels: pd.DataFrame, personae: tuple[Persona, ...]) -> pd.DataFrame:
+    cluster, owner = labels["cluster"], owners(personae)
+    names = {number: persona.name for number, persona in owner.items()} | {FAR: UNFAMILIAR}
+    return pd.DataFrame(
+        {
+            "session_id": labels["session_id"],
+            "cluster": cluster.astype("Int64").mask(cluster.isin((FAR, UNKNOWN))),
+            "persona": cluster.map(pd.Series(names, dtype="str")),
+            "playstyle": cluster.isin([number for number, persona in owner.items() if persona.playstyle]),
+        }
+    ).reset_index(drop=True)

@@ -1,0 +1,139 @@
+"""A workspace that grows night by night comes to the same as one load, with the same ids throughout."""
+
+from itertools import pairwise
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from egm_core.errors import UserError
+from egm_core.results.ledger import current_ledger
+from egm_core.sessions import features
+from egm_core.steps import accounts, quality
+from egm_core.steps.export import sessions_table, transactions
+from egm_core.steps.housekeeping import delete_results
+from egm_core.steps.imports import remove_import
+from egm_core.steps.ingest import ingest
+from egm_core.steps.sessions import load_sessions, session_rows, sessionize
+from egm_core.steps.simulate import simulate
+from egm_core.store import kinds
+from egm_core.store.workspace import Workspace
+from tests.sessions.logs import ADD, by_hand, random_logs, write_log
+
+KEY = ["machine_id", "start"]
+
+
+def assert_same(grown, whole):
+    for read in (sessions_table, lambda w: pd.concat(transactions(w), ignore_index=True), quality.coverage):
+        tables = [
+            read(w).drop(columns=["session_id", "source_file", "source_line"], errors="ignore") for w in (grown, whole)
+        ]
+        pd.testing.assert_frame_equal(*tables)
+    assert grown.get(kinds.SESSIONS).summary == whole.get(kinds.SESSIONS).summary
+    first, second = ({**current_ledger(w).summary, "duplicates": 0, "replaced": 0} for w in (grown, whole))
+    assert first == second
+
+
+def with_win_rows(rows):
+    for row in rows:
+        yield row | {"win": 0, "credit": row["credit"] - row["win"]}
+        if row["win"]:
+            yield row | {"event": "win", "amount": row["win"], "win": 0, "time": row["time"] + row["late"]}
+
+
+@settings(max_examples=20)
+@given(random_logs(), st.data())
+def test_nights_in_any_order_with_sessions_saved_between_equal_one_load(tmp_path_factory, rows, data):
+    """The logs may lack credit or cash rows, and give wins as rows of their own, long after their plays."""
+    folder, form = tmp_path_factory.mktemp("nights"), data.draw(st.sampled_from(["plain", "wins", "players"]))
+    without = data.draw(st.sampled_from([[], ["credit"]]))
+    if form == "wins":
+        late = data.draw(st.sampled_from([0, 1, 45]))
+        rows = sorted(with_win_rows([row | {"late": late} for row in rows]), key=lambda row: row["time"])
+        without = [*without, "late"]
+    if form == "players":
+        rows = [row | {"event": "bet"} for row in rows]
+    times = sorted({row["time"] for row in rows})
+    cuts = sorted(data.draw(st.sets(st.sampled_from(times), max_size=3)) | {times[0], times[-1] + 1})
+    nights = [[row for row in rows if start <= row["time"] < stop] for start, stop in pairwise(cuts)]
+    grown, whole, ids = Workspace(folder / "grown"), Workspace(folder / "whole"), []
+    for number, night in data.draw(st.permutations(list(enumerate(nights)))):
+        ingest(grown, [write_log(folder / f"{number}.csv", night, without)], answers=ADD)
+        ids.append(load_sessions(sessionize(grown, idle_seconds=180), KEY, weak=True))
+    ingest(whole, [write_log(folder / "whole.csv", rows, without)], answers=ADD)
+    sessionize(whole, idle_seconds=180)
+    assert_same(grown, whole)
+    assert ids[-1]["session_id"].is_unique
+    assert pd.concat(ids).groupby("session_id")["start"].nunique().le(1).all()
+
+
+def test_seventy_nights_with_a_late_file_overlaps_and_a_removal_equal_one_load(tmp_path):
+    log = pd.read_parquet(simulate(tmp_path / "log.parquet", machines=2, days=70, seed=3).logs[0])
+    grown, whole = Workspace(tmp_path / "grown"), Workspace(tmp_path / "whole")
+    edges = [len(log) * night // 70 for night in range(71)]
+    seen = []
+    for night in [*range(20), *range(21, 30), 20, *range(30, 70)]:
+        log[max(edges[night] - 30, 0) : edges[night + 1]].to_parquet(tmp_path / f"{night}.parquet")
+        ingest(grown, [tmp_path / f"{night}.parquet"])
+        if night == 60:
+            mistake = log[edges[61] : edges[62]].assign(machine_id="SIM-M9", venue_id="SIM-V9", player_id=None)
+            mistake.to_parquet(tmp_path / "mistake.parquet")
+            wrong = ingest(grown, [tmp_path / "mistake.parquet"], answers=ADD)["imports"][0]["id"]
+        if night == 64:
+            remove_import(grown, number=wrong)
+        if night % 3 == 0:
+            seen.append(load_sessions(sessionize(grown), KEY, weak=True))
+    ingest(whole, [tmp_path / "log.parquet"])
+    sessionize(whole)
+    assert_same(grown, whole)
+    pairs = pd.concat(seen).drop_duplicates()
+    assert pairs["session_id"].is_unique
+    assert not pairs.duplicated(KEY).any()
+    assert sum(one["rows_accepted"] for one in accounts.list_imports(grown)) == len(log)
+    assert wrong in [result.id for result in delete_results(grown, [wrong])]
+    assert_same(grown, whole)
+
+
+def visit(start, machine="M"):
+    rows = ((0, "cash_in", 10, 0, 10), (5, "bet", 1, 0, 9), (15, "cash_out", 9, 0, 0))
+    return by_hand(*((start + time, *rest) for time, *rest in rows), machine=machine)
+
+
+def test_a_night_stores_only_its_own_sessions_even_after_a_row_dated_years_ahead(workspace, tmp_path):
+    ahead = by_hand((300_000_000, "cash_in", 5, 0, 5))
+    for night in range(3):
+        rows = [row for hour in range(5) for row in visit(86_400 * night + 3600 * hour + night * hour)]
+        ingest(workspace, [write_log(tmp_path / f"{night}.csv", rows + ahead * (night == 0))], answers=ADD)
+        saved = sessionize(workspace)
+    assert saved.summary["sessions"] == 16
+    assert len(pd.read_parquet(saved.files["sessions.parquet"])) == 5
+    assert len(pd.read_parquet(current_ledger(workspace).files["stretches.parquet"])) == 5
+
+
+def test_an_id_holds_through_thresholds_and_deletions_and_is_never_used_twice(workspace, tmp_path):
+    rows = by_hand((0, "cash_in", 1, 0, 1), (5, "bet", 1, 0, 0), (105, "cash_in", 1, 0, 1), (110, "bet", 1, 0, 0))
+    ingest(workspace, [write_log(tmp_path / "1.csv", [*rows, *visit(5000)])])
+
+    def ids(**given):
+        return load_sessions(sessionize(workspace, **given), [], weak=True)["session_id"].tolist()
+
+    assert (ids(), ids(idle_seconds=60), ids()) == ([1, 2], [1, 3, 2], [1, 3, 2])
+    delete_results(workspace, [workspace.get(kinds.SESSIONS).id])
+    ingest(workspace, [write_log(tmp_path / "0.csv", visit(-5000))])
+    assert (ids(defaults=True), ids(idle_seconds=60)) == ([4, 1, 2], [4, 1, 3, 2])
+    assert session_rows(workspace, workspace.get(kinds.SESSIONS), [3])["amount"].tolist() == [1, 1]
+    with pytest.raises(UserError, match="ids from being used twice"):
+        delete_results(workspace, [workspace.get(kinds.SESSION_IDS).id])
+
+
+def test_a_new_feature_says_what_to_run_and_then_works_on_old_logs(sessionized, monkeypatch):
+    old = sessionized.get(kinds.SESSIONS)
+    monkeypatch.setitem(
+        features.FEATURES, "double", features.Feature("double", "Double", "", "", lambda t: 2 * t["rows"])
+    )
+    assert "double" not in sessions_table(sessionized)
+    with pytest.raises(UserError, match="egm sessionize"):
+        load_sessions(old, ["double"])
+    new = load_sessions(sessionize(sessionized), ["double"])
+    assert new.to_numpy().tolist() == (load_sessions(old, ["transactions"]) * [1, 2]).to_numpy().tolist()

@@ -1,0 +1,144 @@
+"""Nothing counts twice, and a lost row costs one session."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from egm_core.errors import Question
+from egm_core.ledger.duplicates import find_originals
+from egm_core.steps import accounts, quality
+from egm_core.steps.export import sessions_table
+from egm_core.steps.imports import remove_import
+from egm_core.steps.ingest import ingest
+from egm_core.steps.sessions import sessionize
+from egm_core.steps.simulate import simulate
+from egm_core.store import kinds
+from egm_core.store.workspace import Workspace
+from tests.sessions.logs import by_hand, sessions_from, write_log
+
+
+@pytest.fixture(scope="module")
+def floor(tmp_path_factory):
+    made = simulate(tmp_path_factory.mktemp("floor") / "log.parquet", machines=6, days=4, seed=5)
+    log = pd.read_parquet(made.logs[0])
+    return log.astype(
+        dict.fromkeys(("machine_id", "player_id", "game_id", "event"), "str")
+        | dict.fromkeys(("amount", "win", "credit"), float)
+    )
+
+
+def saved(frame, path):
+    frame.to_parquet(path, index=False)
+    return [path]
+
+
+def corrected_stake(log):
+    row = log.index[log["event"] == "bet"][200]
+    return log.assign(amount=log["amount"].mask(log.index == row, 77.0))
+
+
+AGAIN = {
+    "coarser times": lambda log: log.assign(timestamp=log["timestamp"].dt.floor("min")),
+    "renamed games": lambda log: log.assign(game_id=log["game_id"] + " II"),
+    "reformatted cards": lambda log: log.assign(player_id=log["player_id"] + "-0"),
+    "reformatted machines": lambda log: log.assign(machine_id=log["machine_id"] + "-0"),
+    "a clock an hour slow": lambda log: log.assign(timestamp=log["timestamp"] + pd.Timedelta(hours=1)),
+    "a clock a month fast": lambda log: log.assign(timestamp=log["timestamp"] - pd.Timedelta(days=30, seconds=7)),
+    "other machines and clock": lambda log: log.assign(
+        machine_id=log["machine_id"] + "-0", timestamp=log["timestamp"] - pd.Timedelta(days=9)
+    ),
+    "a corrected stake": corrected_stake,
+}
+
+
+@pytest.mark.parametrize("change", AGAIN)
+def test_the_last_days_exported_again_are_asked_about_and_replace_exactly_themselves(
+    floor, workspace, tmp_path, change
+):
+    late = floor["timestamp"] >= floor["timestamp"].max().floor("D") - pd.Timedelta(days=1)
+    first, again = ingest(workspace, saved(floor, tmp_path / "all.parquet")), AGAIN[change](floor[late])
+    sessionize(workspace)
+    with pytest.raises(Question, match=r"again.parquet .* count twice") as asked:
+        ingest(workspace, saved(again, tmp_path / "again.parquet"))
+    assert f"{late.sum():,} earlier" in asked.value.choices["replace"]
+    assert len(workspace.results(kinds.IMPORT)) == 1
+
+    replaced = ingest(workspace, [tmp_path / "again.parquet"], answers={"overlap": "replace"})
+    right = Workspace(tmp_path / "right")
+    ingest(right, saved(pd.concat([floor[~late], again]), tmp_path / "right.parquet"))
+    sessionize(right)
+    pd.testing.assert_frame_equal(*(sessions_table(w).drop(columns="session_id") for w in (workspace, right)))
+    assert accounts.totals(workspace.get(kinds.LEDGER)) == accounts.totals(right.get(kinds.LEDGER))
+    assert [one["rows_replaced"] for one in accounts.list_imports(workspace)] == [late.sum(), 0]
+    assert accounts.totals(remove_import(workspace, number=replaced["imports"][0]["id"]))["wagered"] == first["wagered"]
+
+
+def test_other_play_needs_no_answer_and_add_counts_both(floor, workspace, tmp_path):
+    days = floor["timestamp"].dt.floor("D")
+    pieces = [part for _, part in floor.groupby([days, floor["machine_id"] < "SIM-M4"])][::-1]
+    whole = ingest(workspace, [saved(part, tmp_path / f"{n}.parquet")[0] for n, part in enumerate(pieces)])
+    assert whole["transactions"] == len(floor)
+    twins = saved(AGAIN["reformatted machines"](floor), tmp_path / "twins.parquet")
+    assert ingest(workspace, twins, answers={"overlap": "add"})["wagered"] == 2 * whole["wagered"]
+
+
+def test_a_copy_in_the_same_command_is_asked_about(floor, workspace, tmp_path):
+    copy = AGAIN["reformatted machines"](floor[1000:])
+    with pytest.raises(Question, match="repeats play"):
+        ingest(workspace, saved(floor, tmp_path / "a.parquet") + saved(copy, tmp_path / "b.parquet"))
+
+
+def test_a_file_that_adds_only_bad_rows_keeps_them_once(workspace, tmp_path):
+    rows = by_hand((0, "cash_in", 10), (5, "bet", 1), (9, "bet", 1))
+    ingest(workspace, [write_log(tmp_path / "a.csv", rows)])
+    again = write_log(tmp_path / "b.csv", rows)
+    again.write_text(again.read_text() + "M,bet,many,2025-03-01T23:55:00Z\n")
+    for _ in range(2):
+        ingest(workspace, [again])
+        assert pd.concat(accounts.rejects(workspace))[["file", "line"]].to_numpy().tolist() == [["b.csv", 5]]
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 1), st.integers(0, 2), st.integers(0, 2)), max_size=30))
+def test_tied_rows_are_matched_once_and_no_match_is_left(rows):
+    """Each row is its file, amount, card and game, where 0 is a card or game that is not given."""
+    rows = np.array(sorted(rows, key=lambda row: row[0]), np.int64).reshape(-1, 4)
+    source, nothing = rows[:, 0].astype(np.int32), np.zeros(len(rows), np.int64)
+    same, optional = np.column_stack([nothing, rows[:, 1], nothing]), np.column_stack([nothing, nothing, rows[:, 2:]])
+    original = find_originals(np.zeros(3, np.int64), nothing, nothing, source, same, optional)
+    pairs = [(original[row], source[row]) for row in np.flatnonzero(original >= 0)]
+    assert len(set(pairs)) == len(pairs)
+    for row, other in np.ndindex(len(rows), len(rows)):
+        ours, theirs = rows[row, 2:], optional[other, 2:]
+        alike = rows[row, 1] == rows[other, 1] and ((ours == theirs) | (ours * theirs == 0)).all()
+        free = (
+            original[row] < 0
+            and original[other] < 0
+            and source[other] < source[row]
+            and (other, source[row]) not in pairs
+        )
+        assert alike if original[row] == other else not (alike and free)
+
+
+def test_a_clean_log_gives_the_same_sessions_without_its_credit(floor, tmp_path):
+    logs = {"with": floor, "without": floor.drop(columns="credit")}
+    tables = [
+        sessions_from(Workspace(tmp_path / name), saved(log, tmp_path / f"{name}.parquet"))[1]
+        for name, log in logs.items()
+    ]
+    pd.testing.assert_frame_equal(*tables)
+
+
+@pytest.mark.parametrize("event", ["bet", "cash_in", "cash_out"])
+def test_a_lost_row_costs_about_one_session_and_is_shown(floor, workspace, tmp_path, event):
+    log = floor.drop(columns="credit")
+    lost = (
+        log[(log["event"] == event) & (log["amount"] >= 1) & (log["win"].fillna(0) == 0)].groupby("machine_id").nth(2)
+    )
+    clean, _ = sessions_from(Workspace(tmp_path / "clean"), saved(log, tmp_path / "clean.parquet"))
+    found, _ = sessions_from(workspace, saved(log.drop(lost.index), tmp_path / "lost.parquet"))
+    assert clean["kept"] - len(lost) <= found["kept"] <= clean["kept"] + len(lost)
+    if event != "cash_in":
+        shown = pd.concat(quality.credit_recoveries(workspace)).groupby("machine_id")["timestamp"].min()
+        assert (shown >= lost.set_index("machine_id")["timestamp"].sort_index().dt.tz_localize("UTC")).all()
