@@ -8,7 +8,7 @@ import pandas as pd
 from benchmarks.measure import timed
 from egm_core.steps.ingest import ingest
 from egm_core.steps.risk_demo import simulate_screened
-from egm_core.steps.risk_inputs import RATINGS, add_ratings
+from egm_core.steps.risk_inputs import add_ratings
 from egm_core.steps.risk_markers import compute_markers
 from egm_core.steps.risk_scoring import score_players
 from egm_core.steps.risk_training import train_risk_model
@@ -34,7 +34,10 @@ def run(folder: Path, scale: float) -> list[dict[str, Any]]:
         sessionize(carded)
 
     read = timed(_add, rated, folder / "ratings.csv")
-    markers, peer = timed(compute_markers, rated), timed(_analyst, rated.latest(kinds.RISK_RATINGS).folder / RATINGS)
+    markers, peer = (
+        timed(compute_markers, rated),
+        timed(_analyst, rated.latest(kinds.RISK_RATINGS).files["ratings.parquet"]),
+    )
     trained, scored = timed(_train, rated, files["screens"]), timed(score_players, rated)
     from_log, rows = timed(compute_markers, carded), carded.latest(kinds.LEDGER).summary["transactions"]
     found = [

@@ -7,11 +7,12 @@ import click
 import numpy as np
 import pandas as pd
 
-from egm_core.risk.report import Report, with_interval
+from egm_core.results.risk import load_report
+from egm_core.risk.measures import with_interval
+from egm_core.risk.report import Report
 from egm_core.steps.ingest import ingest
 from egm_core.steps.risk_demo import simulate_screened
 from egm_core.steps.risk_inputs import add_ratings, link_cards
-from egm_core.steps.risk_models import load_report
 from egm_core.steps.risk_scoring import train_and_score
 from egm_core.steps.risk_training import train_risk_model
 from egm_core.steps.sessions import sessionize

@@ -1,31 +1,44 @@
 """Markers of harm, and a risk model held to the nine specifications."""
 
-from egm_core.steps.risk_inputs import sources
+import streamlit as st
+
+from egm_core.jobs import job as jobs
+from egm_core.results.risk import latest_scores, load_report, made_with, sources
+from egm_core.store import kinds
 from egm_core.ui import widgets, work
-from egm_core.ui.page import page
-from egm_core.ui.risk import assessment, inputs, markers, players, training
-from egm_core.ui.risk.status import TOPIC, current_report, show_notices
+from egm_core.ui.page import mark, page
+from egm_core.ui.risk import inputs, markers, report, scoring, training
 
 with page("risk", "Who might be at risk of gambling harm?") as workspace:
-    report = current_report(workspace)
-    show_notices(workspace, report)
-    busy = work.watch(workspace, TOPIC)
-
-    if report is not None:
-        views = ["Summary", "Specifications", "Players", "Markers", "Train", "Data"]
+    model, play = workspace.latest(kinds.RISK_MODEL), sources(workspace)
+    job = jobs.latest(workspace, inputs.TOPIC)
+    notices, progress, busy = st.container(), st.container(), job is not None and job.status == "running"
+    if model:
+        view = widgets.view(["Summary", "Specifications", "Players", "Markers", "Train", "Data"])
     else:
-        views = ["Markers", "Train", "Data"] if sources(workspace) else ["Data", "Train"]
-    view = widgets.view(views)
+        view = widgets.view(["Markers", "Train", "Data"] if play else ["Data", "Train"])
 
     if view == "Data":
         inputs.show(workspace, busy)
-    elif view == "Train":
-        training.show(workspace, report, busy)
-    elif view == "Markers" or report is None:
-        markers.show(workspace, report is not None, busy)
-    elif view == "Summary":
-        assessment.show_summary(report)
-    elif view == "Specifications":
-        assessment.show_specification(workspace, report, busy)
+    elif view == "Markers":
+        markers.show(workspace, model is not None, busy)
+    elif model is None:
+        mark(*play.values())
+        training.show(workspace, None, busy)
     else:
-        players.show(workspace, report, busy)
+        known, scores = load_report(workspace, model), latest_scores(workspace, model)
+        mark(model, scores, *(() if view == "Players" else made_with(workspace, model, kinds.RISK_VALIDATION)))
+        with notices:
+            report.show_warnings(workspace, model, known)
+        if view == "Train":
+            training.show(workspace, model, busy)
+        elif view == "Summary":
+            report.show_summary(known)
+        elif view == "Specifications":
+            report.show_specification(workspace, model, known, busy)
+        else:
+            scoring.show(workspace, known, scores, busy)
+
+    with progress:  # last, since a view shows the question that stopped a job beside its file
+        if work.watch(workspace, inputs.TOPIC) != busy:
+            st.rerun()

@@ -6,31 +6,33 @@ from typing import Any
 
 import click
 
-from egm_core import wording
+from egm_core import origins, wording
 from egm_core.cli import console
 from egm_core.cli.main import common_options
 from egm_core.errors import UserError
+from egm_core.results.risk import load_report
 from egm_core.risk import settings as declared
+from egm_core.risk.evaluation import TooFewNewError
+from egm_core.risk.measures import with_interval
 from egm_core.risk.model import KINDS
-from egm_core.risk.report import Report, with_interval
+from egm_core.risk.report import FATES, Report
 from egm_core.risk.specifications import verdicts
-from egm_core.risk.validation import TooFewNewError
 from egm_core.spreadsheets import write_table
-from egm_core.steps import risk_inputs, risk_markers, risk_models, risk_scoring, risk_training
+from egm_core.steps import risk_inputs, risk_markers, risk_scoring, risk_training
 from egm_core.store.records import AnyResult
 
-SIMULATED = "Simulated data: no real players."
+TRAINING_KEYS = ("kind", "counts", "pgsi_bands", "used", "left_out", "candidates")
 FILE = click.Path(exists=True, dir_okay=False)
 
 
-def _pairs(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+def _pairs(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str] | None:
     if any("=" not in value for value in values):
         raise click.BadParameter("write it as FIELD=COLUMN, such as player_id=Member")
-    return {field.strip(): column for field, column in (value.split("=", 1) for value in values)}
+    return {field.strip(): column for field, column in (value.split("=", 1) for value in values)} or None
 
 
 def reading_options(command: Any) -> Any:
-    command = console.parameter_options([declared.DATE_ORDER])(command)
+    command = console.answer_option(console.parameter_options([declared.DATE_ORDER])(command))
     help = "The column that holds a field, where its name is not a usual one. Repeatable."
     return click.option("--map", "mapping", multiple=True, metavar="FIELD=COLUMN", callback=_pairs, help=help)(command)
 
@@ -75,20 +77,20 @@ def ratings(**arguments: Any) -> None:
         {"columns": result.params["columns"]},
         f"Read {wording.count(found['read'], 'rating')}, of which {found['added']:,} are new.",
         "Columns: " + ", ".join(f"{field} = {column}" for field, column in result.params["columns"].items()),
-        f"In all: {found['ratings']:,} ratings of {wording.count(found['players'], 'player')}, from {found['first']} "
-        f"to {found['last']}. Stake unknown: {found['without_stake']:,}. Loss unknown: {found['without_loss']:,}.",
+        f"In all: {result.description}.",
+        f"Stake unknown: {found['without_stake']:,}. Loss unknown: {found['without_loss']:,}.",
     )
 
 
 @risk.command()
 @click.argument("file", type=FILE)
+@console.answer_option
 @replace_option
 @common_options
 def links(**arguments: Any) -> None:
     """Link replaced cards to one player."""
     result = risk_inputs.link_cards(console.open_workspace(), **arguments)
-    cards, players = wording.count(result.summary["cards"], "card"), wording.count(result.summary["players"], "player")
-    _finish(result, {}, f"Linked {cards} to {players}.")
+    _finish(result, {}, f"{result.description}.")
 
 
 @risk.command()
@@ -100,13 +102,12 @@ def markers(out: str | None, **arguments: Any) -> None:
     """Compute each player's markers. They need no screens."""
     result = risk_markers.compute_markers(console.open_workspace(), progress=console.progress_lines(), **arguments)
     if out:
-        write_table(risk_markers.load_markers(result).reset_index(), out)
+        write_table(risk_markers.load_markers(result).assign(simulated=result.simulated).reset_index(), out)
     found = result.summary
     _finish(
         result,
         {},
-        f"Markers for {wording.count(found['players'], 'player')} up to {found['date']}. "
-        f"They come from {result.params['source']}. Possibly shared cards: {found['shared']:,}.",
+        f"{result.description}. Possibly shared cards: {found['shared']:,}.",
         *(f"Unavailable: {label}. It needs {needs}." for label, needs in found["unavailable"].items()),
         "Markers describe play. Without screen results they say nothing of anyone's risk.",
     )
@@ -122,18 +123,18 @@ def train(**arguments: Any) -> None:
     """Train a model on screened players, and judge it on a holdout."""
     workspace = console.open_workspace()
     result = risk_training.train_risk_model(workspace, progress=console.progress_lines(), **arguments)
-    report = risk_models.load_report(workspace, result.id)
+    report = load_report(workspace, result)
     facts, evaluation = report.facts, report.evaluation
-    counts, bands = facts["counts"], ", ".join(f"{band}: {count:,}" for band, count in facts["pgsi_bands"].items())
+    bands = ", ".join(f"{band}: {count:,}" for band, count in facts["pgsi_bands"].items())
     _finish(
         result,
         {"model": result.id, "threshold": evaluation.threshold, "confidence": evaluation.confidence}
-        | {name: facts[name] for name in ("kind", "counts", "pgsi_bands", "used", "left_out", "candidates")}
+        | {name: value for name, value in facts.items() if name in TRAINING_KEYS}
         | _judgement(report),
         *report.warnings(),
         f"Risk model {result.id}: {KINDS[facts['kind']].lower()} on {wording.count(len(facts['used']), 'marker')}.",
-        f"Of {counts['screens']:,} screens, {counts['training']:,} trained it and {counts['holdout']:,} were held out."
-        + (f" PGSI bands: {bands}." if bands else ""),
+        *(f"{count:>9,}  {FATES[name]}" for name, count in facts["counts"].items() if count),
+        *[f"PGSI bands: {bands}."] * bool(bands),
         f"Holdout AUC {with_interval(evaluation.holdout.auc, as_auc=True)}; "
         f"training {evaluation.training.auc.value:.2f}.",
         *(f"Left out {report.marker(name).label}: {why}." for name, why in facts["left_out"].items()),
@@ -154,9 +155,9 @@ def score(out: str | None, monthly_out: str | None, date: str | None, confidence
     """Score players, with reasons for each flag. New screens, or a table's label, also revalidate the model."""
     inputs = {Path(name).resolve() for name in (given["table"], given["screens"]) if name}
     if any(Path(name).resolve() in inputs for name in (out, monthly_out) if name):
-        raise UserError("That would write over your input file. Give the scores another name.")
+        raise UserError("That would write over your input file.", "Give the scores another name.")
     workspace = console.open_workspace()
-    shared = {name: given[name] for name in ("model", "table", "date_order")}
+    shared = {name: given[name] for name in ("model", "table", "date_order", "answers")}
     mapping = given["mapping"] if given["table"] else None
     result = risk_scoring.score_players(
         workspace, mapping=mapping, date=date, confidence=confidence, progress=console.progress_lines(), **shared
@@ -168,16 +169,17 @@ def score(out: str | None, monthly_out: str | None, date: str | None, confidence
     remarks = []
     if given["screens"] or given["label"]:
         try:
-            remarks = [_outcome(risk_training.revalidate(workspace, **given))]
+            check = risk_training.revalidate(workspace, **given)
+            remarks = [*check.summary["notes"], f"{check.description}."]
         except TooFewNewError as error:
             remarks = [f"Not revalidated. {error}"]
-    found, report = result.summary, risk_models.load_report(workspace, result.summary["model"])
+    found, report = result.summary, load_report(workspace, result.summary["model"])
     _finish(
         result,
         _judgement(report) | {"remarks": remarks},
         *report.warnings(),
-        f"{wording.count(found['players'], 'player')} on {found['date']}: {found['flagged']:,} flagged, "
-        f"{found['not_flagged']:,} not flagged, {found['not_enough_play']:,} with not enough play, "
+        f"{result.description}.",
+        f"Of the others: {found['not_flagged']:,} not flagged, {found['not_enough_play']:,} with not enough play, "
         f"{found['stopped_playing']:,} stopped playing. Not flagged does not mean safe.",
         *remarks,
         *_verdict_lines(report),
@@ -193,7 +195,7 @@ def score(out: str | None, monthly_out: str | None, date: str | None, confidence
 def revalidate(**arguments: Any) -> None:
     """Judge a model on new screens."""
     result = risk_training.revalidate(console.open_workspace(), progress=console.progress_lines(), **arguments)
-    _finish(result, {}, _outcome(result))
+    _finish(result, {}, f"{result.description}.")
 
 
 @risk.command()
@@ -203,9 +205,14 @@ def revalidate(**arguments: Any) -> None:
 def card(out: str, model: int | None) -> None:
     """Write the model card as one HTML file."""
     workspace = console.open_workspace()
-    path, report = risk_models.write_model_card(workspace, out, model=model), risk_models.load_report(workspace, model)
-    lines = [*[SIMULATED] * report.simulated, *report.warnings(), *_verdict_lines(report), f"Wrote {path}."]
-    console.finish({"card": path, "simulated": report.simulated} | _judgement(report), *lines)
+    path, report = risk_scoring.write_model_card(workspace, out, model=model), load_report(workspace, model)
+    _marked(
+        report.origins,
+        {"card": path} | _judgement(report),
+        *report.warnings(),
+        *_verdict_lines(report),
+        f"Wrote {path}.",
+    )
 
 
 @risk.command()
@@ -218,11 +225,16 @@ def simulate(**arguments: Any) -> None:
     from egm_core.steps.risk_demo import simulate_screened  # loads Numba
 
     files = simulate_screened(progress=console.progress_lines(), **arguments)
-    console.finish(files | {"simulated": True}, SIMULATED, *(f"Wrote {path}." for path in files.values()))
+    _marked(frozenset([origins.SIMULATED]), files, *(f"Wrote {path}." for path in files.values()))
 
 
 def _finish(result: AnyResult, more: dict[str, Any], *lines: str) -> None:
-    console.finish(result.summary | more, *[SIMULATED] * result.summary.get("simulated", False), *lines)
+    _marked(result.origins, result.summary | more, *result.summary.get("notes", ()), *lines)
+
+
+def _marked(found: frozenset[str], data: dict[str, Any], *lines: str) -> None:
+    mark = origins.origin_mark(found)
+    console.finish(data | {"simulated": bool(mark)}, *[f"{mark}."] * bool(mark), *lines)
 
 
 def _judgement(report: Report) -> dict[str, Any]:
@@ -236,11 +248,3 @@ def _judgement(report: Report) -> dict[str, Any]:
 
 def _verdict_lines(report: Report) -> list[str]:
     return [f"  {v.number}. {v.title}: {v.status.lower()}. {v.finding}" for v in verdicts(report)]
-
-
-def _outcome(validation: AnyResult) -> str:
-    found = validation.summary
-    return (
-        f"The model {'holds' if found['holds'] else 'is not confirmed'} on {found['figures']['players']:,} new players "
-        f"of the {found['offered']:,} screened: {found['verdict']}"
-    )

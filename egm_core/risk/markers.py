@@ -1,10 +1,17 @@
-"""The one table of markers. The page, the reasons for a flag and the model card all read it."""
+"""The one table of markers, which the page, reasons and model card all read; and players with their markers."""
 
 from dataclasses import dataclass
 from math import isnan
 
-from egm_core import wording
+import pandas as pd
 
+from egm_core import wording
+from egm_core.risk.summary import ModelParams
+
+STOPPED_DAYS = 90
+# Of the definitions. A model is always scored by the edition that it learnt.
+EDITION = 2
+REDEFINED = ("days_per_month", "loss_per_month", "top_stake_play")  # since the first
 PERSONA = "persona:"  # the start of the name of each marker of persona mix
 
 
@@ -43,14 +50,15 @@ MARKERS = {
     "stake_variation": Marker("Variation in stakes", "", "Spread of the mean stake between sessions, over its mean.",
                               "stakes in two sessions"),
     "speed": Marker("Bets a minute", "", "Bets over the time in sessions.", "counts of bets over some time"),
-    "loss_per_month": Marker("Net loss a month", "$", "Staked less won; negative for a gain.", _LOSSES),
+    "loss_per_month": Marker("Net loss a month", "$",
+                             "Staked less won, over the months from first play to last; negative for a gain.", _LOSSES),
     "worst_day": Marker("Largest loss in a day", "$", "The highest net loss of any day in the window.", _LOSSES),
     "large_loss_days": Marker("Days with a large loss", "share", "Share of days that reach the large loss.", _LOSSES),
     "refills": Marker("Refills a session", "", "Cash-ins after a session's first.", "counts of cash-ins"),
     "cash_in_per_day": Marker("Cash in a day", "$", "Money put in on a day with play.", "cash-ins or buy-ins"),
     "top_stake_play": Marker("Play at the machine's highest stake", "share",
                              "Share of bets at the highest stake that any card has made so far on the machine.",
-                             "the stake of each bet"),
+                             "the machine and stake of each bet"),
     "own_top_stake_play": Marker("Play at their own highest stake", "share",
                                  "Share of bets at the highest stake of their session.", "the stake of each bet"),
     "night_play": Marker("Night play", "share", "Share of time played between midnight and 06:00.", "times of day"),
@@ -91,3 +99,22 @@ def describe(name: str, from_table: bool = False) -> Marker:
     if name.startswith(PERSONA):
         return Marker(f"Sessions as {name.removeprefix(PERSONA)}", "share", PERSONA_MIX.explanation, PERSONA_MIX.needs)
     return (MARKERS | TOTALS)[name]
+
+
+@dataclass(frozen=True)
+class Cohort:
+    facts: pd.DataFrame  # by player: sessions, spend, last_played and shared. A table may leave any of them missing.
+    markers: pd.DataFrame  # by player
+    venues: pd.Series  # by player, once for each venue that they played at
+    spend_title: str | None
+
+    def enough(self, min_sessions: int) -> pd.Series:
+        sessions = self.facts["sessions"]
+        return ((sessions >= min_sessions) | sessions.isna().all()) & self.markers.notna().any(axis=1)
+
+    def usable(self, settings: ModelParams) -> pd.Series:
+        """Who can be trained or tested on."""
+        return self.enough(settings["min_sessions"]) & ~(self.facts["shared"] & settings["exclude_shared"])
+
+    def stopped(self, date: pd.Timestamp) -> pd.Series:
+        return self.facts["last_played"] < date - pd.Timedelta(days=STOPPED_DAYS)

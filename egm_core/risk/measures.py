@@ -1,12 +1,14 @@
-"""The classification matrix and its six measures (Schellinck and Schrans 2011, specifications 1 and 4)."""
+"""The classification matrix, its six measures and the threshold that flags (Schellinck and Schrans 2011)."""
 
 from dataclasses import dataclass
-from math import hypot, nan, sqrt
+from math import hypot, inf, nan, sqrt
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+
+from egm_core import wording
 
 Z = 1.959964  # 95% intervals
 
@@ -22,6 +24,10 @@ MEASURES = {
     ),
     "accuracy": ("Overall accuracy", "Of all players, the share classified as their screen has them."),
 }
+FEWEST_FLAGGED = 10
+# The lowest of many thresholds that just reaches a level does so partly by luck. A margin offsets that.
+MARGIN_IN_STANDARD_ERRORS = 1.0
+MOST_THRESHOLDS = 2_000
 
 
 class Estimate(NamedTuple):
@@ -109,6 +115,14 @@ class Matrix:
         return Estimate(value, value - below, value + above)
 
 
+def with_interval(estimate: Estimate, as_auc: bool = False) -> str:
+    """`75% (65–83%)`, or `0.71 (0.66–0.76)`."""
+    value, low, high = estimate
+    if pd.isna(value):
+        return wording.MISSING
+    return f"{value:.2f} ({low:.2f}–{high:.2f})" if as_auc else f"{value:.0%} ({100 * low:.0f}–{high:.0%})"
+
+
 def auc(positive: ArrayLike, score: ArrayLike) -> Estimate:
     """The chance that a positive player outscores a negative one. Weighting to a prevalence leaves it alone.
 
@@ -128,3 +142,27 @@ def auc(positive: ArrayLike, score: ArrayLike) -> Estimate:
     factor = float(np.exp(Z * error / (value * (1 - value))))
     odds = value / (1 - value)
     return Estimate(value, odds / (odds + factor), odds * factor / (odds * factor + 1))
+
+
+def trade_off(positive: ArrayLike, score: ArrayLike, weight: float = 1.0) -> pd.DataFrame:
+    """Each threshold from high to low, with its sensitivity, its confidence, and the confidence it can promise."""
+    counts = pd.Series(np.asarray(positive, int)).groupby(np.asarray(score)).agg(["sum", "size"])[::-1].cumsum()
+    positives = counts["sum"].iloc[-1]
+    # Flagging everyone is no model, and a handful of flags proves nothing.
+    counts = counts[counts["size"] >= FEWEST_FLAGGED].iloc[:-1]
+    rows = []
+    for threshold, found, flagged in counts.iloc[:: len(counts) // MOST_THRESHOLDS + 1].itertuples():
+        confidence = share(found, flagged - found, weight, MARGIN_IN_STANDARD_ERRORS)
+        rows.append((threshold, found / positives, confidence.value, confidence.low))
+    return pd.DataFrame(rows, columns=["threshold", "sensitivity", "confidence", "promised"], dtype=float)
+
+
+def default_confidence(prevalence: float) -> float:
+    """More likely than not, and well above what flagging at random would give."""
+    return min(max(0.5, round(20 * (prevalence + (1 - prevalence) / 3)) / 20), 0.99)
+
+
+def threshold_for(curve: pd.DataFrame, confidence: float) -> float:
+    """The threshold that finds the most at that confidence. Infinity, which flags nobody, if none reaches it."""
+    reaching = curve[curve["promised"] >= confidence]
+    return float(reaching.loc[reaching["sensitivity"].idxmax(), "threshold"]) if len(reaching) else inf

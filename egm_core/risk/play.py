@@ -1,11 +1,11 @@
-"""Carded sessions or player ratings, in the one form that markers are computed from."""
+"""Carded sessions or player ratings in the one form that markers come from, with each card given to its player."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from egm_core.risk.cards import in_two_places, owners
+from egm_core.risk.markers import EDITION
 
 HOUR, DAY = 3_600, 86_400
 MONTH_DAYS = 365.25 / 12
@@ -17,6 +17,8 @@ NUMBERS = (
     "played", "duration", "bets", "wagered", "net_loss", "mean_stake", "max_stake", "top_stake_share",
     "cash_ins", "cash_in", "games",
 )  # fmt: skip
+# A card moved to the next machine is often closed on the last one a little late.
+OVERLAP_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,16 @@ class Play:
     venues: pd.Index
     personae: pd.Index
     time_zone: str
+    edition: int  # of the markers' definitions
 
     @property
     def last(self) -> pd.Timestamp:
         return pd.Timestamp(int(self.rows["end"].max()), unit="s", tz="UTC")
 
 
-def prepare(sessions: pd.DataFrame, links: pd.DataFrame | None = None, time_zone: str = "UTC") -> Play:
+def prepare(
+    sessions: pd.DataFrame, links: pd.DataFrame | None = None, time_zone: str = "UTC", edition: int = EDITION
+) -> Play:
     """`sessions` has `player_id`, `start`, `end`, and those of `TEXTS` and `NUMBERS` that the data can give."""
     sessions = sessions.assign(**{name: None for name in TEXTS if name not in sessions})
     rows = sessions.reindex(columns=list(NUMBERS)).astype(float).fillna({"played": 1})
@@ -46,6 +51,8 @@ def prepare(sessions: pd.DataFrame, links: pd.DataFrame | None = None, time_zone
     rows["persona"] = persona.codes
     rows["top_bets"] = rows["bets"] * rows.pop("top_stake_share")
     rows["machine_top_bets"] = rows["top_bets"] * _at_machines_highest(rows)
+    if edition > 1:  # the first took all play without a machine for one machine's
+        rows["machine_top_bets"] = rows["machine_top_bets"].where(rows["machine"] >= 0)
     local = epoch(sessions["start"].dt.tz_convert(time_zone).dt.tz_localize(None))
     rows["day"] = (local - NIGHT) // DAY
     rows["night"] = _night_share(local, rows["duration"].to_numpy())
@@ -56,7 +63,7 @@ def prepare(sessions: pd.DataFrame, links: pd.DataFrame | None = None, time_zone
     rows = rows[card >= 0]
     rows = rows.take(np.lexsort((rows["start"], rows["player"]))).reset_index(drop=True)
     rows["shared"] = in_two_places(rows)
-    return Play(rows, pd.Index(players, name="player_id"), pd.Index(venues), persona.categories, time_zone)
+    return Play(rows, pd.Index(players, name="player_id"), pd.Index(venues), persona.categories, time_zone, edition)
 
 
 def epoch(times: pd.Series) -> np.ndarray:
@@ -79,3 +86,23 @@ def _night_share(start: np.ndarray, duration: np.ndarray) -> np.ndarray:
 
     length = np.fmax(duration, 1).astype(np.int64)
     return (night_until(start + length) - night_until(start)) / length
+
+
+def owners(cards: pd.Series, links: pd.DataFrame | None) -> pd.Series:
+    """The player of each card. A card without a link is its own player."""
+    if links is None or links.empty:
+        return cards
+    return cards.map(links.set_index("card")["player"]).fillna(cards).astype("str")
+
+
+def in_two_places(rows: pd.DataFrame) -> np.ndarray:
+    """Whether each session overlaps an earlier one of its player's on another machine. Rows go by player and time."""
+    player, machine, start = (rows[name].to_numpy() for name in ("player", "machine", "start"))
+    # A session of unknown length, such as one left open overnight, is no evidence of where the card was.
+    end = np.where(rows["duration"].notna() & (machine >= 0), rows["end"], start)
+    busy_until = pd.Series(end).groupby(player).cummax().to_numpy()
+    latest = np.maximum.accumulate(np.where(end == busy_until, np.arange(len(rows)), 0))
+    earlier = np.roll(latest, 1)
+    overlap = np.minimum(end, end[earlier]) - start
+    follows = (player == player[earlier]) & (earlier < np.arange(len(rows)))
+    return follows & (machine != machine[earlier]) & (overlap > OVERLAP_SECONDS)

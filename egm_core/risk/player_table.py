@@ -1,15 +1,20 @@
 """A ready table of players: which columns are markers, and which must stay out (specification 6)."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from hashlib import sha256
 
+import numpy as np
 import pandas as pd
 
+from egm_core import wording
 from egm_core.logs import names
-from egm_core.risk.cards import owners
-from egm_core.risk.cohort import Cohort
+from egm_core.origins import origins_of
+from egm_core.risk.inputs import InputFile
+from egm_core.risk.markers import Cohort
 from egm_core.risk.measures import auc
+from egm_core.risk.model import FARTHEST
+from egm_core.risk.play import owners
 from egm_core.risk.screens import DATE_NAMES, HIGHEST_TOTAL, Screens, outcomes, yes_or_no
 from egm_core.tables import columns
 from egm_core.tables.column_types import stray_cells, type_of
@@ -28,27 +33,25 @@ FIELDS = {
 _SCREEN = {"pgsi", "cpgi", "sogs", "dsm", "screen", "screened"}
 # Whole published models reach an AUC of 0.82 at most. A column of a few values this good is a recoded answer.
 NEAR_LABEL, NEAR_LABEL_IF_CODED, CODED_VALUES = 0.95, 0.88, 5
+TOGETHER, TOGETHER_IF_CODED = 0.98, 0.9  # the same for several columns, such as a screen's items or subtotals
+LEAST_PART = 0.25  # of the largest part's weight
+LEAST_KINSHIP = 0.5  # the rank correlation of a further item with the sum of those found
 
 
 @dataclass(frozen=True)
 class PlayerTable:
     cohort: Cohort  # with every numeric column as a marker
-    screens: Screens | None
+    screens: Screens
     left_out: dict[str, str]  # columns that are no markers, with the reason
+    origins: frozenset[str]
 
 
-def read_players(
-    table: pd.DataFrame,
-    label: str | None,
-    mapping: Mapping[str, str],
-    links: pd.DataFrame | None = None,
-    time_zone: str = "UTC",
-    date_order: str | None = None,
-) -> PlayerTable:
+def read_players(file: InputFile, label: str | None, links: pd.DataFrame | None = None) -> PlayerTable:
     """A player with several rows counts once: by the latest that has a label, or the latest of all."""
+    table = file.rows
     label = columns.named(table, label) if label else None
     others = table.drop(columns=[label] if label else [])
-    found = columns.match(others, FIELDS, mapping)
+    found = columns.match(others, FIELDS, file.mapping)
     roles = {found[field]: f"it holds the {field}" for field in ("player_id", "date", "venue_id") if field in found}
     values = {name: _numbers(others[name]) for name in others if name not in roles}
     left_out = roles | {name: "it is not numbers" for name, column in values.items() if column is None}
@@ -58,11 +61,16 @@ def read_players(
     card = columns.identifiers(table[found["player_id"]]) if has_ids else _fingerprints(markers)
     rows = pd.DataFrame({"card": card, "date": pd.Series(pd.NaT, table.index, "datetime64[us, UTC]")})
     if "date" in found:
-        rows["date"] = columns.closing_times(table[found["date"]], time_zone, date_order)
+        rows["date"] = file.closing_times(found["date"])
+        file.refuse_future(found["date"], rows["date"], card)
     rows["player_id"] = owners(card, links) if has_ids else "Line " + table.index.astype("str")
-    totals, is_pgsi = outcomes(table[label]) if label else (pd.Series(float("nan"), table.index), False)
+    totals, is_pgsi = outcomes(file, label) if label else (pd.Series(float("nan"), table.index), False)
     order = rows.assign(known=totals.notna()).sort_values(["known", "date"], kind="stable", na_position="first")
     kept = order.drop_duplicates("player_id", keep="last").index.sort_values()
+    if repeated := len(rows) - len(kept):
+        file.notes.append(
+            f"Not counted: {wording.count(repeated, 'row')}, since a player counts once, by their latest."
+        )
     players = pd.Index(rows.loc[kept, "player_id"], name="player_id")
 
     facts = pd.DataFrame({name: columns.numbers(table[found[name]]) for name in found.keys() & {"sessions", "spend"}})
@@ -72,15 +80,17 @@ def read_players(
     cohort = Cohort(facts, markers.loc[kept].set_axis(players), venues.dropna(), found.get("spend"))
     rows = rows.assign(least=totals.fillna(0), most=totals.fillna(HIGHEST_TOTAL))
     counted = rows[rows.index.isin(kept) & totals.notna()]
+    if label and (unlabelled := len(kept) - len(counted)):
+        file.notes.append(f"Taken as the population: {wording.count(unlabelled, 'player')} without a label.")
     first_cards = rows.sort_values(["date", "card"]).groupby("player_id")["card"].first()
     counted = counted.assign(card=counted["player_id"].map(first_cards))
-    return PlayerTable(cohort, Screens(counted, is_pgsi, None) if label else None, left_out)
+    return PlayerTable(cohort, Screens(counted, is_pgsi, None), left_out, origins_of(card))
 
 
-def unfit_columns(markers: pd.DataFrame, positive: pd.Series, include: Collection[str] = ()) -> dict[str, str]:
+def unfit_columns(markers: pd.DataFrame, positive: pd.Series) -> dict[str, str]:
     """The columns that stay out unless included, with the reason. `positive` holds training players alone."""
     reasons = {}
-    for name in markers.columns.difference(list(include), sort=False):
+    for name in markers:
         found = type_of(markers[name])
         if found.demographic:
             reasons[name] = "it is demographic"
@@ -90,7 +100,7 @@ def unfit_columns(markers: pd.DataFrame, positive: pd.Series, include: Collectio
             reasons[name] = "it is part of the screen, by its name"
         elif closeness := _near_label(markers.loc[positive.index, name], positive):
             reasons[name] = f"it nearly is the label (AUC {closeness:.2f} alone)"
-    return reasons
+    return reasons | _parts_of_label(markers.loc[positive.index], positive, reasons)
 
 
 def _numbers(column: pd.Series) -> pd.Series | None:
@@ -121,3 +131,37 @@ def _near_label(column: pd.Series, positive: pd.Series) -> float | None:
         if max(value, 1 - value) >= highest:
             return max(value, 1 - value)
     return None
+
+
+def _parts_of_label(markers: pd.DataFrame, positive: pd.Series, unfit: Mapping[str, str]) -> dict[str, str]:
+    """Columns that pass alone, and give the label away together."""
+    coded = [name for name in markers if 1 < markers[name].nunique() <= CODED_VALUES]
+    varied = [name for name in markers if markers[name].nunique() > 1]
+    parts: dict[str, str] = {}
+    for group, limit in ((coded, TOGETHER_IF_CODED), (varied, TOGETHER)):
+        while len(names := [name for name in group if name not in unfit and name not in parts]) > 1:
+            closeness, weights = _together(markers[names], positive)
+            if closeness < limit:
+                break
+            found = list(weights.index[weights >= LEAST_PART * weights.max()])
+            reason = f"it is one of {len(found)} columns that together nearly are the label (AUC {closeness:.2f})"
+            parts |= dict.fromkeys(found, reason)
+    items = [
+        name for name in coded if name in parts or "label" in unfit.get(name, "") or "screen" in unfit.get(name, "")
+    ]
+    if len(items) > 1:
+        ranks = markers[coded].rank(pct=True).fillna(0.5)
+        total = (ranks[items] * np.sign(ranks[items].corrwith(positive))).sum(axis=1)
+        kin = ranks.columns[ranks.corrwith(total).abs() >= LEAST_KINSHIP].difference([*unfit, *parts], sort=False)
+        parts |= dict.fromkeys(kin, "it follows the other parts of the label too closely")
+    return parts
+
+
+def _together(markers: pd.DataFrame, positive: pd.Series) -> tuple[float, pd.Series]:
+    """The cross-validated AUC of the best weighted sum of these columns, and the size of each one's weight."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import cross_val_predict
+
+    inputs = ((markers - markers.mean()) / markers.std()).fillna(0).clip(-FARTHEST, FARTHEST)
+    sums = cross_val_predict(line := LogisticRegression(max_iter=1_000), inputs, positive, method="decision_function")
+    return auc(positive, sums).value, pd.Series(line.fit(inputs, positive).coef_[0], markers.columns).abs()

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from math import inf
 
 from egm_core import wording
-from egm_core.risk.monthly import BREAK_DAYS, CHANGE_MONTHS
-from egm_core.risk.report import Report, with_interval
+from egm_core.risk.measures import with_interval
+from egm_core.risk.report import Difference, Report
+from egm_core.risk.scoring import BREAK_DAYS, CHANGE_MONTHS
 
 MET, NOT_MET, NOT_MEASURED = "Met", "Not met", "Not measured"
 FEWEST_IN_HOLDOUT = 20  # of each outcome
@@ -114,7 +115,7 @@ def _responsive(report: Report) -> Finding:
 def _spending(report: Report) -> Finding:
     if not (segments := report.evaluation.segments()):
         return None, "The data has no measure of spending."
-    if not report.evaluation.reachable or not report.evaluation.beats_chance:
+    if report.evaluation.flagged_from == inf:
         return False, "Nobody is flagged in any segment."
     *quarters, everyone = segments
     judged = [quarter for quarter in quarters if quarter.part.positives >= FEWEST_IN_SEGMENT]
@@ -134,7 +135,11 @@ def _spending(report: Report) -> Finding:
 
 
 def _shelf_life(report: Report) -> Finding:
-    age = f"Its newest screen is {wording.count(report.age_months, 'month')} old."
+    if report.age_months is not None:
+        age = f"Its newest screen is {wording.count(report.age_months, 'month')} old."
+    else:
+        start = "the end of the play that it learnt from" if report.facts["undated"] else "training"
+        age = f"The screens have no dates, so its age is unknown and its review counts from {start}."
     faults = _differing(report, report.scoring["drift"], "Inputs have drifted:") if report.scoring else []
     if report.today > report.review_date:
         faults.append(f"Its review was due on {report.review_date}.")
@@ -143,14 +148,14 @@ def _shelf_life(report: Report) -> Finding:
     if faults:
         return False, " ".join([age, *faults])
     due = f"{age} Review it by {report.review_date}."
-    if not report.facts["age_known"]:
-        return None, f"The table has no dates, so its age counts from training. Review it by {report.review_date}."
+    if report.age_months is None:
+        return None, due
     if report.scoring is None or not report.scoring["drift"]:
         return None, f"{due} Score the players to measure drift."
     return True, f"{due} No input has drifted."
 
 
-def _differing(report: Report, comparison: list[dict[str, Any]], lead: str) -> list[str]:
+def _differing(report: Report, comparison: list[Difference], lead: str) -> list[str]:
     names = [report.marker(row["marker"]).label for row in comparison if row["differs"]]
     more = f" and {len(names) - 4} more" if len(names) > 4 else ""
     return [f"{lead} {', '.join(names[:4])}{more}."] if names else []

@@ -6,6 +6,7 @@ from typing import Any
 from egm_core.errors import UserError
 from egm_core.parameters import resolve
 from egm_core.progress import Progress, silent, within
+from egm_core.results.risk import Scores
 from egm_core.risk.settings import SIMULATION_SETTINGS
 from egm_core.simulation import screened
 from egm_core.simulation.playing import play
@@ -15,7 +16,6 @@ from egm_core.steps.risk_markers import compute_markers
 from egm_core.steps.risk_scoring import train_and_score
 from egm_core.steps.risk_training import revalidate
 from egm_core.steps.simulate import simulate
-from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 # A model as weak as real ones cannot reach the default level, and the demo would have no flags to show.
@@ -59,7 +59,7 @@ def simulate_screened(
     return files
 
 
-def add_risk_demo(workspace: Workspace, *, progress: Progress = silent) -> AnyResult:
+def add_risk_demo(workspace: Workspace, *, progress: Progress = silent) -> Scores:
     """Fill the Risk page from simulated ratings, which leave the workspace's log and sessions as they are."""
     with workspace.scratch() as folder:
         files = simulate_screened(folder, suffix=".parquet", progress=within(progress, 0, 0.4))

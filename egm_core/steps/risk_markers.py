@@ -1,21 +1,38 @@
-"""Every player's markers at one date. They need no screens, and they are no model."""
+"""The workspace's carded play, and every player's markers from it. They need no screens, and they are no model."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, cast
 
 import pandas as pd
 
+from egm_core.clustering.model import ClusterModel
 from egm_core.errors import UserError
+from egm_core.logs.values.numbers import CURRENCIES
+from egm_core.origins import origins_of
 from egm_core.parameters import resolve
 from egm_core.progress import Progress, silent
-from egm_core.risk.markers import MARKERS, PERSONA_MIX
-from egm_core.risk.settings import MARKER_SETTINGS
+from egm_core.results.risk import Markers, RiskModel, current_links, read_frame, read_json, sources, write
+from egm_core.risk.markers import EDITION, MARKERS, PERSONA_MIX
+from egm_core.risk.play import Play, owners, prepare
+from egm_core.risk.settings import MARKER_SETTINGS, SOURCE
+from egm_core.risk.summary import MarkersParams
 from egm_core.risk.windows import markers_at
-from egm_core.steps.risk_inputs import closing_time, load_play
+from egm_core.steps.clustering import load_model
+from egm_core.steps.personae import current_personae, session_personae
+from egm_core.steps.risk_inputs import closing_time
+from egm_core.steps.sessions import carded_play, load_sessions
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
-MARKERS_FILE = "markers.parquet"
+
+@dataclass(frozen=True)
+class CardedPlay:
+    play: Play
+    source: str
+    inputs: list[AnyResult]
+    personae: dict[str, Any] | None  # the persona model behind the persona mix, as JSON values
+    origins: frozenset[str]  # of its cards
 
 
 def compute_markers(
@@ -25,36 +42,131 @@ def compute_markers(
     date: str | None = None,
     progress: Progress = silent,
     **settings: Any,
-) -> AnyResult:
+) -> Markers:
     """Markers over the window that ends on `date` (year-month-day; by default the last day of play).
 
     `settings` are those of `risk.settings.MARKER_SETTINGS`.
     """
     settings = resolve(MARKER_SETTINGS, settings)
     progress(0, "Reading the play")
-    loaded = load_play(workspace, source)
-    until = closing_time(workspace, date) if date else loaded.play.last
-    day = until.tz_convert(workspace.time_zone).date()
+    carded = load_play(workspace, source)
+    params = cast(MarkersParams, settings | {"source": carded.source, "edition": EDITION})
+    until = closing_time(workspace, date) if date else carded.play.last
+    day = str(until.tz_convert(workspace.time_zone).date())
     progress(0.6, "Computing markers")
-    markers = markers_at(loaded.play, until, settings)
+    markers = markers_at(carded.play, until, params)
     if markers.empty:
-        raise UserError(f"Nobody played in the {settings['window_months']} months up to {day}.")
+        raise UserError(f"Nobody played in the {params['window_months']} months up to {day}.")
     unavailable = {marker.label: marker.needs for name, marker in MARKERS.items() if markers[name].isna().all()}
-    if loaded.play.personae.empty:
+    if carded.play.personae.empty:
         unavailable[PERSONA_MIX.label] = PERSONA_MIX.needs
-    with workspace.draft(kinds.RISK_MARKERS, loaded.inputs, settings | {"source": loaded.source}) as draft:
-        markers.to_parquet(draft.folder / MARKERS_FILE)
+    with workspace.draft(kinds.RISK_MARKERS, carded.inputs, params) as draft:
+        write(draft, markers=markers)
         draft.summary = {
             "date": day,
             "players": len(markers),
             "sessions": int(markers["sessions"].sum()),
             "shared": int(markers["shared"].sum()),
             "unavailable": unavailable,
-            "simulated": loaded.simulated,
         }
         return workspace.commit(draft)
 
 
-def load_markers(result: AnyResult) -> pd.DataFrame:
+def load_markers(result: Markers) -> pd.DataFrame:
     """One row a player, by `player_id`. A marker that their data cannot give is NaN."""
-    return pd.read_parquet(result.folder / MARKERS_FILE)
+    return read_frame(result, "markers")
+
+
+def load_play(workspace: Workspace, source: str | None = None, model: RiskModel | None = None) -> CardedPlay:
+    """The official sessions or the ratings, with cards linked. For a `model`, as it learnt them."""
+    found = sources(workspace)
+    source = SOURCE.check(source) or next(iter(found), None)
+    if source is None or source not in found:
+        raise _no_play(source)
+    result = _as_learnt(workspace, model, found[source]) if model else found[source]
+    inputs, personae = [result, *workspace.results(kinds.RISK_LINKS)[-1:]], None
+    if source == "ratings":
+        rows = read_frame(result, "ratings")
+    else:
+        if model:
+            personae = read_json(model, "personae")
+        elif current_personae(workspace):
+            personae, named_by = _persona_model(workspace, result)
+            inputs.append(named_by)
+        rows = _with_personae(carded_play(workspace, result), personae)
+    if rows.empty:
+        raise _no_play(source)
+    edition = model.params.get("edition", 1) if model else EDITION
+    play = prepare(rows, current_links(workspace), workspace.time_zone, edition)
+    return CardedPlay(play, source, inputs, personae, origins_of(rows["player_id"].unique()))
+
+
+def source_for(workspace: Workspace, players: pd.Index) -> str | None:
+    """The source that knows the most of these players."""
+    found, links = sources(workspace), current_links(workspace)
+
+    def known(source: str) -> int:
+        result, names = found[source], ["player_id"]
+        ids = (
+            read_frame(result, source, columns=names)
+            if source == "ratings"
+            else load_sessions(result, names, weak=True)
+        )
+        return int(players.isin(owners(ids["player_id"].dropna().drop_duplicates(), links)).sum())
+
+    return max(found, key=known) if len(found) > 1 else None
+
+
+def _no_play(source: str | None) -> UserError:
+    if source == "sessions":
+        return UserError(
+            "There are no sessions with players.", "Load a carded log and cut it.", command="egm sessionize"
+        )
+    cause = "There are no player ratings." if source else "There is no carded play yet."
+    remedy = "Add some." if source else "Load a log with a player column and cut it into sessions, or add ratings."
+    return UserError(cause, remedy, command="egm risk ratings FILE")
+
+
+def _as_learnt(workspace: Workspace, model: RiskModel, newest: AnyResult) -> AnyResult:
+    """The newest play in the model's own terms. Another session rule or currency changes what its markers mean."""
+    then = model.source(newest.kind)
+    if newest.kind == kinds.RISK_RATINGS:
+        before, now = then.summary["currency"], newest.summary["currency"]
+        if before and now and before != now and not {before, now} <= CURRENCIES["$"]:  # a bare $ may be any dollar
+            raise UserError(f"The model learnt from money in {before}, and the ratings are in {now}.", "Train another.")
+        return newest
+    for sessions in (newest, *reversed(workspace.results(kinds.SESSIONS))):
+        if sessions.params == then.params and sessions.source(kinds.LEDGER) == newest.source(kinds.LEDGER):
+            return sessions
+    raise UserError(
+        f"Risk model {model.id} learnt from sessions that were cut by other thresholds than today's, and would "
+        "misjudge their number and length.",
+        "Train it again on the same screens.",
+        command="egm risk train --screens FILE",
+    )
+
+
+def _persona_model(workspace: Workspace, sessions: AnyResult) -> tuple[dict[str, Any], AnyResult]:
+    # Copied into each risk model, so that renaming or publishing again cannot change what its markers mean.
+    labelled = session_personae(workspace)
+    clustering = labelled.published.source(kinds.CLUSTERING) if labelled.published else labelled.inputs[0]
+    names = [
+        [cluster, persona.name] for persona in labelled.personae if persona.playstyle for cluster in persona.clusters
+    ]
+    return {"model": load_model(clustering).to_json(), "names": names}, labelled.published or clustering
+
+
+def _with_personae(rows: pd.DataFrame, personae: dict[str, Any] | None) -> pd.DataFrame:
+    if personae is not None:
+        model, names = ClusterModel.from_json(personae["model"]), dict(personae["names"])
+        kept = rows["weak_reason"].isna() & rows["session_id"].notna() & rows[list(model.features)].notna().all(axis=1)
+        clusters = pd.Series(model.assign(rows[kept]) if kept.any() else [], rows.index[kept])
+        rows["persona"] = pd.Categorical(clusters.map(names).reindex(rows.index), sorted(set(names.values())))
+    # Weak sessions keep their money. Only the length of one that stood idle says nothing of the player.
+    stood_idle = rows["weak_reason"].isin(["mostly_idle", "too_long"])
+    has_bets = rows["bets"] > 0
+    return rows.assign(
+        played=has_bets | (rows["wagered"] > 0),
+        duration=rows["duration"].mask(stood_idle),
+        **{name: rows[name].where(has_bets) for name in ("mean_stake", "max_stake", "top_stake_share")},
+    )

@@ -8,6 +8,7 @@ from egm_core.ledger import summary as ledger
 from egm_core.personae import summary as personae
 from egm_core.prototypes import summary as prototypes
 from egm_core.sessions import summary as sessions
+from egm_core.risk import summary as risk
 from egm_core.store.records import Kind
 
 # Logs and sessions
@@ -62,17 +63,17 @@ CLASSIFIERS = Kind(
 )
 
 # Risk
-RISK_RATINGS = Kind[Any, Any]("risk_ratings", lambda params, summary: "")
-RISK_LINKS = Kind[Any, Any]("risk_links", lambda params, summary: "")
-RISK_MARKERS = Kind[Any, Any]("risk_markers", lambda params, summary: "")
-RISK_MODEL = Kind[Any, Any](
+RISK_RATINGS = Kind("risk_ratings", risk.describe_ratings)
+RISK_LINKS = Kind("risk_links", risk.describe_links)
+RISK_MARKERS = Kind("risk_markers", risk.describe_markers)
+RISK_MODEL = Kind(
     "risk_model",
-    lambda params, summary: "",
+    risk.describe_model,
     "There is no risk model yet.",
     command="egm risk train --screens FILE",
     page="risk",
 )
-RISK_SCORES = Kind[Any, Any]("risk_scores", lambda params, summary: "")
-RISK_VALIDATION = Kind[Any, Any]("risk_validation", lambda params, summary: "")
+RISK_SCORES = Kind("risk_scores", risk.describe_scores)
+RISK_VALIDATION = Kind("risk_validation", risk.describe_validation)
 
 KINDS: dict[str, Kind[Any, Any]] = {kind: kind for kind in list(globals().values()) if isinstance(kind, Kind)}

@@ -17,3 +17,12 @@ def risk_template(tmp_path_factory):
 @pytest.fixture
 def modelled(risk_template, tmp_path):
     return Workspace(shutil.copytree(risk_template.path, tmp_path / "modelled"))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(*lines, name="file.csv"):
+        (tmp_path / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
+        return tmp_path / name
+
+    return save

@@ -1,28 +1,21 @@
+from types import SimpleNamespace
+
 import pandas as pd
 import pytest
 
-from egm_core.errors import UserError
+from egm_core.errors import Question, UserError
 from egm_core.risk.screens import read_screens
 from egm_core.steps.risk_inputs import reading
 from egm_core.steps.risk_markers import load_markers
 from egm_core.store import kinds
-from tests.support import egm, egm_error, shared
+from tests.support import egm, shared
 
 ITEMS = ",".join(f"pgsi_{item}" for item in range(1, 10))
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(*lines, name="file.csv"):
-        (tmp_path / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
-        return tmp_path / name
-
-    return save
-
-
-def screens(path, links=None, **options):
-    with reading(path) as table:
-        return read_screens(table, options.pop("mapping", {}), links, **options)
+def screens(path, links=None, time_zone="UTC", **answers):
+    with reading(SimpleNamespace(time_zone=time_zone), path, answers=answers) as file:
+        return read_screens(file, links)
 
 
 @pytest.mark.parametrize(
@@ -39,6 +32,7 @@ def screens(path, links=None, **options):
             "007,3,3,2,0,0,0,0,0,0",
             "7,0,0,0,0,3,3,1,0,0",
         ],
+        [f"player_id,{ITEMS}", "007" + ",2 - Sometimes" * 8 + ",1 - Never", "7" + ",Never (1)" * 9],
         ["player_id,PGSI total", "007,8", "7,7"],
         ["player_id,label", "007,Yes", "7,no"],
         ["player_id,label", "007,1", "7,0"],
@@ -49,23 +43,61 @@ def test_every_form_of_screen_gives_the_same_people(saved, lines):
     assert screens(saved(*lines)).people(8)["positive"].to_dict() == {"007": True, "7": False}
 
 
+@pytest.mark.parametrize(
+    ("lines", "key", "choice"),
+    [
+        ([f"player_id,{ITEMS}", "A,3,3,3,3,1,1,1,1,1", "B" + ",1" * 9], "never", "1"),
+        ([f"player_id,{ITEMS}", "A,4,4,4,1,1,1,1,1,1", "B,2" + ",1" * 8], "never", "1"),
+        (["player_id,pgsi", "A,17", "B,9"], "never", "1"),
+        (["player_id,label", "A,1", "B,2"], "positive", "1"),
+        (["player_id,result", "A,Severe", "B,Mild"], "positive", "severe"),
+        (["player_id,label", "A,Problem", "B,Low", "C,Moderate", "D,Low"], "positive", "Moderate+Problem"),
+        (["player_id,Date answered,pgsi", "A,2025-03-04,8", "B,2025-03-04,0"], "date", "Date answered"),
+        (["player_id,When,pgsi", "A,2025-03-04,8", "B,2025-03-05,0"], "date", "When"),
+        (["player_id,date,pgsi", "A,03/04/2025,8", "B,03/04/2025,0"], "date_order", "mdy"),
+        (["player_id,Status,pgsi", "A,Done,8", "B,Done,0", "B,Survey Preview,27"], "void", "skip"),
+    ],
+)
+def test_a_screen_that_can_be_read_in_two_ways_is_asked_about(saved, lines, key, choice):
+    with pytest.raises(Question) as asked:
+        screens(saved(*lines))
+    assert (asked.value.key, "line 2" in asked.value.cause or key == "void") == (key, True)
+    people = screens(saved(*lines), **{key: choice}).people(8)
+    assert people.loc[["A", "B"], "positive"].tolist() == [True, False]
+    assert people["date"].notna().all() == key.startswith("date")
+
+
+def test_a_column_that_only_sounds_like_a_date_is_none(saved):
+    assert screens(saved("player_id,validated,pgsi", "A,yes,2")).rows["date"].isna().all()
+
+
+@pytest.mark.parametrize("below", [1, 2])
+def test_a_survey_tools_rows_below_the_header_are_no_screens(workspace, saved, below):
+    questions = "Your card,Recorded Date," + ",".join(f"{item}. How often?" for item in range(1, 10))
+    names = ",".join(f'"{{""ImportId"":""QID{number}""}}"' for number in range(11))
+    rows = ["A,2025-02-03 09:00:00" + ",Sometimes" * 9, "B,2025-02-03 10:00:00" + ",Never" * 9]
+    with reading(workspace, saved(f"player_id,RecordedDate,{ITEMS}", *[questions, names][:below], *rows)) as file:
+        people = read_screens(file).people(8)
+    assert (people["positive"].to_dict(), people["date"].dt.hour.tolist()) == ({"A": True, "B": False}, [9, 10])
+    assert "of subheadings, from line 2" in file.notes[0]
+
+
 def test_unanswered_items_count_only_where_they_cannot_change_the_outcome(saved):
     found = screens(saved(f"player_id,{ITEMS}", "A,3,3,3,,,,,,", "B,3,3,,0,0,0,0,0,0", "C,1,Refused,0,0,0,0,0,0,0"))
     assert found.people(8)["positive"].to_dict() == {"A": True, "C": False}
+    assert found.uncounted(8) == ["Not counted: 1 screen with no result, or too incomplete to score."]
 
 
 @pytest.mark.parametrize(
     ("lines", "message"),
     [
-        ([f"player_id,{ITEMS}", "A" + ",1" * 9, "B" + ",1" * 8 + ",4"], "file.csv: Line 3: pgsi_9 is “4”"),
+        ([f"player_id,{ITEMS}", "A" + ",0" * 9, "B" + ",1" * 8 + ",4"], "file.csv: Line 3: pgsi_9 is “4”"),
         ([f"player_id,{ITEMS}", "A" + ",Often" * 9], "“Often”, but an answer is 0 to 3"),
         (["player_id,pgsi_1,pgsi_2", "A,1,1"], "2 were found"),
-        (["player_id,pgsi", "A,28"], "0 to 27"),
-        (["player_id,label", "A,1", "B,2"], "unclear which is positive"),
+        (["player_id,pgsi", "A,28", "B,0"], "0 to 27"),
+        (["player_id,date,pgsi", "A,2125-03-04,2"], "in the future"),
         (["who,pgsi", "A,2"], "--map player_id=COLUMN"),
         (["player_id,date,pgsi", "A,2025-03-04,2", "B,,2"], "Line 3: date is empty"),
-        (["player_id,Date answered,pgsi", "A,2025-03-04,2"], "--map date=Date answered"),
-        (["player_id,date,pgsi", "A,03/04/2025,2"], "03/04/2025"),
     ],
 )
 def test_a_bad_screen_is_refused_with_its_cause(saved, lines, message):
@@ -92,34 +124,6 @@ def test_a_player_with_two_cards_and_two_screens_counts_once_in_their_first_plac
 
 def test_the_real_screens_have_their_published_bands():
     assert screens(shared("roulette/screens.csv")).bands() == {"0": 620, "1-2": 382, "3-7": 342, "8+": 157}
-
-
-def test_real_ratings_keep_every_session_and_every_dollar(workspace):
-    path = shared("ratings/table_play.csv")
-    added = egm(workspace, "risk", "ratings", path)
-    assert (added["ratings"], added["players"], added["currency"]) == (13_407, 537, "$")
-    assert egm(workspace, "risk", "ratings", path)["added"] == 0
-    unavailable = egm(workspace, "risk", "markers", "--window-months", 24)["unavailable"]
-    assert {"Bets a minute", "Refills a session", "Persona mix"} <= set(unavailable)
-    lost = pd.read_csv(path).groupby("Player Name")["Session Player Lost Dollars"].sum()
-    assert load_markers(workspace.latest(kinds.RISK_MARKERS))["net_loss"].to_dict() == lost.to_dict()
-
-
-@pytest.mark.parametrize(
-    ("lines", "message"),
-    [
-        (["player_id,start,loss,currency", "A,2025-01-01,5,USD", "A,2025-01-02,5,EUR"], "more than one currency"),
-        (["player_id,start,loss", "A,2025-01-01,$5", "A,2025-01-02,€5"], "currenc"),
-        (["player_id,start,loss,currency", "A,2025-01-01,5,EUR"], "more than one currency"),
-        (["player_id,start,loss", "A,2025-01-01,5", "A,2025-01-02,lots"], "Line 3: loss is “lots”"),
-        (["player_id,start,end,loss", "A,2025-01-02,2025-01-01,5"], "before the start"),
-        (["player_id,start,Coin In", "A,2025-01-02,5"], "--map wagered=Coin In"),
-    ],
-)
-def test_bad_ratings_are_refused_and_lose_nothing(workspace, saved, lines, message):
-    egm(workspace, "risk", "ratings", saved("player_id,start,loss,currency", "Z,2024-12-01,5,USD"))
-    assert message in egm_error(workspace, "risk", "ratings", saved(*lines))
-    assert [result.summary["ratings"] for result in workspace.results()] == [1]
 
 
 def test_a_date_and_a_time_can_be_joined(workspace, saved):

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from egm_core.errors import UserError
-from egm_core.risk.cards import resolve_links
-from egm_core.risk.markers import MARKERS
+from egm_core.risk.inputs import resolve_links
+from egm_core.risk.markers import MARKERS, REDEFINED
 from egm_core.risk.play import prepare
 from egm_core.risk.windows import markers_at
 from tests.risk.building import markers, sessions, settings
@@ -47,6 +47,28 @@ def test_a_worked_case():
 def test_what_the_data_cannot_give_is_unavailable_not_zero():
     found = markers(sessions({"start": "2025-03-01", "duration": np.nan}, {"start": "2025-03-05", "duration": np.nan}))
     assert set(found[list(MARKERS)].dropna(axis=1)) == {"days_per_month", "sessions_per_day", "return_rate"}
+
+
+@given(st.dictionaries(st.integers(0, 300), st.integers(-500, 1_000), min_size=1, max_size=40), st.sampled_from([0, 3]))
+def test_a_month_never_holds_more_than_the_whole(losses, half_life):
+    first = pd.Timestamp("2025-01-01 12:00")
+    play = sessions(*({"start": first + pd.Timedelta(days=day), "net_loss": loss} for day, loss in losses.items()))
+    found = markers(play, half_life_months=half_life).loc["A"]
+    months = max((max(losses) - min(losses) + 1) / 30.4375, 1)
+    assert found["loss_per_month"] == pytest.approx(sum(losses.values()) / months)
+    assert found["days_per_month"] <= len(losses)
+
+
+def test_the_first_edition_stays_for_the_models_that_learnt_it():
+    play = sessions(
+        {"start": "2025-03-01 12:00", "net_loss": 1_000, "bets": 10, "max_stake": 2, "top_stake_share": 0.5}
+    )
+    then, now = (
+        markers_at(prepare(play, edition=edition), play["end"].max(), settings()).loc["A", list(REDEFINED)].tolist()
+        for edition in (1, 2)
+    )
+    assert then == pytest.approx([1.13, 1_130.19, 0.5], abs=0.005)
+    assert now == pytest.approx([1, 1_000, np.nan], nan_ok=True)
 
 
 def test_chasing_by_both_definitions():

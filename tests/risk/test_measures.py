@@ -6,10 +6,9 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
-from egm_core.risk.comparison import compare
 from egm_core.risk.evaluation import Evaluation
-from egm_core.risk.measures import Matrix, auc, positive_weight, share
-from egm_core.risk.threshold import threshold_for, trade_off
+from egm_core.risk.measures import Matrix, auc, positive_weight, share, threshold_for, trade_off
+from egm_core.risk.report import compare
 
 
 def percentages(matrix, digits=1):

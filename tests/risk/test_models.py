@@ -6,12 +6,11 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from egm_core.risk import fitting
-from egm_core.risk.holdout import held_out
+from egm_core.results.risk import load_report, read_frame
+from egm_core.risk import training
 from egm_core.risk.measures import auc
 from egm_core.risk.model import Model, model_inputs
-from egm_core.steps.risk_models import load_report
-from egm_core.steps.risk_screens import load_sample
+from egm_core.risk.screens import held_out
 from egm_core.store import kinds
 from egm_core.store.records import to_json
 from egm_core.store.workspace import Workspace
@@ -35,18 +34,18 @@ def statuses(answer):
 @pytest.mark.parametrize("candidate", [("logistic", 0, 1.0), ("boosting", 3, 50)])
 def test_the_stored_numbers_score_as_scikit_learn_does(candidate, monkeypatch):
     _, first, second = candidate
-    monkeypatch.setattr(fitting, "PENALTIES", [(first, second)])
-    monkeypatch.setattr(fitting, "DEPTHS", [first])
-    monkeypatch.setattr(fitting, "TREE_COUNTS", [second])
+    monkeypatch.setattr(training, "PENALTIES", [(first, second)])
+    monkeypatch.setattr(training, "DEPTHS", [first])
+    monkeypatch.setattr(training, "TREE_COUNTS", [second])
     table = player_table(500)
     markers, positive = (
         table[["stake", "nights"]].mask(table["noise"] > 1, axis=0),
         (table["problem"] == "yes").to_numpy(),
     )
-    model = fitting.fit(markers, positive, kind=candidate[0]).model
+    model = training.fit(markers, positive, kind=candidate[0]).model
     model = Model.from_json(json.loads(to_json(asdict(model))))
     inputs = model_inputs(model.scaler, markers)
-    expected = fitting._estimator(candidate, 500, 0).fit(inputs, positive).decision_function(inputs)
+    expected = training._estimator(candidate, 500, 0).fit(inputs, positive).decision_function(inputs)
     assert np.ptp(model.log_odds(markers) - model.slope * expected) < 1e-4
 
 
@@ -57,7 +56,7 @@ def test_scores_are_calibrated_to_the_population_from_a_self_selected_sample(kin
     chance = expit(markers["a"] - 2.5)
     positive = (rng.random(20_000) < chance).to_numpy()
     came = rng.random(20_000) < np.where(positive, 0.4, 0.1)
-    score = fitting.fit(markers[came], positive[came], 0.25, kind).model.score(markers)
+    score = training.fit(markers[came], positive[came], 0.25, kind).model.score(markers)
     assert score.mean() == pytest.approx(chance.mean(), abs=0.01)
     assert np.abs(score - chance).mean() < 0.025
 
@@ -66,7 +65,7 @@ def test_boosting_is_chosen_where_a_line_cannot_do():
     rng = np.random.default_rng(0)
     markers = pd.DataFrame(rng.normal(size=(600, 2)), columns=["a", "b"])
     positive = (rng.random(600) < expit(3 * markers["a"].abs() - 3)).to_numpy()
-    fitted = fitting.fit(markers, positive)
+    fitted = training.fit(markers, positive)
     assert fitted.model.kind == "boosting"
     assert auc(positive, fitted.scores).value > 0.8
 
@@ -93,7 +92,9 @@ def test_no_seed_or_sorting_draws_the_holdout_again(train, workspace, tmp_path, 
     table, other = player_table(500).drop(columns=dropped), Workspace(tmp_path / "other")
     train(table)
     train(table.sort_values("stake"), "--seed", 5, into=other)
-    first, second = (set(load_sample(w.latest(kinds.RISK_MODEL)).query("holdout")["card"]) for w in (workspace, other))
+    first, second = (
+        set(read_frame(w.latest(kinds.RISK_MODEL), "sample").query("holdout")["card"]) for w in (workspace, other)
+    )
     assert first == second
 
 
@@ -103,7 +104,7 @@ def test_a_player_keeps_their_place_under_a_new_card(train, workspace, tmp_path)
     links = pd.DataFrame({"old_card": table["player_id"], "new_card": table["player_id"] + "b"})
     egm(workspace, "risk", "links", written(links, tmp_path / "links.csv"))
     train(table.assign(player_id=links["new_card"]))
-    first, second = (load_sample(model)["holdout"] for model in workspace.results(kinds.RISK_MODEL))
+    first, second = (read_frame(model, "sample")["holdout"] for model in workspace.results(kinds.RISK_MODEL))
     assert first.add_suffix("b").to_dict() == second.to_dict()
 
 
@@ -120,7 +121,7 @@ def test_shuffled_labels_are_no_better_than_chance_and_flag_nobody(train, worksp
 
 
 def test_a_model_that_keeps_no_marker_still_scores_and_reports(train, workspace, tmp_path, monkeypatch):
-    monkeypatch.setattr(fitting, "PENALTIES", [(1, 1e-6)])
+    monkeypatch.setattr(training, "PENALTIES", [(1, 1e-6)])
     assert train(player_table(300))["used"] == []
     assert egm(workspace, "risk", "score")["not_flagged"] == 300
     assert not egm(workspace, "risk", "card", tmp_path / "card.html")["better_than_chance"]
@@ -145,6 +146,52 @@ def test_ids_demographics_and_the_label_in_disguise_stay_out(train):
     forced = train(table.assign(**unfit), "--include", "wellbeing")
     assert statuses(forced)[6] == "Not met"
     assert "far above published" in forced["warnings"][0]
+
+
+@pytest.mark.parametrize("form", ["items", "subtotals"])
+def test_parts_of_the_label_are_caught_together(train, form):
+    table, rng = player_table(), np.random.default_rng(2)
+    trait = table["nights"].to_numpy()[:, None] / 2 + rng.normal(size=(len(table), 1))
+    items = pd.DataFrame(np.digitize(trait + 1.5 * rng.normal(size=(len(table), 9)), [1, 2, 3])).add_prefix("x")
+    table = table.assign(problem=items.sum(axis=1) >= 8, tier=np.digitize(table["nights"], [-1, 0, 1]))
+    parts = items if form == "items" else items.T.groupby(np.arange(9) % 3).sum().T.add_prefix("part")
+    answer = train(table.join(parts))
+    assert set(answer["left_out"]) == {"player_id", *parts}
+    assert answer["holdout"]["auc"] == train(table)["holdout"]["auc"] < 0.8
+    assert statuses(train(table.join(parts), "--include", parts.columns[0]))[6] == "Not met"
+
+
+def test_a_label_in_words_and_every_row_accounted_for(train):
+    table = player_table(400)
+    words = table.assign(problem=table["problem"].map({"yes": "Harmed", "no": "Well"}))
+    words = pd.concat([words, words[:3], player_table(20, seed=1).assign(problem=None)])
+    assert "--answer positive=Harmed" in train(words, command=egm_error)
+    answer = train(words, "--answer", "positive=Harmed")
+    assert answer["holdout"] == train(table)["holdout"]
+    assert ["3 rows" in answer["notes"][0], "20 players" in answer["notes"][1]] == [True, True]
+
+
+def test_one_simulated_player_in_a_model_bars_every_real_one(train, workspace, tmp_path):
+    def command(name, table, *options, run=egm_error):
+        return run(workspace, "risk", name, "--table", written(table, tmp_path / "new.csv"), *options)
+
+    real, others = player_table(400), player_table(400, seed=1)
+    simulated = others.assign(player_id="SIM-" + others["player_id"])
+    assert not train(real)["simulated"]
+    assert command("score", simulated, run=egm)["simulated"]
+    assert "cannot confirm" in command("revalidate", simulated, "--label", "problem")
+    assert train(pd.concat([real, simulated[:1]]))["simulated"]
+    assert "must not score real" in egm_error(workspace, "risk", "score")
+    assert "must not score real" in command("score", pd.concat([simulated, real[:1]]))
+    assert "must not score real" in command("revalidate", others, "--label", "problem")
+
+
+def test_undated_screens_give_no_age_and_renew_nothing(train, workspace, tmp_path):
+    assert "month" not in train(player_table(400))["specifications"][8]["finding"]
+    train(player_table(400).assign(date="2020-01-15"))
+    new = written(player_table(400, seed=1), tmp_path / "new.csv")
+    assert egm(workspace, "risk", "revalidate", "--table", new, "--label", "problem", "--sampling", "random")["holds"]
+    assert str(load_report(workspace).review_date) == "2023-01-15"
 
 
 def test_a_self_selected_sample_shows_no_figure_until_it_is_weighted(train, workspace):

@@ -4,14 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from egm_core.results.risk import current_links, load_report, read_frame, scorer_of
 from egm_core.risk.measures import auc
-from egm_core.risk.monthly import history
 from egm_core.risk.play import prepare
+from egm_core.risk.scoring import history, months_flagged
 from egm_core.simulation import screened
-from egm_core.steps import risk_models
-from egm_core.steps.risk_inputs import RATINGS
 from egm_core.steps.risk_markers import load_markers
-from egm_core.steps.risk_scoring import load_months, load_scores
+from egm_core.steps.risk_scoring import find_player, load_months, load_scores
 from egm_core.store import kinds
 from tests.risk.building import written
 from tests.support import egm, egm_error, shared
@@ -34,6 +33,8 @@ def test_real_bets_and_real_screens(workspace, tmp_path):
     assert answer["pgsi_bands"] == {"0": 620, "1-2": 382, "3-7": 342, "8+": 157}
     assert answer["counts"]["training"] + answer["counts"]["holdout"] == 1_294
     assert 0.5 < answer["holdout"]["auc"] < 0.7  # much more would be a leak
+    assert "its age is unknown" in answer["specifications"][8]["finding"]
+    assert markers["top_stake_play"].isna().all()  # the log has no machines
     assert egm(workspace, "risk", "score")["players"] == 1_295
 
     shuffled = pd.read_csv(screens)
@@ -54,8 +55,8 @@ def test_the_simulators_hidden_trait_tops_out_at_the_published_range():
 
 
 def test_simulated_risk_shows_only_noisily(risk_template):
-    report = risk_models.load_report(risk_template)
-    assert report.simulated
+    report = load_report(risk_template)
+    assert report.origins == {"simulated"}
     assert 0.63 < report.evaluation.training.auc.value < 0.82
     assert report.evaluation.beats_chance
     screens, *fates = report.facts["counts"].values()
@@ -75,9 +76,9 @@ def test_months_end_at_the_current_scores_and_use_no_later_play(modelled):
 
 
 def test_a_score_holds_through_a_break_and_ends_when_play_stops(risk_template):
-    model = risk_models.current_model(risk_template)
-    scorer = risk_models.scorer_of(model, risk_models.load_report(risk_template))
-    ratings = pd.read_parquet(risk_template.latest(kinds.RISK_RATINGS).folder / RATINGS)
+    model = risk_template.get(kinds.RISK_MODEL)
+    scorer = scorer_of(model, load_report(risk_template))
+    ratings = read_frame(risk_template.latest(kinds.RISK_RATINGS), "ratings")
     player = ratings["player_id"].value_counts().index[0]
     stops = ratings[(ratings["player_id"] == player) & (ratings["end"] < "2025-09-01")]
     months = history(prepare(stops), scorer, pd.Timestamp("2025-12-15", tz="UTC")).set_index("date")
@@ -86,20 +87,55 @@ def test_a_score_holds_through_a_break_and_ends_when_play_stops(risk_template):
 
 
 def test_a_lasting_change_moves_scores_far_more_than_a_break(risk_template):
-    trial = risk_models.load_report(risk_template).scoring["response"]
+    trial = load_report(risk_template).scoring["response"]
     assert min(trial["followed_down"], trial["followed_up"]) > 0.5 > 0.2 > trial["moved_by_break"]
 
 
 def test_a_lower_confidence_level_flags_more_and_is_remembered(modelled):
     before = modelled.latest(kinds.RISK_SCORES).summary["flagged"]
     assert egm(modelled, "risk", "score", "--confidence", 0.15)["flagged"] > before
-    assert risk_models.load_report(modelled).evaluation.confidence == 0.15
+    assert load_report(modelled).evaluation.confidence == 0.15
 
 
 def test_a_model_of_simulated_players_scores_no_real_ones(modelled, tmp_path):
     real = pd.DataFrame({"player_id": ["A"], "start": ["2025-01-01 12:00"], "loss": [5]})
     egm(modelled, "risk", "ratings", written(real, tmp_path / "real.csv"), "--replace")
     assert "must not score real ones" in egm_error(modelled, "risk", "score")
+    assert not egm(modelled, "risk", "markers")["simulated"]
+
+
+def test_only_whole_months_count_as_flagged():
+    dates = pd.to_datetime(["2025-01-31", "2025-02-28", "2025-03-02"], utc=True)
+    flags = {"always": "FFF", "new": "NNF", "ended": "FFN", "again": "NFF"}
+    months = pd.DataFrame(
+        {"player_id": player, "date": date, "status": "Flagged" if flag == "F" else "Not flagged"}
+        for player, row in flags.items()
+        for date, flag in zip(dates, row, strict=True)
+    )
+    assert months_flagged(months).to_dict() == {"always": 2, "new": 0, "ended": 0, "again": 1}
+    assert months_flagged(months[months["date"] < dates[2]]).to_dict() == {
+        "always": 2,
+        "new": 0,
+        "ended": 2,
+        "again": 1,
+    }
+
+
+def test_the_list_says_when_and_at_what_level_and_an_old_card_finds_its_player(risk_template):
+    scores = risk_template.latest(kinds.RISK_SCORES)
+    players, link = load_scores(scores), current_links(risk_template).iloc[0]
+    made = players[["as_of", "confidence_level", "simulated"]].drop_duplicates().to_numpy().tolist()
+    assert made == [[scores.summary["date"], 0.2, True]]
+    for card in (link["card"], link["player"], link["card"].lower()):
+        assert find_player(risk_template, players, card)["player_id"].tolist() == [link["player"]]
+    assert find_player(risk_template, players, "nobody").empty
+
+
+def test_every_kind_of_result_describes_itself(risk_template):
+    described = {result.kind: repr(result) for result in risk_template.results()}
+    assert len(described) == 6
+    assert "on a holdout of" in described["risk_model"]
+    assert "at a confidence level of 20%. Simulated data" in described["risk_scores"]
 
 
 def test_carded_transactions_give_every_marker_and_the_ratings_totals(workspace, tmp_path):

@@ -1,21 +1,39 @@
-"""The play and card links that markers come from."""
+"""The play and card links that markers come from, and how every view takes an uploaded table."""
 
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
 import streamlit as st
 
-from egm_core import wording
+from egm_core.jobs import job as jobs
+from egm_core.results.risk import saved_reading, sources
 from egm_core.risk import ratings
-from egm_core.steps import risk_inputs
+from egm_core.risk.inputs import match
+from egm_core.steps.risk_inputs import add_ratings, link_cards
 from egm_core.store import kinds
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
-from egm_core.ui import work
-from egm_core.ui.page import link
-from egm_core.ui.risk import files
-from egm_core.ui.risk.status import TOPIC
+from egm_core.tables.reading import read_table
+from egm_core.ui import questions, uploads, work
+from egm_core.ui.page import link, mark
 from egm_core.ui.text import plain
+
+TOPIC, LINKING = "risk", "risk-links"
+# fmt: off
+LABELS = {
+    "player_id": "Player or card", "date": "Screen date", "total": "PGSI total", "label": "Result",
+    "venue_id": "Venue", "machine_id": "Machine or table", "game_id": "Game", "wagered": "Total staked",
+    "won": "Total won", "cash_ins": "Number of cash-ins", "spend": "Spending",
+}
+# fmt: on
 
 
 def show(workspace: Workspace, busy: bool) -> None:
-    found = risk_inputs.sources(workspace)
+    found = sources(workspace)
+    mark(*found.values())
     if not found:
         st.info(
             "Markers need play by known players: upload a log with a player column, or add player ratings below. "
@@ -34,30 +52,73 @@ def show(workspace: Workspace, busy: bool) -> None:
 def _ratings(workspace: Workspace, busy: bool) -> None:
     st.subheader("Player ratings", anchor=False)
     if held := workspace.latest(kinds.RISK_RATINGS):
-        facts = held.summary
-        st.write(
-            f"{wording.count(facts['ratings'], 'rating')} of {wording.count(facts['players'], 'player')}, from "
-            f"{facts['first']} to {facts['last']}. Stake unknown: {facts['without_stake']:,}. "
-            f"Loss unknown: {facts['without_loss']:,}. "
-            f"The last file, {plain(held.params['file'])}, added {facts['added']:,}."
-        )
+        unknown = f"Stake unknown: {held.summary['without_stake']:,}. Loss unknown: {held.summary['without_loss']:,}."
+        st.write(plain(f"{held.description}. {unknown}"))
+        show_notes(held)
     help = "One row a session, as a loyalty system exports them: the player, the start, and stakes or losses."
-    if path := files.upload(workspace, "Ratings file", "ratings", help):
-        arguments = {"file": str(path)} | files.reading_inputs(path, ratings.FIELDS, "ratings")
-        arguments["replace"] = bool(held) and st.checkbox("Replace the earlier ratings")
-        if st.button("Add ratings", type="primary", disabled=busy):
-            work.start(workspace, TOPIC, "Adding ratings", risk_inputs.add_ratings, arguments)
+    if path := upload(workspace, "Ratings file", "ratings", help):
+        with asking(workspace, path) as answers:
+            saved, _ = saved_reading(workspace, header(path, answers))
+            arguments = {"file": path} | reading_inputs(path, ratings.FIELDS, answers, saved)
+            arguments["replace"] = bool(held) and st.checkbox("Replace all the earlier ratings")
+            if st.button("Add ratings", type="primary", disabled=busy):
+                work.start(workspace, TOPIC, "Adding ratings", add_ratings, arguments)
 
 
 def _links(workspace: Workspace, busy: bool) -> None:
     st.subheader("Replaced cards", anchor=False)
-    if held := workspace.latest(kinds.RISK_LINKS):
-        cards, players = wording.count(held.summary["cards"], "card"), wording.count(held.summary["players"], "player")
-        st.write(f"{cards} linked to {players}.")
-    else:
-        st.write("No cards are linked, so a player with a new card counts as a new player.")
+    held = workspace.latest(kinds.RISK_LINKS)
+    st.write(
+        f"{held.description}." if held else "No cards are linked, so a player with a new card counts as a new one."
+    )
+    show_notes(held)
     help = "The columns old_card and new_card, or card_id and player_id."
-    if path := files.upload(workspace, "Card links file", "links", help):
-        arguments = {"file": str(path), "replace": bool(held) and st.checkbox("Replace the earlier links")}
+    path = upload(workspace, "Card links file", "links", help)
+    with asking(workspace, path, LINKING) as answers:
+        busy = work.watch(workspace, LINKING) or busy
+    if path:
+        arguments = {
+            "file": path,
+            "answers": answers,
+            "replace": bool(held) and st.checkbox("Replace the earlier links"),
+        }
         if st.button("Link cards", type="primary", disabled=busy):
-            work.start(workspace, TOPIC, "Linking cards", risk_inputs.link_cards, arguments)
+            work.start(workspace, LINKING, "Linking cards", link_cards, arguments)
+
+
+def show_notes(result: AnyResult | None) -> None:
+    """What was not taken from the result's file."""
+    for note in result.summary.get("notes", ()) if result else ():
+        st.caption(plain(note))
+
+
+def upload(workspace: Workspace, label: str, key: str, help: str) -> Path | None:
+    uploaded = st.file_uploader(label, key=key, help=help)
+    return uploads.keep(workspace, uploaded) if uploaded else None
+
+
+def asking(workspace: Workspace, path: Path | None, topic: str = TOPIC) -> AbstractContextManager[dict[str, str]]:
+    return questions.asking(topic, path, jobs.latest(workspace, topic))
+
+
+@st.cache_data(max_entries=4, show_spinner="Reading the file")
+def header(path: Path, answers: dict[str, str]) -> list[str]:
+    return list(read_table(path, answers=answers).frame)
+
+
+def reading_inputs(
+    path: Path, fields: Mapping[str, Iterable[str]], answers: dict[str, str], saved: Mapping[str, str] | None = None
+) -> dict[str, Any]:
+    """The arguments `mapping` and `answers`. Columns with usual names, and those `saved`, are matched already."""
+    names, mapping = header(path, answers), {}
+    usual = match(pd.DataFrame(columns=names), fields, {})
+    found = {field: name for field, name in usual.items() if name not in (saved or {}).values()} | dict(saved or {})
+    names = list(dict.fromkeys([*names, *found.values()]))
+    with st.expander("Columns", expanded="player_id" not in found), st.container(horizontal=True):
+        for field in fields:
+            label = LABELS.get(field, field.replace("_", " ").capitalize())
+            index = names.index(found[field]) if field in found else None
+            chosen = st.selectbox(label, names, index, placeholder="None", key=f"{path}-{field}", width=200)
+            if chosen not in (None, usual.get(field)):
+                mapping[field] = chosen
+    return {"mapping": mapping, "answers": answers}

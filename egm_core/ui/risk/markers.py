@@ -6,21 +6,21 @@ import pandas as pd
 import streamlit as st
 
 from egm_core.charts import risk as charts
-from egm_core.risk.markers import TOTALS, describe
+from egm_core.results.risk import Markers, is_behind, sources
+from egm_core.risk.markers import EDITION, TOTALS, describe
 from egm_core.risk.settings import MARKER_SETTINGS, SOURCE
-from egm_core.steps.risk_inputs import sources
 from egm_core.steps.risk_markers import compute_markers, load_markers
 from egm_core.store import kinds
-from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show as shown
 from egm_core.ui import widgets, work
-from egm_core.ui.risk.status import TOPIC, is_behind
+from egm_core.ui.page import mark
+from egm_core.ui.risk.inputs import TOPIC
 from egm_core.ui.text import plain
 
 
 @st.cache_data(max_entries=2, show_spinner=False)
-def _load(folder: Path, _result: AnyResult) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _load(folder: Path, _result: Markers) -> tuple[pd.DataFrame, pd.DataFrame]:
     markers = load_markers(_result)
     values = markers.drop(columns=[*TOTALS, "last_played", "shared"]).dropna(axis=1, how="all")
     levels = values.quantile([0.5, 0.9])
@@ -39,6 +39,7 @@ def _load(folder: Path, _result: AnyResult) -> tuple[pd.DataFrame, pd.DataFrame]
 
 def show(workspace: Workspace, has_model: bool, busy: bool) -> None:
     found, result = sources(workspace), workspace.latest(kinds.RISK_MARKERS)
+    mark(*([result] if result else found.values()))
     if not found:
         st.info("Markers need carded transactions or player ratings. Add them under Data.")
         return
@@ -47,19 +48,21 @@ def show(workspace: Workspace, has_model: bool, busy: bool) -> None:
             "Markers describe play; neither they nor a persona are a diagnosis. There is no risk model until you "
             "add screen results under Train."
         )
-    behind = result is not None and is_behind(workspace, result, result.params["source"])
+    behind = result is not None and (is_behind(workspace, result) or result.params.get("edition", 1) < EDITION)
     if behind:
-        st.warning("Play or card links have changed since these markers were computed.", icon=":material/history:")
+        st.warning(
+            "Play, links or definitions have changed since these markers were computed.", icon=":material/history:"
+        )
     if result is not None:
         _show_result(result)
     with st.expander("Marker settings"):
         declared = [*MARKER_SETTINGS, *[SOURCE] * (len(found) > 1)]
-        settings = widgets.parameter_inputs(declared, "markers", result.params if result else None)
+        settings = widgets.parameter_inputs(declared, "markers", {**result.params} if result else None)
     if st.button("Compute markers", type="primary" if behind or not result else "secondary", disabled=busy):
         work.start(workspace, TOPIC, "Computing markers", compute_markers, settings)
 
 
-def _show_result(result: AnyResult) -> None:
+def _show_result(result: Markers) -> None:
     markers, overview = _load(result.folder, result)
     facts = result.summary
     shown.figures(

@@ -1,28 +1,24 @@
-"""The evidence for each specification, as sentences, tables and charts. The page and the card both show it."""
+"""The evidence for each specification, as sentences, tables and charts; and the model card that holds it all."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from egm_core import wording
+from egm_core.charts import document
 from egm_core.charts import risk as charts
+from egm_core.origins import SIMULATED
 from egm_core.risk.evaluation import BANDS, Part
-from egm_core.risk.measures import MEASURES
+from egm_core.risk.measures import MEASURES, Estimate, with_interval
 from egm_core.risk.model import KINDS
-from egm_core.risk.report import Report, estimate_in, with_interval
+from egm_core.risk.report import FATES, Difference, Report
+from egm_core.risk.settings import MARKER_SETTINGS, MODEL_SETTINGS
+from egm_core.risk.specifications import MET, verdicts
+from egm_core.risk.summary import Figures
 
 Blocks = Iterator[str | pd.DataFrame | go.Figure]
-
-FATES = {
-    "screens": "All screens",
-    "repeated_or_incomplete": "An earlier screen of the same player, or too incomplete to score",
-    "without_play": "No play in the window",
-    "not_enough_play": "Not enough play, or left out as possibly shared",
-    "training": "Training",
-    "holdout": "Holdout",
-}
 
 
 def _share(value: float) -> str:
@@ -31,7 +27,7 @@ def _share(value: float) -> str:
 
 def _accuracy(report: Report) -> Blocks:
     evaluation = report.evaluation
-    held, training = (part.estimates(evaluation.threshold) for part in (evaluation.holdout, evaluation.training))
+    held, training = (part.estimates(evaluation.flagged_from) for part in (evaluation.holdout, evaluation.training))
     meanings = MEASURES | {"auc": ("AUC", "How often a positive player outscores a negative one.")}
     yield pd.DataFrame(
         {
@@ -42,7 +38,7 @@ def _accuracy(report: Report) -> Blocks:
         }
         for name, (label, meaning) in meanings.items()
     )
-    cells = evaluation.holdout.matrix(evaluation.threshold).cells()
+    cells = evaluation.holdout.matrix(evaluation.flagged_from).cells()
     matrix = pd.DataFrame([*cells, cells.sum(axis=0)], columns=["Flagged", "Not flagged"])
     matrix = matrix.assign(Total=matrix.sum(axis=1)).round().astype(int)
     matrix.insert(0, "Holdout players", ["Screen positive", "Screen negative", "Total"])
@@ -83,7 +79,7 @@ def _holdout(report: Report) -> Blocks:
         "Training, as fitted": evaluation.fitted,
     }
     yield pd.DataFrame(
-        {"Players": name} | _headline(part.figures(evaluation.threshold)) for name, part in parts.items()
+        {"Players": name} | _headline(part.figures(evaluation.flagged_from)) for name, part in parts.items()
     )
     yield (
         "Markers, tuning, calibration and the threshold are all chosen on the training players. A player's id fixes "
@@ -158,10 +154,12 @@ def _spending(report: Report) -> Blocks:
 
 
 def _shelf_life(report: Report) -> Blocks:
-    yield f"Trained on {report.trained_on}, with screens up to {report.facts['screened_until']}."
+    screens = "that have no dates" if report.age_months is None else f"up to {report.facts['screened_until']}"
+    yield f"Trained on {report.trained_on}, with screens {screens}."
     if report.validations:
         yield pd.DataFrame(
-            {"Revalidated to": check["screened_until"], "Outcome": "Holds" if check["holds"] else "Not confirmed"}
+            {"Revalidated to": check["screened_until"] or "no date"}
+            | {"Outcome": "Holds" if check["holds"] else "Not confirmed"}
             | _headline(check["figures"])
             | {"Sample": check["sampling"] or "not stated"}
             for check in report.validations
@@ -171,16 +169,19 @@ def _shelf_life(report: Report) -> Blocks:
         yield _comparison(report, report.scoring["drift"], "Median then", "Median now")
 
 
-def _headline(figures: dict[str, Any]) -> dict[str, str]:
+def _headline(figures: Figures) -> dict[str, str]:
+    def shown(name: str, value: float | None) -> str:
+        return with_interval(Estimate(*np.array([value, *figures["intervals"][name]], float)), name == "auc")
+
     return {
         "Positive": f"{figures['positive']:,} of {figures['players']:,}",
-        "AUC": with_interval(estimate_in(figures, "auc"), as_auc=True),
-        "Sensitivity": with_interval(estimate_in(figures, "sensitivity")),
-        "Confidence": with_interval(estimate_in(figures, "confidence")),
+        "AUC": shown("auc", figures["auc"]),
+        "Sensitivity": shown("sensitivity", figures["sensitivity"]),
+        "Confidence": shown("confidence", figures["confidence"]),
     }
 
 
-def _comparison(report: Report, rows: list[dict[str, Any]], before: str, after: str) -> pd.DataFrame:
+def _comparison(report: Report, rows: list[Difference], before: str, after: str) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Marker": report.marker(row["marker"]).label,
@@ -196,3 +197,24 @@ def _comparison(report: Report, rows: list[dict[str, Any]], before: str, after: 
 EVIDENCE: dict[int, Callable[[Report], Blocks]] = dict(
     enumerate((_accuracy, _bands, _holdout, _sampling, _representative, _data, _responsive, _spending, _shelf_life), 1)
 )
+
+
+def card(report: Report) -> str:
+    declared = MODEL_SETTINGS if report.settings["source"] == "table" else (*MODEL_SETTINGS, *MARKER_SETTINGS)
+    values = {**report.settings} | {"confidence": report.evaluation.confidence}
+    settings = pd.DataFrame(
+        {"Setting": setting.label, "Value": "not stated" if values[setting.name] is None else str(values[setting.name])}
+        for setting in declared
+    )
+    found = verdicts(report)
+    return document.render(
+        "risk_card.html",
+        title=f"Model card: risk model {report.number}",
+        simulated=SIMULATED in report.origins,
+        report=report,
+        kind=KINDS[report.facts["kind"]],
+        verdicts=found,
+        met=sum(verdict.status == MET for verdict in found),
+        evidence={number: list(blocks(report)) for number, blocks in EVIDENCE.items()},
+        settings=settings,
+    )

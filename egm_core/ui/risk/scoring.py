@@ -7,22 +7,21 @@ import pandas as pd
 import streamlit as st
 
 from egm_core.charts import risk as charts
+from egm_core.results.risk import Scores, is_behind
 from egm_core.risk import player_table
 from egm_core.risk.report import Report
 from egm_core.risk.scoring import BETWEEN_REASONS, FLAGGED, NOT_FLAGGED, STATUSES, STOPPED, TOO_LITTLE
-from egm_core.steps import risk_models
-from egm_core.steps.risk_scoring import COUNTED, load_months, load_scores, score_players
-from egm_core.store.records import AnyResult
+from egm_core.steps.risk_scoring import find_player, load_months, load_scores, score_players
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show as shown
 from egm_core.ui import work
-from egm_core.ui.risk import files
-from egm_core.ui.risk.status import TOPIC, is_behind
+from egm_core.ui.risk.inputs import TOPIC, asking, reading_inputs, show_notes, upload
 from egm_core.ui.text import plain
 
 TITLES = {
     "player_id": "Player", "score": "Score", "band": "Band", "sessions": "Sessions",
-    "months_flagged": "Months flagged", "cautions": "Caution", "reasons": "Reasons",
+    "months_flagged": "Month ends flagged", "cautions": "Caution", "reasons": "Reasons", "as_of": "As of",
+    "confidence_level": "Confidence level",
 }  # fmt: skip
 HELPS = {
     NOT_FLAGGED: "This does not mean safe: a model misses many who would screen positive.",
@@ -32,34 +31,31 @@ HELPS = {
 
 
 @st.cache_data(max_entries=2, show_spinner=False)
-def _load(folder: Path, _scores: AnyResult) -> pd.DataFrame:
+def _load(folder: Path, _scores: Scores) -> pd.DataFrame:
     players = load_scores(_scores)
     return players.assign(score=np.floor(100 * players["score"]) / 100)  # 49.7% must not show as 50%, a higher band
 
 
-def show(workspace: Workspace, report: Report, busy: bool) -> None:
-    model = risk_models.current_model(workspace, report.number)
-    scores = next(reversed(risk_models.made_with(workspace, model, "risk_scores")), None)
-    behind = scores is not None and is_behind(workspace, scores, report.settings["source"])
+def show(workspace: Workspace, report: Report, scores: Scores | None, busy: bool) -> None:
+    behind = scores is not None and is_behind(workspace, scores)
     if behind:
         st.warning("Play or card links have changed since these scores were made.", icon=":material/history:")
     if scores is None:
         st.info("This model has not scored anyone yet.")
     else:
-        _show_scores(report, scores)
-    arguments = {}
+        _show_scores(workspace, report, scores)
     help = "The same columns as the table that the model was trained on."
-    if report.settings["source"] == "table" and (
-        path := files.upload(workspace, "Another table to score", "score", help)
-    ):
-        arguments = {"table": str(path)} | files.reading_inputs(path, player_table.FIELDS, "score")
-    if st.button("Score players", type="primary" if behind or not scores else "secondary", disabled=busy):
-        work.start(workspace, TOPIC, "Scoring players", score_players, arguments)
+    path = upload(workspace, "Another table to score", "score", help) if report.settings["source"] == "table" else None
+    with asking(workspace, path) as answers:
+        arguments = {"table": path} | reading_inputs(path, player_table.FIELDS, answers) if path else {}
+        if st.button("Score players", type="primary" if behind or not scores else "secondary", disabled=busy):
+            work.start(workspace, TOPIC, "Scoring players", score_players, arguments)
 
 
-def _show_scores(report: Report, scores: AnyResult) -> None:
+def _show_scores(workspace: Workspace, report: Report, scores: Scores) -> None:
     players = _load(scores.folder, scores)
-    shown.figures({status: f"{scores.summary[name]:,}" for name, status in COUNTED.items()}, HELPS)
+    shown.figures({status: f"{count:,}" for status, count in players["status"].value_counts(sort=False).items()}, HELPS)
+    show_notes(scores)
     st.caption(
         f"As of {scores.summary['date']}, at a confidence level of {scores.params['confidence']:.0%}. A score is the "
         "chance of a positive screen. It is for offering help, never for marketing."
@@ -67,24 +63,28 @@ def _show_scores(report: Report, scores: AnyResult) -> None:
     first = FLAGGED if scores.summary["flagged"] else NOT_FLAGGED
     status = st.pills("Show", STATUSES, default=first, required=True, key="status", bind="query-params")
     listed = players[players["status"] == status]
-    filled = [name for name in TITLES if name in listed and listed[name].replace("", None).notna().any()]
-    names = filled or ["player_id"]
+    names = [name for name in TITLES if name in listed and listed[name].replace("", None).notna().any()]
     chosen = shown.table(
-        listed[names].rename(columns=TITLES), f"risk-{scores.id}-{status}",
-        on_select="rerun", selection_mode="single-row",
-        column_config={"Score": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01)},
+        listed[names or ["player_id"]].rename(columns=TITLES), f"risk-{scores.id}-{status}",
+        on_select=lambda: st.session_state.update({"risk-player": ""}), selection_mode="single-row",
+        column_config={
+            "Score": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01),
+            "Confidence level": st.column_config.NumberColumn(format="percent"),
+        },
     )  # fmt: skip
     # Not bound to the link: a player's id has no place in a browser's history or a proxy's log.
-    typed = st.text_input("Look up a player", placeholder="A player's id, or select a row above").strip()
+    typed = st.text_input(
+        "Look up a player", key="risk-player", placeholder="Any of their cards, or select a row above"
+    ).strip()
     rows = chosen["selection"]["rows"] or [0]
-    found = players[players["player_id"] == typed] if typed else listed.iloc[rows[0] : rows[0] + 1]
+    found = find_player(workspace, players, typed) if typed else listed.iloc[rows[0] : rows[0] + 1]
     if len(found):
         _show_player(report, scores, found.iloc[0])
     elif typed:
-        st.info(f"No player {plain(typed)} played in the window. A replaced card is listed under its latest id.")
+        st.info(f"No player {plain(typed)} played in the window.")
 
 
-def _show_player(report: Report, scores: AnyResult, player: pd.Series) -> None:
+def _show_player(report: Report, scores: Scores, player: pd.Series) -> None:
     with st.container(border=True):
         st.subheader(plain(player["player_id"]), anchor=False)
         chance = f" {player['band']}: a {player['score']:.0%} chance of a positive screen."
@@ -96,4 +96,4 @@ def _show_player(report: Report, scores: AnyResult, player: pd.Series) -> None:
         if report.settings["source"] != "table":
             months = load_months(scores, player["player_id"])
             if months["score"].count() > 1:
-                shown.chart(charts.player_months(months, report.flagged_from), "player-months")
+                shown.chart(charts.player_months(months, report.evaluation.flagged_from), "player-months")
