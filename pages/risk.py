@@ -29,7 +29,7 @@ with page("risk", "Who might be at risk of gambling harm?") as workspace:
         known, scores = load_report(workspace, model), latest_scores(workspace, model)
         mark(model, scores, *(() if view == "Players" else made_with(workspace, model, kinds.RISK_VALIDATION)))
         with notices:
-            report.show_warnings(workspace, model, known)
+            report.show_warnings(known)
         if view == "Train":
             training.show(workspace, model, busy)
         elif view == "Summary":

@@ -9,7 +9,6 @@ import plotly.graph_objects as go
 from egm_core import wording
 from egm_core.charts import document
 from egm_core.charts import risk as charts
-from egm_core.origins import SIMULATED
 from egm_core.risk.evaluation import BANDS, Part
 from egm_core.risk.measures import MEASURES, Estimate, with_interval
 from egm_core.risk.model import KINDS
@@ -210,7 +209,7 @@ def card(report: Report) -> str:
     return document.render(
         "risk_card.html",
         title=f"Model card: risk model {report.number}",
-        simulated=SIMULATED in report.origins,
+        origins=report.origins,
         report=report,
         kind=KINDS[report.facts["kind"]],
         verdicts=found,

@@ -10,6 +10,7 @@ from egm_core import origins, wording
 from egm_core.cli import console
 from egm_core.cli.main import common_options
 from egm_core.errors import UserError
+from egm_core.results.freshness import notice
 from egm_core.results.risk import load_report
 from egm_core.risk import settings as declared
 from egm_core.risk.evaluation import TooFewNewError
@@ -229,7 +230,9 @@ def simulate(**arguments: Any) -> None:
 
 
 def _finish(result: AnyResult, more: dict[str, Any], *lines: str) -> None:
-    _marked(result.origins, result.summary | more, *result.summary.get("notes", ()), *lines)
+    stale = notice(console.open_workspace(), result)
+    notes = [*result.summary.get("notes", ()), *([stale.text] if stale else [])]
+    _marked(result.origins, result.summary | more | {"notes": notes}, *notes, *lines)
 
 
 def _marked(found: frozenset[str], data: dict[str, Any], *lines: str) -> None:

@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from egm_core.results.freshness import withdrawn
+from egm_core.results.official import official_sessions
 from egm_core.risk import summary as types
 from egm_core.risk.evaluation import Evaluation
 from egm_core.risk.markers import Cohort
@@ -45,7 +47,7 @@ def write(draft: AnyResult, **contents: Any) -> None:
 
 def sources(workspace: Workspace) -> dict[str, AnyResult]:
     """The carded play that the workspace has, the newer kind first."""
-    sessions, rated = workspace.latest(kinds.SESSIONS), workspace.latest(kinds.RISK_RATINGS)
+    sessions, rated = official_sessions(workspace), workspace.latest(kinds.RISK_RATINGS)
     found: dict[str, AnyResult] = {"ratings": rated} if rated else {}
     found |= {"sessions": sessions} if sessions and "players" in sessions.summary["traits"] else {}
     return dict(sorted(found.items(), key=lambda item: -item[1].id))
@@ -60,9 +62,13 @@ def saved_reading(workspace: Workspace, header: list[str]) -> tuple[dict[str, st
 
 
 def is_behind(workspace: Workspace, result: AnyResult) -> bool:
-    """Whether ratings or card links have been added since these markers or scores were made."""
+    """Whether ratings, card links or published personae have come since these markers or scores were made."""
     rests_on = {parent.kind for parent in result.parents}
-    followed = [kinds.RISK_LINKS, *rests_on & {kinds.RISK_RATINGS}] if rests_on != {kinds.RISK_MODEL} else []
+    followed: set[Kind] = (
+        {kinds.RISK_LINKS, *rests_on & {kinds.RISK_RATINGS}} if rests_on != {kinds.RISK_MODEL} else set()
+    )
+    if result.kind == kinds.RISK_MARKERS and kinds.SESSIONS in rests_on:  # a model keeps the personae that it learnt
+        followed.add(kinds.PERSONAE)
     return any(workspace.latest(kind) not in (None, *result.parents) for kind in followed)
 
 
@@ -97,6 +103,8 @@ def load_report(workspace: Workspace, model: RiskModel | int | None = None, conf
         [{**check.summary, **check.params} for check in validations],
         datetime.now(UTC).date(),
         (scores or model).origins.union(*(check.origins for check in validations)),
+        withdrawn(workspace, model),
+        withdrawn(workspace, scores) if scores else [],
     )
 
 

@@ -89,6 +89,8 @@ class Report:
     validations: list[Validation]  # oldest first
     today: date
     origins: frozenset[str]  # of the model, that scoring and those validations
+    withdrawn: list[str]  # files that it learnt from, and that have since been removed or replaced
+    withdrawn_scored: list[str]  # the same for that scoring
 
     def marker(self, name: str) -> Marker:
         return describe(name, self.settings["source"] == "table")
@@ -113,6 +115,10 @@ class Report:
         found = with_interval(evaluation.holdout.auc, as_auc=True)
         if not evaluation.beats_chance:
             notes.append(f"This model is no better than chance: its holdout AUC is {found}. It flags nobody.")
+        if self.withdrawn:
+            notes.append(f"This model learnt from {self.withdrawn[0]}. Save the sessions, then train it again.")
+        elif self.withdrawn_scored:
+            notes.append(f"Its scores still count {self.withdrawn_scored[0]}. Save the sessions, then score again.")
         if evaluation.holdout.auc.value > TOO_GOOD:
             notes.append(
                 f"An AUC of {found} is far above published models'. Check that no input gives the screen away."

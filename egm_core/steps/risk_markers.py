@@ -11,6 +11,8 @@ from egm_core.logs.values.numbers import CURRENCIES
 from egm_core.origins import origins_of
 from egm_core.parameters import resolve
 from egm_core.progress import Progress, silent
+from egm_core.results.official import settings_of
+from egm_core.results.personae import Labelled
 from egm_core.results.risk import Markers, RiskModel, current_links, read_frame, read_json, sources, write
 from egm_core.risk.markers import EDITION, MARKERS, PERSONA_MIX
 from egm_core.risk.play import Play, owners, prepare
@@ -18,7 +20,7 @@ from egm_core.risk.settings import MARKER_SETTINGS, SOURCE
 from egm_core.risk.summary import MarkersParams
 from egm_core.risk.windows import markers_at
 from egm_core.steps.clustering import load_model
-from egm_core.steps.personae import current_personae, session_personae
+from egm_core.steps.personae import session_personae
 from egm_core.steps.risk_inputs import closing_time
 from egm_core.steps.sessions import carded_play, load_sessions
 from egm_core.store import kinds
@@ -90,9 +92,9 @@ def load_play(workspace: Workspace, source: str | None = None, model: RiskModel 
     else:
         if model:
             personae = read_json(model, "personae")
-        elif current_personae(workspace):
-            personae, named_by = _persona_model(workspace, result)
-            inputs.append(named_by)
+        elif (labelled := session_personae(workspace, result)).personae:
+            personae = _persona_model(labelled)
+            inputs.append(labelled.published or labelled.inputs[0])
         rows = _with_personae(carded_play(workspace, result), personae)
     if rows.empty:
         raise _no_play(source)
@@ -136,7 +138,10 @@ def _as_learnt(workspace: Workspace, model: RiskModel, newest: AnyResult) -> Any
             raise UserError(f"The model learnt from money in {before}, and the ratings are in {now}.", "Train another.")
         return newest
     for sessions in (newest, *reversed(workspace.results(kinds.SESSIONS))):
-        if sessions.params == then.params and sessions.source(kinds.LEDGER) == newest.source(kinds.LEDGER):
+        if (
+            settings_of(sessions) == settings_of(then)
+            and sessions.source(kinds.LEDGER).id >= newest.source(kinds.LEDGER).id
+        ):
             return sessions
     raise UserError(
         f"Risk model {model.id} learnt from sessions that were cut by other thresholds than today's, and would "
@@ -146,14 +151,13 @@ def _as_learnt(workspace: Workspace, model: RiskModel, newest: AnyResult) -> Any
     )
 
 
-def _persona_model(workspace: Workspace, sessions: AnyResult) -> tuple[dict[str, Any], AnyResult]:
+def _persona_model(labelled: Labelled) -> dict[str, Any]:
     # Copied into each risk model, so that renaming or publishing again cannot change what its markers mean.
-    labelled = session_personae(workspace)
     clustering = labelled.published.source(kinds.CLUSTERING) if labelled.published else labelled.inputs[0]
     names = [
         [cluster, persona.name] for persona in labelled.personae if persona.playstyle for cluster in persona.clusters
     ]
-    return {"model": load_model(clustering).to_json(), "names": names}, labelled.published or clustering
+    return {"model": load_model(clustering).to_json(), "names": names}
 
 
 def _with_personae(rows: pd.DataFrame, personae: dict[str, Any] | None) -> pd.DataFrame:

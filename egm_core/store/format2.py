@@ -23,7 +23,7 @@ from egm_core.checksums import checksums_of
 from egm_core.ledger import NAMES_FILE, lanes
 from egm_core.origins import REAL, SIMULATED, origins_in
 from egm_core.sessions import numbering
-from egm_core.store import staging
+from egm_core.store import format2_risk, staging
 
 # kind -> file -> its columns of session ids
 _SESSION_IDS = {
@@ -80,6 +80,7 @@ def migrate(connection: duckdb.DuckDBPyConnection, folder: Path) -> None:
             "UPDATE results SET kind = ?, summary = ?, folder = ?, checksums = ?, brings = ? WHERE id = ?",
             [row.kind, json.dumps(row.summary), row.folder.name, json.dumps(checksums_of(row.folder)), brings, row.id],
         )
+    format2_risk.migrate(connection, folder)
 
 
 def _brings(row: _Row, rows: dict[int, _Row]) -> list[str]:

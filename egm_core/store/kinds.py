@@ -7,8 +7,8 @@ from egm_core.early import summary as early
 from egm_core.ledger import summary as ledger
 from egm_core.personae import summary as personae
 from egm_core.prototypes import summary as prototypes
-from egm_core.sessions import summary as sessions
 from egm_core.risk import summary as risk
+from egm_core.sessions import summary as sessions
 from egm_core.store.records import Kind
 
 # Logs and sessions

@@ -14,7 +14,7 @@ from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show as shown
 from egm_core.ui import widgets, work
-from egm_core.ui.page import mark
+from egm_core.ui.page import mark, note_if_outdated
 from egm_core.ui.risk.inputs import TOPIC
 from egm_core.ui.text import plain
 
@@ -51,9 +51,11 @@ def show(workspace: Workspace, has_model: bool, busy: bool) -> None:
     behind = result is not None and (is_behind(workspace, result) or result.params.get("edition", 1) < EDITION)
     if behind:
         st.warning(
-            "Play, links or definitions have changed since these markers were computed.", icon=":material/history:"
+            "Ratings, links, personae or definitions have changed since these markers were computed.",
+            icon=":material/history:",
         )
     if result is not None:
+        note_if_outdated(workspace, result)
         _show_result(result)
     with st.expander("Marker settings"):
         declared = [*MARKER_SETTINGS, *[SOURCE] * (len(found) > 1)]

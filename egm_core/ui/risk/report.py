@@ -27,7 +27,7 @@ PREVIEWS = {MET: ":gray-badge[Would be met]", NOT_MET: ":gray-badge[Would not be
 ACCURACY, SPENDING, SHELF_LIFE = 1, 8, 9
 
 
-def show_warnings(workspace: Workspace, model: RiskModel, report: Report) -> None:
+def show_warnings(report: Report) -> None:
     warnings = [plain(warning) for warning in report.warnings()]
     if not report.evaluation.beats_chance:
         st.error(warnings.pop(0), icon=":material/casino:")

@@ -15,6 +15,7 @@ from egm_core.steps.risk_scoring import find_player, load_months, load_scores, s
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show as shown
 from egm_core.ui import work
+from egm_core.ui.page import note_if_outdated
 from egm_core.ui.risk.inputs import TOPIC, asking, reading_inputs, show_notes, upload
 from egm_core.ui.text import plain
 
@@ -39,10 +40,11 @@ def _load(folder: Path, _scores: Scores) -> pd.DataFrame:
 def show(workspace: Workspace, report: Report, scores: Scores | None, busy: bool) -> None:
     behind = scores is not None and is_behind(workspace, scores)
     if behind:
-        st.warning("Play or card links have changed since these scores were made.", icon=":material/history:")
+        st.warning("Ratings or card links have changed since these scores were made.", icon=":material/history:")
     if scores is None:
         st.info("This model has not scored anyone yet.")
     else:
+        note_if_outdated(workspace, scores)
         _show_scores(workspace, report, scores)
     help = "The same columns as the table that the model was trained on."
     path = upload(workspace, "Another table to score", "score", help) if report.settings["source"] == "table" else None
