@@ -80,6 +80,7 @@ def classify(
             scorer.decisions,
             session_ids=sessions["session_id"],
             first=scorer.checks[-1],
+            cents=True,
             scheduler=scheduler,
         ):
             pieces.append(piece)
