@@ -5,7 +5,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from egm_core.steps.prototypes import current_prototypes, load_profiles, name_prototype, prototype_names
-from tests.browser.driving import dashboard, press, settle, visit
+from tests.browser.driving import choose, dashboard, press, settle, visit
 
 
 def save_name(tab, name):
@@ -55,3 +55,18 @@ def test_an_uploaded_table_works_in_an_empty_workspace(workspace, tab, tmp_path)
         expect(tab.locator(".angularaxistick text").filter(has_text="<b>stake</b>")).to_have_count(12)
         assert tab.get_by_test_id("stMain").locator("img, .katex").count() == 0
         assert current_prototypes(workspace).params["nominal"] == ["venue"]
+
+        with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+            table.to_excel(book, sheet_name="First", index=False)
+            second = table.head(30).set_axis(["a", "b", "c"], axis=1)
+            second.loc["Total"] = 900
+            second.to_excel(book, sheet_name="Second")
+        tab.get_by_text("Find other prototypes").click()
+        tab.locator("input[type=file]").set_input_files(tmp_path / "book.xlsx")
+        expect(tab.get_by_text("read First and not Second")).to_be_visible()
+        choose(tab, "Sheet", "Second")
+        tab.get_by_text("It sums up other rows").click()
+        expect(tab.get_by_text("Left out as totals or notes: line 32")).to_be_visible()
+        settle(tab)
+        press(tab, "Find prototypes")
+        expect(tab.get_by_text("Found among 30 rows")).to_be_visible()
