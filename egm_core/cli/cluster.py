@@ -97,9 +97,7 @@ def sweep(**options: Any) -> None:
 @common_options
 def split(number: int, run: int | None, **options: Any) -> None:
     """Make a new run in which one cluster is clustered again."""
-    result = steps.split_cluster(
-        open_workspace(), cluster=number, clustering=run, own_run=True, **options, progress=progress_lines()
-    )
+    result = steps.split_cluster(open_workspace(), cluster=number, clustering=run, **options, progress=progress_lines())
     data, lines = report(result)
     finish(data, *lines)
 

@@ -1,9 +1,9 @@
 """Which session features to cluster on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from egm_core.errors import UserError
-from egm_core.sessions.features import PRESETS, Preset, require, unavailable
+from egm_core.sessions.features import FEATURES, PRESETS, Preset, require, unavailable
 
 DEFAULT_SET = "recommended"
 # fmt: off
@@ -16,15 +16,20 @@ FEATURE_SETS = {
 # fmt: on
 
 
-def choose_features(wanted: str | Sequence[str] | None, traits: Iterable[str]) -> tuple[list[str], dict[str, str]]:
+def choose_features(
+    wanted: str | Sequence[str] | None, traits: Iterable[str], stored: Collection[str] = FEATURES
+) -> tuple[list[str], dict[str, str]]:
     """The features to use, and those of a set that this log cannot give, each with the reason.
 
     `wanted` is the name of a set, a list of features, or their names joined by commas. A set makes do with what the
-    log has; a feature asked for by name must be there.
+    log has and the sessions have `stored`; a feature asked for by name must be there.
     """
     traits = list(traits)
     if wanted is None or (isinstance(wanted, str) and wanted in FEATURE_SETS):
         names, lacking = FEATURE_SETS[wanted or DEFAULT_SET].features, unavailable(traits)
+        lacking = {
+            name: "the sessions were saved before it was added" for name in names if name not in stored
+        } | lacking
         return [n for n in names if n not in lacking], {n: lacking[n] for n in names if n in lacking}
     listed = wanted.split(",") if isinstance(wanted, str) else wanted
     chosen = list(dict.fromkeys(name.strip() for name in listed if name.strip()))

@@ -24,6 +24,7 @@ from egm_core.parameters import SEED
 from egm_core.personae.digest import ClusterFigures
 from egm_core.progress import Progress, silent, within
 from egm_core.results.persona_draft import load_draft
+from egm_core.results.sessions import Sessions
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.sessions import load_sessions
 from egm_core.store import kinds
@@ -43,7 +44,7 @@ Run = Result[RunParams, RunSummary]
 class ScaledSessions:
     """Sessions as points."""
 
-    sessions: AnyResult
+    sessions: Sessions
     frame: pd.DataFrame  # the features in their own units, by session_id
     scaler: Scaler
     points: np.ndarray
@@ -54,10 +55,10 @@ class ScaledSessions:
 
 
 def scaled_sessions(
-    sessions: AnyResult, features: str | Sequence[str] | None, scaler: str | None, winsorize: float | None
+    sessions: Sessions, features: str | Sequence[str] | None, scaler: str | None, winsorize: float | None
 ) -> ScaledSessions:
     """Load the kept sessions and scale the chosen features."""
-    names, missing = choose_features(features, sessions.summary["traits"])
+    names, missing = choose_features(features, sessions.summary["traits"], sessions.summary["features"])
     basis: Basis = {"features": names, "scaler": SCALER.check(scaler), "winsorize": WINSORIZE.check(winsorize)}
     loaded = load_sessions(sessions, list(dict.fromkeys([*names, "duration", "bets"]))).set_index("session_id")
     if loaded.empty:
@@ -74,7 +75,7 @@ def scaled_sessions(
 def cluster(
     workspace: Workspace,
     *,
-    sessions: AnyResult | int | None = None,
+    sessions: Sessions | int | None = None,
     features: str | Sequence[str] | None = None,
     algorithm: str | None = None,
     scaler: str | None = None,
@@ -110,15 +111,15 @@ def split_cluster(
     algorithm: str | None = None,
     resamples: int | None = None,
     seed: int | None = None,
-    own_run: bool = False,
+    own_run: bool = True,
     progress: Progress = silent,
     **settings: Any,
 ) -> Run:
     """A new clustering in which one cluster of a run, or its noise (-1), is clustered again.
 
     The features and scaler stay the same, and the other clusters keep their numbers. The parts get new numbers, so
-    that a name given to the whole never passes to one of them. With `own_run`, the result is a run to compare and
-    name afresh; without, it is a step in editing the personae of its parent.
+    that a name given to the whole never passes to one of them. The result is a run to compare and name
+    afresh or, without `own_run`, a step in editing the personae of its parent.
     """
     from egm_core.clustering.run import find_clusters
 

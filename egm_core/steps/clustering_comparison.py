@@ -13,6 +13,7 @@ from egm_core.errors import UserError
 from egm_core.parameters import SEED, Parameter
 from egm_core.progress import Progress, silent, within
 from egm_core.results.persona_draft import runs
+from egm_core.results.sessions import Sessions
 from egm_core.steps.clustering import (
     Run,
     checked_method,
@@ -21,7 +22,7 @@ from egm_core.steps.clustering import (
     write_k_distances,
 )
 from egm_core.store import kinds
-from egm_core.store.records import AnyResult, Result
+from egm_core.store.records import Result
 from egm_core.store.workspace import Workspace
 
 BUDGET = Parameter("budget", "Time budget, s", int, 60, "No fit starts that would end after this.", 1, 1_800)
@@ -34,7 +35,7 @@ def sweep_setting(
     *,
     low: float | None = None,
     high: float | None = None,
-    sessions: AnyResult | int | None = None,
+    sessions: Sessions | int | None = None,
     features: str | Sequence[str] | None = None,
     algorithm: str | None = None,
     scaler: str | None = None,
@@ -120,7 +121,7 @@ def measure_scalability(
     *,
     algorithms: str | Sequence[str] | None = None,
     budget: int | None = None,
-    sessions: AnyResult | int | None = None,
+    sessions: Sessions | int | None = None,
     features: str | Sequence[str] | None = None,
     scaler: str | None = None,
     winsorize: float | None = None,

@@ -117,7 +117,7 @@ def split_persona(
         return _edit(workspace, "separate", lambda d: editing.separate(d.state, cluster, PALETTE), [cluster], run, seen)
     result = split_cluster(
         workspace, cluster=cluster, clustering=began.clustering.id, algorithm="kmeans", k=PARTS.check(parts),
-        progress=progress,
+        own_run=False, progress=progress,
     )  # fmt: skip
     sizes = cluster_sizes(result.folder)
     new = sorted(sizes.keys() - cluster_sizes(began.clustering.folder).keys(), key=lambda part: (-sizes[part], part))

@@ -19,11 +19,12 @@ from egm_core.progress import Progress, silent, within
 from egm_core.prototypes.profiles import Profiles
 from egm_core.prototypes.settings import PARAMETERS
 from egm_core.prototypes.summary import SearchParams, SearchSummary, Settings
+from egm_core.results.sessions import Sessions
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.personae import session_personae
 from egm_core.steps.sessions import load_sessions
 from egm_core.store import kinds
-from egm_core.store.records import AnyResult, Entry, Result, to_json
+from egm_core.store.records import Entry, Result, to_json
 from egm_core.store.workspace import Workspace
 from egm_core.tables.choosing import Choice, choose_columns
 from egm_core.tables.column_types import holds_numbers
@@ -48,7 +49,7 @@ def find_prototypes(
     *,
     persona: str | int | None = None,
     features: str | Sequence[str] | None = None,
-    sessions: AnyResult | int | None = None,
+    sessions: Sessions | int | None = None,
     progress: Progress = silent,
     **settings: Any,
 ) -> Search:
@@ -65,7 +66,7 @@ def find_prototypes(
     else:
         labelled = session_personae(workspace, None if sessions is None else workspace.get(kinds.SESSIONS, sessions))
         source, inputs, title = labelled.sessions, labelled.inputs, _persona(labelled.personae, persona).name
-    names, lacking = choose_features(features, source.summary["traits"])
+    names, lacking = choose_features(features, source.summary["traits"], source.summary["features"])
     # Weak sessions are loaded too, so that the index counts rows as `egm export sessions` does.
     table = load_sessions(source, [*names, "weak_reason"], weak=True)
     table = table[table["weak_reason"].isna()]

@@ -13,6 +13,7 @@ _CODES = {"code", "zip", "postcode"}
 _LABELS = {"class", "label", "labels", "cluster", "target", "category", "group", "segment", "persona", "type",
            "species", "truth", "outcome"}
 _DATES = {"date", "datetime", "timestamp"}
+_MOMENTS = {"at", "on", "joined", "created", "registered", "opened", "closed", "updated", "dob", "born", "birthday"}
 _DEMOGRAPHIC = {
     "age", "aged", "birth", "birthday", "born", "dob", "yob", "sex", "gender", "male", "female", "race", "ethnic",
     "ethnicity", "indigenous", "nationality", "religion", "language", "marital", "married", "children", "dependants",
@@ -58,6 +59,11 @@ def is_label(name: str) -> bool:
 def is_date(name: str) -> bool:
     found = words(name)
     return bool(_DATES.intersection(found[:1] + found[-1:])) and found[-2:] != ["to", "date"]
+
+
+def is_moment(name: str) -> bool:
+    """Whether large numbers under this name would be dates, as under `joined` or `created_at`."""
+    return is_date(name) or bool(_MOMENTS.intersection(words(name)[-1:]))
 
 
 def is_demographic(name: str) -> bool:

@@ -72,7 +72,7 @@ def _kind(name: str, filled: pd.Series) -> tuple[Kind, str]:
 
 
 def _kind_of_numbers(name: str, numbers: np.ndarray) -> tuple[Kind, str]:
-    if column_names.is_date(name) and numbers.min() > 10_000:  # 20240131, a spreadsheet's days or Unix time
+    if column_names.is_moment(name) and numbers.min() > 10_000:  # 20240131, a spreadsheet's days or Unix time
         return "date", "a date or time"
     if (numbers != np.round(numbers)).any():
         return "number", "numbers"

@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import pytest
 from sklearn.metrics import adjusted_rand_score as ari
 
 from egm_core.clustering.algorithms import ALGORITHMS
+from egm_core.clustering.feature_sets import FEATURE_SETS
 from egm_core.errors import UserError
 from egm_core.results.persona_draft import runs
-from egm_core.sessions.features import PRESETS
+from egm_core.sessions.features import FEATURES, PRESETS, Preset
 from egm_core.simulation.truth import read_truth, true_styles, truth_path
 from egm_core.steps.clustering import cluster, current_clustering, load_labels, load_model, split_cluster
 from egm_core.steps.clustering_comparison import compare_runs, list_runs, run_at, sweep_setting
@@ -48,11 +51,11 @@ def test_each_algorithm_labels_every_session_and_its_model_agrees(sessionized, a
 def test_splits_keep_the_other_clusters_and_never_reuse_a_number(sessionized):
     first = cluster(sessionized, algorithm="tkmeans", k=3, outliers=5, resamples=2)
     second = split_cluster(sessionized, cluster=2, algorithm="gmm", k=2, resamples=2)
-    third = split_cluster(sessionized, cluster=-1, clustering=second, algorithm="kmeans", k=2, resamples=0)
+    third = split_cluster(sessionized, cluster=-1, algorithm="kmeans", k=2, resamples=0)
     before, after = (load_labels(run)["cluster"] for run in (first, third))
     assert after.groupby(before).agg(set).to_dict() == {-1: {5, 6}, 0: {0}, 1: {1}, 2: {3, 4}}
     assert (load_model(third).assign(kept(sessionized)) == after).all()
-    assert first in third.ancestors() and second.params["split"] == 2
+    assert first in third.ancestors() and second.params["parts_of"] == 2
     assert third.summary["groups"][0]["stability"] == first.summary["groups"][1]["stability"]
     with pytest.raises(UserError, match="has no cluster 2"):
         split_cluster(sessionized, cluster=2)
@@ -96,7 +99,7 @@ def test_results_describe_themselves_and_are_taken_by_steps(sessionized):
     sessions = sessionized.latest(kinds.SESSIONS)
     run = kmeans(sessionized, 3, sessions=sessions, features=["bets", "mean_stake"])
     assert f"{len(kept(sessionized)):,} sessions in 3 clusters" in repr(run) and "Simulated" in repr(run)
-    parts = split_cluster(sessionized, cluster=1, clustering=run, algorithm="kmeans", k=2, resamples=0, own_run=True)
+    parts = split_cluster(sessionized, cluster=1, clustering=run, algorithm="kmeans", k=2, resamples=0)
     assert f"Run {run.id} with cluster 1 split by K-means, on 2 features" in parts.description
     other = kmeans(sessionized, 2)
     assert list_runs(sessionized) == [(run, 1), (parts, 1), (other, 2)]
@@ -126,6 +129,18 @@ def test_features_by_set_or_by_name(sessionized):
     assert kmeans(sessionized, 2, features="playstyle").params["features"] == list(PRESETS["playstyle"].features)
     assert kmeans(sessionized, 2, features="bets, mean_stake").params["features"] == ["bets", "mean_stake"]
     assert "There is no feature luck" in egm_error(sessionized, "cluster", "--features", "luck")
+
+
+def test_a_feature_newer_than_the_sessions_is_left_out_of_a_set_and_refused_by_name(sessionized, monkeypatch):
+    monkeypatch.setitem(FEATURES, "luck", replace(FEATURES["bets"], name="luck", label="Luck"))
+    monkeypatch.setitem(FEATURE_SETS, "recommended", Preset("Recommended", ("bets", "mean_stake", "luck")))
+    run = kmeans(sessionized, 2)
+    assert run.params["features"] == ["bets", "mean_stake"]
+    assert "saved before it was added: Luck" in run.summary["notes"][0]
+    assert list(egm(sessionized, "prototypes", "--method", "sivm")["left_out"]) == ["Luck"]
+    assert "egm sessionize" in egm_error(sessionized, "cluster", "--features", "bets,luck")
+    sessionize(sessionized)
+    assert "luck" in kmeans(sessionized, 2).params["features"]
 
 
 def test_an_empty_workspace_says_what_to_do(workspace):

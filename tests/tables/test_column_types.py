@@ -47,6 +47,7 @@ def test_whole_numbers_are_typed_by_their_name_alike_for_every_method(kind):
         ("joined", ["3 Jan 2024", "3 Jan 2024", "Feb 1, 2024"], "date"),
         ("joined", pd.to_datetime(["2024-01-31", "2024-02-01"]), "date"),
         ("join_date", [20240131, 20240201], "date"),
+        ("joined", [45_364, 45_410], "date"),
         ("spend_to_date", [20_000, 31_000], "number"),
         ("stake", ["1", "2", "3", "4", "5", "1O"], "number"),
     ],

@@ -128,5 +128,5 @@ def _split(workspace: Workspace, run: Run, named: charts.Looks, busy: bool) -> N
         value = parameter_input(swept, "split", 2 if swept.name == "k" else None)
         st.caption("This makes a new run. The other clusters stay as they are.")
         arguments = {"clustering": run.id, "cluster": cluster, "algorithm": algorithm, swept.name: value}
-        started = (workspace, "Splitting", split_cluster, arguments | {"own_run": True})
+        started = (workspace, "Splitting", split_cluster, arguments)
         st.button("Split it", type="primary", disabled=busy, on_click=start_run, args=started)

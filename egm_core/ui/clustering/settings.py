@@ -10,9 +10,9 @@ from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS
 from egm_core.clustering.feature_sets import FEATURE_SETS, choose_features
 from egm_core.clustering.stability import RESAMPLES
 from egm_core.parameters import SEED
+from egm_core.results.sessions import Sessions
 from egm_core.sessions.features import FEATURES, available
 from egm_core.steps.clustering import cluster
-from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.tables.scaling import SCALER, SCALERS, WINSORIZE
 from egm_core.ui.clustering.runs import start_run
@@ -22,7 +22,7 @@ OWN = "own"
 KEY = "cluster"
 
 
-def choose_and_start(workspace: Workspace, sessions: AnyResult, busy: bool) -> dict[str, Any]:
+def choose_and_start(workspace: Workspace, sessions: Sessions, busy: bool) -> dict[str, Any]:
     """Draw the settings and the button. Returns the settings as arguments of `cluster`."""
     left, middle, right = st.columns([5, 4, 3], vertical_alignment="bottom")
     with left:
@@ -32,7 +32,7 @@ def choose_and_start(workspace: Workspace, sessions: AnyResult, busy: bool) -> d
         settings = {algorithm.swept.name: parameter_input(algorithm.swept, KEY)}
     about = st.empty()
     with st.expander("Features, scaler and expert settings"):
-        shared = _basis(sessions.summary["traits"])
+        shared = _basis(sessions.summary["traits"], sessions.summary["features"])
         expert = parameter_inputs([*algorithm.parameters[1:], RESAMPLES, SEED], KEY, columns=2)
     shared |= {"algorithm": name, "resamples": expert.pop("resamples"), "seed": expert.pop("seed")}
     arguments = shared | settings | expert
@@ -52,7 +52,7 @@ def choose_and_start(workspace: Workspace, sessions: AnyResult, busy: bool) -> d
     return arguments
 
 
-def _basis(traits: list[str]) -> dict[str, Any]:
+def _basis(traits: list[str], stored: list[str]) -> dict[str, Any]:
     columns = st.columns(3, vertical_alignment="bottom")
     sets = {name: preset.label for name, preset in FEATURE_SETS.items()} | {OWN: "My own choice"}
     features: Any = columns[0].selectbox("Features", sets, format_func=sets.__getitem__, key=f"{KEY}-set")
@@ -60,13 +60,13 @@ def _basis(traits: list[str]) -> dict[str, Any]:
         scaler = parameter_input(SCALER, KEY)
     with columns[2]:
         winsorize = parameter_input(WINSORIZE, KEY)
-    names, missing = choose_features(None if features == OWN else features, traits)
+    names, missing = choose_features(None if features == OWN else features, traits, stored)
     if features == OWN:
         features = st.multiselect(
             "Features to cluster on", available(traits), names, lambda name: FEATURES[name].label, key=f"{KEY}-own"
         )
     else:
-        lacking = f" Not in this log: {_labels(list(missing))}." if missing else ""
+        lacking = f" Not in these sessions: {_labels(list(missing))}." if missing else ""
         st.caption(f"**Features:** {_labels(names)}.{lacking}")
     st.caption(f"**Scaler:** {SCALERS[scaler].explanation}")
     return {"features": features, "scaler": scaler, "winsorize": winsorize}

@@ -32,9 +32,8 @@ def search_form(workspace: Workspace, running: bool) -> None:
     elif sessions:
         arguments = {"persona": st.selectbox("Persona", [p.name for p in personae])} if source == PERSONA else {}
         traits = sessions.summary["traits"]
-        arguments["features"] = st.multiselect(
-            "Features", available(traits), choose_features(None, traits)[0], lambda name: FEATURES[name].title
-        )
+        usual, _ = choose_features(None, traits, sessions.summary["features"])
+        arguments["features"] = st.multiselect("Features", available(traits), usual, lambda name: FEATURES[name].title)
     settings = widgets.parameter_inputs([COUNT], TOPIC, columns=2)
     with st.expander("Method and scaling"):
         settings |= widgets.parameter_inputs([METHOD, SCALING, SEED], TOPIC, columns=2)
