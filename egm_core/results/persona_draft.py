@@ -74,7 +74,8 @@ def runs(workspace: Workspace) -> list[AnyResult]:
 
 def load_draft(workspace: Workspace, run: AnyResult | int | None = None) -> PersonaDraft:
     """The personae of that clustering as they now are, or of the latest. A split stands for its run."""
-    first = workspace.get(kinds.CLUSTERING, run or next(reversed(runs(workspace)), None)).chain()[0]
+    chain = workspace.get(kinds.CLUSTERING, run or next(reversed(runs(workspace)), None)).chain()
+    first = next(result for result in reversed(chain) if "split" not in result.params)
     entries = workspace.journal(topic(first))
     clusters = sorted(cluster_sizes(first.folder), key=lambda cluster: (cluster < 0, cluster))
     state = PersonaSet(first.id, tuple(Persona.unnamed(cluster, colour(cluster)) for cluster in clusters))
