@@ -33,15 +33,20 @@ class ConflictError(UserError):
 class Question(UserError):
     """Input that can be read in several ways. Nothing is stored until the user has chosen one.
 
-    `key` names the question, and `choices` gives each answer with what it means.
+    `key` names the question, and `choices` gives each answer with what it means. `option` is another way to settle it.
     """
 
-    def __init__(self, cause: str, key: str = "", choices: Mapping[str, str] | None = None) -> None:
-        super().__init__(cause)
+    def __init__(
+        self, cause: str, key: str = "", choices: Mapping[str, str] | None = None, *, option: str = ""
+    ) -> None:
+        super().__init__(cause, option=option)
         self.key, self.choices = key, dict(choices or {})
 
     def __str__(self) -> str:
-        ways = (f"  --answer {shlex.quote(f'{self.key}={name}')}  {text}" for name, text in self.choices.items())
+        if not self.choices:
+            return super().__str__()
+        ways = [f"  --answer {shlex.quote(f'{self.key}={name}')}  {text}" for name, text in self.choices.items()]
+        ways += [f"Or use {self.option}."] * bool(self.option)
         return "\n".join([f"{self.text} Nothing was stored. Run it again with one of:", *ways])
 
 

@@ -6,10 +6,11 @@ from egm_core import wording
 from egm_core.jobs import job as jobs
 from egm_core.logs.files.sources import SUFFIXES
 from egm_core.steps.accounts import totals
+from egm_core.steps.ingest import ingest
 from egm_core.store import kinds
 from egm_core.ui import questions, uploads, work
 from egm_core.ui.logs.outcome import show_log, show_outcome
-from egm_core.ui.logs.review import review
+from egm_core.ui.logs.review import DRAFTS, review
 from egm_core.ui.page import page
 
 TOPIC = "ingest"
@@ -23,6 +24,7 @@ with page("upload", "Which logs do you want to add?") as workspace:
     key = f"files-{finished.folder.name if finished else ''}"
     if st.session_state.setdefault("upload-key", key) != key:
         uploads.discard(st.session_state.pop("upload-paths", []))
+        st.session_state.pop(DRAFTS, None)
         st.session_state["upload-key"] = key
     files = st.file_uploader(
         "Logs with one row for each transaction, or SAS events", SUFFIXES, accept_multiple_files=True, key=key
@@ -41,8 +43,6 @@ with page("upload", "Which logs do you want to add?") as workspace:
         if st.button(
             f"Import {wording.count(len(files), 'file')}", type="primary", disabled=running or mappings is None
         ):
-            from egm_core.steps.ingest import ingest  # it brings Numba, which the page can do without
-
             st.session_state["upload-paths"] = paths
             work.start(workspace, TOPIC, "The import", ingest, arguments)
     else:

@@ -11,16 +11,19 @@ from egm_core.cli import console
 from egm_core.cli.main import common_options
 from egm_core.logs.mapping import SETTINGS
 from egm_core.logs.names import FIELDS, MEANINGS
-from egm_core.logs.summary import describe_totals
+from egm_core.logs.receipt import describe_totals
+from egm_core.logs.values.conventions import MARKS
 from egm_core.parameters import Parameter
 from egm_core.steps import ingest as step
 
-_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+_MARKS = MARKS | {".": ".", ",": ","}
 # Each option arrives under a name of its own, which cannot clash with those of the command.
 _PREFIX = "reading_"
 _SPECIAL: dict[str, dict[str, Any]] = {
     "decimal": {"type": click.Choice(list(_MARKS)), "metavar": "[point|comma]"},
     "currency": {"metavar": "CODE"},
+    "encoding": {"metavar": "NAME"},
+    "time_format": {"metavar": "FORMAT"},
     "time_zone": {"metavar": "ZONE"},
     "round_cents": {"is_flag": True, "default": None},
 }
@@ -50,12 +53,13 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def ingest_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options for reading a log. The command gets them as one keyword, `mapping`."""
+    """Add the options for reading a log. The command gets them as one keyword, `mapping`, with any `answers`."""
 
     @wraps(command)
     def with_mapping(*arguments: Any, **options: Any) -> Any:
         given = {name: options.pop(_PREFIX + name) for name in _OPTIONS}
-        return command(*arguments, mapping=_mapping(given), **options)
+        answers = {"answers": options["answers"]} if options.get("answers") else {}
+        return command(*arguments, mapping=_mapping(given) | answers, **options)
 
     for name, details in reversed(_OPTIONS.items()):
         click.option(f"--{name.replace('_', '-')}", _PREFIX + name, **details)(with_mapping)

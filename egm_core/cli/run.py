@@ -26,6 +26,7 @@ HEADLINES = {
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @ingest.ingest_options
+@console.answer_option
 @console.parameter_options(THRESHOLDS)
 @cluster.cluster_options
 @console.scheduler_option
@@ -34,6 +35,7 @@ def run(files: tuple[str, ...], mapping: dict[str, Any], scheduler: str | None, 
     """Ingest, sessionize, cluster and train the classic classifiers. Each stage is saved as it ends."""
     workspace, progress = console.open_workspace(), console.progress_lines()
     thresholds = {parameter.name: options.pop(parameter.name) for parameter in THRESHOLDS}
+    del options["answers"]  # the mapping has them
     found: dict[str, Any] = {}
 
     def done(stage: str, data: dict[str, Any], lines: list[str]) -> None:

@@ -1,12 +1,12 @@
 """What a user says about a file, where its header and values do not say enough."""
 
+import codecs
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from egm_core.errors import UserError
+from egm_core.errors import Question, UserError
 from egm_core.logs import names
-from egm_core.logs.values.conventions import DATE_ORDERS, DECIMALS
-from egm_core.logs.values.numbers import CURRENCY_CODES
+from egm_core.logs.values.conventions import DATE_ORDERS, DECIMALS, MARKS
 from egm_core.logs.values.zones import zone_named
 from egm_core.parameters import Parameter, resolve
 
@@ -23,6 +23,7 @@ SETTINGS = (
         "What an amount of 1 is worth: 0.01 for cents, or the value of one credit.", 1e-9, 1e9,
     ),
     Parameter("date_order", "Date order", str, None, "How to read a date such as 03/04/2021.", choices=DATE_ORDERS),
+    Parameter("time_format", "Time format", str, None, "For times that are not understood, as in %d/%m/%Y %H.%M."),
     Parameter("decimal", "Decimal mark", str, None, "How to read an amount such as 1.234.", choices=DECIMALS),
     Parameter("signs", "Signs", str, None, "What to do when amounts have both signs.", choices=SIGNS),
     Parameter(
@@ -30,13 +31,15 @@ SETTINGS = (
         "Where to put times of autumn's repeated hour that the order of the rows does not place.",
         choices=REPEATED_HOURS,
     ),
-    Parameter(
-        "currency", "Currency", str, None, "The currency to keep. Rows in any other are set aside.",
-        choices={code: code for code in sorted(CURRENCY_CODES)},
-    ),
+    Parameter("currency", "Currency", str, None, "The currency to keep, such as EUR. Other rows are set aside."),
+    Parameter("encoding", "Encoding", str, None, "For text that is not UTF-8, UTF-16 or Windows-1252, as in cp1250."),
     Parameter("round_cents", "Round to the cent", bool, None, "Accept fractions of a cent, and round them."),
     Parameter("time_zone", "Time zone", str, None, "The zone of times that have no offset, such as America/Halifax."),
 )  # fmt: skip
+
+
+class Assumption(Question):
+    """A question that the file leaves in no real doubt. At its start, the first choice is taken, with a note."""
 
 
 @dataclass(frozen=True)
@@ -45,26 +48,45 @@ class Mapping:
 
     columns: dict[str, str] = field(default_factory=dict)  # field -> a column, `A+B` for two, or "" for none
     events: dict[str, str] = field(default_factory=dict)  # simplified word -> one of `names.MEANINGS`
+    answers: dict[str, str] = field(default_factory=dict)  # to the questions that none of the rest settles
     unit: float | None = None
     date_order: str | None = None
+    time_format: str | None = None
     decimal: str | None = None
     signs: str | None = None
     repeated_hour: str | None = None
     currency: str | None = None
+    encoding: str | None = None
     round_cents: bool | None = None
     time_zone: str | None = None
 
     @classmethod
     def from_json(cls, given: dict[str, Any] | None) -> "Mapping":
+        """An answer that amounts to a setting, a column or an event word becomes that."""
         given = dict(given or {})
-        columns = {_known(key, names.FIELDS, "field"): value for key, value in given.pop("columns", {}).items()}
-        events = {
-            names.simplify(word): _known(to, names.MEANINGS, "event") for word, to in given.pop("events", {}).items()
-        }
-        settings = resolve(SETTINGS, given)
-        if settings["time_zone"]:
-            settings["time_zone"] = zone_named(settings["time_zone"])
-        return cls(columns, events, **settings)
+        columns, events, answers = dict(given.pop("columns", {})), dict(given.pop("events", {})), {}
+        try:
+            for key, choice in given.pop("answers", {}).items():
+                topic, _, subject = key.partition(":")
+                if any(key == setting.name for setting in SETTINGS):
+                    given[key] = float(choice) if key == "unit" else MARKS.get(choice, choice)
+                elif key in names.FIELDS:
+                    columns[key] = choice
+                elif topic == "column" and choice in names.FIELDS:
+                    columns[choice] = subject
+                elif topic == "event":
+                    events[subject] = choice
+                elif subject or key in ("player", "misfits"):  # any other question is not about reading
+                    answers[key] = choice
+            settings = resolve(SETTINGS, given)
+            "".encode(settings["encoding"] or "utf-8")
+        except (ValueError, LookupError) as error:
+            raise UserError(f"A setting or an answer cannot be used: {error}.") from None
+        tidy = {"time_zone": zone_named, "currency": str.upper, "encoding": lambda name: codecs.lookup(name).name}
+        settings |= {name: checked(settings[name]) for name, checked in tidy.items() if settings[name]}
+        columns = {_known(name, names.FIELDS, "field"): column for name, column in columns.items()}
+        events = {names.simplify(word): _known(to, names.MEANINGS, "event") for word, to in events.items()}
+        return cls(columns, events, answers, **settings)
 
     def to_json(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value not in (None, {})}
@@ -76,11 +98,26 @@ class Mapping:
         if self.columns.get("win") or self.columns.get("net"):
             kept = {name: column for name, column in kept.items() if name not in ("win", "net")}
         merged: dict[str, Any] = {"columns": kept | self.columns, "events": earlier.events | self.events}
+        merged["answers"] = earlier.answers | self.answers
         return Mapping(**earlier.to_json() | self.to_json() | merged)
 
+    def answered(self, answers: dict[str, str]) -> "Mapping":
+        return Mapping.from_json({"answers": answers}).over(self)
+
+    def ask(self, cause: str, key: str, choices: dict[str, str], option: str = "", assume: bool = False) -> str:
+        """The answer that this mapping holds. Without one, the question is raised."""
+        if self.answers.get(key) not in choices:
+            raise (Assumption if assume else Question)(cause, key, choices, option=option)
+        return self.answers[key]
+
     def describe(self) -> str:
-        pairs = self.columns | self.events | {setting.name: getattr(self, setting.name) for setting in SETTINGS}
+        pairs = self.columns | self.events | self.answers | {one.name: getattr(self, one.name) for one in SETTINGS}
         return ", ".join(f"{name}={value}" for name, value in pairs.items() if value is not None)
+
+
+def key_of(topic: str, *subjects: str) -> str:
+    """A question's key, such as `rows:status:void`. It holds for a header in any case or spacing."""
+    return ":".join([topic, *map(names.simplify, subjects)])
 
 
 def header_key(header: tuple[str, ...]) -> str:

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Container
 from dataclasses import dataclass
+from functools import lru_cache
 
 
 @dataclass(frozen=True)
@@ -10,7 +12,6 @@ class Field:
     label: str
     help: str
     synonyms: str  # simplified, best first
-    hints: str = ""  # words that make a column with any other name worth asking about
 
 
 FIELDS = {
@@ -29,7 +30,6 @@ FIELDS = {
         "Machine", "Needed unless there is a player. Add the venue if machines are numbered within each venue.",
         "machine machineno machinenumber egm egmid egmno egmnumber terminal terminalid vlt vltid assetnumber "
         "assetid assetno asset slotid slotnumber cabinetid",
-        "machine egm terminal vlt asset cabinet",
     ),
     "player_id": Field(
         "Player", "A card or account. It may be empty on some rows.",
@@ -39,12 +39,10 @@ FIELDS = {
     "event": Field(
         "Event", "Cash in, bet, bonus game, cash out or win. Without it, every row is a bet.",
         "eventtype eventname transactiontype txntype txtype",
-        "event",
     ),
     "win": Field(
         "Win", "The gross prize of a play. Empty means none.",
         "won wins winamount winamt amountwon winnings prize prizeamount payout payoutamount grosswin totalwin",
-        "win won wins winnings prize payout profit net",
     ),
     "net": Field(
         "Net", "The player's prize less the stake, if there is no win column. Empty means that the stake was lost.",
@@ -52,7 +50,7 @@ FIELDS = {
     ),
     "credit": Field(
         "Credit", "The credit after the row. Without it, credit is rebuilt from the amounts.",
-        "creditafter creditbalance creditmeter currentcredits credits balanceafter balance",
+        "creditafter creditbalance creditmeter currentcredits credits balanceafter balance balancebefore creditbefore",
     ),
     "game_id": Field("Game", "The game's name or number.", "game gamename gametitle gamecode theme"),
     "venue_id": Field("Venue", "The venue's name or number.", "venue venuename site siteid casino casinoid property"),
@@ -60,6 +58,19 @@ FIELDS = {
     "denomination": Field("Credit value", "Where money is in credits: what one is worth on each row.", ""),
 }  # fmt: skip
 MONEY = ("amount", "win", "net", "credit")
+
+# Words that make an unread column worth a question, and those that show it to be about wins without being one.
+MACHINE_WORDS = {"machine", "egm", "terminal", "vlt", "asset", "cabinet"}
+PRIZE_WORDS = {
+    "win", "won", "wins", "winnings", "prize", "payout", "profit", "net", "return", "returns", "returned", "paid",
+    "award", "jackpot", "pnl", "ggr",
+}  # fmt: skip
+NO_PRIZE_WORDS = {
+    "multiplier", "rate", "ratio", "pct", "percent", "lines", "count", "streak", "id", "max", "potential", "possible",
+    "odds", "cumulative", "meter", "chance",
+}  # fmt: skip
+_PLAYS = {"games", "spins", "plays", "rounds", "bets", "wagers", "hands", "pulls", "transactions", "txns"}
+_COUNTED = {"count", "played", "total", "number", "num", "no", "nbr", "n", "of", "qty", "handle"}
 
 # What a word can stand for. The first five are in the order of the codes in `schema`.
 MEANINGS = {
@@ -70,6 +81,8 @@ MEANINGS = {
     "win": "Win",
     "hand_paid_win": "Win paid by hand",
     "ignore": "Not a transaction",
+    "reversal": "Undoes the last bet or win of its amount",
+    "reject": "Set those rows aside",
 }
 _EVENT_WORDS = {
     "cash_in": "billin notein billaccepted noteaccepted ticketin voucherin moneyin deposit buyin transferin",
@@ -78,18 +91,29 @@ _EVENT_WORDS = {
     "cash_out": "ticketout voucherout moneyout withdrawal withdraw collect transferout cancelledcredit",
     "win": "won prize winnings",
     "hand_paid_win": "jackpothandpay handpaidjackpot handpayjackpot",
-    "ignore": "",
 }
 AMBIGUOUS = {
     "coinin": "stakes in North America, and money inserted in New Zealand",
     "coinout": "prizes in North America, and money paid out elsewhere",
     "handpay": "a jackpot or a cash-out",
     "payout": "a prize or a cash-out",
+    "return": "a prize, or a stake given back",
+    "jackpot": "a win that reaches the credit meter, or one paid by hand",
+    "debit": "a stake or a cash-out",
+    "credit": "a prize or money put in",
 }
+UNDOING = r"(?i)(?<![a-z])(void(ed)?|cancel\w*|refund\w*|roll(ed)?[ _-]?back|revers\w+|revert\w*|storno)(?![a-z])"
+_UNSETTLED = UNDOING + r"|(?<![a-z])(fail\w*|declined|rejected|aborted|pending|error|test|demo|practice|fun)(?![a-z])"
+_SETTLED = (
+    r"(?i)\W*(ok|settled|complete|succe|closed|approved|accepted|confirmed|done|valid|paid|finished|processed|active"
+    r"|normal|won|win|los[est])\w*\W*"
+)
+_STATUS_WORDS = {"status", "state", "bet", "wager", "transaction", "txn", "tx", "round", "game", "settlement", "code"}
 
-_UNIT = re.compile(r"(?<=.)(cents|credits|dollars|usd|cad|aud|nzd|eur|gbp|utc|local)$")
+_UNIT = re.compile(r"(?<=.)(cents|credits|dollars|usd|cad|aud|nzd|eur|gbp|utc|gmt|local)$")
 
 
+@lru_cache(1 << 14)
 def simplify(name: str) -> str:
     """A name or a word without its case, spaces and punctuation."""
     folded = unicodedata.normalize("NFKC", name).casefold()
@@ -107,6 +131,7 @@ _FIELD_OF = {
     if name != "denomination"  # such a column often stands beside amounts that are already money
 }
 MEANING_OF = {word: name for name, others in _EVENT_WORDS.items() for word in (simplify(name), *others.split())}
+MEANING_OF["ignore"] = "ignore"
 
 
 def ranked_field(column: str) -> tuple[str, int] | None:
@@ -121,3 +146,39 @@ def ranked_field(column: str) -> tuple[str, int] | None:
 def field_of(column: str) -> str | None:
     found = ranked_field(column)
     return found[0] if found else None
+
+
+def counts_plays(named: set[str]) -> bool:
+    """Whether a column with these words, such as `games_played` or `spin_count`, says how many plays a row is."""
+    others = {word if word in _PLAYS or "count" not in named else f"{word}s" for word in named - _COUNTED}
+    return others <= _PLAYS and (bool(others) or named <= {"count", "qty"}) and bool(named)
+
+
+def event_word(value: str, known: Container[str]) -> str:
+    """The part of a cell that names its event: all of it, or what leads a phrase such as `Stake on Lucky Reels`."""
+    if simplify(value) in known:
+        return value.strip()
+    lead = re.split(r"(?i) (?:on|by|from|to|for|at|via) | ?[:#(]| - | \d", value.strip())[0]
+    undoing = re.search(UNDOING, value)
+    return undoing[0] if undoing and not re.search(UNDOING, lead) else lead or value.strip()
+
+
+@lru_cache(1 << 10)
+def status_pattern(column: str) -> str:
+    """What the name of a column says that it is: a `status`, a `flag` such as `is_void`, a `remark`, or none."""
+    found = words(column)
+    if set(found) <= _STATUS_WORDS and ("status" in found or found[1:] == ["state"]):
+        return "status"
+    if re.search(_UNSETTLED, " ".join(found)):
+        return "flag"
+    return "remark" * bool({"description", "details", "comment", "note", "notes", "remark", "reason"} & set(found))
+
+
+def doubtful_status(column: str, value: str, alone: bool) -> str:
+    """The word by which a cell of an unread column may say that its row does not count. `alone`: all rows have it."""
+    kind, value = status_pattern(column), value.strip()
+    if kind == "flag":
+        return "" if re.fullmatch(r"(?i)[0.,]*|false|f|no?|n/?a|null|none|-+", value) else "yes"
+    if found := (re.search if kind else re.fullmatch)(_UNSETTLED, value):
+        return found[0]
+    return value if kind == "status" and not alone and not re.fullmatch(_SETTLED, value) else ""

@@ -21,44 +21,59 @@ class Found:
     """What a list of paths holds."""
 
     logs: list[Table | SasLog] = field(default_factory=list)  # in the order given
-    skipped: list[str] = field(default_factory=list)  # sheets of notes or totals beside a log
+    skipped: list[str] = field(default_factory=list)  # sheets of notes or totals beside a log, and empty parts
 
     def by_header(self) -> dict[str, list[Table]]:
         groups: dict[str, list[Table]] = {}
         for table in self.logs:
-            if not isinstance(table, SasLog):
+            if isinstance(table, Table):
                 groups.setdefault(header_key(table.header), []).append(table)
         return groups
 
     def readers(self, mappings: dict[str, Mapping], zone: str) -> list[LogReader]:
         """`mappings` has one for each key of `by_header`."""
-        groups = self.by_header()
-
-        def reader(table: Table) -> LogReader:
-            key = header_key(table.header)
-            return open_log(table, mappings[key], zone, groups[key])
-
-        return [log if isinstance(log, SasLog) else reader(log) for log in self.logs]
+        groups = {key: iter(open_group(tables, mappings[key], zone)) for key, tables in self.by_header().items()}
+        return [next(groups[header_key(log.header)]) if isinstance(log, Table) else log for log in self.logs]
 
 
 def find_logs(paths: Sequence[str | Path], mapping_for: Callable[[tuple[str, ...]], Mapping]) -> Found:
     if not paths:
         raise UserError("Give at least one file.")
-    found = Found()
-    for source in (source for path in paths for source in find_sources(path)):
+    found, sources = Found(), [source for path in paths for source in find_sources(path)]
+    for source in sources:
         head = text_head(source)
         if head is not None and is_json(head) and is_sas(head):
             found.logs.append(SasLog(source))
             continue
-        tables = open_tables(source)
+        tables = logs = open_tables(source, unnamed=True)
         if len(tables) > 1:
-            logs = [table for table in tables if _is_log(table, mapping_for(table.header))]
+            fields = [matching.suggest(table.sample(), mapping_for(table.header)) for table in tables]
+            logs = [table for table, one in zip(tables, fields, strict=True) if {"timestamp", "amount"} <= one.keys()]
             logs = logs or [max(tables, key=lambda table: len(table.header) * len(table.sample().lines))]
-            keys = {header_key(table.header) for table in logs}
-            found.skipped += [table.name for table in tables if header_key(table.header) not in keys]
-            tables = [table for table in tables if header_key(table.header) in keys]
-        found.logs += tables
+        elif len(sources) > 1 and getattr(tables[0], "height", 1) == 0:
+            logs = []
+        keys = {header_key(table.header) for table in logs}
+        found.skipped += [table.name for table in tables if header_key(table.header) not in keys]
+        found.logs += [table for table in tables if header_key(table.header) in keys]
+    if not found.logs:
+        raise UserError("The files hold no rows.")
     return found
+
+
+def open_group(tables: Sequence[Table], mapping: Mapping, zone: str) -> list[LogReader]:
+    """Readers for tables of one header. What is assumed of one holds for those after it."""
+    tables, logs = [in_encoding(table, mapping) for table in tables], []
+    for table in tables:
+        logs.append(open_log(table, mapping, zone, tables))
+        mapping = logs[-1].mapping
+    return list(logs)
+
+
+def in_encoding(table: Table, mapping: Mapping) -> Table:
+    """A mapping is found by the header, so the encoding that it names is known only once the file has been opened."""
+    if mapping.encoding is None or table.form not in ("CSV", "JSON Lines"):
+        return table
+    return open_tables(replace(table.source, encoding=mapping.encoding), unnamed=True)[0]
 
 
 def fitted(given: Mapping, header: tuple[str, ...], headers: Sequence[tuple[str, ...]]) -> Mapping:
@@ -75,11 +90,5 @@ def check_currencies(files: Sequence[tuple[str, list[str]]]) -> None:
     named = {frozenset(currencies): name for name, currencies in files if currencies}
     for first, second in ((a, b) for a in named for b in named if not a & b):
         labels = [next(iter(one)) if len(one) == 1 else "another currency" for one in (first, second)]
-        raise UserError(
-            f"{named[first]} is in {labels[0]}, and {named[second]} in {labels[1]}. Two currencies cannot be "
-            "added up: give each its own workspace."
-        )
-
-
-def _is_log(table: Table, mapping: Mapping) -> bool:
-    return {"timestamp", "amount"} <= matching.suggest(table.header, table.sample(), mapping).keys()
+        cause = f"{named[first]} is in {labels[0]}, and {named[second]} in {labels[1]}."
+        raise UserError(cause, "Two currencies cannot be added up: give each its own workspace.")

@@ -1,39 +1,38 @@
 """From one piece's cells to transactions. Nothing here depends on the piece before, so threads can share the work."""
 
-from collections import Counter
+import re
+import time
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from egm_core.logs import names
-from egm_core.logs.files.cells import Cells, Wanted
-from egm_core.logs.mapping import Mapping
-from egm_core.logs.matching import Match
+from egm_core.errors import Question
+from egm_core.logs import matching, names, qualifiers
+from egm_core.logs.files.cells import Cells, column_text
+from egm_core.logs.mapping import Mapping, key_of
 from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT, ID, ID_COLUMNS, WIN
 from egm_core.logs.values import zones
-from egm_core.logs.values.conventions import Conventions, Question
-from egm_core.logs.values.distinct import MISSING, used
+from egm_core.logs.values.conventions import Conventions
+from egm_core.logs.values.distinct import MISSING, cell_at, used
+from egm_core.logs.values.distinct import matching as with_pattern
 from egm_core.logs.values.ids import parse_ids
 from egm_core.logs.values.numbers import CURRENCIES, parse_numbers
-from egm_core.logs.values.times import DAY, NO_TIME, join_times, parse_times
+from egm_core.logs.values.times import NO_TIME, ROUNDED, join_times, parse_times
+from egm_core.logs.values.zones import DAY, SECOND
 
 # The codes of `names.MEANINGS` that follow those of the schema.
-HAND_PAID_WIN, IGNORED, UNKNOWN = range(WIN + 1, WIN + 4)
+HAND_PAID_WIN, IGNORED, REVERSAL, REJECTED, UNKNOWN = range(WIN + 1, WIN + 6)
 LARGEST_CENTS = 10**12
 # A clock that was never set shows 1970, and an empty spreadsheet cell 1899.
 EARLIEST, LATEST = np.array(["1972", "2100"], "datetime64[us]").astype(np.int64)
-
+SAS_EPOCH = -3_653 * DAY  # 1960
 UNREAD_TIME = "The time is missing or cannot be read"
-UNKNOWN_EVENT = "Unknown event"
 NEGATIVE_PRIZE = "The prize is below zero"
 FOREIGN = "The row is in another currency"
-
-
-def unknown_word(reason: str) -> str | None:
-    """The event that a reason for rejection says is unknown."""
-    return reason[len(UNKNOWN_EVENT) + 2 : -1] if reason.startswith(f"{UNKNOWN_EVENT} “") else None
 
 
 @dataclass
@@ -42,7 +41,7 @@ class Rows:
 
     cells: Cells
     faults: np.ndarray  # 0, or a place in `reasons`
-    reasons: list[str] = field(default_factory=lambda: [""])
+    reasons: list[tuple[str, str]] = field(default_factory=lambda: [("", "")])  # and the column at fault, if any
     values: dict[str, np.ndarray] = field(default_factory=dict)  # by field; the amount still has its sign
     missing: dict[str, np.ndarray] = field(default_factory=dict)
     ids: dict[str, pa.DictionaryArray] = field(default_factory=dict)
@@ -50,178 +49,221 @@ class Rows:
     repeat: np.ndarray | None = None  # what to add to a time if it is the second of two that a clock showed
     dates_only: bool = False
 
-    def fault(self, rows: np.ndarray | None, reason: str) -> None:
+    def fault(self, rows: np.ndarray | None, reason: str, column: str = "") -> None:
+        """Without a `column`, the user has chosen to set such rows aside."""
         if rows is not None and rows.any():
             self.faults[rows & (self.faults == 0)] = len(self.reasons)
-            self.reasons.append(reason)
+            self.reasons.append((reason, column))
+
+    def text(self, column: str, row: int) -> str:
+        return (column_text(self.cells.columns[column][row : row + 1])[0].as_py() or "").strip()
+
+    def cell(self, column: str, row: int) -> str:
+        return cell_at(self.text(column, row), column, self.cells.lines[row])
+
+    def accepted(self) -> np.ndarray:
+        return (self.faults == 0) & (self.values["event"] != IGNORED)
+
+    def lanes(self) -> np.ndarray:
+        """A number for each row's machine, or else its player."""
+        codes = [self.ids[name].indices for name in ("machine_id", "player_id") if name in self.ids]
+        return np.asarray(pc.coalesce(codes[0], pc.subtract(-2, codes[-1]), -1))
 
 
-@dataclass(frozen=True)
 class Parser:
-    match: Match
-    mapping: Mapping
-    zone: str
-    conventions: Conventions
-    time_type: pa.DataType | None  # if Arrow can read the times itself
+    """Raises `Question` for whatever the header and the first rows, `sample`, leave unclear."""
 
-    def wanted(self) -> Wanted:
-        """Each column's likely type. Money is text until the file has shown that its decimal mark is a point."""
-        pointed = self.conventions.possible("decimal") == {"."} and self.mapping.decimal != ","
-        types = dict.fromkeys(names.MONEY, pa.float64() if pointed else ID)
-        types |= {"timestamp": self.time_type or pa.string(), "sequence": pa.int64()}
-        wanted = dict.fromkeys(self.match.currencies, ID)
-        for name, columns in self.match.columns.items():
-            for column in columns:
-                wanted[column] = types.get(name, ID) if len(columns) == 1 and column not in wanted else ID
-        return wanted
+    def __init__(
+        self, name: str, sample: Cells, mapping: Mapping, zone: str, int96: Collection[str] = (),
+        survey: Callable[[Callable[[], bool]], None] | None = None,
+    ) -> None:  # fmt: skip
+        self.name, self.mapping, self.tomorrow = name, mapping, int(time.time()) * SECOND + DAY
+        self.columns = columns = matching.match(name, sample, mapping)
+        self.scales = qualifiers.scales(name, columns, sample, mapping)
+        self.zone = qualifiers.clock_zone(name, columns, sample, mapping, int96) or mapping.time_zone or zone
+        self.day_start = qualifiers.day_start(name, columns, sample, mapping)
+        settings = {one: getattr(mapping, one) for one in ("date_order", "time_format", "decimal", "currency")}
+        self.conventions = Conventions(name, mapping.answers | settings, survey)
+        for column in self.scales:
+            for mark in qualifiers.currencies_in(column):
+                self.conventions.saw("currency", CURRENCIES[mark], f"the name “{column}”".__str__)
+        free = matching.unread(list(sample.columns), columns)
+        self.currencies = [c for c in free if {"currency", "ccy", "curr", "währung", "devise"} & set(names.words(c))]
+        self.unread = [column for column in free if column not in self.currencies]
+        # Any column of a few words may come to say that a row was void, however late in the file.
+        self.watched = [c for c in self.unread if names.status_pattern(c) or _has_few_words(sample.columns[c])]
+        self.wanted = {c: ID for c in sample.columns if c not in self.unread or c in self.watched}
+        self.wanted |= {found[0]: pa.string() for one in ("timestamp", "sequence") if (found := columns.get(one))}
 
     def parse(self, cells: Cells) -> Rows:
         rows = Rows(cells, np.zeros(len(cells.lines), np.uint16))
-        self._times(rows)
-        self._ids(rows)
-        self._events(rows)
-        self._currencies(rows)
-        self._money(rows)
-        if "sequence" in self.match.columns:
+        for step in (self._times, self._ids, self._events, self._statuses, self._currencies, self._money):
+            step(rows)
+        if "sequence" in self.columns:
             self._sequence(rows)
         return rows
 
-    def _column(self, rows: Rows, name: str) -> pa.Array:
-        return rows.cells.columns[self.match.columns[name][0]]
-
     def _times(self, rows: Rows) -> None:
-        parts = [rows.cells.columns[column] for column in self.match.columns["timestamp"]]
-        column = join_times(*parts) if len(parts) == 2 else parts[0]
-        times = parse_times(column, rows.cells.lines, self.conventions, self.zone)
-        values = times.values
-        midnights = len(values) > 4 and not values[0] % DAY and not (values % DAY).any() and np.ptp(values) > 0
-        rows.dates_only = bool(times.dates_only or midnights)
+        name, parts = self.columns["timestamp"][-1], [rows.cells.columns[one] for one in self.columns["timestamp"]]
+        column, fixed = join_times(*parts) if len(parts) == 2 else parts[0], self.zone[0] in "+-"
+        label = "+".join(self.columns["timestamp"])
+        times = parse_times(column, rows.cells.lines, self.conventions, "UTC" if fixed else self.zone, label)
+        values, wall, rows.dates_only = times.values, times.wall, times.dates_only
         if len(values) and not EARLIEST <= values.min() <= values.max() < LATEST:
-            rows.fault(values == NO_TIME, UNREAD_TIME)
-            rows.fault((values < EARLIEST) | (values >= LATEST), "The time is before 1972 or after 2099")
-        if self.zone != "UTC" and np.any(times.wall):
-            first, second = (offset * times.wall for offset in zones.offsets(values, self.zone))
-            rows.fault(first < second, f"The clocks of {self.zone} skipped this time")
+            rounded = with_pattern(column_text(column).fill_null(""), ROUNDED)
+            rows.fault(rounded, "A spreadsheet has rounded the time", name)
+            rows.fault(values == NO_TIME, UNREAD_TIME, name)
+            rows.fault((values < EARLIEST) | (values >= LATEST), "The time is before 1972 or after 2099", name)
+        if (future := self.mapping.answers.get(key_of("future", name), "")).startswith("1960"):
+            values, wall = values + SAS_EPOCH, future == "1960_local"
+        if self.day_start:
+            values = values + DAY * (values % DAY < self.day_start * 3600 * SECOND)
+        if fixed:
+            values = values - wall * int(f"{self.zone[0]}{int(self.zone[1:3]) * 60 + int(self.zone[3:])}") * 60 * SECOND
+        elif self.zone != "UTC" and np.any(wall):
+            first, second = (offset * wall for offset in zones.offsets(values, self.zone))
+            rows.fault(first < second, f"The clocks of {self.zone} skipped this time", name)
             rows.wall, values = values, values - first
             rows.repeat = first - second if (first > second).any() else None
+        if future == "reject":
+            rows.fault(values > self.tomorrow, "The time is in the future")
         rows.values["timestamp"] = values
 
     def _ids(self, rows: Rows) -> None:
-        for name in ID_COLUMNS:
+        for name in filter(self.columns.__contains__, ID_COLUMNS):
             parts = []
-            for column in self.match.columns.get(name, ()):
-                ids, rounded = parse_ids(rows.cells.columns[column], rows.cells.lines)
-                rows.fault(rounded, f"A spreadsheet has rounded the {name}")
+            for column in self.columns[name]:
+                ids, spoiled = parse_ids(rows.cells.columns[column], rows.cells.lines)
+                rows.fault(spoiled, f"A spreadsheet has rounded the {name}, or a stray byte has spoiled it", column)
                 parts.append(ids)
             if len(parts) == 2:
-                joined = pc.binary_join_element_wise(*(part.dictionary_decode() for part in parts), "/")
-                parts = [joined.dictionary_encode()]
-            if parts:
-                rows.ids[name] = parts[0]
-        keys = [rows.ids[name] for name in ("machine_id", "player_id") if name in rows.ids]
-        if all(key.null_count for key in keys):
-            nobody = np.logical_and.reduce([key.is_null().to_numpy(zero_copy_only=False) for key in keys])
-            rows.fault(nobody, "The row has no machine and no player")
+                parts = [
+                    pc.binary_join_element_wise(*(one.dictionary_decode() for one in parts), "/").dictionary_encode()
+                ]
+            rows.ids[name] = parts[0]
+        nobody = [key.removeprefix("card:") for key, choice in self.mapping.answers.items() if choice == "nobody"]
+        if nobody and (cards := rows.ids.get("player_id")):
+            kept = pc.if_else(pc.is_in(cards.dictionary, pa.array(nobody)).take(cards.indices), None, cards.indices)
+            rows.ids["player_id"] = pa.DictionaryArray.from_arrays(kept, cards.dictionary)
+        keys = [name for name in ("machine_id", "player_id") if name in rows.ids]
+        if not keys:
+            own = self.mapping.answers["player"] == "person_per_file"
+            person = self.name.removesuffix(PurePosixPath(self.name).suffix) if own else "One person"
+            rows.ids["player_id"] = pa.repeat(person, len(rows.faults)).dictionary_encode()
+        elif all(rows.ids[name].null_count for name in keys):
+            rows.fault(rows.lanes() == -1, "The row has no machine and no player", self.columns[keys[0]][-1])
 
     def _events(self, rows: Rows) -> None:
-        if "event" not in self.match.columns:
+        if "event" not in self.columns:
             rows.values["event"] = np.full(len(rows.faults), BET, np.int8)
             return
-        found = used(self._column(rows, "event"), rows.cells.lines)
-        known = names.MEANING_OF | self.mapping.events
-        words = found.values.to_pylist()
-        codes = np.full(len(words), UNKNOWN, np.int8)
-        for place, word in enumerate(map(names.simplify, words)):
-            if word in known:
-                codes[place] = list(names.MEANINGS).index(known[word])
-            elif word in names.AMBIGUOUS and not rows.faults[found.codes == place].all():
-                raise Question(
-                    f"In {self.conventions.name}, the event {found.where(place)()} can mean {names.AMBIGUOUS[word]}. "
-                    f'Say which (--event "{words[place].strip()}=EVENT", one of {", ".join(names.MEANINGS)}).',
-                    "events",
-                    [words[place].strip()],
-                )
-        events = rows.values["event"] = codes[found.codes]
-        if (codes == UNKNOWN).any():
-            for place, _ in Counter(found.codes[events == UNKNOWN].tolist()).most_common(50):
-                word = words[place].strip()
-                rows.fault(found.codes == place, f"{UNKNOWN_EVENT} “{word[:40]}”" if word else "The event is missing")
-            rows.fault(events == UNKNOWN, UNKNOWN_EVENT)
+        column, known = self.columns["event"][0], names.MEANING_OF | self.mapping.events
+        found = used(rows.cells.columns[column], rows.cells.lines, column)
+        words = [names.event_word(value, known) for value in found.values.to_pylist()]
+        order = {meaning: code for code, meaning in enumerate(names.MEANINGS)}
+        codes = np.array([order.get(known.get(names.simplify(word), ""), UNKNOWN) for word in words], np.int8)
+        events = rows.values["event"] = codes.take(found.codes)
+        for word in list(dict.fromkeys(word for word, code in zip(words, codes, strict=True) if code >= REJECTED))[:50]:
+            here, simple = np.array([one == word for one in words]).take(found.codes), names.simplify(word)
+            why = names.AMBIGUOUS.get(simple) or (re.search(names.UNDOING, word) and "that an earlier row is undone")
+            if why and simple not in known and not rows.faults[here].all():
+                cause = f"In {self.name}, the event {found.where(words.index(word))()} can mean {why}."
+                first = {} if simple in names.AMBIGUOUS else {"reversal": ""}
+                raise Question(cause, key_of("event", word), first | names.MEANINGS, option="--event WORD=EVENT")
+            reason = f"Unknown event “{word[:40]}”" if word else "The event is missing"
+            rows.fault(here, reason, "" if simple in known else column)
+        rows.fault(events >= REJECTED, "Unknown event", column)
+
+    def _statuses(self, rows: Rows) -> None:
+        for column in self.watched:
+            found = used(rows.cells.columns[column], rows.cells.lines, column)
+            for place, value in enumerate(found.values.to_pylist()):
+                word = names.doubtful_status(column, value, alone=len(found.values) == 1)
+                if word and not rows.faults[here := found.codes == place].all():
+                    cause = f"In {self.name}, {found.where(place)()} may mark rows that are not settled play."
+                    choices = {"ignore": "Leave such rows out", "keep": "They count like the others"}
+                    if self.mapping.ask(cause, key_of("rows", column, word), choices) == "ignore":
+                        rows.values["event"][here] = IGNORED
 
     def _currencies(self, rows: Rows) -> None:
-        for column in self.match.currencies:
-            found = used(rows.cells.columns[column], rows.cells.lines)
+        for column in self.currencies:
+            found = used(rows.cells.columns[column], rows.cells.lines, column)
             # Under any longer name, a number is a rate or an amount and not a currency's code.
             numbered = names.simplify(column) in ("currency", "currencyid", "currencycode")
             for place, text in enumerate(found.values.to_pylist()):
                 code = text.strip().upper()
                 if code.lower() in MISSING or (not numbered and any(map(str.isdigit, code))):
                     continue
-                here = found.codes == place
-                if rows.faults[here].all():
-                    continue
-                if not self.conventions.saw("currency", CURRENCIES.get(code, [code]), found.where(place)):
-                    rows.fault(here, FOREIGN)
+                if not rows.faults[here := found.codes == place].all():
+                    fits = self.conventions.saw("currency", CURRENCIES.get(code, [code]), found.where(place))
+                    rows.fault(None if fits else here, FOREIGN)
 
-    def _numbers(self, rows: Rows, name: str) -> np.ndarray:
-        numbers = parse_numbers(self._column(rows, name), rows.cells.lines, self.conventions, rows.cells.separator)
+    def _numbers(self, rows: Rows, name: str, column: str) -> np.ndarray:
+        cells, lines = rows.cells.columns[column], rows.cells.lines
+        numbers = parse_numbers(cells, lines, self.conventions, rows.cells.separator, column)
         rows.fault(numbers.foreign, FOREIGN)
-        rows.fault(numbers.unreadable, f"The {name} is not a number")
-        rows.fault(np.isinf(numbers.values), f"The {name} is not a number")
+        if numbers.unreadable is not None:
+            found, answers = used(cells, lines), self.mapping.answers
+            blank = np.array([answers.get(key_of("value", column, one)) == "empty" for one in found.values.to_pylist()])
+            rows.fault(numbers.unreadable & ~blank.take(found.codes), f"The {name} is not a number", column)
         return numbers.values
 
-    def _cents(self, rows: Rows, name: str, worth: np.ndarray | None) -> np.ndarray:
+    def _cents(self, rows: Rows, name: str, column: str, worth: np.ndarray | None) -> np.ndarray:
         """Whole cents, with 0 where there is no value."""
         with np.errstate(over="ignore", invalid="ignore"):
-            exact = self._numbers(rows, name) * self.match.scales[name]
-            if worth is not None:
-                exact *= worth
-        rows.missing[name] = np.isnan(exact)
-        if rows.missing[name].any():
-            exact = np.where(rows.missing[name], 0, exact)
+            exact = self._numbers(rows, name, column) * (self.scales[column] * (1 if worth is None else worth))
+        missing = np.isnan(exact)
+        rows.missing[name], exact[missing] = rows.missing.get(name, missing) & missing, 0
         if len(exact) and max(exact.max(), -exact.min()) > LARGEST_CENTS:
-            rows.fault(np.abs(exact) > LARGEST_CENTS, f"The {name} is above {LARGEST_CENTS // 100:,}")
+            rows.fault(np.abs(exact) > LARGEST_CENTS, f"The {name} is above {LARGEST_CENTS // 100:,}", column)
             exact[np.abs(exact) > LARGEST_CENTS] = 0
         cents = np.rint(exact)
-        if not self.mapping.round_cents:
-            exact -= cents
-            rows.fault(np.abs(exact, out=exact) > 1e-3, f"The {name} has a fraction of a cent (see --round-cents)")
+        lost = (cents == 0) & (np.abs(exact) > 1e-9)
+        if name == "amount" and lost.any() and 2 * lost.sum() > np.count_nonzero(exact) > 1:
+            cause = f"In {self.name}, most amounts are less than a cent, such as {rows.cell(column, lost.argmax())}."
+            units = {f"{10**power}": f"Count in units of {10**-power:.{power}f}" for power in (8, 6, 3)}
+            raise Question(f"{cause} Rounding would make them 0.", "unit", units, option="--unit VALUE")
+        if not self.mapping.round_cents and self.mapping.answers.get(key_of("rejects", column)) != "round":
+            rows.fault(np.abs(exact - cents) > 1e-3, f"The {name} has a fraction of a cent", column)
         return cents.astype(np.int64)
 
     def _money(self, rows: Rows) -> None:
-        worth = None
-        if "denomination" in self.match.columns:
-            worth = self._numbers(rows, "denomination")
-            rows.fault(~(worth > 0), "The value of a credit is missing")
-        events, values = rows.values["event"], rows.values
-        values |= {name: self._cents(rows, name, worth) for name in self.match.scales}
+        worth, events, values = None, rows.values["event"], rows.values
+        for column in self.columns.get("denomination", ()):
+            worth = self._numbers(rows, "denomination", column)
+            rows.fault(~(worth > 0), "The value of a credit is missing", column)
+        for name in (name for name in names.MONEY if name in self.columns):
+            first, *added = (self._cents(rows, name, column, worth) for column in self.columns[name])
+            values[name] = sum(added, first)
         # A free game has no stake, and a win row may give its prize as the win.
-        needs_amount = (events <= CASH_OUT) & (events != BONUS)
-        rows.fault(rows.missing["amount"] & needs_amount, "The amount is missing")
-        wins = (events == WIN) | (events == HAND_PAID_WIN)
+        wins, cash = (events == WIN) | (events == HAND_PAID_WIN), (events == CASH_IN) | (events == CASH_OUT)
+        prizeless = rows.missing.get("win", rows.missing.get("net", True))
+        lacking = rows.missing["amount"] & (events != BONUS) & (~wins | prizeless)
+        rows.fault(lacking, "The amount is missing", self.columns["amount"][0])
+        column = self.columns.get("win", self.columns.get("net", ("",)))[0]
         if "net" in values:
-            prize = np.where(wins, values["net"], values["net"] + np.abs(values["amount"]))
-            values["win"] = prize * (~rows.missing["net"] & (events != CASH_IN) & (events != CASH_OUT))
-        if "win" in values:
-            prize = values["win"]
-            rows.fault(prize < 0, NEGATIVE_PRIZE)
-            rows.fault(((events == CASH_IN) | (events == CASH_OUT)) & (prize != 0), "A cash row has a win")
+            net = values["net"] * (-1 if self.mapping.answers.get(key_of("net", column)) == "house" else 1)
+            values["win"] = np.where(wins, net, net + np.abs(values["amount"])) * (~rows.missing["net"] & ~cash)
+        if (prize := values.get("win")) is not None:
+            rows.fault(prize < 0, NEGATIVE_PRIZE, column)
+            rows.fault(cash & (prize != 0), "A cash row has a win", column)
             if wins.any():
                 both = wins & (prize != 0) & (values["amount"] != 0)
-                rows.fault(both & (prize != np.abs(values["amount"])), "A win row has two different prizes")
-        if wins.any():
-            absent = np.logical_and.reduce([rows.missing[name] for name in self.match.scales if name != "credit"])
-            rows.fault(wins & absent, "The amount is missing")
+                rows.fault(both & (prize != np.abs(values["amount"])), "A win row has two different prizes", column)
 
     def _sequence(self, rows: Rows) -> None:
-        column = self._column(rows, "sequence")
-        if not pa.types.is_integer(column.type):
-            try:
-                column = column.cast(pa.int64())  # exact, however long
-            except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-                numbers = self._numbers(rows, "sequence")
-                whole = (np.abs(numbers) < 2**63) & (numbers == np.floor(numbers))
-                rows.fault(~whole & ~np.isnan(numbers), "The sequence is not a whole number")
-                column = pa.array(np.where(whole, numbers, 0).astype(np.int64), mask=~whole)
+        name = self.columns["sequence"][0]
+        try:
+            column = rows.cells.columns[name].cast(pa.int64())  # exact, however long
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            numbers = self._numbers(rows, "sequence", name)
+            whole = (np.abs(numbers) < 2**63) & (numbers == np.floor(numbers))
+            rows.fault(~whole & ~np.isnan(numbers), "The sequence is not a whole number", name)
+            column = pa.array(np.where(whole, numbers, 0).astype(np.int64), mask=~whole)
         rows.missing["sequence"] = column.is_null().to_numpy(zero_copy_only=False)
-        rows.values["sequence"] = column.cast(pa.int64(), safe=False).fill_null(0).to_numpy()
+        rows.values["sequence"] = column.fill_null(0).to_numpy()
+
+
+def _has_few_words(column: pa.Array) -> bool:
+    values = matching.values_of(column)
+    return len(values) <= 30 and not any(value[-1].isdigit() for value in values)

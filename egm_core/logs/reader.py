@@ -1,23 +1,24 @@
 """A table of transactions, read in pieces on several threads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
-
-import numpy as np
 
 from egm_core import parallel
 from egm_core.errors import UserError
-from egm_core.logs.batching import Batcher, make_parser
-from egm_core.logs.files.cells import Cells, Table
-from egm_core.logs.mapping import Mapping
+from egm_core.logs.batching import Batcher
+from egm_core.logs.checks.columns import ColumnChecks
+from egm_core.logs.checks.play import PlayChecks
+from egm_core.logs.checks.rejects import RejectChecks
+from egm_core.logs.files.cells import Table
+from egm_core.logs.mapping import Assumption, Mapping
 from egm_core.logs.parsing import Parser, Rows
-from egm_core.logs.repeated_hour import FIRST, SECOND_TIME, UNPLACED, place_rows
-from egm_core.logs.schema import Batch
-from egm_core.logs.values.conventions import Question
+from egm_core.logs.repeated_hour import apply_places, place_rows
+from egm_core.logs.schema import Batch, Details
 from egm_core.progress import Progress, silent
+
+TELLING_ROWS = 10_000  # enough to judge a file by, so that a wrong mapping is not found only at the end of a large one
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class TableLog:
     mapping: Mapping
     zone: str
     siblings: tuple[Table, ...]  # files of the same export, whose values can settle what this one's cannot
-    details: dict[str, Any]
+    details: Details
 
     @property
     def name(self) -> str:
@@ -36,77 +37,73 @@ class TableLog:
 
     def batches(self, progress: Progress = silent) -> Iterator[Batch]:
         parser, _ = _primed(self.table, self.mapping, self.zone, self.siblings)
-        batcher = Batcher(parser, self.table.header)
+        batcher, rejects, play = Batcher(parser, self.table.header), RejectChecks(parser), PlayChecks(parser)
         places = cache(lambda: place_rows((rows for rows, _ in self._parsed(parser)), parser.zone))
+
+        def check() -> None:
+            parser.conventions.check(final=True)
+            rejects.check()
+            batcher.check_signs()
+            play.check()
+
         for number, (rows, share) in enumerate(self._parsed(parser)):
-            if rows.repeat is not None and (repeated := (rows.repeat > 0) & (rows.faults == 0)).any():
-                self._place(rows, repeated, places()[rows.cells.lines[repeated]].to_numpy(), parser.zone)
+            apply_places(parser, rows, places)
             batch = batcher.batch(rows)
-            if number == 0:  # so that a wrong mapping is not found out only at the end of a large file
-                batcher.doubts.check()
+            rejects.add(rows, batch)
+            play.add(rows, batch)
+            if number == 0 and len(rows.faults) > TELLING_ROWS:
+                check()
             progress(share, f"Reading {self.name}")
             yield batch
-        batcher.check()
+        check()
 
     def _parsed(self, parser: Parser) -> Iterator[tuple[Rows, float]]:
-        return parallel.each(
-            lambda piece: (parser.parse(piece.read(parser.wanted())), piece.share), self.table.pieces()
-        )
-
-    def _place(self, rows: Rows, repeated: np.ndarray, found: np.ndarray, zone: str) -> None:
-        places = np.full(len(repeated), FIRST)
-        places[repeated] = found
-        unplaced, rule = places == UNPLACED, self.mapping.repeated_hour
-        if rule is None and unplaced.any():
-            raise Question(
-                f"In {self.name}, the time on line {rows.cells.lines[unplaced.argmax()]:,} came twice in {zone}, when "
-                "the clocks went back at the end of daylight saving, and the order of the rows does not tell which is "
-                "meant. Say where such rows go (--repeated-hour first, second or reject).",
-                "repeated_hour",
-            )
-        if rule == "reject":
-            rows.fault(unplaced, f"The clocks of {zone} showed this time twice")
-        later = (places == SECOND_TIME) | (unplaced & (rule == "second"))
-        rows.values["timestamp"] = rows.values["timestamp"] + later * rows.repeat
+        return parallel.each(lambda piece: (parser.parse(piece.read(parser.wanted)), piece.share), self.table.pieces())
 
 
 def open_log(table: Table, mapping: Mapping, zone: str, group: Sequence[Table] = ()) -> TableLog:
     """Raises `Question` for whatever the first rows already show to be unclear. `group` has the same header."""
     spread = group[:: 1 + len(group) // 20]  # enough to reach past the 12th of a month
-    siblings = tuple(other for other in spread if other is not table and other.header == table.header)
-    parser, sample = _primed(table, mapping, zone, siblings)
-    columns = {name: "+".join(found) for name, found in parser.match.columns.items()}
-    read = {column for found in parser.match.columns.values() for column in found} | set(parser.match.currencies)
-    currencies = [mapping.currency] if mapping.currency else sorted(parser.conventions.possible("currency") or ())
-    details = {
-        "form": table.form,
-        "fingerprint": table.source.fingerprint(table.name.removeprefix(table.source.name)),
-        "columns": columns,
-        "unread": [column for column in sample.columns if column not in read][:50],
-        "currencies": currencies,
-        "time_zone": parser.zone,
-        "mapping": mapping.to_json(),
-    }
+    siblings, notes = tuple(other for other in spread if other is not table and other.header == table.header), []
+    while True:
+        parser, rows = _primed(table, mapping, zone, siblings)
+        try:
+            ColumnChecks(parser, rows).check()
+            PlayChecks(parser).add(rows, Batcher(parser, table.header).batch(rows))
+            break
+        except Assumption as assumption:
+            choice, meaning = next(iter(assumption.choices.items()))
+            mapping = mapping.answered({assumption.key: choice})
+            notes.append(f"{assumption.text} Taken as the answer: {meaning.lower()} ({assumption.key}={choice}).")
+    details = Details(
+        form=table.form,
+        fingerprint=table.source.fingerprint(table.name.removeprefix(table.source.name)),
+        columns={name: "+".join(found) for name, found in parser.columns.items()},
+        unread=parser.unread,
+        currencies=[mapping.currency] if mapping.currency else sorted(parser.conventions.possible("currency") or ()),
+        time_zone=parser.zone,
+        mapping=mapping.to_json(),
+        notes=notes,
+    )
     return TableLog(table, mapping, zone, siblings, details)
 
 
-def _primed(table: Table, mapping: Mapping, zone: str, siblings: tuple[Table, ...]) -> tuple[Parser, Cells]:
-    """A parser that has seen the first rows, and so knows which columns Arrow can convert itself."""
+def _primed(table: Table, mapping: Mapping, zone: str, siblings: tuple[Table, ...]) -> tuple[Parser, Rows]:
+    """A parser that has seen the first rows, and those rows."""
 
-    def survey(setting: str) -> None:
+    def survey(is_settled: Callable[[], bool]) -> None:
         parser.parse(sample)
         for piece in table.pieces():
-            if parser.conventions.knows(setting):
+            if is_settled():
                 return
-            parser.parse(piece.read(parser.wanted()))
+            parser.parse(piece.read(parser.wanted))
         for sibling in siblings:
-            if parser.conventions.knows(setting):
-                return
             with suppress(UserError):  # it is reported when that file is read
-                parser.parse(sibling.sample())
+                if not is_settled():
+                    parser.parse(sibling.sample())
 
     sample = table.sample()
-    parser = make_parser(table.name, table.header, sample, mapping, zone, survey)
-    parser.parse(sample)
+    parser = Parser(table.name, sample, mapping, zone, getattr(table, "int96", ()), survey)
+    rows = parser.parse(sample)
     parser.conventions.check(final=False)
-    return parser, sample
+    return parser, rows

@@ -1,17 +1,37 @@
 """When clocks go back they show one hour twice. The order of a machine's rows tells which time is which."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
 
-from egm_core.logs.parsing import Rows
+from egm_core.errors import Question
+from egm_core.logs.mapping import REPEATED_HOURS
+from egm_core.logs.parsing import Parser, Rows
 from egm_core.logs.values import zones
-from egm_core.logs.values.times import DAY, SECOND
+from egm_core.logs.values.zones import DAY, SECOND
 
 FIRST, SECOND_TIME, UNPLACED = range(3)
 NEAR = 300 * SECOND  # play this close to the edge of the hour runs across it
 JITTER = 60 * SECOND  # a step back this small is a late row, and not the clock
+
+
+def apply_places(parser: Parser, rows: Rows, found: Callable[[], pd.Series]) -> None:
+    """Move the rows of the second showing. `found` gives what `place_rows` does."""
+    if rows.repeat is None or not (repeated := (rows.repeat > 0) & (rows.faults == 0)).any():
+        return
+    places = np.full(len(repeated), FIRST)
+    places[repeated] = found()[rows.cells.lines[repeated]]
+    unplaced, rule = places == UNPLACED, parser.mapping.repeated_hour
+    if rule is None and unplaced.any():
+        cause = (
+            f"In {parser.name}, {rows.cell(parser.columns['timestamp'][-1], int(unplaced.argmax()))} came twice in "
+            f"{parser.zone}, at the end of daylight saving, and the order of the rows does not tell which is meant."
+        )
+        raise Question(cause, "repeated_hour", REPEATED_HOURS, option="--repeated-hour")
+    rows.fault(unplaced & (rule == "reject"), f"The clocks of {parser.zone} showed this time twice")
+    later = (places == SECOND_TIME) | (unplaced & (rule == "second"))
+    rows.values["timestamp"] = rows.values["timestamp"] + later * rows.repeat
 
 
 def place_rows(pieces: Iterable[Rows], zone: str) -> pd.Series:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NotRequired, Protocol, TypedDict
 
 import pyarrow as pa
 
@@ -44,6 +44,19 @@ class Batch:
     ignored: int = 0  # well-formed records that are not transactions, such as a door opening
 
 
+class Details(TypedDict):
+    """How a file is read, for the import's record."""
+
+    form: str
+    fingerprint: str
+    columns: NotRequired[dict[str, str]]  # field -> its column, or `A+B`
+    unread: NotRequired[list[str]]
+    currencies: NotRequired[list[str]]  # those that its signs, codes and headers allow; none if they say nothing
+    time_zone: NotRequired[str]
+    mapping: NotRequired[dict[str, Any]]  # `Mapping.to_json`
+    notes: NotRequired[list[str]]  # what was assumed
+
+
 class LogReader(Protocol):
     """One file with its mapping settled. It pickles, so that a Dask worker can read it."""
 
@@ -51,8 +64,7 @@ class LogReader(Protocol):
     def name(self) -> str: ...
 
     @property
-    def details(self) -> dict[str, Any]:
-        """How the file is read, as JSON values, for the import's record."""
+    def details(self) -> Details: ...
 
     def batches(self, progress: Progress) -> Iterator[Batch]:
         """The file's rows in file order, at most about a million a batch."""

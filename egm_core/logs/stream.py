@@ -5,18 +5,21 @@ from collections.abc import Callable
 import numpy as np
 import pyarrow as pa
 
-from egm_core.logs.batching import Batcher, make_parser, rejects_table
+from egm_core.errors import Question, UserError
+from egm_core.logs.batching import Batcher, rejects_table
+from egm_core.logs.checks.columns import ColumnChecks
+from egm_core.logs.checks.rejects import RejectChecks
 from egm_core.logs.files.blocks import NO_LINES, Block, Cutter
 from egm_core.logs.files.cells import Cells, as_text
 from egm_core.logs.files.delimited import find_layout
 from egm_core.logs.files.header import SEARCHED_ROWS
-from egm_core.logs.files.json_lines import is_json, json_cells, json_keys
+from egm_core.logs.files.json_lines import Pointers, is_json, json_cells, json_pointers
 from egm_core.logs.mapping import Mapping
-from egm_core.logs.parsing import Rows
+from egm_core.logs.parsing import Parser, Rows
 from egm_core.logs.sas.reader import Decoder, is_sas
 from egm_core.logs.schema import TRANSACTIONS, Batch
-from egm_core.logs.values.conventions import Question
-from egm_core.logs.values.times import NO_TIME, SECOND
+from egm_core.logs.values.times import NO_TIME
+from egm_core.logs.values.zones import SECOND
 
 LATE = 600 * SECOND  # a live row is never further behind the newest than this
 
@@ -29,11 +32,11 @@ class LogStream:
 
     def __init__(self, name: str, mapping_for: Callable[[tuple[str, ...]], Mapping], zone: str) -> None:
         self.name, self._mapping_for, self._zone = name, mapping_for, zone
-        self._cutter = Cutter(name, quoted=True)
+        self._cutter = Cutter(name, True, mapping_for(()).encoding)
         self._head: Block | None = None  # the lines so far, until they show the form
         self._read: Callable[[Block], Batch] | None = None
         self._sas: Decoder | None = None
-        self._header: tuple[str, ...] = ()
+        self._pointers: Pointers = {}
         self._batcher: Batcher | None = None
         self._newest = NO_TIME + LATE
 
@@ -64,7 +67,7 @@ class LogStream:
             if not self._cutter.forgiving:
                 raise
             if block.count == 1:
-                reject = (block.first_line, str(question), block.text(block.first_line))
+                reject = (block.first_line, question.text, block.text(block.first_line))
                 return Batch(TRANSACTIONS.empty_table(), rejects_table([reject]))
         lines = [Block(text + b"\n", line, 1) for line, text in enumerate(block.lines, block.first_line)]
         batches = [self._read_forgivingly(line) for line in lines]
@@ -83,12 +86,12 @@ class LogStream:
             if is_sas(head):
                 self._sas, self._cutter.forgiving = Decoder(self.name), True
             return True
-        layout = find_layout(self.name, head)
+        layout = find_layout(self.name, head, unnamed=True)
         sample = layout.cells(head, as_text(layout.header))
         if not len(sample.lines) and not final:
             return False
         try:
-            self._start(layout.header, sample)
+            self._start(sample)
         except Question:
             # Until a row of values has come, these lines may be a title.
             digits = sum(any(map(str.isdigit, cell)) for cell in sample.rows(np.array([-1]))[0]) if not final else 0
@@ -98,15 +101,18 @@ class LogStream:
         self._read = lambda block: self._batch(layout.cells(block, as_text(layout.header)))
         return True
 
-    def _start(self, header: tuple[str, ...], sample: Cells) -> None:
-        parser = make_parser(self.name, header, sample, self._mapping_for(header), self._zone)
-        self._header, self._batcher = header, Batcher(parser, header)
+    def _start(self, sample: Cells) -> None:
+        header = tuple(sample.columns)
+        self._batcher = Batcher(Parser(self.name, sample, self._mapping_for(header), self._zone), header)
 
     def _read_json(self, block: Block) -> Batch:
-        header = tuple(dict.fromkeys([*self._header, *json_keys(self.name, block)]))
-        cells = json_cells(self.name, block, as_text(header))
-        if header != self._header or self._batcher is None:
-            self._start(header, cells)
+        pointers = self._pointers | json_pointers(block)
+        if not pointers:
+            raise UserError(f"Line {block.first_line:,} of {self.name} is not one JSON object.")
+        cells = json_cells(self.name, pointers, block, as_text(tuple(pointers)))
+        if pointers != self._pointers:
+            self._start(cells)
+            self._pointers = pointers
         return self._batch(cells)
 
     def _batch(self, cells: Cells) -> Batch:
@@ -116,9 +122,13 @@ class LogStream:
             rows = self._batcher.parser.parse(cells)
             conventions.check(final=False)
         self._place_repeated_hour(rows)
+        if not self._cutter.forgiving:
+            ColumnChecks(self._batcher.parser, rows).check()
         batch = self._batcher.batch(rows)
         if not self._cutter.forgiving:
-            self._batcher.doubts.check()
+            rejects = RejectChecks(self._batcher.parser)
+            rejects.add(rows, batch)
+            rejects.check()
             self._cutter.forgiving = len(batch.rows) > 0
         return batch
 

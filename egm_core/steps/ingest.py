@@ -10,17 +10,17 @@ import pyarrow.parquet as pq
 
 from egm_core.ledger.parts import REJECTS_FILE
 from egm_core.logs import opening
+from egm_core.logs.files.cells import Table
 from egm_core.logs.mapping import Mapping, header_key
 from egm_core.logs.schema import LogReader
 from egm_core.logs.stream import LogStream
 from egm_core.progress import Progress, silent
 from egm_core.results.ledger import imports_of
-from egm_core.steps.housekeeping import set_time_zone
-from egm_core.steps.imports import add_imports
-from egm_core.steps.mappings import save_mappings, saved_mappings
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
+
+TOPIC = "mapping"
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,17 @@ def ingest(
     keys. It is laid over the mapping saved for the same header, unless it has `"fresh": True`, and
     is saved in turn. `by_header` gives whole mappings by `logs.mapping.header_key` instead.
 
+    Where a file can be read in several ways, a `Question` is raised and nothing is stored. Give its `key`
+    and one of its `choices` in `answers`. Those about reading are saved with the mapping.
+
     A time zone given with a workspace's first import becomes the workspace's.
     """
+    # These bring Numba, which a preview can do without.
+    from egm_core.steps.housekeeping import set_time_zone
+    from egm_core.steps.imports import add_imports
+
+    answers = {**(mapping or {}).get("answers", {}), **(answers or {})}
+    mapping = {**(mapping or {}), "answers": answers}
     progress(0, "Opening the files")
     plan = _plan(workspace, files, mapping, by_header)
     earlier = imports_of(workspace.latest(kinds.LEDGER))
@@ -66,13 +75,21 @@ def ingest(
         if not imports_of(workspace.latest(kinds.LEDGER)):
             set_time_zone(workspace, zone)
         raise
-    save_mappings(workspace, plan.mappings)
+    saved = saved_mappings(workspace)
+    for key, used in plan.mappings.items():
+        if used != saved.get(key, Mapping()):
+            workspace.record(TOPIC, "save", {"header": key, "mapping": used.to_json()})
     stored = {result.id: result for result in workspace.results(kinds.IMPORT)}
     for one, reader in zip(counts["imports"], plan.readers, strict=True):
         one |= {"details": reader.details, "reasons": _reasons(stored[one["id"]]) if "id" in one else {}}
     counts |= {"notes": plan.notes, "log": workspace.get(kinds.LEDGER).id}
     progress(1, "Imported", counts=counts)
     return counts
+
+
+def saved_mappings(workspace: Workspace) -> dict[str, Mapping]:
+    """The latest mapping for each `logs.mapping.header_key`."""
+    return {entry.payload["header"]: Mapping.from_json(entry.payload["mapping"]) for entry in workspace.journal(TOPIC)}
 
 
 def open_logs(
@@ -118,4 +135,9 @@ def _plan(
         mappings[key] = own.over(known.get(key, Mapping()))
         if key not in (by_header or {}) and mappings[key] != own:
             notes.append(f"{tables[0].name} was read with the mapping saved for its header: {mappings[key].describe()}")
-    return _Plan(found.readers(mappings, workspace.time_zone), mappings, notes)
+    readers = found.readers(mappings, workspace.time_zone)
+    for log, reader in zip(found.logs, readers, strict=True):
+        notes += reader.details.get("notes", [])
+        if isinstance(log, Table):  # with what was assumed
+            mappings[header_key(log.header)] = Mapping.from_json(reader.details["mapping"])
+    return _Plan(readers, mappings, notes)

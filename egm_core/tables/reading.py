@@ -17,7 +17,6 @@ from egm_core.logs.files.forms import open_tables
 from egm_core.logs.files.sources import find_sources
 from egm_core.logs.files.workbook import Sheet
 from egm_core.logs.values.conventions import Conventions
-from egm_core.logs.values.conventions import Question as Doubt
 from egm_core.logs.values.distinct import matching, used
 from egm_core.logs.values.ids import parse_ids
 from egm_core.logs.values.numbers import parse_numbers
@@ -188,11 +187,10 @@ def _number_columns(
         try:
             values = parse_numbers(cells, lines, conventions).values
             conventions.check(final=True)
-        except Doubt as doubt:
-            cause = str(doubt).partition(" Choose ")[0]
-            if doubt.setting != "decimal":
-                raise UserError(cause, "Write its numbers in one plain way.") from None
-            raise Question(cause, "decimal", {"point": "1.234 is about one", "comma": "1,234 is about one"}) from None
+        except Question as doubt:
+            if doubt.key != "decimal":
+                raise UserError(doubt.text, "Write its numbers in one plain way.") from None
+            raise Question(doubt.text, doubt.key, doubt.choices) from None
         whole = not np.isnan(values).any() and (np.abs(values) < 2**53).all() and (values == np.floor(values)).all()
         found[column] = pa.array(values.astype(np.int64) if whole else values)
     return found

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from egm_core.errors import Question
-from egm_core.logs.files.header import is_furniture
+from egm_core.logs.files.header import holds_no_record
 from egm_core.logs.values.distinct import matching
 from egm_core.logs.values.numbers import read_number
 from egm_core.tables.column_types import holds_numbers
@@ -37,7 +37,7 @@ def doubtful_rows(written: pa.Table) -> dict[int, Row]:
     marked[np.flatnonzero(blank)[empty]] = True
     last = np.flatnonzero(~marked & ~labelled)[-3:]
     for place, row in zip(last, written.take(last).to_pylist(), strict=True):
-        marked[place] = is_furniture(list(row.values()), list(row)) or (blank[place] and place == last[-1])
+        marked[place] = holds_no_record(list(row.values()), list(row)) or (blank[place] and place == last[-1])
     return dict(zip(np.flatnonzero(marked).tolist(), written.filter(marked).to_pylist(), strict=True))
 
 
@@ -49,7 +49,7 @@ def judge(rows: Mapping[int, Row], records: pd.DataFrame, answer: str | None) ->
         label = next((cell for cell in filled[:2] if re.search(_TOTAL, cell)), "")
         # A row with every cell filled, some with digits, is no footer, whatever its first words are.
         full = len(filled) == len(row) and filled != list(row) and any(cell[-1].isdigit() for cell in filled[1:])
-        footer = not label and not full and is_furniture(list(row.values()), list(row))
+        footer = not label and not full and holds_no_record(list(row.values()), list(row))
         if not filled:
             yield "empty"
         elif footer or sums.explain(row, label, since, line):

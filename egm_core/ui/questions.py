@@ -57,12 +57,16 @@ def is_shown(job: Job) -> bool:
     return bool(asked and job.question and job.question.key in asked.questions)
 
 
-def _show(topic: str, asked: _Asked, question: Question) -> None:
-    names, given = list(question.choices), asked.answers.get(question.key)
-    key = hashlib.sha256(repr((topic, asked.since, question.key, names)).encode()).hexdigest()[:16]
-    chosen = st.container(border=True).radio(
+def choose(question: Question, key: str, given: str | None = None) -> str | None:
+    """Show one question, starting at the answer `given`. Returns the choice."""
+    names = list(question.choices)
+    key = hashlib.sha256(repr((key, question.key, names)).encode()).hexdigest()[:16]
+    return st.container(border=True).radio(
         f":material/help: {plain(question.text)}", names, names.index(given) if given in names else None,
         lambda name: plain(question.choices[name]), key=f"answer-{key}",
     )  # fmt: skip
-    if chosen is not None:
+
+
+def _show(topic: str, asked: _Asked, question: Question) -> None:
+    if (chosen := choose(question, f"{topic}-{asked.since}", asked.answers.get(question.key))) is not None:
         asked.answers[question.key] = chosen

@@ -7,5 +7,4 @@ from egm_core.logs.files import blocks
 def small_blocks(monkeypatch):
     """Blocks of a few lines, so that a small file meets every boundary that a large one does."""
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 150)
-    for module in ("delimited", "json_lines"):
-        monkeypatch.setattr(f"egm_core.logs.files.{module}.HEAD_BYTES", 150)
+    monkeypatch.setattr(blocks, "HEAD_BYTES", 150)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from egm_core.logs.values.conventions import Question
+from egm_core.errors import Question
 from tests.logs.reading import bets, read, write
 
 
@@ -14,27 +14,27 @@ def log(folder, header, *rows):
 @pytest.mark.parametrize(
     ("header", "rows", "cause"),
     [
-        ("machine,event,amount", ["1,Coin In,5"], "“Coin In” on line 2 can mean stakes in North America"),
+        ("machine,event,amount", ["1,Coin In,5"], "“Coin In” in “event” on line 2 can mean stakes in North America"),
         ("machine,coin in", ["1,5"], "“coin in” can mean stakes in North America"),
-        ("machine,event,amount", ["1,NOTE,5", "1,GAME,1"], "unknown event: “NOTE”, “GAME”"),
-        ("machine,what,amount", ["1,cash in,20", "1,bet,1"], "“what” looks like the event"),
-        ("machine,type,amount", ["1,A,20", "1,B,1", "1,B,1", "1,B,1"], "“type” looks like the event"),
-        ("machine,amount,line_win_total", ["1,1,5"], "“line_win_total” looks like the win"),
-        ("player,amount,EGM serial", ["1,1,5"], "“EGM serial” looks like the machine"),
+        ("machine,event,amount", ["1,NOTE,5", "1,GAME,1"], "unknown words are: NOTE, GAME"),
+        ("machine,what,amount", ["1,cash in,20", "1,bet,1"], "“what” on line 2 looks like the event"),
+        ("machine,type,amount", ["1,A,20", "1,B,1", "1,B,1", "1,B,1"], "“type” on line 2 looks like the event"),
+        ("machine,amount,line_win_total", ["1,1,5"], "“line_win_total” on line 2 looks like the win"),
+        ("player,amount,EGM serial", ["1,1,5"], "“EGM serial” on line 2 looks like the machine"),
         ("machine,stake,wager", ["1,1,5"], "both “stake” and “wager”"),
         ("machine,amount,Amount", ["1,1,5"], "both “amount” and “Amount”"),
         ("machine,bet_credits", ["1,5"], "is in credits"),
         ("machine,amount_cents,win", ["1,500,2"], "not every money column"),
         ("machine,amount,win", ["1,1,-1"] * 5, "read it as the net"),
         ("machine,amount,profit", ["1,1,-9"] * 5, "the house's result"),
-        ("machine,amount", ["1,$5", "1,€5"], "more than one currency: “\\$5” on line 2 and “€5” on line 3"),
+        ("machine,amount", ["1,$5", "1,€5"], "more than one currency: “\\$5” .* line 2 and “€5” .* line 3"),
         ("machine,amount,Currency", ["1,5,USD", "1,5,CAD"], "more than one currency"),
         ("machine,amount", ["1,-1"] * 9 + ["1,4"], "both signs"),
         ("machine,event,amount", ["1,bet,1", "1,bet,-1"], "both signs"),
         ("venue,machine,amount", ["A,1,1", "B,1,1"] * 2, "machine “1” is in venues “A” and “B”"),
     ],
 )
-def test_a_doubt_is_named(tmp_path, header, rows, cause):
+def test_a_question_names_its_cause(tmp_path, header, rows, cause):
     with pytest.raises(Question, match=cause):
         read(log(tmp_path, header, *rows))
 

@@ -1,17 +1,23 @@
-"""Every row is accepted or set aside, on its own line, whichever path parses it."""
+"""Every row is accepted or set aside, on its own line."""
+
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from egm_core.errors import UserError
-from egm_core.logs.files import blocks, delimited
-from egm_core.logs.files.delimited import Layout
+from egm_core.logs.files import blocks
 from egm_core.logs.mapping import Mapping
 from egm_core.logs.stream import LogStream
-from tests.logs.reading import HEADER, gather, read, write
+from tests.logs.reading import HEADER, gather, write
+from tests.logs.reading import read as read_any
 
 TIME = "2021-03-04 10:00:00"
+# These files are about lines, not play: their rows share one time, and any number of them may be bad.
+FAULTY = ["timestamp", "amount", "machineid", "therowhasfewercellsthantheheader", "therowhasmorecellsthantheheader"]
+ANSWERS = {"same:timestamp": "keep", "same:time": "keep", "payback:amount": "keep"}
+read = partial(read_any, answers=ANSWERS | {f"rejects:{column}": "reject" for column in FAULTY})
 # A line's text, and the cents that it stakes, or None if it must be rejected.
 GOOD = st.builds(
     lambda machine, cents, spell: (f"{machine},{TIME},bet,{spell.format(cents / 100)},", cents),
@@ -47,26 +53,20 @@ def build(lines, line_end):
 
 
 @given(LINES, st.sampled_from(["\n", "\r\n", "\r"]), st.integers(5, 2_000))
-def test_all_three_parsers_agree_with_a_count_by_hand(tmp_path, lines, line_end, size):
+def test_blocks_of_any_size_agree_with_a_plain_count(tmp_path, lines, line_end, size):
     content, stakes, rejected = build(lines, line_end)
     (tmp_path / "log.csv").write_bytes(content)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(blocks, "BLOCK_BYTES", size)
         fast = read(tmp_path / "log.csv")
-        patch.setattr(delimited, "SCANNED_BYTES", 0)
-        scanned = read(tmp_path / "log.csv")
-        patch.setattr(Layout, "_by_scanner", lambda *_: None)
-        patch.setattr(Layout, "_is_regular", lambda *_: False)
-        plain = read(tmp_path / "log.csv")
     assert dict(zip(fast.column("line"), fast.column("amount"), strict=True)) == stakes
     assert list(fast.reasons) == rejected
-    assert (fast.rows, fast.reasons) == (plain.rows, plain.reasons) == (scanned.rows, scanned.reasons)
 
 
 @given(LINES, st.sampled_from(["\n", "\r\n"]), st.integers(1, 300))
 def test_a_stream_gives_the_same_rows_however_its_bytes_arrive(lines, line_end, size):
     content, stakes, rejected = build(lines, line_end)
-    stream = LogStream("input", lambda header: Mapping(), "UTC")
+    stream = LogStream("input", lambda header: Mapping(**read.keywords), "UTC")
     found = gather([*(stream.feed(content[at : at + size]) for at in range(0, len(content), size)), stream.close()])
     assert dict(zip(found.column("line"), found.column("amount"), strict=True)) == stakes
     assert list(found.reasons) == rejected

@@ -1,13 +1,13 @@
 """Numbers and times in their usual spellings, and the doubts that must not be guessed away."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from egm_core.logs.values.conventions import Question
+from egm_core.errors import Question, UserError
 from tests.logs.reading import bets, read, times, write
 
 
@@ -33,7 +33,9 @@ def test_what_is_nearly_a_number_is_rejected(tmp_path, text):
 
 def test_three_decimals_are_asked_about(tmp_path):
     path = bets(tmp_path, ["5", "1.250"])
-    with pytest.raises(Question, match=r"“1.250” on line 3 could have a decimal mark or a thousands separator"):
+    with pytest.raises(
+        Question, match=r"“1.250” in “amount” on line 3 could have a decimal mark or a thousands separator"
+    ):
         read(path)
     assert read(path, decimal=".").column("amount") == [500, 125]
     assert read(path, decimal=",").column("amount") == [500, 125_000]
@@ -75,7 +77,7 @@ def test_midnight_noon_and_fractions(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["3/14/2021 25:00", "3/14/2021 13:00 PM", "3/14/2021 10:61", "10:00:00", "42", "3/14/2021 10:00 CST"]
+    "text", ["3/14/2021 25:00", "3/14/2021 13:00 PM", "3/14/2021 10:61", "10:00:00", "42", "3/14/2021 10:00 XYZT"]
 )
 def test_what_is_nearly_a_time_is_rejected(tmp_path, text):
     assert list(read(times(tmp_path, ["3/14/2021 10:00", text])).reasons) == [3]
@@ -103,31 +105,58 @@ def test_dates_without_times_are_refused(tmp_path, midnight):
 
 def test_day_or_month_first_is_asked(tmp_path):
     path = times(tmp_path, ["05/05/2021 10:00", "03/04/2021 10:00"])
-    with pytest.raises(Question, match="“03/04/2021 10:00” on line 3 could have the day or the month first"):
+    with pytest.raises(Question, match="“03/04/2021 10:00” in “timestamp” on line 3 could have the day or the"):
         read(path)
     assert read(path, date_order="dmy").column("timestamp")[1] == "2021-04-03T10:00:00"
     assert read(path, date_order="mdy").column("timestamp")[1] == "2021-03-04T10:00:00"
 
 
 @pytest.mark.parametrize(("last", "first"), [("13/04/2021", "2021-04-03"), ("04/13/2021", "2021-03-04")])
-def test_the_last_row_of_a_file_can_settle_the_date_order(tmp_path, small_blocks, last, first):
-    found = read(times(tmp_path, ["03/04/2021 10:00"] * 60 + [f"{last} 10:00"]))
+def test_the_last_rows_of_a_file_can_settle_the_date_order(tmp_path, small_blocks, last, first):
+    found = read(times(tmp_path, ["03/04/2021 10:00"] * 60 + [f"{last} 10:01", f"{last} 10:02"]))
     assert found.column("timestamp")[:60] == [f"{first}T10:00:00"] * 60
 
 
 def test_a_late_row_can_unsettle_it(tmp_path, small_blocks):
-    with pytest.raises(Question, match=r"both ways: “13/04/2021 10:00” on line 2 and “04/13/2021 10:00” on line 63"):
-        read(times(tmp_path, ["13/04/2021 10:00"] + ["03/04/2021 10:00"] * 60 + ["04/13/2021 10:00"]))
+    with pytest.raises(Question, match=r"both ways: “13/04/2021 10:00” .* line 2 and “04/13/2021 10:00” .* line 64"):
+        read(times(tmp_path, ["13/04/2021 10:00"] * 2 + ["03/04/2021 10:00"] * 60 + ["04/13/2021 10:00"]))
 
 
 def test_daily_files_settle_the_order_together(tmp_path):
-    days = [times(tmp_path, [f"{day}/04/2021 10:00"], f"{day}.csv") for day in (12, 13)]
-    assert read(*days).column("timestamp") == ["2021-04-12T10:00:00", "2021-04-13T10:00:00"]
+    days = [times(tmp_path, [f"{day}/04/2021 10:00"] * 2, f"{day}.csv") for day in (12, 13)]
+    assert read(*days).column("timestamp")[::2] == ["2021-04-12T10:00:00", "2021-04-13T10:00:00"]
 
 
-def test_an_order_that_the_file_contradicts_is_refused(tmp_path):
+def test_an_order_that_the_file_contradicts_is_asked_about(tmp_path):
+    path = times(tmp_path, ["03/04/2021 10:00", "03/13/2021 10:00", "03/14/2021 10:00"])
     with pytest.raises(Question, match="does not fit the chosen date order"):
-        read(times(tmp_path, ["03/04/2021 10:00", "03/13/2021 10:00"]), date_order="dmy")
+        read(path, date_order="dmy")
+    assert list(read(path, date_order="dmy", answers={"misfits": "reject"}).reasons) == [3, 4]
+
+
+def test_a_format_reads_any_other_time(tmp_path):
+    path = times(tmp_path, ["2021|073|15h04", "2021|073|15h05", "soon"])
+    with pytest.raises(UserError, match=r"“2021\|073\|15h04” in “timestamp” on line 2.*--time-format"):
+        read(path)
+    found = read(path, zone="Asia/Tokyo", time_format="%Y|%j|%Hh%M")
+    assert (found.column("timestamp")[0], list(found.reasons)) == ("2021-03-14T06:04:00", [4])
+    with pytest.raises(UserError, match="“%Q” is not a time format"):
+        read(path, time_format="%Q")
+
+
+FORMATS = [
+    f"{date}{gap}{clock}"
+    for date in ("%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y", "%Y/%m/%d", "%d %B %Y", "%a, %b %d, %Y", "%Y%m%d")
+    for gap in (" ", "T", ", ")
+    for clock in ("%H:%M:%S", "%H.%M.%S", "%I:%M:%S %p", "%H:%M:%S.%f", "%H:%M:%S%z", "%I.%M.%S.%f %p %z")
+]
+
+
+@given(st.sampled_from(FORMATS), st.datetimes(datetime(1990, 1, 1), datetime(2025, 1, 1)), st.integers(-11, 12))
+def test_what_strftime_writes_is_read_back(tmp_path, form, time, hours):
+    time = time.replace(microsecond=time.microsecond * ("%f" in form), tzinfo=UTC)
+    shown = time.astimezone(timezone(timedelta(hours=hours * ("%z" in form))))
+    assert read(times(tmp_path, [f"{shown:{form}}"]), date_order="dmy").column("timestamp") == real([(0, time)])
 
 
 ZONE = "America/Halifax"

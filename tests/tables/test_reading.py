@@ -69,7 +69,9 @@ def test_public_tables_read_as_pandas_reads_them(name):
 
 def test_columns_as_numbers_and_times():
     np.testing.assert_array_equal(as_numbers(pd.Series(["$1,200.50", "x", None])), [1200.5, np.nan, np.nan])
-    times = as_times(pd.Series(["1/7/2019 10:20:00 PM", "2019-01-07 10:00", "12/30/2019", None]), "America/Halifax")
+    times = as_times(
+        pd.Series(["1/7/2019 10:20:00 PM", "2019-01-07 10:00", "12/30/2019", None]), "America/Halifax", "mdy"
+    )
     expected = ["2019-01-08 02:20", "2019-01-07 14:00", "2019-12-30 04:00", None]
     pd.testing.assert_series_equal(times, pd.Series(pd.to_datetime(expected, utc=True)))
 

@@ -6,25 +6,24 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 
 import numpy as np
 from charset_normalizer import from_bytes
 
-from egm_core.errors import UserError
+from egm_core.errors import Question, UserError
 from egm_core.logs.files import limits
 from egm_core.logs.files.sources import Source
 
-BLOCK_BYTES = 1 << 24
-HEAD_BYTES = 1 << 18
-_ENCODINGS = ["utf_8", "cp1252"]
-_STAND_IN = b"(a line longer than the limit)"
-_QUOTED_LINES = 1_000  # a quote that stays open for longer is a stray one
+BLOCK_BYTES, HEAD_BYTES = 1 << 24, 1 << 18
+ENCODINGS = {"utf-8": "UTF-8: set aside the rows that a stray byte spoils", "cp1252": "Windows-1252"}
+_TOO_LONG = b"(a line longer than the limit)" + b",;|\t" * 100
+_OPEN_CELL = re.compile(rb'(?<![^,;|\t\n]) *"(?:[^"]|"")*+\Z')
+_QUOTED_BYTES = 50_000  # a quote that stays open for longer is a stray one
 
 
 @dataclass(frozen=True)
 class Block:
-    data: bytes  # UTF-8
+    data: bytes  # UTF-8, with \n for every line end
     first_line: int
     count: int  # of lines
     share: float = 0.0  # of the file, up to this block's end
@@ -36,15 +35,10 @@ class Block:
     @property
     def is_open(self) -> bool:
         """Whether the last line has no line end, which only a file's last line can lack."""
-        return not self.data.endswith((b"\n", b"\r"))
+        return not self.data.endswith(b"\n")
 
     def __add__(self, later: "Block") -> "Block":
         return Block(self.data + later.data, self.first_line, self.count + later.count, later.share)
-
-    def whole_lines(self, size: int = 50_000) -> "Block":
-        """The first lines, for a quick look."""
-        data = self.data[: _last_line_end(self.data, size)] or self.lines[0] + b"\n"
-        return Block(data, self.first_line, len(data.splitlines()))
 
     def text(self, line: int) -> str:
         return self.lines[line - self.first_line].decode()
@@ -53,8 +47,8 @@ class Block:
         skipped = line - self.first_line + 1
         if skipped <= 0:
             return self
-        ends = [found.end() for found in islice(re.finditer(rb"\r\n?|\n|\Z", self.data), skipped)]
-        return Block(self.data[ends[-1] :], line + 1, max(self.count - skipped, 0), self.share)
+        rest = b"".join(self.data.split(b"\n", skipped)[skipped:])
+        return Block(rest, line + 1, max(self.count - skipped, 0), self.share)
 
 
 NO_LINES = Block(b"", 1, 0)
@@ -63,12 +57,11 @@ NO_LINES = Block(b"", 1, 0)
 class Cutter:
     """Takes bytes as they come, and gives back the whole lines so far. With `quoted`, a cell may span lines."""
 
-    def __init__(self, name: str, quoted: bool) -> None:
-        self.name, self.quoted = name, quoted
-        self._rest, self._line = b"", 1
-        self.forgiving = False  # give a stand-in for a line past the limit, and go on
-        self._started = self._after_return = self._skipping = False
-        self._wide: codecs.IncrementalDecoder | None = None
+    def __init__(self, name: str, quoted: bool, encoding: str | None = None, forgiving: bool = False) -> None:
+        self.name, self.quoted, self.encoding = name, quoted, encoding
+        self.forgiving = forgiving  # let a bad line be rejected as a row, and go on
+        self._rest, self._line, self._started = b"", 1, False
+        self._decoder: codecs.IncrementalDecoder | None = None  # of an encoding that is named, or that is not 8-bit
 
     def feed(self, piece: bytes, share: float = 0.0) -> Block | None:
         if not self._started:
@@ -76,72 +69,68 @@ class Cutter:
             if len(piece) < 4:
                 self._rest = piece
                 return None
+            marked = json.detect_encoding(piece)
+            if encoding := marked if marked != "utf-8" else self.encoding:
+                self._decoder = codecs.getincrementaldecoder(encoding)("replace")
             self._started = True
-            encoding = json.detect_encoding(piece)
-            if not encoding.startswith("utf-8"):
-                self._wide = codecs.getincrementaldecoder(encoding)()
-            piece = piece.removeprefix(codecs.BOM_UTF8)
-        piece = self._narrow(piece)
-        if piece and self._after_return:  # the second half of a Windows line end
-            piece, self._after_return = piece.removeprefix(b"\n"), False
-        if self._skipping:
-            piece = re.sub(rb"\A[^\r\n]+", b"", piece)
-            self._skipping = not piece
-        end = _last_line_end(piece, len(piece))
-        if not end:
-            self._rest = self._within_limit(self._rest + piece)
-            self._skipping = self._rest.endswith(_STAND_IN)
-            return None
-        data = b"".join([self._rest, memoryview(piece)[:end]]) if self._rest else piece[:end]
-        self._rest = piece[end:]
-        self._after_return = piece.endswith(b"\r")
-        end = _outside_quotes(data) if self.quoted else len(data)
-        if end < len(data):
-            data, self._rest = data[:end], data[end:] + self._rest
-        return self._block(data, share) if data else None
+        data = self._rest + (self._decoder.decode(piece).encode() if self._decoder else piece)
+        if b"\r" in data:  # one at the very end may be the first half of a Windows line end
+            data = data.replace(b"\r\n", b"\n")
+            data = data[:-1].replace(b"\r", b"\n") + data[-1:]
+        data = self._within_limit(data)
+        end = data.rfind(b"\n") + 1
+        if self.quoted and b'"' in data[-_QUOTED_BYTES:]:
+            while _count(data[:end], b'"') % 2 and (opened := _OPEN_CELL.search(data, len(data) - _QUOTED_BYTES, end)):
+                end = data.rfind(b"\n", 0, opened.start()) + 1
+        self._rest = data[end:]
+        return self._block(data[:end], share) if end else None
 
     def close(self) -> Block | None:
-        data, self._rest = self._rest + self._narrow(b"", final=True), b""
+        if self._decoder and self._decoder.getstate()[0]:
+            raise UserError(f"{self.name} is cut short: it stops in the middle of a character.", "Copy it again.")
+        data, self._rest = self._rest.replace(b"\r", b"\n"), b""
         # Old programs end a file with Ctrl-Z.
         return self._block(data.removesuffix(b"\x1a"), 1.0) if data.strip(b"\x1a \t") else None
 
-    def _narrow(self, piece: bytes, final: bool = False) -> bytes:
-        try:
-            return self._wide.decode(piece, final).encode() if self._wide else piece
-        except UnicodeError:
-            raise UserError(f"{self.name} is cut short or damaged: it stops being UTF-16 text.") from None
-
     def _block(self, data: bytes, share: float) -> Block:
-        data = self._within_limit(data)
-        if not data.isascii():
-            readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=np.inf, preemptive_behaviour=False)
-            if not readings:
-                raise UserError(f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-            data = str(min(readings, key=lambda reading: reading.encoding != _ENCODINGS[0])).encode()
-        codes = np.frombuffer(data, np.uint8)
+        if not self._decoder and not data.isascii():
+            data = self._decoded(data).encode()
         count = _count(data, b"\n") + (not data.endswith(b"\n"))
-        if b"\r" in data:
-            count += int(np.count_nonzero(codes[np.flatnonzero(codes[:-1] == 13) + 1] != 10))
         self._line += count
         return Block(data, self._line - count, count, share)
+
+    def _decoded(self, data: bytes) -> str:
+        """The first block that is not ASCII decides for the whole file. A byte that does not fit becomes U+FFFD."""
+        if self.encoding is None:
+            found = from_bytes(data, cp_isolation=["utf_8"], threshold=np.inf, preemptive_behaviour=False)
+            self.encoding = "utf-8" if found else "cp1252"
+        if self.encoding == "cp1252" and not data.decode(errors="ignore").isascii():
+            if self.forgiving:
+                return data.decode(errors="replace")
+            lines = [(n, line.decode(errors="replace")) for n, line in enumerate(data.splitlines(), self._line)]
+            odd = [one for one in lines if "\ufffd" in one[1]] or [one for one in lines if not one[1].isascii()]
+            cause = f"{self.name} is UTF-8 only in part: see line {odd[0][0]:,}, “{odd[0][1][:120]}”."
+            raise Question(cause, "encoding", ENCODINGS)
+        return data.decode(self.encoding, "replace")
 
     def _within_limit(self, data: bytes) -> bytes:
         start = 0
         while len(data) - start > limits.LINE_BYTES:
-            end = _last_line_end(data, start + limits.LINE_BYTES + 1, start)
-            if not end and self.forgiving:
-                data = data[:start] + re.sub(rb"\A[^\r\n]+", _STAND_IN, data[start:])
-            elif not end:
-                line = self._line + len(data[:start].splitlines())
+            end = data.rfind(b"\n", start, start + limits.LINE_BYTES + 1) + 1
+            if not end and not self.forgiving:
+                line = self._line + data.count(b"\n", 0, start)
                 raise UserError(f"Line {line:,} of {self.name} is longer than the limit, {limits.LINE_BYTES:,} bytes.")
-            start = end or start
+            data, start = (data, end) if end else (data[:start] + re.sub(rb"\A.+", _TOO_LONG, data[start:]), start)
         return data
 
 
-def read_blocks(source: Source, quoted: bool, size: int | None = None) -> Iterator[Block]:
-    """A last line with no line end stays with the lines before it, which show whether it is whole."""
-    cutter, held = Cutter(source.name, quoted), None
-    for piece, share in source.pieces(size or BLOCK_BYTES):
+def read_blocks(source: Source, quoted: bool, head: bool = False) -> Iterator[Block]:
+    """A last line with no line end stays with the lines before it, which show whether it is whole.
+
+    With `head` the blocks are small, for a first look that leaves bad lines to the real reading.
+    """
+    cutter, held = Cutter(source.name, quoted, source.encoding, forgiving=head), None
+    for piece, share in source.pieces(HEAD_BYTES if head else BLOCK_BYTES):
         if block := cutter.feed(piece, share):
             if held:
                 yield held
@@ -156,30 +145,3 @@ def _count(data: bytes, character: bytes) -> int:
     # Unlike bytes.count, NumPy lets the other threads run. Slices keep its work in the cache.
     codes, step = np.frombuffer(data, np.uint8), 1 << 20
     return sum(int(np.count_nonzero(codes[at : at + step] == character[0])) for at in range(0, len(data), step))
-
-
-def _last_line_end(data: bytes, before: int, start: int = 0) -> int:
-    """The position just past the last line end, or 0."""
-    newline = data.rfind(b"\n", start, before)
-    return max(newline, data.rfind(b"\r", max(newline, start), before)) + 1
-
-
-def _outside_quotes(data: bytes) -> int:
-    """Where the last row ends that has no quote still open."""
-    if b'"' not in data or _count(data, b'"') % 2 == 0:
-        return len(data)
-    quote = data.rfind(b'"')
-    for _ in range(_QUOTED_LINES):
-        start = _last_line_end(data, quote)
-        if len(data) - start > limits.LINE_BYTES or data.count(b"\n", start) > _QUOTED_LINES:
-            break
-        if data.count(b'"', start) % 2:
-            # A quote inside a cell, as in `22" screen`, opens nothing.
-            opens = any(data[at - 1 : at] in b",;|\t \r\n" for at in _quotes(data, start))
-            return start if opens else len(data)
-        quote = data.rfind(b'"', 0, start)
-    return len(data)
-
-
-def _quotes(data: bytes, start: int) -> list[int]:
-    return (np.flatnonzero(np.frombuffer(data, np.uint8)[start:] == ord('"')) + start).tolist()

@@ -3,8 +3,10 @@
 import datetime
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from functools import cache
+from typing import Any, ClassVar
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 
@@ -12,8 +14,7 @@ from egm_core.errors import UserError
 from egm_core.logs.files.sources import Source
 
 Reject = tuple[int, str, str]  # line, reason, text
-# Column -> the type that it probably has. A form may give that type, or text, or its own.
-Wanted = Mapping[str, pa.DataType]
+Wanted = Mapping[str, pa.DataType]  # column -> text, plain or as a dictionary. A form may give its own type
 
 
 @dataclass(frozen=True)
@@ -33,50 +34,36 @@ class Piece:
     share: float  # of the file, up to this piece's end
 
 
-class Table(Protocol):
-    @property
-    def source(self) -> Source: ...
+@dataclass(frozen=True)
+class Table:
+    source: Source
+    name: str
+    header: tuple[str, ...]
+    form: ClassVar[str]
 
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def header(self) -> tuple[str, ...]: ...
-
-    @property
-    def form(self) -> str: ...
-
-    def pieces(self) -> Iterator[Piece]: ...
+    def pieces(self, head: bool = False) -> Iterator[Piece]:
+        """With `head` they are small, for a first look."""
+        raise NotImplementedError
 
     def sample(self) -> Cells:
         """The first rows, with every column."""
+        for piece in self.pieces(head=True):
+            return piece.read(as_text(self.header))
+        raise UserError(f"{self.name} has no rows.")
 
 
 def as_text(header: Sequence[str]) -> Wanted:
     return dict.fromkeys(header, pa.string())
 
 
-def cells_of_rows(
-    header: Sequence[str], rows: list[list[str]], lines: Sequence[int], wanted: Wanted, rejects: list[Reject],
-    separator: str = ",",
-) -> Cells:  # fmt: skip
-    places = {name: header.index(name) for name in wanted}
-    columns = {name: pa.array([row[place] for row in rows], pa.string()) for name, place in places.items()}
-    return Cells(columns, np.array(lines, np.int64), lambda at: [rows[i] for i in at], rejects, separator)
-
-
 def cell_text(value: Any) -> str:
     """A typed cell as text that can be read in one way only."""
-    if isinstance(value, str):
-        return value
-    if value is None:
-        return ""
     if isinstance(value, float):
         text = repr(value).removesuffix(".0")
         return f"{text}0" if text[-4:-3] == "." and "e" not in text else text  # 1.234 could be a thousand
-    if isinstance(value, datetime.date | datetime.time):
-        return value.isoformat()
-    return str(value)
+    return (
+        value.isoformat() if isinstance(value, datetime.date | datetime.time) else str("" if value is None else value)
+    )
 
 
 def column_text(column: pa.Array) -> pa.Array:
@@ -86,8 +73,20 @@ def column_text(column: pa.Array) -> pa.Array:
         return pa.array([cell_text(value) for value in column.to_pylist()], pa.string())
 
 
+def by_duckdb(texts: pa.Array, expression: str, *parameters: Any) -> pa.Array:
+    """An SQL expression of `text`, worked out on the calling thread."""
+    with _database().cursor() as cursor:
+        cursor.register("texts", pa.table({"text": texts}))
+        return cursor.sql(f"SELECT {expression} FROM texts", params=parameters).to_arrow_table()[0].combine_chunks()
+
+
+@cache
+def _database() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"threads": 1, "enable_external_access": False})
+
+
 def cut_short(name: str, line: int, text: str) -> UserError:
     return UserError(
-        f"{name} is cut short: it stops in the middle of line {line:,}, “{text[-80:]}”. Copy or export it again. "
-        "If that line is whole, add a line end after it."
+        f"{name} is cut short: it stops in the middle of line {line:,}, “{text[-80:]}”.",
+        "Copy or export it again. If that line is whole, add a line end after it.",
     )

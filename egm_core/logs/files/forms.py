@@ -4,7 +4,7 @@ import json
 import re
 
 from egm_core.errors import UserError
-from egm_core.logs.files.blocks import HEAD_BYTES, Block, read_blocks
+from egm_core.logs.files.blocks import Block, read_blocks
 from egm_core.logs.files.cells import Table
 from egm_core.logs.files.delimited import DelimitedTable, find_layout
 from egm_core.logs.files.json_lines import is_json, open_json
@@ -24,11 +24,14 @@ _OTHER_FORMS = {
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 
-def open_tables(source: Source) -> list[Table]:
-    """The tables in one file: one, or a workbook's sheets."""
+def open_tables(source: Source, unnamed: bool = False) -> list[Table]:
+    """The tables in one file: one, or a workbook's sheets in their order. `unnamed` is as for `find_layout`."""
     head = text_head(source)
+    if head is not None and is_json(head):
+        return [open_json(source)]
     if head is not None:
-        return [open_json(source) if is_json(head) else DelimitedTable(source, find_layout(source.name, head))]
+        layout = find_layout(source.name, head, unnamed)
+        return [DelimitedTable(source, source.name, layout.header, layout)]
     if source.head(4) == _PARQUET:
         return [open_parquet(source)]
     if source.member is not None and source.member.lower().endswith(".zip"):
@@ -41,7 +44,7 @@ def text_head(source: Source) -> Block | None:
     if source.head(4) in (_PARQUET, _ZIP):
         return None
     _refuse_other_forms(source)
-    head = next(read_blocks(source, True, HEAD_BYTES), None)
+    head = next(read_blocks(source, True, head=True), None)
     if head is None:
         raise UserError(f"{source.name} is empty.")
     return head

@@ -55,8 +55,8 @@ def find_header(rows: Sequence[Sequence[str]]) -> Header:
     return Header(_unique(trimmed(rows[best])), best + 1 + has_units)
 
 
-def is_furniture(row: Sequence[str], header: Sequence[str]) -> bool:
-    """Whether a row that gives no record never was one: it is empty, a total, a footer, or the header again."""
+def holds_no_record(row: Sequence[str], header: Sequence[str]) -> bool:
+    """Whether a row is empty, a total, a footer, or the header again."""
     filled = [cell for cell in map(_label, row) if cell]
     return (
         not filled

@@ -1,57 +1,47 @@
-"""JSON Lines: one object a line. Nested keys become columns named `outer.inner`."""
+"""JSON Lines, parsed by DuckDB: one object a line. Nested keys become columns named `outer.inner`."""
 
-import io
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.json as arrow_json
+import pyarrow.compute as pc
 
 from egm_core import parallel
 from egm_core.errors import UserError
 from egm_core.logs.files import limits
-from egm_core.logs.files.blocks import HEAD_BYTES, Block, read_blocks
-from egm_core.logs.files.cells import Cells, Piece, Reject, Wanted, as_text, cell_text, cut_short
+from egm_core.logs.files.blocks import Block, read_blocks
+from egm_core.logs.files.cells import Cells, Piece, Reject, Table, Wanted, by_duckdb, cut_short
 from egm_core.logs.files.sources import Source
 
+Pointers = dict[str, str]  # column -> its JSON Pointer
 _COMMENTS = (b"//", b"#", b"```")
+_AROUND = " \t[],\ufeff"  # so an array is read too, if it has one object on each line
 
 
 @dataclass(frozen=True)
-class JsonTable:
-    source: Source
-    header: tuple[str, ...]
+class JsonTable(Table):
+    pointers: Pointers
     form = "JSON Lines"
 
-    @property
-    def name(self) -> str:
-        return self.source.name
-
-    def pieces(self) -> Iterator[Piece]:
-        for block in read_blocks(self.source, quoted=False):
-            yield Piece(partial(json_cells, self.name, block), block.share)
-
-    def sample(self) -> Cells:
-        return json_cells(self.name, next(read_blocks(self.source, False, HEAD_BYTES)), as_text(self.header))
+    def pieces(self, head: bool = False) -> Iterator[Piece]:
+        for block in read_blocks(self.source, False, head):
+            yield Piece(partial(json_cells, self.name, self.pointers, block), block.share)
 
 
 def open_json(source: Source) -> JsonTable:
     """The whole file is read for its keys, since one that is left out when empty may first appear late."""
-    header: dict[str, None] = {}
-    for keys in parallel.each(partial(json_keys, source.name), read_blocks(source, quoted=False)):
-        header |= dict.fromkeys(keys)
-        limits.check_columns(source.name, len(header))
-    if not header:
-        raise UserError(
-            f"No line of {source.name} is one whole JSON object. If it is a JSON array, or indented, "
-            "save it as JSON Lines, with one object on each line."
-        )
-    return JsonTable(source, tuple(header))
+    pointers: Pointers = {}
+    for found in parallel.each(json_pointers, read_blocks(source, quoted=False, head=True)):
+        pointers |= found
+        limits.check_columns(source.name, len(pointers))
+    if not pointers:
+        remedy = "If it is a JSON array, or indented, save it as JSON Lines, with one object on each line."
+        raise UserError(f"No line of {source.name} is one whole JSON object.", remedy)
+    return JsonTable(source, source.name, tuple(pointers), pointers)
 
 
 def is_json(head: Block) -> bool:
@@ -60,72 +50,53 @@ def is_json(head: Block) -> bool:
     return first.startswith((b"{", b"[{")) or first == b"["
 
 
+def json_pointers(block: Block) -> Pointers:
+    structures = by_duckdb(_texts(block), "try(json_structure(text))::VARCHAR")
+    found = [json.loads(text) for text in structures.unique().drop_null().to_pylist() if text.startswith("{")]
+    return {".".join(path): "".join(map(_pointer, path)) for structure in found for path in _paths(structure)}
+
+
+def json_cells(name: str, pointers: Pointers, block: Block, wanted: Wanted) -> Cells:
+    extract = "CASE WHEN text LIKE '{%' THEN try(json_extract_string(text, $1::VARCHAR[])) END"
+    found = by_duckdb(_texts(block), extract, [pointers[column] for column in wanted])
+    good, lines = found.is_valid().to_numpy(False), np.arange(block.first_line, block.first_line + block.count)
+    rejects = [reject for line in lines[~good].tolist() for reject in _no_object(name, block, line)]
+    found, lines = found.filter(good), lines[good]
+    # A whole number that was once a float, as pandas writes ids, is the same number.
+    columns = [
+        pc.replace_substring_regex(pc.list_element(found, at), r"^(\d+)\.0$", r"\1") for at in range(len(wanted))
+    ]
+    named = dict(zip(wanted, columns, strict=True))
+    return Cells(named, lines, lambda at: [[block.text(line)] for line in lines[at]], rejects, separator="")
+
+
 def objects(name: str, block: Block, rejects: list[Reject]) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object with its line. A line that holds none is added to `rejects`."""
-    for line, raw in enumerate(block.lines, block.first_line):
-        # An array is read too, if it has one object on each line.
-        text = raw.strip(b" \t[],").removeprefix(b"\xef\xbb\xbf")
-        if not text or text.startswith(_COMMENTS):
-            continue
-        value = None
-        with suppress(ValueError, RecursionError):
-            value = json.loads(text[:-2] + b"}" if text.endswith(b",}") else text)
-        if isinstance(value, dict):
-            yield line, value
-        elif line > 1 and block.is_open and line == block.first_line + block.count - 1:
-            raise cut_short(name, line, raw.decode())
+    """Each object whole, with its line. A line that holds none is added to `rejects`."""
+    texts = by_duckdb(_texts(block), "CASE WHEN text LIKE '{%' THEN try(json(text))::VARCHAR END")
+    for line, text in enumerate(texts.to_pylist(), block.first_line):
+        if text:
+            yield line, json.loads(text)
         else:
-            rejects.append((line, "The line is not one JSON object", raw.decode()))
+            rejects += _no_object(name, block, line)
 
 
-def json_keys(name: str, block: Block) -> list[str]:
-    table = _by_arrow(block, None)
-    if table is not None:
-        return table.column_names
-    return list({key: None for _, record in objects(name, block, []) for key in _flat(record)})
+def _texts(block: Block) -> pa.Array:
+    return pc.utf8_trim(pa.array(block.lines, pa.string()), _AROUND)
 
 
-def json_cells(name: str, block: Block, wanted: Wanted) -> Cells:
-    rejects: list[Reject] = []
-    table = _by_arrow(block, wanted)
-    if table is not None:
-        lines = np.arange(block.first_line, block.first_line + block.count)
-        columns = {key: table[key].combine_chunks() for key in wanted}
-    else:
-        found = {line: _flat(record) for line, record in objects(name, block, rejects)}
-        lines = np.array(list(found), np.int64)
-        columns = {key: pa.array([_text(record.get(key)) for record in found.values()], pa.string()) for key in wanted}
-    return Cells(columns, lines, lambda at: [[block.text(line)] for line in lines[at]], rejects, separator="")
+def _no_object(name: str, block: Block, line: int) -> list[Reject]:
+    text = block.text(line)
+    if not text.strip(_AROUND) or text.strip().encode().startswith(_COMMENTS):
+        return []
+    if line > 1 and block.is_open and line == block.first_line + block.count - 1:
+        raise cut_short(name, line, text)
+    return [(line, "The line is not one JSON object", text)]
 
 
-def _by_arrow(block: Block, wanted: Wanted | None) -> pa.Table | None:
-    """None unless each line is one flat object, and each key keeps to the type of its first values."""
-    first = [record for _, record in objects("", block.whole_lines(), [])]
-    types = {key: pa.string() for record in first for key, value in record.items() if isinstance(value, str)}
-    with suppress(pa.ArrowInvalid, UnicodeError):
-        table = arrow_json.read_json(
-            io.BytesIO(block.data),
-            arrow_json.ReadOptions(use_threads=False, block_size=len(block.data) + 2),
-            arrow_json.ParseOptions(explicit_schema=pa.schema(types)),
-        )
-        # Arrow turns text that looks like a time into one, and a very long whole number into a float.
-        exact = all(
-            kind in (pa.string(), pa.int64(), pa.null())
-            or (kind == pa.float64() and (wanted is None or not pa.types.is_dictionary(wanted.get(key, kind))))
-            for key, kind in zip(table.column_names, table.schema.types, strict=True)
-        )
-        if exact and len(table) == block.count and set(wanted or ()) <= set(table.column_names):
-            return table
-    return None
+def _paths(structure: dict[str, Any]) -> Iterator[tuple[str, ...]]:
+    for key, inner in structure.items():
+        yield from ((key, *path) for path in _paths(inner)) if isinstance(inner, dict) else [(key,)]
 
 
-def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in record.items():
-        flat |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {_text(prefix + key): value}
-    return flat
-
-
-def _text(value: Any) -> str:
-    text = cell_text(value)
-    return text if text.isascii() else text.encode(errors="replace").decode()  # JSON can hold half a character
+def _pointer(key: str) -> str:
+    return "/" + key.replace("~", "~0").replace("/", "~1")

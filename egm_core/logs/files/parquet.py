@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -11,42 +12,38 @@ import pyarrow.parquet as pq
 
 from egm_core.errors import UserError
 from egm_core.logs.files import limits
-from egm_core.logs.files.cells import Cells, Piece, Wanted, as_text, column_text
+from egm_core.logs.files.cells import Cells, Piece, Table, Wanted, column_text
 from egm_core.logs.files.sources import Source
-
-PIECE_ROWS = 1 << 18
 
 
 @dataclass(frozen=True)
-class ParquetTable:
-    source: Source
-    header: tuple[str, ...]
+class ParquetTable(Table):
+    height: int
+    partitions: dict[str, str]  # the columns that folders named `key=value` stand for
+    int96: tuple[str, ...]  # times in an old form that does not say whether they are UTC
     form = "Parquet"
 
-    @property
-    def name(self) -> str:
-        return self.source.name
-
-    def pieces(self, rows: int = PIECE_ROWS) -> Iterator[Piece]:
+    def pieces(self, head: bool = False) -> Iterator[Piece]:
         done = 0
         with _opened(self.source) as file:
-            for batch in file.iter_batches(rows):
-                yield Piece(partial(_cells, batch, done + 1), (done + len(batch)) / file.metadata.num_rows)
+            for batch in file.iter_batches(5_000 if head else 1 << 18):
+                for name, value in self.partitions.items():
+                    batch = batch.append_column(name, pa.repeat(value, len(batch)))
+                yield Piece(partial(_cells, batch, done + 1), (done + len(batch)) / self.height)
                 done += len(batch)
-
-    def sample(self) -> Cells:
-        for piece in self.pieces(5_000):
-            return piece.read(as_text(self.header))
-        raise UserError(f"{self.name} has no rows.")
 
 
 def open_parquet(source: Source) -> ParquetTable:
     with _opened(source) as file:
         header = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        height, int96 = file.metadata.num_rows, tuple(one.name for one in file.schema if one.physical_type == "INT96")
     limits.check_columns(source.name, len(header))
     if len(set(header)) < len(header):
         raise UserError(f"{source.name} has two columns of the same name.")
-    return ParquetTable(source, tuple(header))
+    folders = source.name.removesuffix(f"/{source.member}").split("/")[:-1] + (source.member or "").split("/")[:-1]
+    pairs = [map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder[1:]]
+    partitions = {key: value.replace("__HIVE_DEFAULT_PARTITION__", "") for key, value in pairs if key not in header}
+    return ParquetTable(source, source.name, (*header, *partitions), height, partitions, int96)
 
 
 def _cells(batch: pa.RecordBatch, first: int, wanted: Wanted) -> Cells:
@@ -61,10 +58,9 @@ def _cells(batch: pa.RecordBatch, first: int, wanted: Wanted) -> Cells:
 def _opened(source: Source) -> Iterator[pq.ParquetFile]:
     file = source.seekable()
     try:
-        schema = pq.read_schema(file)
         # Text comes as it is stored, each distinct value once.
-        text = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
+        text = [field.name for field in pq.read_schema(file) if field.type in (pa.string(), pa.large_string())]
         with pq.ParquetFile(file, read_dictionary=text, buffer_size=1 << 20, pre_buffer=False) as opened:
             yield opened
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError) as error:
-        raise UserError(f"{source.name} is cut short or damaged ({error}). Copy or export it again.") from None
+        raise UserError(f"{source.name} is cut short or damaged ({error}).", "Copy or export it again.") from None

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from egm_core.errors import UserError
 from egm_core.logs.files import limits
@@ -23,23 +23,15 @@ _DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplem
 
 
 @dataclass(frozen=True)
-class Opened:
-    stream: IO[bytes]  # unpacked
-    packed: IO[bytes]
-    size: int  # packed
-
-    def share_read(self) -> float:
-        return min(self.packed.tell() / max(self.size, 1), 1)
-
-
-@dataclass(frozen=True)
 class Source:
-    name: str
+    name: str  # its path inside the folder or zip that was given, if any
     path: Path
     member: str | None = None  # of a zip
+    encoding: str | None = None  # if the user has named one
 
     @contextmanager
-    def open(self) -> Iterator[Opened]:
+    def open(self) -> Iterator[tuple[IO[bytes], IO[bytes], int]]:
+        """The file unpacked, the file as it is packed, and its packed size."""
         with _refusing_damage(self.name), ExitStack() as stack:
             packed: IO[bytes] = stack.enter_context(self.path.open("rb"))
             size = self.path.stat().st_size
@@ -48,33 +40,31 @@ class Source:
                 packed, size = stack.enter_context(archive.open(self.member)), archive.getinfo(self.member).file_size
             zipped = packed.read(2) == b"\x1f\x8b"
             packed.seek(0)
-            stream = stack.enter_context(gzip.open(packed)) if zipped else packed
-            yield Opened(stream, packed, size)  # type: ignore[arg-type]
+            stream: Any = stack.enter_context(gzip.open(packed)) if zipped else packed
+            yield stream, packed, size
 
     def pieces(self, size: int) -> Iterator[tuple[bytes, float]]:
         """The unpacked bytes, each piece with the share of the file that is then read."""
-        unpacked = 0
-        with self.open() as file:
-            plain = self.member is None and file.stream is file.packed
-            while piece := file.stream.read(_to_line_end(file.stream, size) if plain else size):
-                unpacked += len(piece)
-                if file.stream is not file.packed:
-                    limits.check_unpacked(self.name, file.packed.tell(), unpacked)
-                yield piece, file.share_read()
+        with self.open() as (stream, packed, whole):
+            plain = self.member is None and stream is packed
+            while piece := stream.read(_to_line_end(stream, size) if plain else size):
+                if stream is not packed:
+                    limits.check_unpacked(self.name, packed.tell(), stream.tell())
+                yield piece, min(packed.tell() / max(whole, 1), 1)
 
     def head(self, size: int) -> bytes:
-        with self.open() as file:
-            return file.stream.read(size)
+        with self.open() as (stream, _, _):
+            return stream.read(size)
 
     def fingerprint(self, part: str = "") -> str:
         """Knows the file, or a `part` of it such as a sheet, under any name, from its size and its start."""
-        with self.open() as file:
-            return hashlib.sha256(f"{file.size} {part} ".encode() + file.stream.read(1 << 20)).hexdigest()
+        with self.open() as (stream, _, size):
+            return hashlib.sha256(f"{size} {part} ".encode() + stream.read(1 << 20)).hexdigest()
 
     def seekable(self) -> Path | io.BytesIO:
         """For the forms that are not read from start to end."""
-        with self.open() as file:
-            if self.member is None and file.stream is file.packed:
+        with self.open() as (stream, packed, _):
+            if self.member is None and stream is packed:
                 return self.path
         whole = io.BytesIO()
         for piece, _ in self.pieces(1 << 24):

@@ -10,11 +10,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
 import python_calamine as calamine
 
 from egm_core.errors import UserError
 from egm_core.logs.files import limits
-from egm_core.logs.files.cells import Cells, Piece, Wanted, as_text, cell_text, cells_of_rows
+from egm_core.logs.files.cells import Cells, Piece, Table, Wanted, cell_text
 from egm_core.logs.files.header import SEARCHED_ROWS, find_header, trimmed
 from egm_core.logs.files.sources import Source
 
@@ -22,29 +24,28 @@ PIECE_ROWS = 100_000
 
 
 @dataclass(frozen=True)
-class Sheet:
-    source: Source
-    name: str
+class Sheet(Table):
     title: str
-    header: tuple[str, ...]
     header_line: int
     height: int
     first_rows: list[list[str]]  # kept, since opening a workbook reads all of a sheet
     form = "xlsx"
 
-    def pieces(self) -> Iterator[Piece]:
+    def pieces(self, head: bool = False) -> Iterator[Piece]:
+        line = self.header_line + 1
+        if head:
+            yield Piece(partial(self._cells, self.first_rows, line), 0)
+            return
         with _opened(self.source) as book:
             rows = islice(_rows(book.get_sheet_by_name(self.title, load_merged_cells=False)), self.header_line, None)
-            line = self.header_line + 1
             while piece := list(islice(rows, PIECE_ROWS)):
                 yield Piece(partial(self._cells, piece, line), min((line + len(piece)) / self.height, 1))
                 line += len(piece)
 
-    def sample(self) -> Cells:
-        return self._cells(self.first_rows, self.header_line + 1, as_text(self.header))
-
     def _cells(self, rows: list[list[str]], line: int, wanted: Wanted) -> Cells:
-        return cells_of_rows(self.header, rows, range(line, line + len(rows)), wanted, [], separator="\t")
+        places = {name: self.header.index(name) for name in wanted}
+        columns = {name: pa.array([row[place] for row in rows], pa.string()) for name, place in places.items()}
+        return Cells(columns, np.arange(line, line + len(rows)), lambda at: [rows[i] for i in at], separator="\t")
 
 
 def open_sheets(source: Source) -> list[Sheet]:
@@ -65,7 +66,7 @@ def open_sheets(source: Source) -> list[Sheet]:
                 header = find_header(rows)
                 name = f"{source.name}, sheet {title}" if len(titles) > 1 else source.name
                 height = sheet.total_height + 1
-                sheets.append(Sheet(source, name, title, header.names, header.rows, height, rows[header.rows :]))
+                sheets.append(Sheet(source, name, header.names, title, header.rows, height, rows[header.rows :]))
     if not sheets:
         raise UserError(f"{source.name} is empty.")
     return sheets
@@ -91,8 +92,8 @@ def _opened(source: Source) -> Iterator[calamine.CalamineWorkbook]:
 
 def _check_size(source: Source) -> None:
     """A sheet is held as a full grid, so one stray cell far away can ask for all the memory there is."""
-    with source.open() as file, zipfile.ZipFile(source.seekable()) as archive:
-        limits.check_unpacked(source.name, file.size, sum(m.file_size for m in archive.infolist()), limits.WHOLE_BYTES)
+    with source.open() as (_, _, size), zipfile.ZipFile(source.seekable()) as archive:
+        limits.check_unpacked(source.name, size, sum(m.file_size for m in archive.infolist()), limits.WHOLE_BYTES)
         for member in archive.namelist():
             with archive.open(member) as part:
                 corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))

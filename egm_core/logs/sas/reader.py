@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 import pyarrow as pa
 
@@ -31,7 +30,7 @@ def is_sas(head: Block) -> bool:
         {"asset_number", "sas_serial_number"} & record.keys()
         and "type" in record
         and isinstance(record.get("data"), dict)
-        for _, record in islice(objects("", head.whole_lines(), []), 20)
+        for _, record in islice(objects("", head, []), 20)
     )
 
 
@@ -44,7 +43,7 @@ class SasLog:
         return self.source.name
 
     @property
-    def details(self) -> dict[str, Any]:
+    def details(self) -> schema.Details:
         return {"form": "SAS events", "fingerprint": self.source.fingerprint()}
 
     def batches(self, progress: Progress = silent) -> Iterator[schema.Batch]:

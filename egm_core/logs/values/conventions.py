@@ -1,94 +1,76 @@
 """What one value cannot tell, such as whether 03/04 is in March, and the rest of its file may."""
 
 import threading
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 
-from egm_core.errors import UserError
+from egm_core.errors import Question
 
 DATE_ORDERS = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
 DECIMALS = {".": "Point: 1,234.50", ",": "Comma: 1.234,50"}
-_DOUBTS = {
-    "date_order": ("could have the day or the month first", "date order", "--date-order dmy or mdy"),
-    "decimal": ("could have a decimal mark or a thousands separator", "decimal mark", "--decimal point or comma"),
-}
+MARKS = {"point": ".", "comma": ","}  # the decimal marks as answers
+ENOUGH_ROWS = 20  # to settle the order of any number of dates
+_DOUBTS = {"date_order": "the day or the month first", "decimal": "a decimal mark or a thousands separator"}
+_CHOICES = {"date_order": DATE_ORDERS, "decimal": {name: DECIMALS[mark] for name, mark in MARKS.items()}}
 
-
-class Question(UserError):
-    """A file can be read in more than one way.
-
-    `setting` names the part of the mapping that would settle it, or is "confirm" if the columns as
-    suggested may well be right. `words` are events that need a meaning.
-    """
-
-    def __init__(self, message: str, setting: str = "", words: Collection[str] = ()) -> None:
-        super().__init__(message)
-        self.setting, self.words = setting, tuple(words)
-
-
-# Where a value stands, as a message gives it: `“13/04/2021” on line 7`.
-Where = Callable[[], str]
+Where = Callable[[], str]  # a cell, as `cell_at` gives it
 
 
 class Conventions:
     """The evidence from one file. Threads share it.
 
-    `survey(setting)` reads on through the file until `knows(setting)`. `usual` holds what to assume
-    where the file's form leaves one sensible reading. A `lenient` one only gathers evidence.
+    `given` holds the user's settings and answers. `survey(is_settled)` reads on through the file until that is true.
+    `usual` is what to assume where the file's form leaves one sensible reading. A `lenient` one only gathers evidence.
     """
 
     def __init__(
-        self,
-        name: str,
-        given: Mapping[str, str | None],
-        survey: Callable[[str], None] | None = None,
-        usual: Mapping[str, str] | None = None,
-        lenient: bool = False,
-    ) -> None:
+        self, name: str, given: Mapping[str, str | None], survey: Callable[[Callable[[], bool]], None] | None = None,
+        usual: Mapping[str, str] | None = None, lenient: bool = False,
+    ) -> None:  # fmt: skip
         self.name, self.survey, self.usual = name, survey, dict(usual or {})
         self.given = {setting: choice for setting, choice in given.items() if choice}
-        self._seen: dict[str, dict[frozenset[str], str]] = {"date_order": {}, "decimal": {}, "currency": {}}
+        # Setting -> the choices that explain a value -> the first such value, and some of their lines.
+        self._seen: dict[str, dict[frozenset[str], tuple[str, set[int]]]] = {s: {} for s in (*_DOUBTS, "currency")}
         self._decided: dict[str, tuple[str, str]] = {}
-        self._lock = threading.RLock()
-        self._surveying = lenient
+        self._lock, self._surveying = threading.RLock(), lenient
 
-    def saw(self, setting: str, choices: Collection[str], where: Where) -> bool:
-        """Note a value that only these choices explain. Returns whether the given choice allows it."""
-        if frozenset(choices) not in self._seen[setting]:
-            with self._lock:
-                self._seen[setting].setdefault(frozenset(choices), where())
+    def saw(self, setting: str, choices: Collection[str], where: Where, lines: Iterable[int] = (0,)) -> bool:
+        """Note values that only these choices explain. Returns whether the given choice allows them."""
+        seen, key = self._seen[setting], frozenset(choices)
+        with self._lock:
+            seen[key] = seen.get(key) or (where(), set())
+            seen[key][1].update(lines if len(seen[key][1]) < ENOUGH_ROWS else ())
         return setting not in self.given or self.given[setting] in choices
-
-    def knows(self, setting: str) -> bool:
-        possible = self.possible(setting)
-        return possible is not None and len(possible) <= 1
 
     def possible(self, setting: str) -> frozenset[str] | None:
         """The choices that explain every value so far. None if no value has told anything."""
         with self._lock:
             return frozenset.intersection(*self._seen[setting]) if self._seen[setting] else None
 
-    def decide(self, setting: str, where: Where, usual: str | None = None) -> str:
-        """The choice for a value that allows several. Raises `Question` if the file does not settle it."""
+    def decide(self, setting: str, where: Where, usual: str | None = None, rows: int = 1) -> str:
+        """The choice for a value that allows several. Raises `Question` unless `rows` rows rule out each other one."""
+
+        def left() -> list[str]:
+            everything = DATE_ORDERS if setting == "date_order" else DECIMALS
+            return [choice for choice in everything if self._against(setting, choice) < rows]
+
         if setting in self.given:
             return self.given[setting]
         with self._lock:
             if self._surveying:  # only evidence is being gathered
-                return next(iter(DATE_ORDERS if setting == "date_order" else DECIMALS))
+                return "dmy" if setting == "date_order" else "."
             if setting not in self._decided:
-                if not self.knows(setting) and self.survey is not None:
+                if len(left()) > 1 and self.survey is not None:
                     self._surveying = True
                     try:
-                        self.survey(setting)
+                        self.survey(lambda: len(left()) <= 1)
                     finally:
                         self._surveying = False
-                possible, usual = self.possible(setting), usual or self.usual.get(setting)
-                if possible is not None and len(possible) == 1:
-                    usual = next(iter(possible))
-                if usual is None or (possible is not None and usual not in possible):
+                choice = left()[0] if len(left()) == 1 else usual or self.usual.get(setting)
+                if choice is None or self._against(setting, choice):
                     raise self._doubt(setting, where())
-                self._decided[setting] = usual, where()
+                self._decided[setting] = choice, where()
             return self._decided[setting][0]
 
     @contextmanager
@@ -102,33 +84,39 @@ class Conventions:
             raise
 
     def check(self, final: bool) -> None:
-        """Raise `Question` if later values have undone a decision, or show two currencies."""
+        """Raise `Question` if later values have undone a decision, refute a setting, or show two currencies."""
         with self._lock:
             for setting, (choice, where) in self._decided.items():
-                if choice not in (self.possible(setting) or () if self._seen[setting] else [choice]):
+                if self._against(setting, choice):
                     raise self._doubt(setting, where)
             if "currency" not in self.given and self.possible("currency") == frozenset():
-                raise Question(
-                    f"{self.name} has more than one currency: {self._clash('currency')}. They cannot be added up. "
-                    "Choose the one to keep (--currency CODE), and the other rows are set aside.",
-                    "currency",
-                )
-            for setting, (_, label, option) in _DOUBTS.items():
-                seen = self._seen[setting]
-                if final and seen and setting in self.given and not any(self.given[setting] in one for one in seen):
-                    raise Question(
-                        f"In {self.name}, {next(iter(seen.values()))} does not fit the chosen {label}, "
-                        f"“{self.given[setting]}”. Choose another ({option}).",
-                        setting,
-                    )
+                codes = sorted(frozenset().union(*self._seen["currency"]))
+                cause = f"{self.name} has more than one currency: {self._clash('currency')}. They cannot be added up."
+                raise Question(cause, "currency", {code: f"Keep {code}, and set the rest aside" for code in codes})
+            for setting in _DOUBTS.keys() & self.given.keys() if final and "misfits" not in self.given else ():
+                choice, seen = self.given[setting], self._seen[setting]
+                misfits = [where for choices, (where, _) in seen.items() if choice not in choices]
+                many = self._against(setting, choice) > (setting == "date_order")  # one bad date is an accident
+                if many and frozenset([choice]) not in seen:
+                    label = setting.replace("_", " ").replace("decimal", "decimal mark")
+                    cause = f"In {self.name}, {misfits[0]} does not fit the chosen {label}, and no value confirms it."
+                    keep = {"reject": f"The {label} is right: set such rows aside"}
+                    raise Question(cause, "misfits", keep, option=f"--{setting.replace('_', '-')}")
+
+    def _against(self, setting: str, choice: str) -> int:
+        return sum(len(lines) for choices, (_, lines) in self._seen[setting].items() if choice not in choices)
 
     def _clash(self, setting: str) -> str:
-        seen = self._seen[setting]
+        seen = {choices: where for choices, (where, _) in self._seen[setting].items()}
         pairs = ((seen[first], seen[second]) for first in seen for second in seen if not first & second)
         return " and ".join(next(pairs, seen.values()))
 
     def _doubt(self, setting: str, where: str) -> Question:
-        doubt, label, option = _DOUBTS[setting]
-        mixed = self.possible(setting) == frozenset()
-        cause = f"the file has both ways: {self._clash(setting)}" if mixed else "no other value settles it"
-        return Question(f"In {self.name}, {where} {doubt}, and {cause}. Choose the {label} ({option}).", setting)
+        telling = [cell for choices, (cell, _) in self._seen[setting].items() if len(choices) == 1]
+        cause = f"too few rows settle it, such as {telling[0]}" if telling else "no other value settles it"
+        if self.possible(setting) == frozenset():
+            cause = f"the file has both ways: {self._clash(setting)}"
+        text = f"In {self.name}, {where} could have {_DOUBTS[setting]}, and {cause}."
+        year_last = frozenset({"dmy", "mdy"}) in self._seen[setting]
+        choices = {name: label for name, label in _CHOICES[setting].items() if name != "ymd" or not year_last}
+        return Question(text, setting, choices, option=f"--{setting.replace('_', '-')}")

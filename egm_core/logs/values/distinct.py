@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from egm_core.logs.files.cells import column_text
 
-MISSING = frozenset({"", "na", "n/a", "nan", "nat", "null", "none", "<na>", "\\n", "-", "–", "—"})
+MISSING = frozenset({"", "na", "n/a", "nan", "nat", "null", "none", "<na>", "\\n", "-", "--", "---", "–", "—"})
 
 
 @dataclass(frozen=True)
@@ -17,29 +17,30 @@ class Distinct:
     values: pa.Array  # text, with no nulls
     codes: np.ndarray  # each row's place in `values`
     lines: np.ndarray
+    name: str  # of the column, for messages
 
     def where(self, place: int) -> Callable[[], str]:
-        return lambda: f"“{self.values[place].as_py().strip()}” on line {self.lines[np.argmax(self.codes == place)]:,}"
+        return lambda: cell_at(self.values[place].as_py(), self.name, self.lines[np.argmax(self.codes == place)])
 
 
-def distinct(column: pa.Array, lines: np.ndarray) -> Distinct:
+def cell_at(value: object, column: str, line: int) -> str:
+    """A cell as a message gives it."""
+    return f"“{str(value).strip()[:60]}”{f' in “{column}”' * bool(column)} on line {line:,}"
+
+
+def used(column: pa.Array, lines: np.ndarray, name: str = "") -> Distinct:
+    """The values that the rows have: a stored dictionary may hold others too."""
     if not pa.types.is_dictionary(column.type):
         plain = pa.types.is_string(column.type) or pa.types.is_integer(column.type)
         column = (column if plain else column_text(column)).dictionary_encode()
-    values, codes = column_text(column.dictionary).fill_null(""), column.indices.cast(pa.int32())
-    if codes.null_count:
-        codes = codes.fill_null(len(values))
-        values = pa.concat_arrays([values, pa.array([""])])
-    return Distinct(values, codes.to_numpy(), lines)
-
-
-def used(column: pa.Array, lines: np.ndarray) -> Distinct:
-    """As `distinct`, without the values that a stored dictionary holds for other rows."""
-    found = distinct(column, lines)
-    present = np.bincount(found.codes, minlength=len(found.values)) > 0
-    if present.all():
-        return found
-    return Distinct(found.values.filter(present), (np.cumsum(present) - 1)[found.codes], lines)
+    values, indices = column_text(column.dictionary).fill_null(""), column.indices.cast(pa.int32())
+    if indices.null_count:
+        indices, values = indices.fill_null(len(values)), pa.concat_arrays([values, pa.array([""])])
+    codes, present = indices.to_numpy(), np.zeros(len(values), bool)
+    present[codes] = True
+    if not present.all():
+        values, codes = values.filter(present), (np.cumsum(present, dtype=np.int32) - 1)[codes]
+    return Distinct(values, codes, lines, name)
 
 
 def matching(values: pa.Array, pattern: str) -> np.ndarray:

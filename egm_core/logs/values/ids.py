@@ -7,22 +7,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from egm_core.logs.values.distinct import MISSING, distinct, matching
+from egm_core.logs.values.distinct import MISSING, matching, used
 
 # Plain ASCII with no space at either end, and too long or too numeric to mean "missing".
 _TIDY = r"^(\d+|[0-9A-Za-z][ -~]{3,}[!-~]|[A-Za-z][-_ ]?\d+)$"
 _INVISIBLE = re.compile(r"[\0\ufeff\u200b]|\x1b\[[\d;]*m")
-_ROUNDED = r"^\d[.,]\d+E\+\d\d$"  # what a spreadsheet makes of a long card number
+# What a spreadsheet makes of a long card number, and what is left of a byte that is not text.
+_SPOILED = r"^\d[.,]\d+E\+\d\d$|\x{FFFD}"
+_ERROR = re.compile(r"#(NAME\?|N/A|REF!|VALUE!|DIV/0!|NULL!|NUM!|SPILL!|CALC!|ERROR!|NV|WERT!|BEZUG!|NOM\?|#+)")
 
 
 def parse_ids(column: pa.Array, lines: np.ndarray) -> tuple[pa.DictionaryArray, np.ndarray | None]:
-    """The ids, null where missing, and the rows whose id a spreadsheet has rounded, if there are any."""
+    """The ids, null where missing, and the rows whose id is spoiled, if there are any."""
     if pa.types.is_floating(column.type):  # whole numbers, stored as floats for the sake of empty cells
         column = pa.array([None if value is None else f"{value:.16g}" for value in column.to_pylist()], pa.string())
-    found = distinct(column, lines)
+    found = used(column, lines)
     values, codes = found.values, found.codes
-    rounded = matching(values, _ROUNDED)
-    spoiled = rounded[codes] if rounded.any() else None
+    spoiled = marked[codes] if (marked := matching(values, _SPOILED)).any() else None
     untidy = ~matching(values, _TIDY)
     if not untidy.any():
         return pa.DictionaryArray.from_arrays(codes, values, safe=False), spoiled
@@ -35,4 +36,4 @@ def tidy(value: str) -> str | None:
     text = unicodedata.normalize("NFC", _INVISIBLE.sub("", value)).replace("\xa0", " ").strip()
     if text.startswith('="') and text.endswith('"'):  # how exports keep Excel from dropping zeros
         text = text[2:-1]
-    return None if text.lower() in MISSING else text
+    return None if text.lower() in MISSING or _ERROR.fullmatch(text) else text

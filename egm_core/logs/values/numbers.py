@@ -47,13 +47,15 @@ class Numbers:
     foreign: np.ndarray | None = None  # in a currency other than the chosen one
 
 
-def parse_numbers(column: pa.Array, lines: np.ndarray, conventions: Conventions, separator: str = "") -> Numbers:
-    if column.type == pa.float64() or pa.types.is_integer(column.type):
+def parse_numbers(
+    column: pa.Array, lines: np.ndarray, conventions: Conventions, separator: str = "\t", name: str = ""
+) -> Numbers:
+    """`separator` is that of the file's cells, and empty for JSON. `name` is the column's, for messages."""
+    if column.type == pa.float32() or pa.types.is_decimal(column.type):
+        column = column.cast(pa.string()).cast(pa.float64())  # which turns the float32 nearest to 0.1 into 0.1
+    if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
         return Numbers(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
-    if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
-        # Through text, which turns the float32 nearest to 0.1 into 0.1.
-        return Numbers(column.cast(pa.string()).cast(pa.float64()).to_numpy(zero_copy_only=False))
-    found = used(column, lines)
+    found = used(column, lines, name)
     values = np.full(len(found.values), np.nan)
     unreadable, foreign = np.zeros((2, len(values)), bool)
     plain = _read_plain(found, values, conventions)
@@ -69,11 +71,12 @@ def parse_numbers(column: pa.Array, lines: np.ndarray, conventions: Conventions,
         else:
             unreadable[place] = True
     for place, readings in doubtful.items():
-        # Those who write a decimal comma do not separate cells with commas.
-        usual = "." if separator == "," and abs(readings["."]) > abs(readings[","]) else None
+        # Those who write a decimal comma do not separate cells with commas, and JSON's own mark is the point.
+        thousands = abs(readings["."]) > abs(readings[","])
+        usual = "." if separator == ("," if thousands else "") else None
         values[place] = readings[conventions.decide("decimal", found.where(place), usual)]
     marks = [marked[found.codes] if marked.any() else None for marked in (unreadable, foreign)]
-    return Numbers(values[found.codes], *marks)
+    return Numbers(values.take(found.codes), *marks)
 
 
 def _read_plain(found: Distinct, values: np.ndarray, conventions: Conventions) -> np.ndarray:

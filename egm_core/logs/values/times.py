@@ -1,35 +1,29 @@
-"""Columns of times in any usual spelling, as microseconds since 1970."""
+"""Columns of times as microseconds since 1970. Arrow reads ISO 8601, and DuckDB's `strptime` the rest."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from egm_core.logs.files.cells import column_text
-from egm_core.logs.values.conventions import Conventions
-from egm_core.logs.values.dates import EXCEL_EPOCH, SERIALS, read_date, read_suffix
-from egm_core.logs.values.distinct import Distinct, matching, used
+from egm_core.errors import Question, UserError
+from egm_core.logs.files.cells import by_duckdb, column_text
+from egm_core.logs.values import zones
+from egm_core.logs.values.conventions import DATE_ORDERS, ENOUGH_ROWS, Conventions
+from egm_core.logs.values.distinct import cell_at, matching, used
+from egm_core.logs.values.time_formats import Spelling, spelling_of
+from egm_core.logs.values.zones import DAY, SECOND
 
-SECOND, DAY = 10**6, 86_400 * 10**6
 NO_TIME = np.iinfo(np.int64).min  # as NumPy stores NaT
-WALL, UTC = pa.timestamp("us"), pa.timestamp("us", "UTC")
-
-_WRITTEN = (
-    r"^\s*(?P<date>.*?\d.*?)[\sT,_:-]+(?P<hour>\d\d?)[:h](?P<minute>\d\d)"
-    r"(?::(?P<second>\d\d)(?:[.,:](?P<fraction>\d+))?)?\s*(?P<suffix>\D.*|\d{4})?$"
-)
-# Times of day without colons: 20210304T153207, 4.3.2021 15.32.07.
-_COLONLESS = [
-    (r"^((?:19|20)\d{6})[T _-]?(\d\d)(\d\d)(\d\d)([.,Z+-].*)?$", r"\1 \2:\3:\4\5"),
-    (r"^((?:19|20)\d{6})[T _-]?(\d\d)(\d\d)$", r"\1 \2:\3"),
-    (r"^([^:]{6,}[ T])(\d\d?)[.-]?(\d\d)[.-]?(\d\d)([.,]\d+)?( ?[AP]M|Z)?$", r"\1\2:\3:\4\5\6"),
-    (r"^([^:]{6,}[ T])(\d\d?)\.(\d\d)( ?[AP]M)?$", r"\1\2:\3\4"),
-]
-_NUMBER = r"^\d+([.,]\d+)?([eE]\+?\d\d?)?$"
-_ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(?P<offset>Z|[-+]\d\d(:?\d\d)?)?")
+EXCEL_EPOCH, SERIALS = -25_569, (29_221, 73_051)  # a spreadsheet's day 0 in days since 1970, and its 1980 and 2100
+ROUNDED = r"^\d[.,]\d{1,7}[eE]\+?\d\d?$"  # a count that a spreadsheet has cut to a few digits
+_COUNT = r"(?!9{8}$|9{12}$|9{14}$)9+([.,]9+)?([eE]\+?99?)?"
+_NINES = bytes.maketrans(b"012345678", b"999999999")
 
 
 @dataclass(frozen=True)
@@ -39,43 +33,50 @@ class Times:
     dates_only: bool = False  # no value has a time of day
 
 
-def iso_type(text: str) -> pa.DataType | None:
-    """The type as which Arrow reads times written like this one, if it does."""
-    found = _ISO.fullmatch(text)
-    return None if found is None else UTC if found["offset"] else WALL
-
-
-def parse_times(column: pa.Array, lines: np.ndarray, conventions: Conventions, zone: str) -> Times:
+def parse_times(column: pa.Array, lines: np.ndarray, conventions: Conventions, zone: str, name: str = "") -> Times:
+    """`zone` is the one whose abbreviations are understood. `name` is the column's, for messages."""
     if pa.types.is_timestamp(column.type):
-        micro = column.cast(pa.timestamp("us", column.type.tz), safe=False).cast(pa.int64())
-        return Times(micro.fill_null(NO_TIME).to_numpy(), column.type.tz is None)
-    if pa.types.is_integer(column.type) and all(
-        10**9 <= (end or 0) < 4e9 for end in pc.min_max(column).as_py().values()
-    ):
-        return Times(pc.multiply(column.cast(pa.int64()), SECOND).fill_null(NO_TIME).to_numpy(), False)
-    found = used(column, lines)
-    text = pc.utf8_trim_whitespace(found.values)
-    if len(text) and (kind := iso_type(text[0].as_py())) and pc.min(pc.binary_length(text)).as_py() >= 16:
-        with suppress(pa.ArrowInvalid):
-            return Times(text.cast(kind).cast(pa.int64()).to_numpy()[found.codes], kind == WALL)
-    times = _read(Distinct(text, found.codes, lines), conventions, zone)
-    return Times(times.values[found.codes], np.asarray(times.wall)[found.codes], times.dates_only)
+        return Times(_microseconds(column), column.type.tz is None)
+    text = column_text(column).fill_null("")
+    if given := conventions.given.get("time_format"):
+        return Times(strptime(pc.utf8_trim_whitespace(text), given), not re.search("%[zZ]", given))
+    if len(text) and pc.min(pc.binary_length(text)).as_py() >= len("2021-03-04 10:00"):
+        for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
+            with suppress(pa.ArrowInvalid):
+                text[:9].cast(kind)  # a column is slow to fail as a whole
+                return Times(_microseconds(text.cast(kind)), kind.tz is None)
+    return _by_shape(pc.utf8_trim_whitespace(text), lines, conventions, zone, name)
+
+
+def strptime(text: pa.Array, form: str, prefix: str = "") -> np.ndarray:
+    try:
+        found = by_duckdb(text, "try_strptime($1 || text, $2)", prefix, form)
+    except duckdb.InvalidInputException as error:
+        remedy = "Write it as for strptime, such as %d/%m/%Y %H:%M:%S."
+        raise UserError(f"“{form}” is not a time format ({str(error).rpartition(': ')[2]}).", remedy) from None
+    return _microseconds(found)
+
+
+def _microseconds(times: pa.Array) -> np.ndarray:
+    return times.cast(pa.timestamp("us", times.type.tz), safe=False).cast(pa.int64()).fill_null(NO_TIME).to_numpy()
 
 
 def join_times(dates: pa.Array, clocks: pa.Array) -> pa.Array:
-    """Two columns as one. Spreadsheets give a date a midnight, and a time of day a date in 1899."""
-    day = pc.replace_substring_regex(_text(dates), r"(?i)[ T](0?0:00(:00(\.0+)?)?Z?|12:00(:00)? AM)$", "")
+    """Two columns as one. Spreadsheets give a date a midnight or a number, and a time of day a date in 1899."""
     if pa.types.is_duration(clocks.type):
         clocks = clocks.cast(pa.duration("us"), safe=False).cast(pa.int64()).cast(pa.time64("us"))
-    found = used(clocks, np.arange(len(clocks)))
-    clock = pa.array([_clock(text.strip()) for text in found.values.to_pylist()], pa.string()).take(found.codes)
+    days, times = (used(column, np.empty(0)) for column in (dates, clocks))
+    day = pa.array([_day(text.strip()) for text in days.values.to_pylist()], pa.string()).take(days.codes)
+    clock = pa.array([_clock(text.strip()) for text in times.values.to_pylist()], pa.string())
     # A time that has its own date knows better than, say, the gaming day beside it.
-    whole = pc.match_substring_regex(clock, r"^\d+[-/.]\w+[-/.]\d+[ T]+\d\d?:|^\d{9}")
+    whole, clock = matching(clock, r"^\d+[-/.]\w+[-/.]\d+[ T]+\d\d?:|^\d{9}")[times.codes], clock.take(times.codes)
     return pc.if_else(whole, clock, pc.binary_join_element_wise(day, clock, " "))
 
 
-def _text(column: pa.Array) -> pa.Array:
-    return pc.utf8_trim_whitespace(column_text(column).fill_null(""))
+def _day(text: str) -> str:
+    if re.fullmatch(r"\d{5}", text):
+        return str(np.datetime64(int(text) + EXCEL_EPOCH, "D"))
+    return re.sub(r"(?i)[ T](0?0:00(:00(\.0+)?)?Z?|12:00(:00)? AM)$", "", text)
 
 
 def _clock(text: str) -> str:
@@ -86,68 +87,67 @@ def _clock(text: str) -> str:
     return text or "no time"  # a date alone must not pass for midnight
 
 
-def _read(found: Distinct, conventions: Conventions, zone: str) -> Times:
-    text = found.values
-    if not pc.all(pc.string_is_ascii(text)).as_py():
-        text = pc.utf8_normalize(text, "NFKC")
-    if not matching(text, r"\d[:h]\d").all():
-        for pattern, replacement in _COLONLESS:
-            text = pc.replace_substring_regex(text, pattern, replacement)
-    counted = matching(text, _NUMBER) & ~matching(text, r"^(19|20)\d{6}$")
-    timed = matching(text, r"\d[:h]\d")
-    parts = pc.extract_regex(pc.if_else(timed, text, pc.binary_join_element_wise(text, " 0:00", "")), _WRITTEN)
-    written = parts.is_valid().to_numpy(zero_copy_only=False) & ~counted
+def _by_shape(text: pa.Array, lines: np.ndarray, conventions: Conventions, zone: str, name: str) -> Times:
+    def where(row: int) -> str:
+        return cell_at(text[row].as_py(), name, lines[row])
 
-    def number(name: str) -> np.ndarray:
-        digits = parts.field(name)
-        if name == "fraction":
-            digits = pc.utf8_slice_codeunits(pc.utf8_rpad(digits, 6, "0"), 0, 6)
-        return pc.utf8_lpad(digits, 1, "0").cast(pa.int64()).fill_null(0).to_numpy()
-
-    suffixes = used(parts.field("suffix"), found.lines)
-    meanings = [read_suffix(suffix, zone) for suffix in suffixes.values.to_pylist()]
-    halves, offsets, years = zip(*[meaning or ("", None, "") for meaning in meanings], ("", None, ""), strict=True)
-    half = np.array(halves)[suffixes.codes]
-    hour, minute, second = number("hour"), number("minute"), number("second")
-    written &= np.array([meaning is not None for meaning in meanings], bool)[suffixes.codes]
-    written &= (
-        (minute < 60) & (second < 61) & np.where(half == "", hour * 3600 + minute * 60 + second <= 86_400, hour <= 12)
-    )
-    hour = np.where(half == "", hour, hour % 12 + 12 * (half == "P"))
-    dates = parts.field("date")
-    if any(years):
-        dates = pc.binary_join_element_wise(dates, pa.array(years).take(suffixes.codes), " ")
-    days = _days(pc.if_else(written, dates, ""), found, conventions)
-    seconds = hour * 3600 + minute * 60 + second - np.array([offset or 0 for offset in offsets])[suffixes.codes]
-    values = np.where(days == NO_TIME, NO_TIME, days * DAY + seconds * SECOND + number("fraction"))
-    wall = np.array([offset is None for offset in offsets])[suffixes.codes]
-    if counted.any():
-        values[counted], wall[counted] = _from_counts(text.filter(counted))
-    read = values != NO_TIME
-    return Times(values, wall, bool(read.any() and (wall & ~timed & (values % DAY == 0))[read].all()))
-
-
-def _days(texts: pa.Array, found: Distinct, conventions: Conventions) -> np.ndarray:
-    dates = used(texts, found.lines)
-    days = np.full(len(dates.values), NO_TIME)
-    doubtful = []
-    for place, text in enumerate(dates.values.to_pylist()):
-        readings = read_date(text)
-
-        def where(place: int = place) -> str:
-            return found.where(int(np.argmax(dates.codes == place)))()
-
-        # 05/05/2021 tells nothing, and is the same date either way.
-        telling = len(readings) == 1 or (len(readings) == 2 and re.fullmatch(r"\d\d-\d\d?-\d\d", text) is not None)
-        if not readings or (telling and not conventions.saw("date_order", readings, where)):
+    nines = pa.py_buffer(text.buffers()[2].to_pybytes().translate(_NINES)) if len(text) else pa.py_buffer(b"")
+    shapes = used(pa.StringArray.from_buffers(len(text), text.buffers()[1], nines, offset=text.offset), lines)
+    spellings = [_COUNT if re.fullmatch(_COUNT, s) else spelling_of(s) for s in shapes.values.to_pylist()]
+    readings = np.full((len(DATE_ORDERS), len(text)), NO_TIME)  # under each order of day, month and year
+    wall, timed = np.ones(len(text), bool), False
+    for spelling in filter(None, dict.fromkeys(spellings)):
+        rows = np.array([one == spelling for one in spellings]).take(shapes.codes)
+        part, at = (text, slice(None)) if rows.all() else (text.filter(rows), rows)
+        if not isinstance(spelling, Spelling):
+            readings[:, at], wall[at] = _from_counts(part)
+            timed |= bool((readings[0, at] % DAY)[readings[0, at] != NO_TIME].any())
             continue
-        if len(set(readings.values())) == 1:
-            days[place] = next(iter(readings.values()))
-        else:
-            doubtful.append((place, readings, where, "dmy" if "." in text else None))  # 3.4.2021 is always 3 April
-    for place, readings, where, usual in doubtful:
-        days[place] = readings.get(conventions.decide("date_order", where, usual), NO_TIME)
-    return days[dates.codes]
+        offset = _offset(spelling.zone, zone, conventions, partial(where, int(rows.argmax()))) if spelling.zone else ""
+        if offset == "reject":
+            continue
+        prefix, before = (f"{offset}|{spelling.prefix}", "%z|") if offset else (spelling.prefix, "")
+        found = {form: strptime(part, before + form, prefix) for form in dict(spelling.formats).values()}
+        for place, (_, form) in enumerate(spelling.formats):
+            readings[place, at] = found[form]
+        wall[at], timed = "%z" not in before + form, timed or "%M" in form
+    values = _in_order(readings, lines, conventions, where)
+    if (values == NO_TIME).any() and (ends := matching(text, r"[ T]24:00(:00)?($|[^:.\d])")).any():
+        starts = pc.replace_substring(text.filter(ends), "24:00", "00:00")  # strptime has no end of the day
+        values[ends] = _by_shape(starts, lines[ends], conventions, zone, name).values
+        values[ends & (values != NO_TIME)] += DAY
+    return Times(values, wall, not timed and bool((values != NO_TIME).any()))
+
+
+def _in_order(
+    readings: np.ndarray, lines: np.ndarray, conventions: Conventions, where: Callable[[int], str]
+) -> np.ndarray:
+    """Each row's one reading, or that of the order which the file's other dates show."""
+    valid, values = readings != NO_TIME, readings.max(axis=0)
+    kinds = valid[0] + 2 * valid[1].view(np.int8) + 4 * valid[2].view(np.int8)
+    for kind in set(range(1, 7)) & set(np.flatnonzero(np.bincount(kinds)).tolist()):
+        rows = np.flatnonzero(kinds == kind)
+        orders = [order for order, fits in zip(DATE_ORDERS, valid[:, rows[0]], strict=True) if fits]
+        if not conventions.saw("date_order", orders, partial(where, rows[0]), lines[rows[:ENOUGH_ROWS]].tolist()):
+            values[rows] = NO_TIME
+    doubtful = (valid & (readings != readings.max(axis=0))).any(axis=0)
+    if count := int(doubtful.sum()):
+        needed = min(max(count // 100, 2), ENOUGH_ROWS)
+        order = conventions.decide("date_order", partial(where, int(doubtful.argmax())), rows=needed)
+        values = np.where(doubtful, readings[list(DATE_ORDERS).index(order)], values)
+    return values
+
+
+def _offset(name: str, zone: str, conventions: Conventions, where: Callable[[], str]) -> str:
+    """A name such as CST means different things in different countries, so only those of `zone` are understood."""
+    known = zones.abbreviations(zone) | dict.fromkeys(("Z", "UTC", "GMT"), "+0000")
+    if name in known or not (choices := zones.meanings(name)):
+        return known.get(name, "reject")
+    choices["reject"] = "Set those rows aside"
+    if (answer := conventions.given.get(f"zone:{name}")) not in choices:
+        cause = f"In {conventions.name}, {where()} has the zone {name}, which is not a name that {zone} uses."
+        raise Question(cause, f"zone:{name}", choices, option="--time-zone or --time-format")
+    return answer
 
 
 def _from_counts(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
@@ -157,7 +157,8 @@ def _from_counts(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     for per_second in (1, 10**3, 10**6, 10**9):
         fits = (counts >= 2e8 * per_second) & (counts < 4.1e9 * per_second)
         values[fits] = np.rint(counts[fits] * (SECOND / per_second))
-    serial = (counts >= SERIALS.start) & (counts < SERIALS.stop)
+    serial = (counts >= SERIALS[0]) & (counts < SERIALS[1])
     step = np.where(pc.binary_length(text).to_numpy()[serial] > 15, 1000, SECOND)  # as fine as its digits go
     values[serial] = np.rint((counts[serial] + EXCEL_EPOCH) * DAY / step).astype(np.int64) * step
+    values[matching(text, ROUNDED)] = NO_TIME
     return values, serial

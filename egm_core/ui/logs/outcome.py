@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from egm_core import wording
-from egm_core.logs.summary import describe_totals
+from egm_core.logs.receipt import describe_totals
 from egm_core.steps.accounts import ROW_COUNTS, rejects
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show

@@ -1,175 +1,116 @@
 """Uploaded files before they are imported: as they are, how they are matched, and as they will be read."""
 
-import hashlib
-import re
-from dataclasses import dataclass, field, replace
-from itertools import islice
+import uuid
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-import pyarrow as pa
 import streamlit as st
 
 from egm_core import wording
-from egm_core.errors import UserError
-from egm_core.logs import names, opening
-from egm_core.logs.files.cells import Cells, Table, column_text
+from egm_core.errors import Question, UserError
+from egm_core.logs import names, opening, preview
+from egm_core.logs.files.cells import Cells, Table
 from egm_core.logs.mapping import Mapping
-from egm_core.logs.parsing import unknown_word
-from egm_core.logs.reader import open_log
-from egm_core.logs.sas.reader import SasLog
-from egm_core.logs.schema import EVENTS, LogReader
-from egm_core.logs.values.conventions import Question
-from egm_core.progress import silent
-from egm_core.steps.mappings import saved_mappings
+from egm_core.logs.schema import LogReader
+from egm_core.steps.ingest import saved_mappings
 from egm_core.store.workspace import Workspace
 from egm_core.ui.logs import mapping_form
+from egm_core.ui.logs.mapping_form import Draft
 from egm_core.ui.text import plain
 
-PREVIEW_ROWS = 6
+DRAFTS = "mapping-drafts"
 _MONEY = [names.FIELDS[name].label for name in names.MONEY]
-
-
-@dataclass(frozen=True)
-class Trial:
-    """What came of reading the start of a file."""
-
-    rows: pd.DataFrame = field(default_factory=pd.DataFrame)
-    rejects: pd.DataFrame = field(default_factory=pd.DataFrame)
-    accepted: int = 0
-    problem: str = ""
-    setting: str = ""  # that would solve the problem
-    words: tuple[str, ...] = ()  # events that are not understood
 
 
 def review(workspace: Workspace, paths: list[Path]) -> dict[str, dict[str, Any]] | None:
     """Draw each kind of file. Returns the mappings by header, or None while a question is open."""
-    found, samples = _open(tuple(paths))
-    saved, mappings, ready = saved_mappings(workspace), {}, True
+    found, saved, zone = _open(tuple(paths)), saved_mappings(workspace), workspace.time_zone
+    drafts: dict[str, Draft] = st.session_state.setdefault(DRAFTS, {})
+    ready = True
     for name in found.skipped:
         st.caption(plain(f"{name} will be passed over: it has no time and amount."))
     for header, tables in found.by_header().items():
+        known = saved.get(header, Mapping())
+        if header not in drafts or drafts[header].saved != known:
+            drafts[header] = Draft(uuid.uuid4().hex, known, known)
         with st.container(border=True):
-            _title([table.name for table in tables])
-            mappings[header], trial = _review_tables(
-                workspace, tables, samples[header], saved.get(header), header, paths
-            )
-            ready &= bool(trial.accepted)
+            ready &= _review_tables(drafts[header], tables, zone)
     for log in found.logs:
-        if isinstance(log, SasLog):
+        if not isinstance(log, Table):
             with st.container(border=True):
-                _title([log.name])
-                st.caption(
-                    "SAS events need no matching. A game's win is a row of its own here, and is then added to it."
-                )
-                trial = _try_sas(log, str(log.source), workspace.time_zone)
-                _show_problem(trial)
-                _show_trial(trial)
-                ready &= not trial.problem
-    if st.session_state.pop("newly-asked", False):
-        st.rerun()  # to bring the box that answers the question into view
-    return mappings if ready else None
+                st.subheader(plain(log.name), anchor=False)
+                st.caption("SAS events need no matching. A game's win is a row of its own here, and is added to it.")
+                ready &= _show(_try(lambda log=log: log, repr(log.source), zone))  # type: ignore[misc]
+    return {header: drafts[header].mapping.to_json() for header in found.by_header()} if ready else None
 
 
-def _title(files: list[str]) -> None:
-    more = f" and {wording.count(len(files) - 1, 'other')} with the same columns" if len(files) > 1 else ""
-    st.subheader(plain(files[0] + more), anchor=False)
-
-
-def _review_tables(
-    workspace: Workspace, tables: list[Table], sample: Cells, saved: Mapping | None, header: str, paths: list[Path]
-) -> tuple[dict[str, Any], Trial]:
-    columns = tables[0].header
-    key = f"map-{hashlib.sha256(repr(columns).encode()).hexdigest()[:12]}"
-    asked = st.session_state.setdefault(f"{key}-asked", {"settings": {"", "columns", "events"}, "words": []})
-    raw = {name: column_text(column.slice(0, PREVIEW_ROWS)).to_pylist() for name, column in sample.columns.items()}
-    st.dataframe(pd.DataFrame(raw), hide_index=True, placeholder="")
+def _review_tables(draft: Draft, tables: list[Table], zone: str) -> bool:
+    more = f" and {wording.count(len(tables) - 1, 'other')} with the same columns" if len(tables) > 1 else ""
+    st.subheader(plain(tables[0].name + more), anchor=False)
+    identity, mapping = repr([(table.source, table.name) for table in tables]), draft.mapping
+    sample = _sample(tables[0], identity, mapping.encoding)
+    st.dataframe(preview.as_written(sample), hide_index=True, placeholder="")
     st.markdown("**Which column is which?**")
-    if saved is not None and saved != Mapping():
-        st.caption("Filled in from the mapping saved for this header.")
-    saved = saved or Mapping()
-    confirmed = st.session_state.get(f"{key}-confirmed", False)
-    mapping = replace(saved, columns=mapping_form.column_inputs(columns, sample, saved, key, confirmed))
-    question = st.container()
-    events = mapping_form.event_inputs(columns, sample, mapping, asked["words"], key)
-    settings = mapping_form.setting_inputs(saved, workspace.time_zone, asked["settings"], key)
-    chosen = {"columns": mapping.columns, "events": events, **settings}
-
-    trial = _try_tables(tables, (header, *paths), chosen, workspace.time_zone)
-    words = [word for word in trial.words if word not in asked["words"]]
-    if words or trial.setting not in asked["settings"]:
-        asked["settings"].add(trial.setting)
-        asked["words"] += words
-        st.session_state["newly-asked"] = True
-    with question:
-        _show_problem(trial)
-        if "confirm" in asked["settings"]:
-            st.checkbox("The columns above are right", key=f"{key}-confirmed")
-    _show_trial(trial)
-    return chosen, trial
+    st.caption("Filled in from the mapping saved for this header." if draft.saved != Mapping() else "")
+    mapping_form.column_inputs(draft, sample)
+    # Each part has a place of its own, so that one which comes or goes does not redraw the boxes below it.
+    problem, events, settings, answers = (st.container() for _ in range(4))
+    with events:
+        mapping_form.event_inputs(draft, sample)
+    with settings:
+        mapping_form.setting_inputs(draft, zone)
+    with answers:
+        mapping_form.answer_list(draft)
+    trial = _try(partial(_first_log, tables, mapping, zone), identity + repr(mapping), mapping.time_zone or zone)
+    if isinstance(trial, Question) and trial.choices:
+        with problem:
+            mapping_form.ask(draft, trial)
+        return False
+    with problem if isinstance(trial, UserError) else st.container():
+        return _show(trial)
 
 
-def _show_problem(trial: Trial) -> None:
-    if trial.problem:
-        # The boxes stand in for the command's options.
-        text = plain(re.sub(r" \(--.*?\)(?=[.,]|$)| Its columns are: .*?\.(?= [“IA]|$)", "", trial.problem))
-        st.warning(text, icon=":material/help:") if trial.setting else st.error(text)
-
-
-def _show_trial(trial: Trial) -> None:
-    if len(trial.rows):
-        st.markdown("**As it will be read**")
-        formats = {label: st.column_config.NumberColumn(format="%.2f") for label in _MONEY}
-        st.dataframe(trial.rows, hide_index=True, placeholder="", column_config=formats)
-    if len(trial.rejects):
-        read = trial.accepted + len(trial.rejects)
-        st.warning(
-            f"{len(trial.rejects):,} of the first {wording.count(read, 'row')} cannot be read, and will be set aside."
+def _show(trial: preview.Preview | UserError) -> bool:
+    """Returns whether the file can be imported."""
+    if isinstance(trial, UserError):
+        st.warning(plain(trial.text), icon=":material/help:") if isinstance(trial, Question) else st.error(
+            plain(trial.text)
         )
-        st.dataframe(trial.rejects.head(PREVIEW_ROWS).rename(columns=str.capitalize), hide_index=True)
+        return False
+    for note in trial.notes:
+        st.info(plain(note))
+    st.markdown("**As it will be read**")
+    formats = {label: st.column_config.NumberColumn(format="%.2f") for label in _MONEY}
+    st.dataframe(trial.rows, hide_index=True, placeholder="", column_config=formats)
+    if len(trial.rejects):
+        rows = wording.count(trial.read, "row")
+        st.warning(f"{len(trial.rejects):,} of the first {rows} cannot be read, and will be set aside.")
+        st.dataframe(trial.rejects.head(preview.ROWS).rename(columns=str.capitalize), hide_index=True)
+    return True
+
+
+def _first_log(tables: list[Table], mapping: Mapping, zone: str) -> LogReader:
+    return opening.open_group(tables, Mapping.from_json(mapping.to_json()), zone)[0]
 
 
 @st.cache_resource(max_entries=4, ttl=3600, show_spinner="Opening the files")
-def _open(paths: tuple[Path, ...]) -> tuple[opening.Found, dict[str, Cells]]:
-    found = opening.find_logs(paths, lambda header: Mapping())
-    return found, {header: tables[0].sample() for header, tables in found.by_header().items()}
+def _open(paths: tuple[Path, ...]) -> opening.Found:
+    return opening.find_logs(paths, lambda header: Mapping())
 
 
-@st.cache_data(max_entries=32, ttl=3600, show_spinner="Reading the first rows")
-def _try_tables(_tables: list[Table], identity: tuple, chosen: dict[str, Any], zone: str) -> Trial:
+@st.cache_resource(max_entries=8, ttl=3600, show_spinner=False)
+def _sample(_table: Table, identity: str, encoding: str | None) -> Cells:
     try:
-        mapping = Mapping.from_json(chosen)
-        logs = [open_log(one, mapping, zone, _tables) for one in _tables]
-        return _read_start(logs[0], mapping.time_zone or zone)
-    except Question as question:
-        return Trial(problem=str(question), setting=question.setting, words=question.words)
-    except UserError as error:
-        return Trial(problem=str(error))
+        return opening.in_encoding(_table, Mapping.from_json({"encoding": encoding})).sample()
+    except UserError:  # the trial reading shows it, below the box that mends it
+        return _table.sample()
 
 
-@st.cache_data(max_entries=32, ttl=3600, show_spinner="Reading the first events")
-def _try_sas(_log: SasLog, identity: str, zone: str) -> Trial:
+@st.cache_resource(max_entries=32, ttl=3600, show_spinner="Reading the first rows")
+def _try(_log: Callable[[], LogReader], identity: str, zone: str) -> preview.Preview | UserError:
     try:
-        return _read_start(_log, zone)
+        return preview.as_read(_log(), zone)
     except UserError as error:
-        return Trial(problem=str(error))
-
-
-def _read_start(log: LogReader, zone: str) -> Trial:
-    # Asking for a second batch runs the closing checks of a file that has only one.
-    batches = list(islice(log.batches(silent), 2))
-    rows = next((batch.rows for batch in batches if len(batch.rows)), None)
-    rejects = pa.concat_tables([batch.rejects for batch in batches]).to_pandas() if batches else pd.DataFrame()
-    words = tuple(filter(None, map(unknown_word, rejects["reason"].unique()))) if len(rejects) else ()
-    if rows is None:
-        return Trial(rejects=rejects, problem=f"No transaction can be read from the start of {log.name}.", words=words)
-    first = rows.slice(0, PREVIEW_ROWS).to_pandas()
-    first["timestamp"] = first["timestamp"].dt.tz_convert(zone).dt.strftime("%d %b %Y %H:%M:%S %Z")
-    first["event"] = [names.MEANINGS[EVENTS[code]] for code in first["event"]]
-    shown = {
-        field.label: first[name] / 100 if name in names.MONEY else first[name].astype(object)
-        for name, field in names.FIELDS.items()
-        if name in first and first[name].notna().any()
-    }
-    return Trial(pd.DataFrame(shown), rejects, sum(len(batch.rows) for batch in batches), words=words)
+        return error.with_traceback(None)

@@ -1,0 +1,107 @@
+"""What a header says beyond a column's field: a unit, a currency, a zone, or that a balance comes before its row."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+
+from egm_core.errors import UserError
+from egm_core.logs import names
+from egm_core.logs.files.cells import Cells
+from egm_core.logs.mapping import Mapping, key_of
+from egm_core.logs.matching import Columns, is_clock, values_of
+from egm_core.logs.values import zones
+from egm_core.logs.values.numbers import CURRENCIES
+
+UNITS = {"1": "Whole units, such as dollars", "0.01": "Cents", "1000": "Thousands"}
+DAY_STARTS = {"calendar": "It is the calendar date"} | {
+    str(hour): f"Its day starts at {hour:02}:00, so earlier times are on the next date" for hour in range(2, 11)
+}
+_BEFORE = {"before", "pre", "prev", "previous", "prior", "old", "opening", "start", "starting", "initial"}
+_CENTS = {"cents", "cent", "pence"}
+_HARMLESS = {"in", "after", "gross", "total", "dollars", "euros", "pounds", "credits", "amount", "player", *_CENTS}
+_OTHER_UNITS = {"thousands", "k", "minor", "micros", "millis", "cumulative", "multiplier", "percent", "pct", "coins"}
+_BUSINESS_DAYS = {"gaming", "business", "trading", "accounting", "audit", "shift", "operating", "reporting", "fiscal"}
+
+
+def currencies_in(column: str) -> list[str]:
+    """The codes and signs in a name such as `stake_eur` or `Win (£)`."""
+    marks = [mark.upper() for mark in (*names.words(column)[1:], *re.findall(r"[A-Z]{0,2}[$€£¥]", column))]
+    return [mark for mark in marks if mark in CURRENCIES and mark not in ("R", "FT")]
+
+
+def scales(name: str, columns: Columns, sample: Cells, mapping: Mapping) -> dict[str, float]:
+    """For each money column, the cents that an amount of 1 is worth."""
+    money = {column: field for field in names.MONEY for column in columns.get(field, ())}
+    in_cents = [column for column in money if _CENTS & set(names.words(column))]
+    found = {}
+    for column, field in money.items():
+        words, key, noted = set(names.words(column)), key_of("unit", column), _bracketed(column)
+        about = f"In {name}, “{column}”, with values such as “{_example(sample, column)}”,"
+        if field == "win" and words & {"net", "profit"} and "win" not in mapping.columns:
+            choices = {"net": "It is the prize less the stake", "win": "It is the whole prize"}
+            mapping.ask(f"{about} may not be the whole prize.", key_of("column", column), choices)
+        plain = _HARMLESS | {mark.lower() for mark in currencies_in(column)} | _BEFORE | {"net", "us"}
+        odd = words & _OTHER_UNITS or set(names.words(noted)) - plain or re.search(r"\d\d|[%¢]", noted)
+        if mapping.unit is None and "denomination" not in columns and key not in mapping.answers:
+            if "credits" in words and field != "credit":
+                credit = {f"{worth:g}": f"A credit is worth {worth:.2f}" for worth in (0.01, 0.05, 0.1, 0.25, 1)}
+                mapping.ask(f"{about} is in credits.", "unit", credit, "--unit VALUE")
+            if in_cents and column not in in_cents:
+                cause = f"{about} stands beside “{in_cents[0]}”, but not every money column says that it is in cents."
+                mapping.ask(cause, "unit", UNITS, "--cents or --unit VALUE")
+            if odd:
+                cause = f"{about} has a unit or a qualifier in its name. If it is one play's money, what is it in?"
+                mapping.ask(cause, key, UNITS, f"--unit VALUE or --map {field}=COLUMN")
+        found[column] = 1 if column in in_cents else 100 * (mapping.unit or 1)
+        with suppress(KeyError, ValueError):
+            found[column] = 100 * abs(float(mapping.answers[key]))
+    return found
+
+
+def credit_moment(columns: Columns, mapping: Mapping) -> str:
+    """Whether the balance is that `after` its row, `before` it, or `between` its stake and its win."""
+    column = columns.get("credit", ("",))[0]
+    named = "before" if _BEFORE & set(names.words(column)) else "after"
+    return mapping.answers.get(key_of("balance", column), named)
+
+
+def clock_zone(name: str, columns: Columns, sample: Cells, mapping: Mapping, int96: Collection[str]) -> str | None:
+    """The zone, or an offset such as `-0500`, that the time's column has in place of the import's."""
+    for column in columns["timestamp"]:
+        noted, words = _bracketed(column), names.words(column)
+        if offset := re.search(r"(?i)(?:utc|gmt) ?([-+])(\d\d?):?(\d\d)?", column):
+            return f"{offset[1]}{offset[2]:0>2}{offset[3] or '00'}"
+        if {"utc", "gmt", "zulu"} & set(words):
+            return "UTC"
+        with suppress(UserError):
+            return zones.zone_named(noted if "/" in noted else "")
+        short = [word.upper() for word in words[1:] if re.fullmatch(r"[a-z]{1,2}[sd]t|[cew]et|[ecmp]t|msk", word)]
+        offsets = {offset: text for word in short for offset, text in zones.meanings(word).items()}
+        plain = all(re.fullmatch(r"local|time|unix|epoch|iso|sec\w*|[dmyhs]+", word) for word in names.words(noted))
+        if column in int96 or offsets or not plain or any(len(word) == 2 for word in short):
+            why = (
+                "is in a form that Spark writes in UTC, and Impala in local time" if column in int96 else "names a zone"
+            )
+            cause = f"In {name}, “{column}” {why}. Whose clock shows “{_example(sample, column)}”?"
+            choices = {"local": "That of the time zone chosen for the import", "UTC": "UTC", **offsets}
+            answer = mapping.ask(cause, key_of("clock", column), choices)
+            return None if answer == "local" else answer
+    return None
+
+
+def day_start(name: str, columns: Columns, sample: Cells, mapping: Mapping) -> int:
+    """The hour at which the date beside a time of day changes. A gaming day runs on past midnight."""
+    day, clock = columns["timestamp"][0], columns["timestamp"][-1]
+    if day != clock and _BUSINESS_DAYS & set(names.words(day)) and is_clock(sample.columns[clock]):
+        cause = f"In {name}, a day such as “{_example(sample, day)}” in “{day}” may run on past midnight."
+        mapping.ask(cause, key_of("day", day), DAY_STARTS)
+    answer = mapping.answers.get(key_of("day", day), "")
+    return int(answer) if answer in DAY_STARTS and answer.isdigit() else 0
+
+
+def _bracketed(column: str) -> str:
+    return " ".join(re.findall(r"(?<=.)[(\[](.*?)[)\]]", column))
+
+
+def _example(sample: Cells, column: str) -> str:
+    return next(iter(values_of(sample.columns[column][:200])), "")[:60]
