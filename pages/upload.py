@@ -49,7 +49,7 @@ with page("upload", "Which logs do you want to add?") as workspace:
         with above:
             if not work.watch(workspace, TOPIC) and log is not None and log.summary["transactions"]:
                 counts = finished.details["counts"] if finished else None
-                if counts and counts["log"] == log.id:
+                if counts and counts["log"] == log.id and "payback" in counts["imports"][0]:  # older jobs have none
                     show_outcome(workspace, counts)
                 show_log(totals(log))
                 st.divider()

@@ -11,7 +11,7 @@ from egm_core.cli import console
 from egm_core.cli.main import common_options
 from egm_core.logs.mapping import SETTINGS
 from egm_core.logs.names import FIELDS, MEANINGS
-from egm_core.logs.receipt import describe_totals
+from egm_core.logs.receipt import describe_totals, receipt
 from egm_core.logs.values.conventions import MARKS
 from egm_core.parameters import Parameter
 from egm_core.steps import ingest as step
@@ -77,8 +77,7 @@ def ingest_lines(counts: dict[str, Any]) -> list[str]:
         if one["rows_ignored"]:
             lines.append(f"  {wording.count(one['rows_ignored'], 'other record')} passed over: not transactions.")
         lines += [f"  {rows:,} × {reason}" for reason, rows in one.get("reasons", {}).items()]
-        if unread := one.get("details", {}).get("unread"):
-            lines.append(f"  Columns not read: {', '.join(unread)}")
+        lines += [f"  {label + ':':<18}{value}" for label, value in receipt(one).items()]
     if counts["rows_rejected"]:
         lines.append("For the rejected rows, run: egm export rejects rejects.csv")
     simulated = " (simulated)" if counts["simulated"] else ""

@@ -1,8 +1,11 @@
 """What an import and a ledger record."""
 
-from typing import Any, NotRequired, TypedDict
+from typing import TYPE_CHECKING, NotRequired, TypedDict
 
 from egm_core import wording
+
+if TYPE_CHECKING:
+    from egm_core.logs.schema import Details
 
 
 class Part(TypedDict):
@@ -12,7 +15,7 @@ class Part(TypedDict):
 
 class ImportParams(TypedDict):
     name: str
-    details: Any  # how the file was read: see `logs.schema.LogReader`
+    details: "Details"
 
 
 class ImportSummary(TypedDict):

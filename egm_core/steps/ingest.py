@@ -1,14 +1,10 @@
 """Add log files to the workspace, and remember how each kind of file is read."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pyarrow.parquet as pq
-
-from egm_core.ledger.parts import REJECTS_FILE
 from egm_core.logs import opening
 from egm_core.logs.files.cells import Table
 from egm_core.logs.mapping import Mapping, header_key
@@ -17,7 +13,6 @@ from egm_core.logs.stream import LogStream
 from egm_core.progress import Progress, silent
 from egm_core.results.ledger import imports_of
 from egm_core.store import kinds
-from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 TOPIC = "mapping"
@@ -41,6 +36,8 @@ def ingest(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Import files, folders and archives: all of them, or none. Returns the row counts and the log's totals.
+
+    Each file's receipt is under `imports`: `first`, `last`, `plays`, `wagered`, `won`, `payback` and `unread`.
 
     `mapping` says what the files do not, as in `{"columns": {"timestamp": "date+time"}, "events":
     {"Coin In": "bet"}, "unit": 0.01, "date_order": "dmy"}`; `logs.mapping.SETTINGS` has the other
@@ -79,9 +76,9 @@ def ingest(
     for key, used in plan.mappings.items():
         if used != saved.get(key, Mapping()):
             workspace.record(TOPIC, "save", {"header": key, "mapping": used.to_json()})
-    stored = {result.id: result for result in workspace.results(kinds.IMPORT)}
     for one, reader in zip(counts["imports"], plan.readers, strict=True):
-        one |= {"details": reader.details, "reasons": _reasons(stored[one["id"]]) if "id" in one else {}}
+        payback = one["won"] / one["wagered"] if one["won"] is not None and one["wagered"] else None
+        one |= {"payback": payback, "unread": reader.details.get("unread", []), "details": reader.details}
     counts |= {"notes": plan.notes, "log": workspace.get(kinds.LEDGER).id}
     progress(1, "Imported", counts=counts)
     return counts
@@ -103,12 +100,6 @@ def open_stream(workspace: Workspace, name: str, mapping: dict[str, Any] | None 
     """A reader for a log that is still being written. Nothing is stored."""
     given, saved = _given(mapping), _saved(workspace, mapping)
     return LogStream(name, lambda header: given.over(saved.get(header_key(header), Mapping())), workspace.time_zone)
-
-
-def _reasons(imported: AnyResult) -> dict[str, int]:
-    """The commonest reasons for rejecting a row, and how often each was given."""
-    reasons = pq.ParquetFile(imported.folder / REJECTS_FILE, read_dictionary=["reason"]).read(["reason"])["reason"]
-    return dict(Counter({row["values"]: row["counts"] for row in reasons.value_counts().to_pylist()}).most_common(8))
 
 
 def _given(mapping: dict[str, Any] | None) -> Mapping:

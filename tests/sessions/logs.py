@@ -3,8 +3,8 @@
 import pandas as pd
 from hypothesis import strategies as st
 
+from egm_core.steps import ingest as step
 from egm_core.steps.export import sessions_table
-from egm_core.steps.ingest import ingest
 from egm_core.steps.sessions import sessionize
 
 START = pd.Timestamp("2025-03-01 23:50:00", tz="UTC")
@@ -52,6 +52,13 @@ def write_log(path, rows, without=()):
         frame[name] = frame[name] / 100
     frame.rename(columns=COLUMNS).to_csv(path, index=False, float_format="%.2f")
     return path
+
+
+def ingest(workspace, files, mapping=None, **options):
+    """Import logs that are made to try a rule, and need not be believable as play."""
+    kept = dict.fromkeys(["same:timestamp", "grid:timestamp", "future:timestamp", "payback:amount"], "keep")
+    answers = kept | {"card:p": "everyone", "balance:credit": "after", "column:win": "prize"}
+    return step.ingest(workspace, files, mapping={"answers": answers} | (mapping or {}), **options)
 
 
 def sessions_from(workspace, files, **settings):

@@ -10,11 +10,10 @@ from egm_core.sessions import building
 from egm_core.steps import accounts, quality
 from egm_core.steps.export import sessions_table
 from egm_core.steps.imports import remove_import
-from egm_core.steps.ingest import ingest
 from egm_core.steps.sessions import current_sessions, session_rows
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
-from tests.sessions.logs import by_hand, random_logs, sessions_from, write_log
+from tests.sessions.logs import by_hand, ingest, random_logs, sessions_from, write_log
 from tests.support import SAMPLE_LOG, egm, egm_error
 
 VISIT = by_hand((0, "cash_in", 10, 0, 10), (5, "bet", 1, 0, 9), (9, "bet", 1, 3, 11), (15, "cash_out", 11, 0, 0))

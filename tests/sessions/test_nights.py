@@ -14,12 +14,11 @@ from egm_core.steps import accounts, quality
 from egm_core.steps.export import sessions_table, transactions
 from egm_core.steps.housekeeping import delete_results
 from egm_core.steps.imports import remove_import
-from egm_core.steps.ingest import ingest
 from egm_core.steps.sessions import load_sessions, session_rows, sessionize
 from egm_core.steps.simulate import simulate
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
-from tests.sessions.logs import ADD, by_hand, random_logs, write_log
+from tests.sessions.logs import ADD, by_hand, ingest, random_logs, write_log
 
 KEY = ["machine_id", "start"]
 

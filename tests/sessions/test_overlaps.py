@@ -11,12 +11,11 @@ from egm_core.ledger.duplicates import find_originals
 from egm_core.steps import accounts, quality
 from egm_core.steps.export import sessions_table
 from egm_core.steps.imports import remove_import
-from egm_core.steps.ingest import ingest
 from egm_core.steps.sessions import sessionize
 from egm_core.steps.simulate import simulate
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
-from tests.sessions.logs import by_hand, sessions_from, write_log
+from tests.sessions.logs import by_hand, ingest, sessions_from, write_log
 
 
 @pytest.fixture(scope="module")

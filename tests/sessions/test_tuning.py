@@ -9,10 +9,9 @@ from egm_core.sessions.checking import Visits
 from egm_core.sessions.tuning import CREDIT_CHOICES, IDLE_CHOICES
 from egm_core.steps import explore, tuning
 from egm_core.steps.export import sessions_table
-from egm_core.steps.ingest import ingest
 from egm_core.steps.sessions import current_sessions, sessionize
 from egm_core.store import kinds
-from tests.sessions.logs import write_log
+from tests.sessions.logs import ingest, write_log
 from tests.sessions.test_rule import WORKED
 from tests.support import SAMPLE_LOG, egm
 
