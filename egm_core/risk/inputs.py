@@ -99,11 +99,11 @@ class InputFile:
         return "UTC" if "utc" in words(name) else self.time_zone
 
     def times(self, name: str) -> pd.Series:
-        return columns.times(self.rows[name], self.zone_of(name), self.answers.get("date_order"))
+        return columns.times(self.rows[name], self.zone_of(name), self.answers.get("date_order"), self.answers)
 
     def closing_times(self, name: str) -> pd.Series:
         """Times at which windows end."""
-        return columns.closing_times(self.rows[name], self.zone_of(name), self.answers.get("date_order"))
+        return columns.closing_times(self.rows[name], self.zone_of(name), self.answers.get("date_order"), self.answers)
 
     def refuse_future(self, name: str, times: pd.Series, cards: pd.Series) -> None:
         """One such slip would move the day of scoring, or make a model look young."""

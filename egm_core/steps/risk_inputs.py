@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from egm_core.errors import Question, UserError
-from egm_core.logs.values.conventions import Question as Doubt
+from egm_core.errors import UserError
 from egm_core.origins import origins_of
 from egm_core.progress import Progress, silent
 from egm_core.results.risk import Links, Ratings, current_links, read_frame, saved_reading, write
@@ -37,8 +36,6 @@ def reading(
         file.leave_out_subheadings()
         yield file
     except UserError as error:
-        if isinstance(error, Doubt) and error.setting == "date_order":
-            error = Question(error.cause.partition(" Choose ")[0], "date_order", DATE_ORDER.choices)
         error.cause = f"{Path(path).name}: {error.cause}"
         raise error from None
 

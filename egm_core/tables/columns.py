@@ -13,6 +13,7 @@ from egm_core.logs.values.conventions import Conventions
 from egm_core.logs.values.numbers import parse_numbers
 from egm_core.logs.values.times import NO_TIME, parse_times
 
+Answers = Mapping[str, str] | None
 PLAYER_NAMES = (
     "playerid", "player", "playername", "playernumber", "cardid", "card", "cardnumber", "memberid", "member",
     "patronid", "patron", "customerid", "accountid", "userid", "username", "participantid", "participant", "pptid",
@@ -109,16 +110,16 @@ def numbers(column: pd.Series) -> pd.Series:
     return values
 
 
-def times(column: pd.Series, time_zone: str, date_order: str | None) -> pd.Series:
-    values = as_times(column, time_zone, date_order)
+def times(column: pd.Series, time_zone: str, date_order: str | None, answers: Answers = None) -> pd.Series:
+    values = as_times(column, time_zone, date_order, answers)
     unread = column[values.isna()]
     refuse(unread, texts(unread).notna(), "which is not a date")
     return values.dt.as_unit("us")
 
 
-def closing_times(column: pd.Series, time_zone: str, date_order: str | None) -> pd.Series:
+def closing_times(column: pd.Series, time_zone: str, date_order: str | None, answers: Answers = None) -> pd.Series:
     """Times at which a window ends. A date without a time takes in the whole of that day."""
-    values = times(column, time_zone, date_order)
+    values = times(column, time_zone, date_order, answers)
     local = values.dt.tz_convert(time_zone).dt.tz_localize(None)
     day_end = (local + pd.Timedelta(seconds=86_399)).dt.tz_localize(
         time_zone, ambiguous=False, nonexistent="shift_backward"
@@ -134,9 +135,11 @@ def as_numbers(column: pd.Series, decimal: str | None = None) -> pd.Series:
     return pd.Series(numbers.values, column.index, name=column.name, copy=True)
 
 
-def as_times(column: pd.Series, time_zone: str = "UTC", date_order: str | None = None) -> pd.Series:
+def as_times(
+    column: pd.Series, time_zone: str = "UTC", date_order: str | None = None, answers: Answers = None
+) -> pd.Series:
     """A column as UTC times, with NaT where unreadable. A time that clocks showed twice is taken as the first."""
-    conventions = Conventions(f"column “{column.name}”", {"date_order": date_order})
+    conventions = Conventions(f"column “{column.name}”", {**(answers or {}), "date_order": date_order})
     times = parse_times(_array(column), _lines(column), conventions, time_zone)
     conventions.check(final=True)
     first, second = (offset * times.wall for offset in zones.offsets(times.values, time_zone))

@@ -146,7 +146,7 @@ def _offset(name: str, zone: str, conventions: Conventions, where: Callable[[], 
     choices["reject"] = "Set those rows aside"
     if (answer := conventions.given.get(f"zone:{name}")) not in choices:
         cause = f"In {conventions.name}, {where()} has the zone {name}, which is not a name that {zone} uses."
-        raise Question(cause, f"zone:{name}", choices, option="--time-zone or --time-format")
+        raise Question(cause, f"zone:{name}", choices)
     return answer
 
 
