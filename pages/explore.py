@@ -18,4 +18,4 @@ with page("explore", "What do the sessions look like?") as workspace:
     VIEWS[widgets.view(list(VIEWS))](select, available(sessions.summary["traits"]))
     with st.container(horizontal=True, vertical_alignment="center"):
         link("cluster", "Next: cluster the sessions")
-        show.download(lambda: sessions_table(workspace), "sessions", "Download every session")
+        show.download(lambda: sessions_table(workspace, sessions), "sessions", "Download every session")

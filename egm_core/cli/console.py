@@ -64,16 +64,16 @@ def progress_lines() -> Progress:
 
 def say(*lines: str) -> None:
     """Print for a person, unless a program asked for `--json`."""
-    if not _wants_json():
+    if not wants_json():
         click.echo("\n".join(lines))
 
 
 def finish(data: dict[str, Any], *lines: str) -> None:
     """Print a command's result: `data` under `--json`, else the lines."""
-    click.echo(to_json(data) if _wants_json() else "\n".join(lines))
+    click.echo(to_json(data) if wants_json() else "\n".join(lines))
 
 
-def _wants_json() -> bool:
+def wants_json() -> bool:
     return bool(click.get_current_context().meta.get("egm.json"))
 
 

@@ -5,8 +5,9 @@ A ledger rests on the one before it and on its new imports, and its files hold o
 
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -38,6 +39,29 @@ def imports_of(ledger: LedgerResult | None) -> list[Import]:
     """The ledger's imports, in the order in which they came."""
     chain = ledger.chain() if ledger else []
     return list(dict.fromkeys(parent for layer in chain for parent in layer.parents if parent.kind == kinds.IMPORT))
+
+
+def import_counts(ledger: LedgerResult, time_zone: str) -> list[dict[str, Any]]:
+    """Each import's row counts, and the time that it covers.
+
+    Rows read are accepted, rejected, duplicates of an earlier import's, or replaced by a later one. Records that are no
+    transactions are counted apart, as ignored.
+    """
+    left_out = zip(imports_of(ledger), ledger.summary["duplicates"], ledger.summary["replaced"], strict=True)
+    return [
+        {
+            "name": one.params["name"],
+            "rows_read": one.summary["rows"] + one.summary["rejected"] + one.summary["replayed"],
+            "rows_accepted": one.summary["rows"] - duplicates - replaced,
+            "rows_rejected": one.summary["rejected"],
+            "rows_duplicate": one.summary["replayed"] + duplicates,
+            "rows_replaced": replaced,
+            "rows_ignored": one.summary["ignored"],
+            "first": pd.Timestamp(one.summary["first"], unit="us", tz=time_zone),
+            "last": pd.Timestamp(one.summary["last"], unit="us", tz=time_zone),
+        }
+        for one, duplicates, replaced in left_out
+    ]
 
 
 def files_of(ledger: LedgerResult, name: str) -> list[Path]:

@@ -18,6 +18,7 @@ from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 MODEL_FILE, LABELS_FILE = "model.json", "labels.parquet"
+_NO_PERSONAE = "These sessions have no personae: cluster them, or publish the personae of an earlier clustering."
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,16 @@ def labels_of(workspace: Workspace, sessions: Sessions) -> Labelled:
         return Labelled(_named(clusters, personae), personae, sessions, [published, sessions], published, note)
     if runs(workspace) and same_sessions((draft := load_draft(workspace)).sessions, sessions):
         return draft_labels(draft)
-    note = "These sessions have no personae: cluster them, or publish the personae of an earlier clustering."
     unknown = read_sessions(sessions, []).to_pandas().assign(cluster=UNKNOWN)
-    return Labelled(_named(unknown, ()), (), sessions, [sessions], None, note)
+    return Labelled(_named(unknown, ()), (), sessions, [sessions], None, _NO_PERSONAE)
+
+
+def why_unlabelled(workspace: Workspace, sessions: Sessions) -> str | None:
+    """The `note` of `labels_of`, without reading any session. None if nothing is clustered."""
+    if (published := workspace.latest(kinds.PERSONAE)) is not None:
+        return why_unassignable(published, sessions)
+    clustered = [run.source(kinds.SESSIONS) for run in runs(workspace)[-1:]]
+    return _NO_PERSONAE if clustered and not same_sessions(clustered[0], sessions) else None
 
 
 def draft_labels(draft: PersonaDraft) -> Labelled:

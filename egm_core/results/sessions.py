@@ -1,16 +1,18 @@
 """A stored set of sessions, and the transactions in it. A set rests on its ledger and on the set that it continues."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from egm_core import parallel
 from egm_core.errors import UserError
 from egm_core.ledger.layers import Layers
 from egm_core.logs.schema import EVENTS, ID_COLUMNS, TIME
-from egm_core.results.ledger import LedgerResult, imports_of, names_of, open_ledger
+from egm_core.results.ledger import LedgerResult, imports_of, names_of, open_ledger, stretches_of
 from egm_core.sessions.features import FEATURES
 from egm_core.sessions.summary import SessionParams, SessionSummary
 from egm_core.store import kinds
@@ -53,6 +55,19 @@ def located(sessions: Sessions) -> "Columns":
     from egm_core.sessions import rows
 
     return rows.locate(session_layers(sessions).table(names=rows.LOCATING))
+
+
+def card_play(sessions: Sessions) -> Iterator[pa.Table]:
+    """Each card's own part of each session, and its runs of orphans, measured as sessions are. A shard at a time."""
+    from egm_core.sessions import building
+    from egm_core.sessions.rule import SessionRule
+
+    ledger, rules = sessions.source(kinds.LEDGER), SessionRule(**sessions.params)
+    source, ids = stretches_of(ledger), np.asarray(read_sessions(sessions, [], weak=True)["session_id"])
+    work = partial(building.card_play, source, rules, names_of(ledger))
+    for table, count in parallel.each(work, source.shards(rules)):
+        yield table.set_column(0, "session_id", pa.array(ids[:count]).take(table["session"]))
+        ids = ids[count:]
 
 
 def transactions(ledger: LedgerResult, sessions: Sessions | None, time_zone: str) -> Iterator[pa.Table]:

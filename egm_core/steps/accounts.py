@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from egm_core.ledger import REJECTS_FILE
 from egm_core.logs.schema import REJECTS
-from egm_core.results.ledger import LedgerResult, imports_of
+from egm_core.results.ledger import LedgerResult, import_counts, imports_of
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
@@ -20,29 +20,6 @@ ROW_COUNTS = {
     "rows_replaced": "Replaced",
     "rows_ignored": "Other records",
 }
-
-
-def import_counts(ledger: LedgerResult, time_zone: str) -> list[dict[str, Any]]:
-    """Each import's row counts, and the time that it covers.
-
-    Rows read are accepted, rejected, duplicates of an earlier import's, or replaced by a later one. Records that are no
-    transactions are counted apart, as ignored.
-    """
-    left_out = zip(imports_of(ledger), ledger.summary["duplicates"], ledger.summary["replaced"], strict=True)
-    return [
-        {
-            "name": one.params["name"],
-            "rows_read": one.summary["rows"] + one.summary["rejected"] + one.summary["replayed"],
-            "rows_accepted": one.summary["rows"] - duplicates - replaced,
-            "rows_rejected": one.summary["rejected"],
-            "rows_duplicate": one.summary["replayed"] + duplicates,
-            "rows_replaced": replaced,
-            "rows_ignored": one.summary["ignored"],
-            "first": pd.Timestamp(one.summary["first"], unit="us", tz=time_zone),
-            "last": pd.Timestamp(one.summary["last"], unit="us", tz=time_zone),
-        }
-        for one, duplicates, replaced in left_out
-    ]
 
 
 def list_imports(workspace: Workspace) -> list[dict[str, Any]]:

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
 
 import pandas as pd
 
-from egm_core.results.sessions import read_sessions
+from egm_core.results.sessions import Sessions
 from egm_core.sessions import features
-from egm_core.store.query import query
-from egm_core.store.records import AnyResult
+from egm_core.sql.model import Model
+from egm_core.sql.rows import Rows
 from egm_core.store.workspace import Workspace
 
 
@@ -34,37 +33,33 @@ class Choices:
     machines: list[str]
 
 
-def choices(workspace: Workspace, sessions: AnyResult) -> Choices:
+def choices(workspace: Workspace, sessions: Sessions) -> Choices:
     """What a filter of these sessions can choose from. There must be at least one session."""
-    found = query(
+    found = Model(Rows(workspace, sessions), ["venue_id", "machine_id"]).table(
         """
-        SELECT min(start) AS first, max(start) AS last,
-               coalesce(list(DISTINCT venue_id) FILTER (venue_id IS NOT NULL), []) AS venues,
-               coalesce(list(DISTINCT machine_id) FILTER (machine_id IS NOT NULL), []) AS machines
-        FROM (SELECT min(start) AS start, venue_id, machine_id FROM sessions GROUP BY ALL
-              UNION ALL SELECT max(start), NULL, NULL FROM sessions)
-        """,
-        sessions=read_sessions(sessions, ["start", "venue_id", "machine_id"], weak=True),
-    ).iloc[0]
-    first, last = (found[edge].tz_convert(workspace.time_zone).date() for edge in ("first", "last"))
-    return Choices(first, last, sorted(found["venues"]), sorted(found["machines"]))
+        SELECT min(start)::DATE AS first_day, max(start)::DATE AS last_day,
+               list_sort(list_distinct(list(DISTINCT venue_id))) AS venues,
+               list_sort(list_distinct(list(DISTINCT machine_id))) AS machines
+        FROM sessions
+        """
+    )
+    return Choices(**found.to_pylist()[0])
 
 
-def select(workspace: Workspace, sessions: AnyResult, names: Sequence[str], chosen: Filter) -> pd.DataFrame:
+def select(workspace: Workspace, sessions: Sessions, names: Sequence[str], chosen: Filter) -> pd.DataFrame:
     """These features of the sessions that pass the filter, with a column `weak`."""
     features.require(names, sessions.summary["traits"])
-    conditions: dict[str, Any] = {
-        "start >= timezone(?, ?::TIMESTAMP)": chosen.first_day and [workspace.time_zone, chosen.first_day],
-        "start < timezone(?, ?::TIMESTAMP + INTERVAL 1 DAY)": chosen.last_day
-        and [workspace.time_zone, chosen.last_day],
-        "venue_id IN (SELECT unnest(?))": [list(chosen.venues)] if chosen.venues else None,
-        "machine_id IN (SELECT unnest(?))": [list(chosen.machines)] if chosen.machines else None,
-        "CASE WHEN weak THEN ? ELSE ? END": [chosen.weak, chosen.kept],
+    conditions = {  # on `start`, since working out a million local days is slow
+        "start >= ?::DATE::TIMESTAMPTZ": chosen.first_day,
+        "start < (?::DATE + 1)::TIMESTAMPTZ": chosen.last_day,
+        "venue_id IN (SELECT unnest(?))": list(chosen.venues),
+        "machine_id IN (SELECT unnest(?))": list(chosen.machines),
     }
-    used = {condition: values for condition, values in conditions.items() if values}
-    return query(
+    used = {condition: value for condition, value in conditions.items() if value}
+    ids = [name for name, some in (("venue_id", chosen.venues), ("machine_id", chosen.machines)) if some]
+    found = Model(Rows(workspace, sessions), [*names, *ids, "weak_reason"]).table(
         f"SELECT {', '.join(dict.fromkeys(names))}, weak_reason IS NOT NULL AS weak"
-        f" FROM sessions WHERE {' AND '.join(used)}",
-        [value for values in used.values() for value in values],
-        sessions=read_sessions(sessions, [*names, "start", "venue_id", "machine_id", "weak_reason"], weak=True),
+        f" FROM sessions WHERE {' AND '.join(['if(weak_reason IS NULL, ?, ?)', *used])}",
+        [chosen.kept, chosen.weak, *used.values()],
     )
+    return found.to_pandas()

@@ -1,72 +1,134 @@
-"""Write what a workspace holds as CSV, Parquet or xlsx. Money is in currency units and times are local."""
+"""Write what a workspace holds to files. Money is in currency units and times are local."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
+import duckdb
 import pandas as pd
 
 from egm_core.errors import UserError
-from egm_core.results import sessions as stored
-from egm_core.results.freshness import notice
+from egm_core.progress import Progress, silent
 from egm_core.results.ledger import current_ledger
-from egm_core.results.official import official_sessions
+from egm_core.results.sessions import Sessions
 from egm_core.spreadsheets import check_fits, write_table
+from egm_core.sql import running
+from egm_core.sql.dictionary import tables
+from egm_core.sql.model import Model
+from egm_core.sql.output import to_cells
+from egm_core.sql.rows import Rows
 from egm_core.steps.accounts import rejects
-from egm_core.steps.personae import session_personae
 from egm_core.steps.personae_profiles import personae_table
-from egm_core.steps.sessions import load_sessions
-from egm_core.store import kinds
+from egm_core.store import kinds, staging
+from egm_core.store.catalogue import RESULTS
+from egm_core.store.database import DATABASE
+from egm_core.store.query import quoted
 from egm_core.store.workspace import Workspace
 
-
-def sessions_table(workspace: Workspace) -> pd.DataFrame:
-    """Every session, weak ones too, with its features, cluster and persona."""
-    result = _official(workspace)
-    sessions = load_sessions(result, weak=True)
-    labels = session_personae(workspace, result).labels.set_index("session_id").reindex(sessions["session_id"])
-    for offset, name in enumerate(("cluster", "persona"), 1):
-        sessions.insert(sessions.columns.get_loc("weak_reason") + offset, name, labels[name].array)
-    return sessions.assign(
-        **{edge: sessions[edge].dt.tz_convert(workspace.time_zone) for edge in ("start", "end")},
-        simulated=result.simulated,
-    )
+EXPORTS = ("sessions", "transactions", "rejects", "personae", "database")
+BYTES_A_TRANSACTION = 500  # what a query's file may hold beyond any other answer: its row joined to a few more columns
 
 
-def caveats(workspace: Workspace) -> list[str]:
-    """What a reader of `sessions_table` should know."""
-    result = _official(workspace)
-    behind = notice(workspace, result)
-    note = session_personae(workspace, result).note if workspace.latest(kinds.CLUSTERING) else None
-    return [text for text in (behind and behind.text, note) if text]
+@dataclass(frozen=True)
+class Written(running.Opening):
+    rows: int
 
 
-def transactions(workspace: Workspace) -> Iterator[pd.DataFrame]:
+def sessions_table(workspace: Workspace, sessions: Sessions | int | None = None) -> pd.DataFrame:
+    """Every official session, or every one of a trial set, weak ones too, with its features, cluster and persona."""
+    rows = Rows(workspace, sessions)
+    if rows.sessions is None:
+        raise kinds.SESSIONS.missing()
+    return Model(rows).table("SELECT * EXCLUDE (day, hour) FROM sessions").to_pandas().astype({"cluster": "Int64"})
+
+
+def transactions(workspace: Workspace, sessions: Sessions | int | None = None) -> Iterator[pd.DataFrame]:
     """Every transaction once, by machine and time, as a log that can be imported again.
 
     `session_id` is empty for an orphan, and throughout if the log is newer than the sessions.
     """
-    for table in stored.transactions(current_ledger(workspace), official_sessions(workspace), workspace.time_zone):
-        yield table.to_pandas().astype({"session_id": "Int64"})
+    rows = Rows(workspace, sessions)
+    traits = (rows.ledger if sessions and rows.ledger else current_ledger(workspace)).summary["traits"]
+    unknown = [name for name, trait in (("win", "wins"), ("credit", "credit")) if trait not in traits]
+    left_out = ", ".join(["day", "hour", "simulated", *unknown])
+    for piece in Model(rows).batches(f"SELECT * EXCLUDE ({left_out}) FROM transactions"):
+        yield piece.to_pandas().astype({"session_id": "Int64"})
 
 
-def _official(workspace: Workspace) -> stored.Sessions:
-    if (sessions := official_sessions(workspace)) is None:
-        raise kinds.SESSIONS.missing()
-    return sessions
+def export(
+    workspace: Workspace,
+    what: str,
+    out: str | Path,
+    sessions: Sessions | int | None = None,
+    *,
+    progress: Progress = silent,
+) -> int:
+    """Write one of EXPORTS: a table in the format of the extension, or the SQL model as a DuckDB file.
+
+    `sessions` names a trial set to take the place of the official one. Returns the number of rows.
+    """
+    if what not in EXPORTS:
+        raise UserError(f"Cannot export {what}.", f"Choose from: {', '.join(EXPORTS)}.")
+    out = _outside_the_store(workspace, out)
+    if what in ("rejects", "personae"):
+        if sessions is not None:
+            raise UserError(f"The {what} do not depend on a set of sessions.", "Export them without naming one.")
+        return write_table(rejects(workspace) if what == "rejects" else personae_table(workspace), out)
+    if what == "database":
+        return _write_database(Model(Rows(workspace, sessions)), out, progress)
+    if what == "sessions":
+        return write_table(sessions_table(workspace, sessions), out)
+    ledger = Rows(workspace, sessions).ledger
+    check_fits(out, ledger.summary["transactions"] if ledger else 0)
+    return write_table(transactions(workspace, sessions), out)
 
 
-TABLES: dict[str, Callable[[Workspace], pd.DataFrame | Iterator[pd.DataFrame]]] = {
-    "sessions": sessions_table,
-    "transactions": transactions,
-    "rejects": rejects,
-    "personae": personae_table,
-}
+def export_query(
+    workspace: Workspace, query: str, out: str | Path, parameters: running.Parameters = (), **limits: Any
+) -> Written:
+    """Write the answer to a query as CSV, Parquet or xlsx, a piece at a time. `limits` are those of `Workspace.sql`."""
+    out, stored, usual = _outside_the_store(workspace, out), running.count_transactions(workspace), running.IN_MEMORY
+    size = running.Size(
+        usual.rows + stored, usual.bytes + BYTES_A_TRANSACTION * stored, "Look for a join that lacks its condition.", ""
+    )
+    with running.run(workspace, query, parameters, size=size, **limits) as answer:
+        pieces = chain([answer.schema.empty_table()], answer.pieces)
+        rows = write_table((to_cells(piece, dates=out.suffix.lower() == ".parquet") for piece in pieces), out)
+    return Written(answer.schema, answer.origins, answer.notes, rows)
 
 
-def export(workspace: Workspace, what: str, out: str | Path) -> int:
-    """Write one of TABLES in the format of the extension. Returns the number of rows."""
-    if what not in TABLES:
-        raise UserError(f"Cannot export {what}. Choose from: {', '.join(TABLES)}.")
-    if what == "transactions":
-        check_fits(out, current_ledger(workspace).summary["transactions"])
-    return write_table(TABLES[what](workspace), out)
+def _outside_the_store(workspace: Workspace, out: str | Path) -> Path:
+    file = Path(out).expanduser()
+    if file.resolve().name.lower() == DATABASE or file.resolve().is_relative_to(workspace.path / RESULTS):
+        raise UserError(f"{file} would take the place of a workspace's own data.", "Give the file another name.")
+    return file
+
+
+def _write_database(model: Model, out: Path, progress: Progress) -> int:
+    if out.suffix.lower() not in (".duckdb", ".db", ".ddb"):
+        raise UserError(f"{out.name} is not the name of a DuckDB file.", "End the name in .duckdb.")
+    if not out.parent.is_dir():
+        raise UserError(f"The folder {out.parent} does not exist.")
+    if out.with_name(f"{out.name}.wal").exists():
+        raise UserError(f"Another program is changing {out}.", "Close it there, or name another file.")
+    rows = 0
+    with staging.staged_beside(out.resolve()) as folder:
+        try:
+            with model.connect(memory_limit="1GB", temp_directory=str(folder)) as connection:
+                # The oldest format, since R, DBeaver and Power BI each bring a DuckDB of their own.
+                connection.execute(
+                    f"ATTACH {quoted(folder / 'partial')} AS file (TYPE duckdb, STORAGE_VERSION 'v1.0.0')"
+                )
+                for done, (name, table) in enumerate(tables().items()):
+                    progress(done / len(model.columns), f"Writing {name}")
+                    rows += connection.execute(f"CREATE TABLE file.{name} AS FROM memory.{name}").fetchall()[0][0]
+                    connection.execute(f"COMMENT ON TABLE file.{name} IS {quoted(table.meaning)}")
+                    for column in model.columns[name]:
+                        connection.execute(f'COMMENT ON COLUMN file.{name}."{column.name}" IS {quoted(column.meaning)}')
+                connection.execute("CHECKPOINT file; DETACH file")
+        except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+            raise UserError(f"Cannot write {out}. {error}") from None
+        (folder / "partial").replace(out)
+    return rows

@@ -4,15 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from egm_core import parallel
 from egm_core.progress import Progress, silent
-from egm_core.results.ledger import current_ledger, names_of, open_ledger, stretches_of
+from egm_core.results.ledger import current_ledger, names_of, open_ledger
 from egm_core.results.official import settings_of
-from egm_core.results.sessions import Sessions, located, read_sessions
+from egm_core.results.sessions import Sessions, card_play, located, read_sessions
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
@@ -97,14 +96,4 @@ def carded_play(workspace: Workspace, result: Sessions) -> pd.DataFrame:
     There is a row for each card in each session, weak ones too, and for each run of carded orphans,
     whose `session_id` is missing.
     """
-    from egm_core.sessions import building
-    from egm_core.sessions.rule import SessionRule
-
-    ledger, rules = result.source(kinds.LEDGER), SessionRule(**result.params)
-    source, ids, tables = stretches_of(ledger), np.asarray(read_sessions(result, [], weak=True)["session_id"]), []
-    for table, count in parallel.each(
-        partial(building.card_play, source, rules, names_of(ledger)), source.shards(rules)
-    ):
-        tables.append(table.set_column(0, "session_id", pa.array(ids[:count]).take(table["session"])))
-        ids = ids[count:]
-    return pa.concat_tables(tables).to_pandas().astype({"session_id": "Int64"})
+    return pa.concat_tables(card_play(result)).to_pandas().astype({"session_id": "Int64"})

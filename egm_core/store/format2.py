@@ -144,7 +144,7 @@ def _renumber(row: _Row, ids: np.ndarray) -> None:
             re.sub(r"(?<=^Session )\d+", lambda n: str(ids[int(n[0])]), note) for note in profiles["notes"]
         ]
         (place / "profiles.json").write_text(json.dumps(profiles), encoding="utf-8")
-    staging.flush(place)
+    staging.seal(place)
     row.folder = place
 
 

@@ -1,17 +1,20 @@
 """A workspace: immutable results that name their inputs, and a journal of what people changed."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, cast, overload
+from typing import TYPE_CHECKING, Any, cast, overload
 
 from egm_core.checksums import Files
 from egm_core.errors import ConflictError, UserError
 from egm_core.store import catalogue, staging
 from egm_core.store.records import AnyResult, Entry, Kind, Params, Result, Summary, to_json
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 LOCAL_USER = "Local researcher"
 
@@ -59,6 +62,23 @@ class Workspace:
         if found is None or found.kind != kind or (isinstance(which, Result) and found != which):
             raise UserError(f"This workspace has no {kind} result {number}.")
         return found
+
+    def sql(
+        self,
+        query: str,
+        parameters: Sequence[Any] | Mapping[str, Any] = (),
+        *,
+        seconds: float | None = None,
+        memory_gb: float | None = None,
+    ) -> "pd.DataFrame":
+        """Answer a read-only query of `sessions`, `transactions`, `personae`, `players`, `imports` and `runs`.
+
+        `parameters` fill its `?` or `$name`. It is stopped past `seconds` or `memory_gb`, which have defaults.
+        The frame's `attrs["simulated"]` says whether those tables rest on simulated play.
+        """
+        from egm_core.sql.running import frame
+
+        return frame(self, query, parameters, seconds=seconds, memory_gb=memory_gb)
 
     def scratch(self) -> AbstractContextManager[Path]:
         """A temporary folder on the workspace's disk."""

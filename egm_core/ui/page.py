@@ -50,7 +50,10 @@ def mark(*shown: AnyResult | None) -> None:
 
     A page is marked by the current logs until it calls this with what it shows.
     """
-    origins = frozenset[str]().union(*(result.origins for result in shown if result))
+    mark_origins(frozenset[str]().union(*(result.origins for result in shown if result)))
+
+
+def mark_origins(origins: frozenset[str]) -> None:
     st.session_state["simulated"], place = SIMULATED in origins, st.session_state["origin-badge"]
     if SIMULATED in origins:
         place.badge(origin_mark(origins), icon=":material/science:", color="orange")

@@ -18,6 +18,7 @@ PAGES = {
     "quality": Place("Data", "Data quality", "fact_check"),
     "sessions": Place("Data", "Sessions", "content_cut"),
     "explore": Place("Data", "Explore", "query_stats"),
+    "sql": Place("Data", "SQL", "database"),
     "cluster": Place("Playstyles", "Cluster", "bubble_chart"),
     "personae": Place("Playstyles", "Personae", "badge"),
     "prototypes": Place("Playstyles", "Prototypes", "hub"),

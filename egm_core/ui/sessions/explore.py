@@ -8,19 +8,19 @@ import streamlit as st
 
 from egm_core import wording
 from egm_core.charts import distributions as charts
+from egm_core.results.sessions import Sessions
 from egm_core.sessions import distributions
 from egm_core.sessions.features import FEATURES, PRESETS
 from egm_core.steps import explore
-from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show, widgets
 
 Select = Callable[[Sequence[str]], pd.DataFrame]
 
 
-def filters(workspace: Workspace, sessions: AnyResult) -> Select:
+def filters(workspace: Workspace, sessions: Sessions) -> Select:
     """Draw the filters. Returns what loads features of the sessions that pass, or ends the page if none does."""
-    choices = _choices(workspace, sessions, sessions.folder)
+    choices = _choices(workspace, sessions, sessions.files.path)
     dates, venue, machine, kind = (column for _ in range(2) for column in st.columns(2))
     span = (choices.first_day, choices.last_day)
     days = dates.date_input("Dates", span, *span, key="days", bind="query-params")
@@ -99,5 +99,5 @@ def _basis(used: int, passed: int) -> str:
 
 
 @st.cache_data(max_entries=4, show_spinner=False)
-def _choices(_workspace: Workspace, _sessions: AnyResult, folder: Path) -> explore.Choices:
+def _choices(_workspace: Workspace, _sessions: Sessions, folder: Path) -> explore.Choices:
     return explore.choices(_workspace, _sessions)

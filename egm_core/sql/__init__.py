@@ -1,0 +1,1 @@
+"""The workspace as SQL tables, in real units with real ids: see `dictionary`. Nothing here writes."""

@@ -1,0 +1,94 @@
+"""The views of the SQL page."""
+
+import pandas as pd
+import pyarrow as pa
+import streamlit as st
+
+from egm_core import wording
+from egm_core.errors import UserError
+from egm_core.spreadsheets import table_bytes
+from egm_core.sql import running
+from egm_core.sql.dictionary import EXAMPLES, tables
+from egm_core.sql.output import to_cells
+from egm_core.steps.export import export
+from egm_core.store.workspace import Workspace
+from egm_core.ui import show
+from egm_core.ui.page import mark_origins, show_error
+from egm_core.ui.text import plain
+
+TYPED, ASKED = "sql-typed", "sql-asked"
+LONGEST_LINK = 4_000  # characters of a query; a server refuses a much longer address
+
+
+def query(workspace: Workspace) -> None:
+    # Kept under a key that is no widget's, so that it outlives a visit to another view or page.
+    asked = st.session_state.setdefault(ASKED, st.query_params.get("query", ""))
+    st.session_state.setdefault(TYPED, asked or next(iter(EXAMPLES.values())).strip())
+    st.pills("Start from an example", list(EXAMPLES), key="sql-example", on_change=_take_example)
+    typed = st.text_area(
+        "Query", key=TYPED, height=170, persist_state="session",
+        help="One SELECT in DuckDB's SQL. It can only read. Tables lists every column.",
+    )  # fmt: skip
+    if st.button("Run the query", type="primary"):
+        asked = st.session_state[ASKED] = typed
+        st.session_state.pop("sql-answer", None)
+    if not asked:
+        return
+    st.query_params["query"] = asked if len(asked) <= LONGEST_LINK else ""
+    opening, table = _answer(workspace, asked)
+    mark_origins(opening.origins)
+    for note in opening.notes:
+        st.warning(plain(note))
+    st.dataframe(to_cells(table[: show.SHOWN_ROWS]), hide_index=True, placeholder="–")
+    more = f"The first {show.SHOWN_ROWS:,} rows. The download has them all."
+    st.caption(more if len(table) > show.SHOWN_ROWS else f"{wording.count(len(table), 'row')}.")
+
+    def whole() -> bytes:
+        if len(table) <= show.SHOWN_ROWS:
+            return table_bytes(to_cells(table))
+        with running.run(workspace, asked) as answer:
+            return table_bytes(map(to_cells, answer.pieces))
+
+    show.download_file(whole, "answer", ".csv", "Download CSV", type="tertiary")
+
+
+def dictionary(workspace: Workspace) -> None:
+    name = st.pills("Table", list(tables()), default="sessions", required=True, key="table", bind="query-params")
+    table = tables()[name or "sessions"]
+    st.write(plain(table.meaning))
+    rows = [(column.name, column.type, column.meaning) for column in table.columns]
+    show.sentences(pd.DataFrame(rows, columns=["Column", "Type", "Meaning"]), f"{name} columns")
+
+    def database() -> bytes:
+        with workspace.scratch() as folder:
+            export(workspace, "database", folder / "export.duckdb")
+            return (folder / "export.duckdb").read_bytes()
+
+    if running.count_transactions(workspace) > running.IN_MEMORY.rows:
+        st.caption("The database is too large for a download. To write it as a file: egm export database OUT.duckdb")
+    elif workspace.results():
+        show.download_file(database, "database", ".duckdb", "Download all tables as a DuckDB file")
+
+
+def _take_example() -> None:
+    if name := st.session_state["sql-example"]:
+        st.session_state[TYPED] = st.session_state[ASKED] = EXAMPLES[name].strip()
+    st.session_state["sql-example"] = None
+
+
+def _answer(workspace: Workspace, asked: str) -> tuple[running.Opening, pa.Table]:
+    """The first rows. A query runs once, not at every rerun, even if it fails."""
+    if st.session_state.get("sql-answer", [None])[0] != asked:
+        try:
+            with st.spinner("Running", show_time=True), running.run(workspace, asked) as answer:
+                st.session_state["sql-answer"] = asked, (answer, answer.table(first=show.SHOWN_ROWS + 1))
+        except UserError as error:
+            st.session_state["sql-answer"] = asked, error
+    outcome = st.session_state["sql-answer"][1]
+    if isinstance(outcome, UserError):
+        said, _, place = outcome.cause.partition("\n\nLINE ")
+        show_error(f"{said} {outcome.remedy}", outcome.page)
+        if place:  # with a caret under the fault, which lines up only in a fixed font
+            st.code(f"LINE {place}", language=None)
+        st.stop()
+    return outcome
