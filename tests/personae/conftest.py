@@ -1,8 +1,10 @@
 import shutil
 
+import pandas as pd
 import pytest
 
 from egm_core.steps.clustering import cluster
+from egm_core.steps.simulate import simulate
 from egm_core.store.workspace import Workspace
 
 
@@ -17,3 +19,13 @@ def clustered_template(sample_template, tmp_path_factory):
 def clustered(clustered_template, tmp_path):
     """The sample log in four clusters, with nothing named."""
     return Workspace(shutil.copytree(clustered_template.path, tmp_path / "clustered"))
+
+
+@pytest.fixture(scope="session")
+def next_month(tmp_path_factory):
+    """Other play on the sample's floor, five weeks later."""
+    log = pd.read_parquet(
+        simulate(tmp_path_factory.mktemp("later") / "log.parquet", machines=9, days=7, seed=7).logs[0]
+    )
+    money = {name: log[name].astype(float) for name in ("amount", "win", "credit")}
+    return log.assign(timestamp=log["timestamp"] + pd.Timedelta(days=35), **money)

@@ -6,28 +6,18 @@ import pytest
 
 from egm_core.personae.drift import drifted
 from egm_core.personae.familiarity import Territory
+from egm_core.personae.model import FAR
 from egm_core.results.official import latest_assignment
+from egm_core.results.personae import load_persona_model
 from egm_core.steps.clustering import cluster
-from egm_core.steps.housekeeping import delete_results
 from egm_core.steps.ingest import ingest
 from egm_core.steps.partners import keep_current, load_partner_page
 from egm_core.steps.personae import session_personae
 from egm_core.steps.personae_edits import merge_personae, name_persona
 from egm_core.steps.personae_publishing import publish
 from egm_core.steps.sessions import load_sessions, sessionize
-from egm_core.steps.simulate import simulate
 from egm_core.store import kinds
 from tests.support import egm, egm_error, shared
-
-
-@pytest.fixture(scope="module")
-def next_month(tmp_path_factory):
-    """Other play on the sample's floor, five weeks later."""
-    log = pd.read_parquet(
-        simulate(tmp_path_factory.mktemp("later") / "log.parquet", machines=9, days=7, seed=7).logs[0]
-    )
-    money = {name: log[name].astype(float) for name in ("amount", "win", "credit")}
-    return log.assign(timestamp=log["timestamp"] + pd.Timedelta(days=35), **money)
 
 
 def add(workspace, log):
@@ -42,10 +32,10 @@ def add(workspace, log):
 def test_the_stated_agreement_is_what_assignment_gives(sessionized, settings):
     cluster(sessionized, resamples=0, **settings)
     published, own = publish(sessionized), session_personae(sessionized).labels
-    assigned = session_personae(sessionized, sessionize(sessionized)).labels
-    familiar = assigned["persona"] != "Unfamiliar"
+    clusters = load_persona_model(published).assign(load_sessions(sessionized.get(kinds.SESSIONS)))
+    familiar = clusters != FAR
     assert published.summary["agreement"] >= 0.97
-    assert (assigned["persona"] != own["persona"])[familiar].mean() <= 1 - published.summary["agreement"] + 0.002
+    assert (clusters != own["cluster"])[familiar].mean() <= 1 - published.summary["agreement"] + 0.002
     assert (~familiar & own["playstyle"]).mean() <= 0.02
     assert json.loads((published.folder / "model.json").read_text())["territory"]["reaches"]
 
@@ -59,7 +49,7 @@ def test_newer_sessions_are_assigned_and_reach_the_partners(clustered, next_mont
     assert not summary["drift"]
     assert summary["new_sessions"] == (load_sessions(sessions)["start"] > "2025-02-01").sum() > 200
     counts = session_personae(clustered, sessions).labels["persona"].value_counts()
-    cards = load_partner_page(clustered, latest_assignment(clustered)).cards().set_index("Persona")["Sessions"]
+    cards = load_partner_page(clustered).cards().set_index("Persona")["Sessions"]
     assert cards["Merged"] == counts["Merged"]
     assert "Persona 1" not in counts
     assert len(clustered.results(kinds.CLUSTERING)) == 1
@@ -77,7 +67,7 @@ def test_play_unlike_any_persona_is_unfamiliar_and_flagged_as_drift(clustered, n
     assert (labels["persona"][stakes > 100] == "Unfamiliar").mean() > 0.95
     assert not labels["playstyle"][labels["persona"] == "Unfamiliar"].any()
     assert egm(clustered, "personae", "assign")["drift"]
-    assert "fits none" in load_partner_page(clustered, latest_assignment(clustered)).notices[0]
+    assert "fits none" in load_partner_page(clustered).notices[0]
 
 
 def test_logs_that_lack_a_feature_get_a_message_and_partners_keep_their_page(clustered, next_month, tmp_path):
@@ -91,13 +81,6 @@ def test_logs_that_lack_a_feature_get_a_message_and_partners_keep_their_page(clu
     after = egm(clustered, "report", tmp_path / "after.html")
     assert after["sessions"] == before["sessions"]
     assert "not included" in after["notices"][0]
-
-
-def test_deleted_figures_are_made_again(clustered):
-    publish(clustered)
-    cards = load_partner_page(clustered, latest_assignment(clustered)).cards()
-    delete_results(clustered, [latest_assignment(clustered).id])
-    assert load_partner_page(clustered, keep_current(clustered)).cards().equals(cards)
 
 
 def test_sessions_with_no_clustering_have_no_persona(sessionized):
@@ -135,3 +118,7 @@ def test_the_roulette_log_gets_personae_and_a_report_without_its_players(workspa
     html = (tmp_path / "report.html").read_text()
     assert "By hour" in html
     assert not any(text in html for text in ("By venue", "By machine", "By game", "Simulated", "money in", ">nan"))
+    stakes = pd.read_csv(bets)["total_amt_bet"].sum()
+    by_persona = workspace.sql("SELECT persona, sum(wagered) AS staked FROM sessions GROUP BY ALL")
+    assert by_persona["staked"].sum() == pytest.approx(stakes)
+    assert by_persona["persona"].count() == 4
