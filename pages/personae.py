@@ -5,33 +5,39 @@ import streamlit as st
 from egm_core.clustering.algorithms import ALGORITHMS
 from egm_core.results.freshness import withdrawn
 from egm_core.results.official import latest_assignment
-from egm_core.results.persona_draft import load_draft, runs
-from egm_core.steps.personae_publishing import is_published, publish, status
+from egm_core.results.persona_draft import last_worked_on, load_draft, runs
+from egm_core.steps.personae_publishing import is_published, status
+from egm_core.store import kinds
 from egm_core.ui import widgets, work
-from egm_core.ui.page import mark, note_if_outdated, nothing_yet, page
+from egm_core.ui.page import link, mark, note_if_outdated, nothing_yet, page
 from egm_core.ui.personae import actions
 from egm_core.ui.personae.comments import show_comments, when
 from egm_core.ui.personae.detail import show_persona
 from egm_core.ui.personae.history import show_history
-from egm_core.ui.personae.newer import offer_update, show_newer
+from egm_core.ui.personae.newer import offer_update, show_exact, show_newer
+from egm_core.ui.personae.publishing import offer_publishing
 from egm_core.ui.personae.roster import ONE, show_roster
 from egm_core.ui.personae.statistics import show_statistics
 from egm_core.ui.personae.study import Study
 
 with page("personae", "What should each cluster be called?") as workspace:
+    published = workspace.latest(kinds.PERSONAE)
+    official = {published.params["run"]: f" (published as version {published.summary['version']})"} if published else {}
     clusterings = {
-        run.id: f"Run {run.id}: {ALGORITHMS[run.summary['algorithm']].label}, {run.summary['clusters']} clusters, "
-        f"{when(run, workspace.time_zone)}"
+        run.id: f"Run {run.id}{official.get(run.id, '')}: {ALGORITHMS[run.summary['algorithm']].label}, "
+        f"{run.summary['clusters']} clusters, {when(run, workspace.time_zone)}"
         for run in reversed(runs(workspace))
     }
     if not clusterings:
         nothing_yet("Personae are made from clusters, and nothing is clustered yet.", "cluster")
-    draft = load_draft(workspace, actions.asked("run") if actions.asked("run") in clusterings else None)
+    draft = load_draft(
+        workspace, actions.asked("run") if actions.asked("run") in clusterings else last_worked_on(workspace)
+    )
     mark(draft.clustering)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         if len(clusterings) > 1:
-            actions.pick("Clustering", clusterings, "run", draft.run.id, label_visibility="collapsed", width=440)
+            actions.pick("Clustering", clusterings, "run", draft.run.id, label_visibility="collapsed", width=560)
         publishing = st.container(width="content")
         st.caption(status(workspace, draft))
     # One container, so that a message coming or going does not move the form below and lose what is typed in it.
@@ -46,20 +52,21 @@ with page("personae", "What should each cluster be called?") as workspace:
             st.warning(
                 "Play is drifting away from the published personae. See “Newer sessions”.", icon=":material/moving:"
             )
+        if draft.run.id != (newest := max(clusterings)):
+            link("personae", f"Run {newest} is newer: open it", run=str(newest))
         actions.show_message()
-    publishing.button(
-        "Publish", type="primary", icon=":material/publish:", disabled=busy or is_published(workspace, draft),
-        help="Freeze these personae as a version that partners see and that newer sessions are assigned to.",
-        on_click=actions.start, args=(workspace, draft, "Publishing", publish),
-    )  # fmt: skip
+    with publishing:
+        offer_publishing(workspace, draft, busy)
 
-    view = widgets.view(["All personae", ONE, "Statistics", "Newer sessions", "Comments", "History"])
+    view = widgets.view(["All personae", ONE, "Statistics", "Where and when", "Newer sessions", "Comments", "History"])
     if view == "All personae":
         show_roster(Study.of(workspace, draft))
     elif view == ONE:
         show_persona(Study.of(workspace, draft), busy)
     elif view == "Statistics":
         show_statistics(Study.of(workspace, draft))
+    elif view == "Where and when":
+        show_exact(workspace)
     elif view == "Newer sessions":
         show_newer(workspace)
     elif view == "Comments":

@@ -27,6 +27,7 @@ _SHARE = Markup(
     '<span><b>{share}</b> of {what}</span><div style="height:.6rem;background:#8883">'
     '<div style="height:100%;width:{width:.1f}%;background:{colour}"></div></div>'
 )
+_NO_SHARE = Markup("<span>Share of {} not shown</span><span></span>")
 _PARAGRAPH = Markup('<p style="margin:.6rem 0 0;white-space:pre-line;overflow-wrap:anywhere;{style}">{text}</p>')
 _QUIET = "font-size:.9rem;opacity:.75"
 _POINT = Markup(
@@ -50,14 +51,15 @@ def card_html(partner_page: PartnerPage, card: Card) -> Markup:
     shares = {"sessions": card.session_share, "playing time": card.time_share, "money staked": card.money_share}
     bars = [
         _SHARE.format(share=wording.percent(share), what=what, width=100 * share, colour=persona.colour)
-        for what, share in shares.items()
         if share is not None
+        else _NO_SHARE.format(what)
+        for what, share in shares.items()
     ]
     description = [_PARAGRAPH.format(text=persona.description, style="")] * bool(persona.description)
     points = [
         _POINT.format(deed.capitalize(), own, others) for deed, own, others in card.contrasts if persona.playstyle
     ]
-    typical = f"{wording.count(card.sessions, 'session')}. A typical one: {partner_page.typical(card.group)}."
+    typical = f"About {wording.count(card.sessions, 'session')}. A typical one: {partner_page.typical(card.group)}."
     return Markup().join(
         [
             heading_html(persona),

@@ -1,5 +1,7 @@
 """`egm personae`."""
 
+from dataclasses import asdict
+
 import click
 
 from egm_core import wording
@@ -8,13 +10,15 @@ from egm_core.cli.main import common_options
 from egm_core.origins import origin_mark
 from egm_core.personae.digest import ClusterFigures
 from egm_core.personae.drift import drift_sentence
+from egm_core.personae.persona import grouping
 from egm_core.personae.profiles import profile
 from egm_core.personae.sentences import sentence
 from egm_core.results.persona_draft import load_draft
 from egm_core.steps import personae_edits as edits
 from egm_core.steps import personae_publishing as publishing
-from egm_core.steps.partners import VERDICTS, assign_sessions, feedback
-from egm_core.steps.personae_profiles import earlier_matches, grouping, proposals
+from egm_core.steps.partners import assign_sessions
+from egm_core.steps.personae_feedback import VERDICTS, feedback
+from egm_core.steps.personae_profiles import earlier_matches, proposals
 from egm_core.store.records import AnyResult, Entry
 
 NUMBERS = {"ignore_unknown_options": True}  # so that -1, the outliers, is read as a cluster
@@ -38,8 +42,8 @@ def list_personae(run: int | None) -> None:
     workspace = console.open_workspace()
     draft = load_draft(workspace, run)
     digest, sizes = ClusterFigures.read(draft.clustering.folder), draft.sizes()
-    profiles, matches = profile(digest, grouping(draft.personae)), earlier_matches(workspace, draft, digest)
-    proposed, simulated = proposals(draft, profiles, matches), draft.clustering.simulated
+    profiles, matches = profile(digest, grouping(draft.personae)), earlier_matches(workspace, draft)
+    proposed, simulated = proposals(workspace, draft, profiles), draft.clustering.simulated
     rows, lines = [], _mark(draft.clustering)
     for persona in draft.personae:
         size, words = sizes[persona.id], sentence(profiles.of(persona.id))
@@ -137,14 +141,21 @@ def history(run: int | None) -> None:
 
 @personae.command()
 @run_option
+@click.option("--version", "again", type=int, help="Go back to this earlier version, as a new one.")
+@click.option("--preview", is_flag=True, help="Only show what would change.")
 @common_options
-def publish(run: int | None) -> None:
-    """Freeze a version for partners and for newer sessions."""
-    version = publishing.publish(console.open_workspace(), run=run, progress=console.progress_lines())
+def publish(run: int | None, again: int | None, preview: bool) -> None:
+    """Make a version official: its personae and its session rule."""
+    workspace = console.open_workspace()
+    review = publishing.review(workspace, run=run, version=again)
+    said = [*review.changes, *(f"Warning: {warning}" for warning in review.warnings)]
+    if preview:
+        return console.finish(asdict(review), *said or ["Nothing would change."])
+    version = publishing.publish(workspace, run=run, version=again, progress=console.progress_lines())
     summary = version.summary
     names = ", ".join(persona["name"] for persona in summary["personae"] if persona["playstyle"])
     lines = f"Version {summary['version']} is published: {names}.", publishing.agreement_sentence(summary)
-    console.finish({**summary, "simulated": version.simulated}, *_mark(version), *lines)
+    return console.finish({**summary, **asdict(review), "simulated": version.simulated}, *_mark(version), *lines, *said)
 
 
 @personae.command()

@@ -6,6 +6,7 @@ from egm_core import wording
 from egm_core.cli import console
 from egm_core.cli.main import common_options
 from egm_core.steps.report import write_report
+from egm_core.store import kinds
 
 
 @click.command()
@@ -13,8 +14,9 @@ from egm_core.steps.report import write_report
 @common_options
 def report(out: str) -> None:
     """Write the partner's page as one HTML file that opens offline and holds no player or card id."""
-    partner_page = write_report(console.open_workspace(), out, progress=console.progress_lines())
-    counts = {"personae": len(partner_page.personae), "sessions": partner_page.overview.sessions}
+    workspace = console.open_workspace()
+    partner_page = write_report(workspace, out, progress=console.progress_lines())
+    counts = {"personae": len(partner_page.personae), "sessions": workspace.get(kinds.ASSIGNMENT).summary["sessions"]}
     console.finish(
         {
             "out": out,

@@ -1,5 +1,6 @@
 """Whether play is moving away from the published personae."""
 
+from collections.abc import Iterator, Sequence
 from math import sqrt
 from typing import cast
 
@@ -8,31 +9,75 @@ import pandas as pd
 
 from egm_core import wording
 from egm_core.personae.mix import local_times
-from egm_core.personae.summary import Drift, Week
+from egm_core.personae.model import FAR
+from egm_core.personae.persona import Persona
+from egm_core.personae.shifts import shifted_shares, shifted_values
+from egm_core.personae.summary import Drift, Shift, Week
+from egm_core.sessions.features import FEATURES
+
+LEVEL = 0.005  # the chance of a false alarm that each kind of test allows
+NAMED_SHIFTS = 3
 
 
-def later_sessions(sessions: pd.DataFrame, clustered: pd.DataFrame) -> np.ndarray:
-    """Which sessions lie outside the period that was clustered, or on a machine that was not."""
-    outside = ~sessions["start"].between(clustered["start"].min(), clustered["start"].max())
-    return (outside | ~sessions["machine_id"].isin(clustered["machine_id"].unique())).to_numpy()
+def drift(
+    now: pd.DataFrame, clustered: pd.DataFrame, personae: Sequence[Persona], usual: float, time_zone: str
+) -> Drift:
+    """Hold the new sessions, and their latest week's worth, against those that were clustered.
 
-
-def drift(starts: pd.Series, far: np.ndarray, new: np.ndarray, usual: float, time_zone: str) -> Drift:
-    """Unfamiliar sessions by week. It is drift if they are too many among all new sessions, or their last 7 days."""
-    frame = local_times(starts, time_zone)[["week"]].assign(sessions=1, unfamiliar=far, new=new)
+    Both frames have `session_id`, `start`, `cluster` and the features to watch.
+    """
+    new, far = ~now["session_id"].isin(clustered["session_id"]), now["cluster"] == FAR
+    frame = local_times(now["start"], time_zone)[["week"]].assign(sessions=1, unfamiliar=far, new=new)
     weeks = frame.groupby("week").sum().reset_index()
-    last_days = new & (starts > starts[new].max() - pd.Timedelta(days=7)).to_numpy() if new.any() else new
-    counts = {name: (int(far[part].sum()), int(part.sum())) for name, part in (("new", new), ("recent", last_days))}
+    parts = {"recent": _latest_week(now[new]), "new": now[new]}
+    counts = {name: (int((part["cluster"] == FAR).sum()), len(part)) for name, part in parts.items()}
+    found = [
+        shift
+        for name, part in parts.items()
+        if len(part)
+        for shift in _shifts(part, clustered, personae, name == "recent")
+    ]
+    shifts = [shift for place, shift in enumerate(found) if shift["name"] not in {s["name"] for s in found[:place]}]
     return {
-        "drift": any(drifted(*pair, usual) for pair in counts.values()),
+        "drift": bool(shifts) or any(drifted(*pair, usual) for pair in counts.values()),
         "usual_share": usual,
         "limit": drift_limit(usual),
         "new_unfamiliar": counts["new"][0],
         "new_sessions": counts["new"][1],
         "recent_unfamiliar": counts["recent"][0],
         "recent_sessions": counts["recent"][1],
+        "shifts": shifts,
         "weeks": cast(list[Week], weeks.assign(week=weeks["week"].dt.strftime("%Y-%m-%d")).to_dict("records")),
     }
+
+
+def _latest_week(sessions: pd.DataFrame) -> pd.DataFrame:
+    """As many of the latest sessions as seven usual days have. A few with wrong dates then change nothing."""
+    daily = sessions.groupby(sessions["start"].dt.floor("D"))["start"].transform("size")
+    return sessions.nlargest(7 * int(daily.median()), "start") if len(sessions) else sessions
+
+
+def _shifts(part: pd.DataFrame, clustered: pd.DataFrame, personae: Sequence[Persona], recent: bool) -> Iterator[Shift]:
+    """The personae whose share has shifted, and then the features that have, the largest shift first."""
+    sizes = np.array([[side["cluster"].isin(p.clusters).sum() for p in personae] for side in (part, clustered)])
+    sizes = np.column_stack([sizes, np.array([len(part), len(clustered)]) - sizes.sum(axis=1)])
+    for persona, after, before, shifted in zip(
+        personae, *sizes, shifted_shares(sizes[:1], sizes[1:], LEVEL)[0], strict=False
+    ):
+        if shifted and persona.playstyle:
+            yield Shift(
+                name=persona.name, feature=False, before=before / len(clustered), after=after / len(part), recent=recent
+            )
+    names = [name for name in FEATURES if name in part and part[name].notna().all() and clustered[name].notna().all()]
+    deltas = {
+        name: shifted_values(np.sort(clustered[name]), part[name].to_numpy(), LEVEL / len(names)) for name in names
+    }
+    for name in sorted(filter(deltas.get, names), key=lambda name: -abs(deltas[name])):
+        before, after = (
+            side[name].agg("median" if part[name].median() != clustered[name].median() else "mean")
+            for side in (clustered, part)
+        )
+        yield Shift(name=name, feature=True, before=before, after=after, recent=recent)
 
 
 def drift_limit(usual: float) -> float:
@@ -55,10 +100,22 @@ def drift_sentence(summary: Drift) -> str:
         return "There are no sessions newer than those that were clustered."
     new = wording.percent(summary["new_unfamiliar"] / summary["new_sessions"])
     recent = wording.percent(summary["recent_unfamiliar"] / summary["recent_sessions"])
+    shifts = "".join(f"{describe_shift(shift)} " for shift in summary.get("shifts", [])[:NAMED_SHIFTS])
     return (
-        f"{'Drift' if summary['drift'] else 'No sign of drift'}: {new} of the "
-        f"{wording.count(summary['new_sessions'], 'new session')} are far from every persona, and {recent} in their "
-        f"last 7 days, against a usual {wording.percent(summary['usual_share'])}."
+        f"{'Drift' if summary['drift'] else 'No sign of drift'}. {shifts}Of the "
+        f"{wording.count(summary['new_sessions'], 'new session')}, {new} are far from every persona, and "
+        f"{recent} in their latest week, against a usual {wording.percent(summary['usual_share'])}."
         + " Cluster again to see what has changed; the names will be proposed anew."
         * summary["drift"]
     )
+
+
+def describe_shift(shift: Shift) -> str:
+    feature = FEATURES[shift["name"]] if shift["feature"] else None
+    what, unit = (
+        (f"A typical session's “{feature.label}”", feature.unit)
+        if feature
+        else (f"The share of {shift['name']}", "share")
+    )
+    before, after = wording.quantity(shift["before"], unit), wording.quantity(shift["after"], unit)
+    return f"{what} went from {before} to {after}{' in the latest week' * shift['recent']}."

@@ -67,7 +67,7 @@ class PersonaSet:
 
 
 def describe(
-    cast: PersonaSet,
+    state: PersonaSet,
     cluster: int,
     name: str | None,
     description: str | None,
@@ -75,7 +75,7 @@ def describe(
     colour: str | None,
 ) -> Change:
     """Set what is not None. A persona that holds `colour` takes this one's in exchange."""
-    old = cast.holding(cluster)
+    old = state.holding(cluster)
     new = replace(
         old,
         name=old.name if name is None else checked_name(name, old.id),
@@ -90,54 +90,57 @@ def describe(
         f"marked “{new.name}” as {'' if new.playstyle else 'not '}a playstyle": old.playstyle != new.playstyle,
     }
     text = "; ".join(deed for deed, done in deeds.items() if done)
-    holders = [p for p in cast.personae if p.colour == new.colour != old.colour]
+    holders = [p for p in state.personae if p.colour == new.colour != old.colour]
     exchanged = [replace(persona, colour=old.colour) for persona in holders]
     return Change(text[:1].upper() + text[1:], (old, *holders), (new, *exchanged))
 
 
-def merge(cast: PersonaSet, cluster: int, into: int) -> Change:
-    source, target = cast.holding(cluster), cast.holding(into)
+def merge(state: PersonaSet, cluster: int, into: int) -> Change:
+    source, target = state.holding(cluster), state.holding(into)
     if source == target:
         raise UserError(f"Clusters {cluster} and {into} are already one persona, “{target.name}”.")
-    merged = replace(target, clusters=tuple(sorted(target.clusters + source.clusters)))
+    if source.named and not target.named:
+        source, target = target, source
+    clusters = tuple(sorted(target.clusters + source.clusters))
+    merged = replace(target, clusters=clusters, description=target.description or source.description)
     return Change(f"Merged “{source.name}” into “{target.name}”", (source, target), (merged,))
 
 
-def separate(cast: PersonaSet, cluster: int, palette: Sequence[str]) -> Change:
+def separate(state: PersonaSet, cluster: int, palette: Sequence[str]) -> Change:
     """Take a merged persona apart. The cluster that it began as keeps its name."""
-    whole = cast.holding(cluster)
-    others = _unnamed(cast, [number for number in whole.clusters if number != whole.id], palette)
+    whole = state.holding(cluster)
+    others = _unnamed(state, [number for number in whole.clusters if number != whole.id], palette)
     kept = replace(whole, clusters=(whole.id,))
     return Change(f"Separated “{whole.name}” into its {len(whole.clusters)} clusters", (whole,), (kept, *others))
 
 
-def split(cast: PersonaSet, cluster: int, parts: Sequence[int], clustering: int, palette: Sequence[str]) -> Change:
+def split(state: PersonaSet, cluster: int, parts: Sequence[int], clustering: int, palette: Sequence[str]) -> Change:
     """Put the parts in a cluster's place. The first part, the largest, keeps its name and colour."""
-    whole = cast.holding(cluster)
+    whole = state.holding(cluster)
     heir = Persona.unnamed(parts[0], whole.colour)
     heir = replace(heir, name=whole.name if whole.named else heir.name, description=whole.description)
-    after = [replace(part, playstyle=whole.playstyle) for part in (heir, *_unnamed(cast, parts[1:], palette))]
-    return Change(f"Split “{whole.name}” into {len(parts)}", (whole,), tuple(after), (cast.clustering, clustering))
+    after = [replace(part, playstyle=whole.playstyle) for part in (heir, *_unnamed(state, parts[1:], palette))]
+    return Change(f"Split “{whole.name}” into {len(parts)}", (whole,), tuple(after), (state.clustering, clustering))
 
 
-def together(cast: PersonaSet, later: PersonaSet, text: str) -> Change:
-    """The one change that leads from `cast` to `later`."""
-    before = tuple(persona for persona in cast.personae if persona not in later.personae)
-    return Change(text, before, tuple(persona for persona in later.personae if persona not in cast.personae))
+def together(state: PersonaSet, later: PersonaSet, text: str) -> Change:
+    """The one change that leads from `state` to `later`."""
+    before = tuple(persona for persona in state.personae if persona not in later.personae)
+    return Change(text, before, tuple(persona for persona in later.personae if persona not in state.personae))
 
 
-def undo(cast: PersonaSet, change: Change, entry: int, palette: Sequence[str]) -> Change:
+def undo(state: PersonaSet, change: Change, entry: int, palette: Sequence[str]) -> Change:
     """The change that takes `change` back, unless a later one builds on it."""
-    touched, present = change.touched, {persona.id: persona for persona in cast.personae}
+    touched, present = change.touched, {persona.id: persona for persona in state.personae}
     in_force = [present[number] for number in sorted(touched) if number in present]
     if _uncoloured(in_force) != _uncoloured(p for p in change.after if p.id in touched):
         raise UserError("A later change builds on that one. Undo the later one first.")
-    if change.clusterings and change.clusterings[1] != cast.clustering:
+    if change.clusterings and change.clusterings[1] != state.clustering:
         raise UserError("A later split builds on that one. Undo the later split first.")
     # Colours that it exchanged go back too, where nobody has changed those personae since.
-    recoloured = [p for p in change.after if p.id not in touched and p in cast.personae]
+    recoloured = [p for p in change.after if p.id not in touched and p in state.personae]
     removed = (*in_force, *recoloured)
-    taken = [persona.colour for persona in cast.personae if persona not in removed]
+    taken = [persona.colour for persona in state.personae if persona not in removed]
     restored = []
     for persona in change.before:
         if persona.id in touched or persona.id in {p.id for p in recoloured}:
@@ -149,12 +152,12 @@ def undo(cast: PersonaSet, change: Change, entry: int, palette: Sequence[str]) -
     return Change(text, removed, tuple(restored), clusterings, entry)
 
 
-def _unnamed(cast: PersonaSet, clusters: Iterable[int], palette: Sequence[str]) -> list[Persona]:
-    personae = list(cast.personae)
+def _unnamed(state: PersonaSet, clusters: Iterable[int], palette: Sequence[str]) -> list[Persona]:
+    personae = list(state.personae)
     for cluster in clusters:
         taken = [persona.colour for persona in personae]
         personae.append(Persona.unnamed(cluster, _free(palette[cluster % len(palette)], taken, palette)))
-    return personae[len(cast.personae) :]
+    return personae[len(state.personae) :]
 
 
 def _free(wanted: str, taken: Sequence[str], palette: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""How the personae are spread over places and times, with small groups already hidden."""
+"""How the personae are spread over places and times, exactly or as partners may see it."""
 
 import calendar
 from collections.abc import Sequence
@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from egm_core.personae.privacy import SMALLEST, hidden_cells, pool_small_rows, share_subtotals
+from egm_core.personae import privacy
+from egm_core.personae.shifts import shifted_shares
 
 NOT_RECORDED = "Not recorded"
 
@@ -17,18 +18,15 @@ class Dimension:
     label: str
     heading: str
     in_time: bool = False
-    # Where some of its rows add up to some of this other table's, as games do on one-game machines, subtracting
-    # one table from the other would undo the hiding. Its counts are then rounded.
-    may_nest: str | None = None
 
 
 DIMENSIONS = {
     "venue": Dimension("Venue", "Venue"),
     "machine": Dimension("Machine", "Machine"),
-    "game": Dimension("Game", "Game", may_nest="machine"),
+    "game": Dimension("Game", "Game"),
     "weekday": Dimension("Weekday", "Weekday", True),
     "hour": Dimension("Hour", "Hour", True),
-    "week": Dimension("Week", "Week from", True, may_nest="weekday"),
+    "week": Dimension("Week", "Week from", True),
 }
 
 
@@ -42,31 +40,41 @@ def local_times(starts: pd.Series, time_zone: str) -> pd.DataFrame:
     return pd.DataFrame(parts, starts.index)
 
 
-def mix(sessions: pd.DataFrame, groups: Sequence[int]) -> tuple[pd.DataFrame, dict[str, float]]:
-    """Sessions by every dimension and `group`, and Cramér's V for each dimension that has two rows or more.
+@dataclass(frozen=True)
+class Standout:
+    """The persona whose share differs most surely: in one row from the others or, by week, from one week on."""
 
-    The table has `dimension`, `venue` (of a machine), `label`, `pooled`, `rounded`, `sessions`, and a column for each
-    group's number, empty where the count is hidden.
+    group: int
+    label: str
+    share: float
+    otherwise: float
+
+
+def mix(
+    sessions: pd.DataFrame, groups: Sequence[int], exact: bool = False
+) -> tuple[pd.DataFrame, dict[str, float], dict[str, Standout]]:
+    """Sessions by every dimension and `group`; and for each dimension of two rows or more, Cramér's V and any standout.
+
+    The table has `dimension`, `venue` (of a machine), `label`, `pooled`, `sessions`, and a column for each group's
+    number, empty where the count is hidden.
     """
     names = {name: sessions[f"{name}_id"].fillna(NOT_RECORDED) for name in ("venue", "machine", "game")}
-    places = sessions.assign(**{name: values.astype("category") for name, values in names.items()})
-    keys = {name: ["venue", "machine"] if name == "machine" else [name] for name in DIMENSIONS}
+    places = sessions.assign(**names, column=pd.Index(groups).get_indexer(pd.Index(sessions["group"])))
     parts: dict[str, pd.DataFrame] = {}
-    effects = {}
-    for name, dimension in DIMENSIONS.items():
-        counts = places.groupby([*keys[name], "group"]).size().unstack(fill_value=0)[list(groups)]
-        if name == "machine":
-            parts[name] = _machines(counts, parts["venue"])
-        else:
-            sides = [name, dimension.may_nest] if dimension.may_nest else []
-            rounded = bool(sides) and share_subtotals(
-                *(places.groupby(keys[side]).ngroup().to_numpy() for side in sides)
-            )
-            parts[name] = _protected(counts, name, rounded=rounded)
+    effects, standouts = {}, {}
+    for name in DIMENSIONS:
+        parts[name] = (
+            _machines(places, groups, parts["venue"], exact)
+            if name == "machine"
+            else _table(places, name, groups, exact)
+        )
         if len(parts[name]) > 1:
-            effects[name] = cramers_v(counts.to_numpy())
+            row = places.groupby(["venue", name] if name == "machine" else name).ngroup().to_numpy()
+            effects[name] = cramers_v(_counts(row, places["column"].to_numpy(), len(groups)))
+            if (standout := _standout(places, row, name, groups, exact)) is not None:
+                standouts[name] = standout
     table = pd.concat([part.assign(dimension=name) for name, part in parts.items()], ignore_index=True)
-    return table[table["dimension"].isin(list(effects))].rename(columns=str), effects
+    return table[table["dimension"].isin(list(effects))].rename(columns=str), effects, standouts
 
 
 def cramers_v(counts: np.ndarray) -> float:
@@ -82,33 +90,62 @@ def cramers_v(counts: np.ndarray) -> float:
     return float(np.sqrt((chi_squared / total - degrees / (total - 1)) / side))
 
 
-def _protected(
-    counts: pd.DataFrame, dimension: str, also: np.ndarray | None = None, rounded: bool = False
+def _counts(row: np.ndarray, column: np.ndarray, columns: int) -> np.ndarray:
+    return np.bincount(row * columns + column, minlength=(row.max() + 1) * columns).reshape(-1, columns)
+
+
+def _table(
+    places: pd.DataFrame, name: str, groups: Sequence[int], exact: bool, also: np.ndarray | bool = False
 ) -> pd.DataFrame:
-    cells, large = pool_small_rows(counts.to_numpy())
-    labels = [_label(dimension, key) for key in counts.index[large]]
-    pooled = np.arange(len(cells)) >= len(labels)
-    hidden = hidden_cells(cells, also)
-    if rounded:
-        cells = (cells + SMALLEST // 2) // SMALLEST * SMALLEST
-    shown = dict(zip(counts.columns, np.where(hidden, np.nan, cells).T, strict=True))
-    labels += [f"All other {dimension}s"] * int(pooled.any())
-    sessions = np.maximum(cells.sum(axis=1), SMALLEST)
-    return pd.DataFrame(
-        {"venue": "", "label": labels, "pooled": pooled, "rounded": rounded, "sessions": sessions, **shown}
+    (row, keys), column, person = (
+        pd.factorize(places[name], sort=True),
+        places["column"].to_numpy(),
+        places["person"].to_numpy(),
     )
+    apart = np.ones(len(keys), bool) if exact else privacy.rows_apart(row, person, len(keys))
+    row = np.where(apart, np.cumsum(apart) - 1, apart.sum())[row]
+    counts = _counts(row, column, len(groups))
+    cells, sessions = counts.astype(float), counts.sum(axis=1)
+    if not exact:
+        hidden = privacy.hidden_cells(row, column, person, counts, also)
+        cells, sessions = np.where(hidden, np.nan, privacy.rounded(counts)), privacy.rounded(sessions)
+    labels = [_label(name, key) for key in keys[apart]] + [f"All other {name}s"] * (not apart.all())
+    pooled = np.arange(len(labels)) >= apart.sum()
+    table = pd.DataFrame({"venue": "", "label": labels, "pooled": pooled, "sessions": sessions})
+    return table.join(pd.DataFrame(cells, columns=groups))
 
 
-def _machines(counts: pd.DataFrame, venues: pd.DataFrame) -> pd.DataFrame:
+def _machines(places: pd.DataFrame, groups: Sequence[int], venues: pd.DataFrame, exact: bool) -> pd.DataFrame:
     # A venue's machines add up to the venue: so each venue is a table of its own, and hides what the venue's row does.
     named = venues[~venues["pooled"]]
-    hidden = dict(zip(named["label"], named[list(counts.columns)].isna().to_numpy(), strict=True))
+    hidden = dict(zip(named["label"], named[list(groups)].isna().to_numpy(), strict=True))
     tables = [
-        _protected(own.droplevel("venue"), "machine", hidden[venue]).assign(venue=venue)
-        for venue, own in counts.groupby(level="venue")
+        _table(own, "machine", groups, exact, hidden[venue]).assign(venue=venue)
+        for venue, own in places[["venue", "machine", "column", "person"]].groupby("venue")
         if venue in hidden
     ]
     return pd.concat(tables) if tables else venues.head(0)
+
+
+def _standout(places: pd.DataFrame, row: np.ndarray, name: str, groups: Sequence[int], exact: bool) -> Standout | None:
+    """A small persona can halve and leave Cramér's V near zero, so each persona is also tested alone."""
+    column, person = places["column"].to_numpy(), places["person"].to_numpy()
+    counts = _counts(row, column, len(groups))
+    inside = np.cumsum(counts[::-1], axis=0)[::-1] if name == "week" else counts
+    surprise = shifted_shares(inside, counts.sum(axis=0) - inside, 0.05)
+    for cell in np.argsort(-surprise, axis=None, kind="stable")[: min(np.count_nonzero(surprise), 20)]:
+        place, group = divmod(cell, len(groups))
+        here = row >= place if name == "week" else row == place
+        sides = [(person[side & (column == group)], person[side]) for side in (here, ~here)]
+        if exact or all(
+            privacy.is_safe(everyone) and (len(own) < privacy.SMALLEST or privacy.is_safe(own))
+            for own, everyone in sides
+        ):
+            sizes = np.array([(len(own), len(everyone)) for own, everyone in sides])
+            share, otherwise = np.divide(*(sizes if exact else privacy.rounded(sizes)).T)
+            label = _label(name, places[name].iloc[(row == place).argmax()])
+            return Standout(int(groups[group]), label, float(share), float(otherwise))
+    return None
 
 
 def _label(dimension: str, key: object) -> str:

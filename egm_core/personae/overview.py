@@ -1,4 +1,4 @@
-"""All that partners may see of the personae. Nothing here is about one session, one player or a small group."""
+"""The personae summed up: exactly for researchers, or with nothing about one player or a small group for partners."""
 
 import json
 from collections.abc import Sequence
@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from egm_core.personae import privacy
 from egm_core.personae.digest import ClusterFigures
-from egm_core.personae.mix import local_times, mix
+from egm_core.personae.mix import Standout, local_times, mix
 from egm_core.personae.movement import movement
 from egm_core.personae.persona import Persona
-from egm_core.personae.privacy import SMALLEST
 from egm_core.personae.profiles import profile
 from egm_core.personae.sentences import PHRASES, contrasts
 
@@ -26,7 +26,7 @@ class Card:
     group: int  # a persona's id, or REST
     sessions: int
     session_share: float
-    time_share: float | None  # None if no time passed at all
+    time_share: float | None  # None if it is hidden, or no time passed at all
     money_share: float | None
     contrasts: list[tuple[str, str, str]]  # what its players do, their figure, and everyone else's
 
@@ -34,13 +34,15 @@ class Card:
 @dataclass(frozen=True)
 class Overview:
     cards: list[Card]  # the largest persona first, and REST last
-    profiles: pd.DataFrame  # group, feature, low, median, high, and the chance against each group
+    profiles: pd.DataFrame  # group, feature, median, and the chance against each group
     mix: pd.DataFrame
     movement: pd.DataFrame
     effects: dict[str, float]
+    standouts: dict[str, Standout]
     days: list[str]  # the first and the last
     time_zone: str
     carded: bool
+    exact: bool
 
     @property
     def sessions(self) -> int:
@@ -50,38 +52,58 @@ class Overview:
         for name in TABLES:
             getattr(self, name).to_parquet(folder / f"{name}.parquet", index=False)
         facts = {name: value for name, value in vars(self).items() if name not in TABLES}
-        (folder / "overview.json").write_text(json.dumps(facts | {"cards": list(map(asdict, self.cards))}))
+        (folder / "overview.json").write_text(json.dumps(facts, default=asdict))
 
     @classmethod
     def read(cls, folder: Path) -> "Overview":
         facts = json.loads((folder / "overview.json").read_text())
         tables = {name: pd.read_parquet(folder / f"{name}.parquet") for name in TABLES}
-        return cls(**facts | tables | {"cards": [Card(**card) for card in facts["cards"]]})
+        facts["cards"] = [Card(**card) for card in facts["cards"]]
+        facts["standouts"] = {name: Standout(**standout) for name, standout in facts["standouts"].items()}
+        return cls(**facts | tables)
 
 
-def overview(sessions: pd.DataFrame, clusters: np.ndarray, personae: Sequence[Persona], time_zone: str) -> Overview:
+def overview(
+    sessions: pd.DataFrame, clusters: np.ndarray, personae: Sequence[Persona], time_zone: str, exact: bool = False
+) -> Overview:
     """Sum up `sessions`, which have `COLUMNS` and a number each in `clusters`."""
-    group, shown = np.full(len(sessions), REST), {}
+    person, group, shown = privacy.people(sessions["player_id"]), np.full(len(sessions), REST), {}
+
+    def may_show(member: np.ndarray) -> bool:
+        return bool(member.any()) if exact else privacy.is_safe(person[member], privacy.FEWEST_IN_A_PERSONA)
+
     for persona in personae:
         member = np.isin(clusters, persona.clusters)
-        if persona.playstyle and member.sum() >= SMALLEST:
+        if persona.playstyle and may_show(member):
             group[member], shown[persona.id] = persona.id, member.sum()
     if not shown:
-        return Overview([], pd.DataFrame(), pd.DataFrame(), pd.DataFrame(), {}, [], time_zone, False)
-    sessions = sessions.assign(group=group)
+        return Overview([], pd.DataFrame(), pd.DataFrame(), pd.DataFrame(), {}, {}, [], time_zone, False, exact)
+    sessions = sessions.assign(group=group, person=person)
     playstyles = sorted(shown, key=lambda number: -shown[number])
     groups = [*playstyles, REST]
-    if (group == REST).sum() < SMALLEST:
+    if not may_show(group == REST):
         # Left out of the totals too, or they could be had by subtraction.
         sessions, groups = sessions[group != REST], playstyles
     sessions = sessions.join(local_times(sessions["start"], time_zone))
     profiles = profile(ClusterFigures.of(sessions, sessions["group"].to_numpy(), list(PHRASES)), {n: n for n in groups})
-    totals = sessions.groupby("group").agg(n=("duration", "size"), time=("duration", "sum"), money=("wagered", "sum"))
-    shares = (totals / totals.sum()).astype(object).where(lambda table: table.notna(), None)
-    cards = [Card(n, int(totals.at[n, "n"]), *shares.loc[n], contrasts(profiles.of(n))) for n in groups]  # type: ignore[call-arg]
-    table = profiles.table[["low", "median", "high"]].join(profiles.pairs.rename(columns=str)).reset_index()
-    # The rest is small nearly everywhere, and to hide it there would hide a persona with it.
-    mixed, effects = mix(sessions[sessions["group"] != REST], playstyles)
+    sizes = sessions.groupby("group").size()
+    time, money = (_shares(sessions, name, exact) for name in ("duration", "wagered"))
+    if not exact:
+        sizes[:] = privacy.rounded(sizes.to_numpy())
+        profiles.table[["median", "others"]] = profiles.table[["median", "others"]].map(privacy.roughly)
+    cards = [
+        Card(n, int(sizes[n]), sizes[n] / sizes.sum(), time.get(n), money.get(n), contrasts(profiles.of(n)))
+        for n in groups
+    ]
+    table = profiles.table[["median"]].join(profiles.pairs.rename(columns=str).round(2)).reset_index()
+    # The rest is small nearly everywhere, and would leave most rows with something hidden.
+    mixed, effects, standouts = mix(sessions[sessions["group"] != REST], playstyles, exact)
     days = [f"{time.tz_convert(time_zone):%Y-%m-%d}" for time in (sessions["start"].min(), sessions["start"].max())]
-    carded = bool(sessions["player_id"].notna().any())
-    return Overview(cards, table, mixed, movement(sessions, playstyles), effects, days, time_zone, carded)
+    carded, moves = bool(sessions["player_id"].notna().any()), movement(sessions, playstyles, exact)
+    return Overview(cards, table, mixed, moves, effects, standouts, days, time_zone, carded, exact)
+
+
+def _shares(sessions: pd.DataFrame, name: str, exact: bool) -> dict[int, float]:
+    if exact:
+        return (sessions.groupby("group")[name].sum() / sessions[name].sum()).dropna().to_dict()
+    return privacy.shares(sessions[name], sessions["group"], sessions["person"])

@@ -11,17 +11,17 @@ from egm_core.origins import SIMULATED
 from egm_core.personae.mix import DIMENSIONS, NOT_RECORDED
 from egm_core.personae.overview import REST, Overview
 from egm_core.personae.persona import OTHER, Persona
-from egm_core.personae.privacy import SMALLEST
+from egm_core.personae.privacy import FEWEST_IN_A_PERSONA, SMALLEST
 from egm_core.personae.profiles import size_of
 from egm_core.personae.sentences import PHRASES, amount, has_pace
 
 REST_COLOUR = "#8C8C8C"
 HIDDEN = "Hidden"
 PRIVACY = (
-    f"To protect players, groups of fewer than {SMALLEST} sessions are hidden, and so is any figure that would let "
-    "them be worked out."
+    f"To protect players, counts are rounded to the nearest {SMALLEST} and other figures are rounded too. A figure is "
+    f"hidden if it rests on fewer than {SMALLEST} sessions, on only a few people, or mostly on one."
 )
-TOO_FEW = f"No persona has {SMALLEST} sessions yet, so there is nothing to show."
+TOO_FEW = f"No persona has {SMALLEST} sessions by enough different people yet, so there is nothing to show."
 _STRENGTHS = (
     (0.3, "differs greatly"),
     (0.15, "differs clearly"),
@@ -65,8 +65,8 @@ class PartnerPage:
         first, last = (_day(date.fromisoformat(day)) for day in self.overview.days)
         period = f"on {first}" if first == last else f"from {first} to {last}"
         return (
-            f"{wording.count(self.overview.sessions, 'session')} {period}. A session is one person's spell of play, "
-            f"and a persona is a way of playing. Version {self.version}, published on {_day(self.created)}."
+            f"About {wording.count(self.overview.sessions, 'session')} {period}. A session is one person's spell of "
+            f"play, and a persona is a way of playing. Version {self.version}, published on {_day(self.created)}."
         )
 
     @property
@@ -76,7 +76,7 @@ class PartnerPage:
             text
             for text, applies in (
                 (
-                    "An unusual share of recent play fits none of these personae. They may need a fresh look.",
+                    "Recent play differs from the play in which these personae were found. They may need a fresh look.",
                     self.drift,
                 ),
                 (
@@ -84,7 +84,7 @@ class PartnerPage:
                     self.unassignable,
                 ),
                 ("The newest logs are not included yet.", self.behind and not self.unassignable),
-                (f"Too few sessions to show: {', '.join(small)}.", small),
+                (f"Too few sessions or people to show: {', '.join(small)}.", small),
             )
             if applies
         ]
@@ -140,8 +140,7 @@ class PartnerPage:
         """`label`, `venue`, `pooled`, `sessions`, and each group's share under its id, NaN where hidden."""
         rows = self.overview.mix[self.overview.mix["dimension"] == dimension]
         rows = rows if venue is None else rows[rows["venue"] == venue]
-        shares = {group: rows[str(group)] / rows["sessions"] for group in self.playstyles}
-        rows = rows[["label", "venue", "pooled", "sessions"]].join(pd.DataFrame(shares))
+        rows = rows[["label", "venue", "pooled", "sessions"]].join(self._shares(rows, "sessions"))
         if not DIMENSIONS[dimension].in_time:
             rows = rows.sort_values(["pooled", "sessions"], ascending=[True, False], kind="stable")
         return rows.reset_index(drop=True)
@@ -155,12 +154,11 @@ class PartnerPage:
         return pd.concat([everything, rows], ignore_index=True)
 
     def mix_note(self, dimension: str) -> str:
-        rounded = self.overview.mix.loc[self.overview.mix["dimension"] == dimension, "rounded"].any()
         notes = {
             f"A session counts when it began, in {self.overview.time_zone} time.": DIMENSIONS[dimension].in_time,
             "A session counts under the game that it played most.": dimension == "game",
             f"“{OTHER}” are left out.": REST in self.groups,
-            f"To protect players, each persona's sessions are first rounded to the nearest {SMALLEST}.": rounded,
+            f"Each persona's sessions are first rounded to the nearest {SMALLEST}.": not self.overview.exact,
         }
         return " ".join(note for note, applies in notes.items() if applies)
 
@@ -175,19 +173,19 @@ class PartnerPage:
         """How much the mix differs, and the plainest case of it."""
         effect, noun = self.overview.effects[dimension], DIMENSIONS[dimension].label.lower()
         strength = next(words for bound, words in _STRENGTHS if effect >= bound)
-        text = f"The mix of personae {strength} from {noun} to {noun}."
-        rows = self.mix(dimension)
-        rows = rows[~rows["pooled"] & (rows["sessions"] >= 100)]
-        overall = self._sizes() / self._sizes().sum()
-        gaps = (rows[overall.index] - overall).stack().dropna()
-        if effect < _STRENGTHS[-2][0] or gaps.empty:
-            return text
-        row, group = gaps.abs().idxmax()
-        return (
-            f"{text} The largest gap is for {'the week from ' * (dimension == 'week')}{rows.at[row, 'label']}: "
-            f"{wording.percent(rows.at[row, group])} of its sessions are {self.groups[group].name}, "
-            f"against {wording.percent(overall[group])} overall."
+        standout = self.overview.standouts.get(dimension)
+        if standout is None:
+            return f"The mix of personae {strength} from {noun} to {noun}."
+        name, share, otherwise = (
+            self.groups[standout.group].name,
+            *map(wording.percent, (standout.share, standout.otherwise)),
         )
+        finding = f"For {standout.label}, {share} of sessions are {name}, against {otherwise} for the other {noun}s."
+        if dimension == "week":
+            change = "fell" if standout.share < standout.otherwise else "rose"
+            week = _day(date.fromisoformat(standout.label))
+            finding = f"{name} {change} from {otherwise} of sessions to {share}, from the week of {week} on."
+        return finding + f" The mix of personae {strength} from {noun} to {noun}." * (effect >= _STRENGTHS[-2][0])
 
     def steps(self) -> list[str]:
         """The steps of time for which movement can be shown."""
@@ -196,13 +194,13 @@ class PartnerPage:
     @property
     def why_no_movement(self) -> str:
         if self.overview.carded:
-            return f"Too few carded players came back to show this: each figure needs at least {SMALLEST} of them."
+            return f"Too few carded players came back to show this: each figure needs at least {FEWEST_IN_A_PERSONA}."
         return "These logs have no player cards, so nobody can be followed from one session to the next."
 
     def movement(self, step: str) -> pd.DataFrame:
         """By the persona before: `moves`, and the share that go to each persona under its id, NaN where hidden."""
         rows = self.overview.movement[self.overview.movement["step"] == step].set_index("before")
-        return rows[["moves"]].join(pd.DataFrame({p.id: rows[str(p.id)] / rows["moves"] for p in self.personae}))
+        return rows[["moves"]].join(self._shares(rows, "moves"))
 
     def movement_table(self, step: str) -> pd.DataFrame:
         rows = self.movement(step)
@@ -219,6 +217,12 @@ class PartnerPage:
             f"Each row follows carded players into the next {step} in which they played. For example, after a {step} "
             f"as {self.groups[before].name}, the next is {then} {wording.percent(shares[before, after])} of the time."
         )
+
+    def _shares(self, rows: pd.DataFrame, total: str) -> pd.DataFrame:
+        """Rounded counts need not add up to their rounded total, and their shares must not pass 100%."""
+        counts = pd.DataFrame({group: rows[str(group)] for group in self.playstyles})
+        shown = counts.sum(axis=1)
+        return counts.div(shown.where(counts.notna().all(axis=1) | (shown > rows[total]), rows[total]), axis=0)
 
     def _sizes(self) -> pd.Series:
         return pd.Series({card.group: card.sessions for card in self.overview.cards if card.group != REST})

@@ -35,6 +35,11 @@ class Persona:
         return asdict(self)
 
     @property
+    def dismissed(self) -> bool:
+        """Whether a researcher marked it as not a playstyle, which the outliers are from the start."""
+        return not self.playstyle and self.id != NOISE
+
+    @property
     def named(self) -> bool:
         return self.name != default_name(self.id)
 
@@ -74,3 +79,8 @@ def checked_text(text: str, what: str, limit: int = TEXT_LENGTH) -> str:
 def owners(personae: Iterable[Persona]) -> dict[int, Persona]:
     """Each cluster's persona."""
     return {cluster: persona for persona in personae for cluster in persona.clusters}
+
+
+def grouping(personae: Iterable[Persona]) -> dict[int, int]:
+    """Each cluster's persona id."""
+    return {cluster: persona.id for cluster, persona in owners(personae).items()}

@@ -1,77 +1,87 @@
-"""Hide small groups from partners, so that subtracting what is shown from a total does not bring them back."""
+"""What partners may see: only groups of enough people, none of whom dominates, and only in rounded numbers.
+
+Rounding is what keeps a small group from being had by subtraction, from a total or from another night's figures.
+"""
+
+from math import floor, log10
 
 import numpy as np
+import pandas as pd
 
-SMALLEST = 10  # sessions in a group that partners may see
+SMALLEST = 10  # sessions in a group that partners may see, and the step to which counts are rounded
+FEWEST_PEOPLE, FEWEST_IN_A_PERSONA = 5, 10
+LARGEST_SHARE = 0.5  # of a group's sessions, time or money that may be one person's
 
 
-def pool_small_rows(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The table with its small rows summed into a last one, and which rows stayed apart.
+def people(cards: pd.Series) -> np.ndarray:
+    """A number for the person of each session. One without a card is taken to be somebody else's each time."""
+    numbers = pd.factorize(cards)[0]
+    return np.where(numbers < 0, len(numbers) + np.arange(len(numbers)), numbers)
 
-    If that sum is small itself, it takes in the next smallest row.
+
+def safe_groups(group: np.ndarray, person: np.ndarray, count: int, fewest: int = FEWEST_PEOPLE) -> np.ndarray:
+    """Whether each of `count` groups may be shown, given each session's group and person."""
+    span = person.max(initial=0) + 1
+    pairs, sessions = np.unique(group.astype(np.int64) * span + person, return_counts=True)
+    most = np.zeros(count, np.int64)
+    np.maximum.at(most, pairs // span, sessions)
+    total, distinct = np.bincount(group, minlength=count), np.bincount(pairs // span, minlength=count)
+    return (total >= SMALLEST) & (distinct >= fewest) & (most <= LARGEST_SHARE * total)
+
+
+def is_safe(person: np.ndarray, fewest: int = FEWEST_PEOPLE) -> bool:
+    return bool(safe_groups(np.zeros(len(person), np.int64), person, 1, fewest)[0])
+
+
+def rounded(counts: np.ndarray) -> np.ndarray:
+    return (counts + SMALLEST // 2) // SMALLEST * SMALLEST
+
+
+def roughly(value: float, figures: int = 2) -> float:
+    """To so many significant figures, since a median may be one session's own value."""
+    return round(value, figures - 1 - floor(log10(abs(value)))) if value and np.isfinite(value) else value
+
+
+def rows_apart(row: np.ndarray, person: np.ndarray, count: int) -> np.ndarray:
+    """Which rows of a table may stand alone. The others are pooled, with the smallest safe ones if need be."""
+    apart, sizes = safe_groups(row, person, count), np.bincount(row, minlength=count)
+    while apart.any() and not apart.all() and not is_safe(person[~apart[row]]):
+        apart[np.where(apart, sizes, np.inf).argmin()] = False
+    return apart
+
+
+def hidden_cells(
+    row: np.ndarray, column: np.ndarray, person: np.ndarray, counts: np.ndarray, also: np.ndarray | bool = False,
+    fewest: int = FEWEST_PEOPLE,
+) -> np.ndarray:  # fmt: skip
+    """Which cells of `counts` to hide, given each session's row, column and person. `also` are hidden in any case.
+
+    Rounding covers a few sessions, but not many sessions of a few people. Where those are all that a row or a column
+    hides, its smallest shown cell is hidden too.
     """
-    totals = counts.sum(axis=1)
-    large = totals >= SMALLEST
-    if large.all():
-        return counts, large
-    if totals[~large].sum() < SMALLEST:
-        large[np.where(large, totals, np.inf).argmin()] = False
-    return np.vstack([counts[large], counts[~large].sum(axis=0)]), large
-
-
-def share_subtotals(first: np.ndarray, second: np.ndarray) -> bool:
-    """Whether some rows of one table, short of all, hold just the sessions of some rows of another.
-
-    The arrays give each session's row in each table, from 0.
-    """
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    offset, size = first.max() + 1, first.max() + second.max() + 2
-    links = coo_array((np.ones(len(first)), (first, offset + second)), (size, size))
-    return connected_components(links, directed=False, return_labels=False) > 1
-
-
-def hidden_cells(counts: np.ndarray, also: np.ndarray | None = None) -> np.ndarray:
-    """Which cells to hide in a table whose row and column totals are known. `also` are hidden in any case.
-
-    Small cells are hidden, zeros among them. Then further cells are, the smallest first, until the hidden part of each
-    row and column is empty or large enough, and each hidden count could be another with every total the same.
-    """
-    hidden = counts < SMALLEST
-    if also is not None:
-        hidden |= also
-    while (
-        _hide_complements(counts, hidden)
-        or _hide_complements(counts.T, hidden.T)
-        or _complete_rectangle(counts, hidden)
-    ):
-        pass
+    hidden = ~safe_groups(row * counts.shape[1] + column, person, counts.size, fewest).reshape(counts.shape) | also
+    before = -1
+    while before < (before := hidden.sum()):
+        for line, cells, sizes in ((row, hidden, counts), (column, hidden.T, counts.T)):
+            secret = hidden[row, column]
+            exposed = ~safe_groups(line[secret], person[secret], len(cells), fewest) & (
+                (sizes * cells).sum(1) >= SMALLEST
+            )
+            lines = np.flatnonzero(exposed)
+            cells[lines, np.where(cells[lines], np.inf, sizes[lines]).argmin(axis=1)] = True
     return hidden
 
 
-def _hide_complements(counts: np.ndarray, hidden: np.ndarray) -> bool:
-    """In each row whose hidden part is small, hide the smallest shown cell too. Returns whether there was any."""
-    rest = (counts * hidden).sum(axis=1)
-    rows = np.flatnonzero((rest > 0) & (rest < SMALLEST) & ~hidden.all(axis=1))
-    hidden[rows, np.where(hidden[rows], np.inf, counts[rows]).argmin(axis=1)] = True
-    return len(rows) > 0
+def shares(amounts: pd.Series, group: pd.Series, person: pd.Series) -> dict[int, float]:
+    """Each group's rounded share of an amount. No share, shown or left over, may be mostly one person's."""
 
+    def dominated(groups: list[int]) -> bool:
+        own = amounts[group.isin(groups)].groupby(person).sum()
+        return bool(own.max() > LARGEST_SHARE * own.sum())
 
-def _complete_rectangle(counts: np.ndarray, hidden: np.ndarray) -> bool:
-    # At a corner of a hidden rectangle whose two neighbouring corners are not empty, a cell could hold one session
-    # more, those two one fewer and the far corner one more: no sum of totals can tell.
-    filled = hidden & (counts > 0)
-    rows_with = filled.T.astype(float) @ hidden  # the first column filled and the second hidden
-    np.fill_diagonal(rows_with, 0)
-    exposed = filled & (filled.astype(float) @ (rows_with >= 2).T == 0)
-    cost = np.where(hidden, 0, counts).astype(float)
-    for row, column in np.argwhere(exposed):
-        across, down = (np.where(counts[line] > 0, cost[line], np.inf) for line in (np.s_[row, :], np.s_[:, column]))
-        across[column] = down[row] = np.inf
-        total = cost + across + down[:, None]
-        if np.isfinite(total.min()):
-            other_row, other_column = np.unravel_index(total.argmin(), total.shape)
-            hidden[np.ix_([row, other_row], [column, other_column])] = True
-            return True
-    return False
+    totals = amounts.groupby(group).sum().sort_values()
+    hidden = [number for number in totals.index if dominated([number])]
+    for number in totals.index.drop(hidden):
+        hidden += [number] * dominated(hidden)
+    shown = totals.drop(hidden) / totals.sum()
+    return {n: round(share, 2) if share >= 0.01 else roughly(share, 1) for n, share in shown.dropna().items()}

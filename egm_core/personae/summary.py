@@ -26,6 +26,14 @@ class Week(TypedDict):
     new: int
 
 
+class Shift(TypedDict):
+    name: str  # of a feature, or else of a persona whose share has shifted
+    feature: bool
+    before: float
+    after: float
+    recent: bool  # in the latest week's worth of sessions, and not in all the new ones
+
+
 class Drift(TypedDict, total=False):
     """All but the first two are there only once there are other sessions than those that were clustered."""
 
@@ -36,6 +44,7 @@ class Drift(TypedDict, total=False):
     recent_unfamiliar: int
     usual_share: float
     limit: float
+    shifts: list[Shift]
     weeks: list[Week]
 
 

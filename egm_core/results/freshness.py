@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from egm_core.ledger import REPLACES_FILE
-from egm_core.results.ledger import imports_of
+from egm_core.results.ledger import LedgerResult, imports_of
 from egm_core.results.official import official_sessions, settings_of
 from egm_core.results.sessions import Sessions
 from egm_core.sessions.summary import describe_rule
@@ -22,9 +22,11 @@ class Notice:
 def withdrawn(workspace: Workspace, result: AnyResult) -> list[str]:
     """The files that it counts and that have since been removed, or replaced in part."""
     ledger = next((earlier for earlier in result.ancestors() if earlier.kind == kinds.LEDGER), None)
-    if ledger is None:
-        return []
-    then, now = imports_of(ledger), imports_of(workspace.latest(kinds.LEDGER))
+    return taken_back(ledger, workspace.get(kinds.LEDGER)) if ledger else []
+
+
+def taken_back(earlier: LedgerResult, later: LedgerResult) -> list[str]:
+    then, now = imports_of(earlier), imports_of(later)
     gone, came = set(then) - set(now), set(now) - set(then)
     return [f"{one.params['name']}, which has been removed" for one in then if one in gone] + [
         f"rows that {one.params['name']} has replaced" for one in now if one in came and REPLACES_FILE in one.files
@@ -45,8 +47,8 @@ def notice(workspace: Workspace, result: AnyResult) -> Notice | None:
         if unsaved
         else "Run this again"
     )
-    if taken_back := withdrawn(workspace, sessions):
-        return Notice(f"These figures still count {taken_back[0]}. {again} to put them right.", True, unsaved)
+    if files := withdrawn(workspace, sessions):
+        return Notice(f"These figures still count {files[0]}. {again} to put them right.", True, unsaved)
     if sessions.source(kinds.LEDGER) != ledger:
         holds = (
             "Later logs are not in these sessions yet."

@@ -3,20 +3,24 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from egm_core.clustering.summary import RunParams, RunSummary
 from egm_core.charts.style import colour
 from egm_core.personae.digest import cluster_sizes
 from egm_core.personae.editing import Change, PersonaSet
 from egm_core.personae.persona import Persona, owners
 from egm_core.results.sessions import Sessions
 from egm_core.store import kinds
-from egm_core.store.records import AnyResult, Entry
+from egm_core.store.records import AnyResult, Entry, Result
 from egm_core.store.workspace import Workspace
+
+
+Clustering = Result[RunParams, RunSummary]
 
 
 @dataclass(frozen=True)
 class PersonaDraft:
-    run: AnyResult  # the clustering that it began from
-    clustering: AnyResult  # that, or its latest split
+    run: Clustering  # the clustering that it began from
+    clustering: Clustering  # that, or its latest split
     sessions: Sessions
     state: PersonaSet
     history: tuple[tuple[Entry, Change], ...]
@@ -63,20 +67,35 @@ class PersonaDraft:
         return {persona.id: sum(sizes[cluster] for cluster in persona.clusters) for persona in self.personae}
 
 
-def topic(run: AnyResult) -> str:
+def topic(run: Clustering) -> str:
     return f"personae-{run.id}"
 
 
-def runs(workspace: Workspace) -> list[AnyResult]:
+def runs(workspace: Workspace) -> list[Clustering]:
     """The clusterings that are not splits of another, oldest first."""
     return [result for result in workspace.results(kinds.CLUSTERING) if result.params.get("split") is None]
 
 
-def load_draft(workspace: Workspace, run: AnyResult | int | None = None) -> PersonaDraft:
-    """The personae of that clustering as they now are, or of the latest. A split stands for its run."""
-    chain = workspace.get(kinds.CLUSTERING, run or next(reversed(runs(workspace)), None)).chain()
-    first = next(result for result in reversed(chain) if "split" not in result.params)
-    entries = workspace.journal(topic(first))
+def run_of(clustering: Clustering) -> Clustering:
+    """The run whose personae a split belongs to, or else the clustering itself."""
+    return next(result for result in reversed(clustering.chain()) if "split" not in result.params)
+
+
+def last_worked_on(workspace: Workspace) -> Clustering | None:
+    """The run whose personae were last edited or published or, if none were, the latest."""
+    found = {run.id: run for run in runs(workspace)}
+    times = [(version.created, version.params["run"]) for version in workspace.results(kinds.PERSONAE)]
+    times += [(entry.created, run.id) for run in found.values() for entry in workspace.journal(topic(run))[-1:]]
+    return found[max(times)[1]] if times else next(reversed(found.values()), None)
+
+
+def load_draft(workspace: Workspace, run: AnyResult | int | None = None, until: int | None = None) -> PersonaDraft:
+    """The personae of that clustering or of the latest, as they now are or as they were at revision `until`.
+
+    A split stands for its run.
+    """
+    first = run_of(workspace.get(kinds.CLUSTERING, run or next(reversed(runs(workspace)), None)))
+    entries = [entry for entry in workspace.journal(topic(first)) if until is None or entry.id <= until]
     clusters = sorted(cluster_sizes(first.folder), key=lambda cluster: (cluster < 0, cluster))
     state = PersonaSet(first.id, tuple(Persona.unnamed(cluster, colour(cluster)) for cluster in clusters))
     history = tuple((entry, Change.from_json(entry.payload)) for entry in entries)

@@ -38,7 +38,7 @@ class Labelled:
 def labels_of(workspace: Workspace, sessions: Sessions) -> Labelled:
     """These sessions with the published personae or, while nothing is published, with the latest clustering's."""
     if (published := workspace.latest(kinds.PERSONAE)) is not None:
-        personae, clusters = published_personae(published), _assigned(workspace, published, sessions)
+        personae, clusters = published_personae(published), assigned(workspace, published, sessions)
         note = why_unassignable(published, sessions)
         return Labelled(_named(clusters, personae), personae, sessions, [published, sessions], published, note)
     if runs(workspace) and same_sessions((draft := load_draft(workspace)).sessions, sessions):
@@ -109,7 +109,8 @@ def why_unassignable(published: Version, sessions: Sessions) -> str | None:
     )
 
 
-def _assigned(workspace: Workspace, published: Version, sessions: Sessions) -> pd.DataFrame:
+def assigned(workspace: Workspace, published: Version, sessions: Sessions) -> pd.DataFrame:
+    """As `assign`, from the stored assignment where there is one."""
     assignment = latest_assignment(workspace)
     if assignment is None or not same_sessions(assignment.source(kinds.SESSIONS), sessions):
         return assign(published, sessions)

@@ -150,7 +150,7 @@ PRESETS = {
         "stake_fluctuation", "bonus_games", "stake_risk", "bets_per_minute", "games", "cash_ins",
         "primary_won", "mean_bonus_stake", "mean_bet_gap", "bonus_stake_ratio")),
     "segmentation": Preset("Segmentation (thesis Tables 3.4 and 3.5)", (
-        "sd_stake", "sd_bet_gap", "bonus_rate", "duration", "games", "mean_cash_in", "sd_cash_in",
+        "sd_stake", "sd_bet_gap", "bonus_rate", "duration", "game_changes", "mean_cash_in", "sd_cash_in",
         "net_value", "mean_stake", "bets_per_minute", "credit_left", "bonus_stake_ratio", "sd_bonus_stake")),
 }
 # fmt: on

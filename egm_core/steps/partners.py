@@ -1,22 +1,19 @@
-"""What partners see of the published personae, and what they say of them."""
+"""Keep the published personae up with the logs, and read what partners may see."""
+
+from functools import lru_cache
 
 from egm_core.errors import UserError
-from egm_core.personae.overview import Overview
+from egm_core.personae.overview import COLUMNS, Overview, overview
 from egm_core.personae.partner_page import PartnerPage
-from egm_core.personae.persona import Persona, checked_text, name_key
 from egm_core.progress import Progress, silent
 from egm_core.results.freshness import withdrawn
 from egm_core.results.ledger import current_ledger
 from egm_core.results.official import Assignment, latest_assignment, official_sessions
-from egm_core.results.personae import published_personae, why_unassignable
-from egm_core.results.sessions import same_sessions
+from egm_core.results.personae import LABELS_FILE, assigned, published_personae, why_unassignable
+from egm_core.results.sessions import read_sessions, same_sessions
 from egm_core.steps.updating import updating
 from egm_core.store import kinds
-from egm_core.store.records import Entry
 from egm_core.store.workspace import Workspace
-
-TOPIC = "persona-feedback"
-VERDICTS = {"confirm": "Confirmed", "query": "Queried"}
 
 
 def assign_sessions(workspace: Workspace, *, progress: Progress = silent) -> Assignment:
@@ -49,14 +46,20 @@ def can_catch_up(workspace: Workspace) -> bool:
     return not assigned and why_unassignable(workspace.get(kinds.PERSONAE), official) is None
 
 
-def load_partner_page(workspace: Workspace) -> PartnerPage:
-    """The content of the partner's page and of the report. It is refused while it counts rows that were taken back."""
+def load_partner_page(workspace: Workspace, *, exact: bool = False) -> PartnerPage:
+    """The content of the partner's page and of the report, or for researchers the same with `exact` figures.
+
+    It is refused while it counts rows that were taken back.
+    """
     published, assignment = workspace.get(kinds.PERSONAE), latest_assignment(workspace)
     if assignment is None or withdrawn(workspace, sessions := assignment.source(kinds.SESSIONS)):
         raise UserError("The logs behind these figures have been withdrawn, and there are no new figures yet.")
     official = official_sessions(workspace)
     return PartnerPage(
-        Overview.read(assignment.folder),
+        # Format 1 stored figures that protected sessions and not people.
+        _overview(workspace, assignment, exact)
+        if exact or LABELS_FILE not in assignment.files
+        else Overview.read(assignment.folder),
         published_personae(published),
         published.summary["version"],
         published.created,
@@ -67,38 +70,8 @@ def load_partner_page(workspace: Workspace) -> PartnerPage:
     )
 
 
-def give_feedback(
-    workspace: Workspace, persona: int, verdict: str, comment: str = "", *, published: int | None = None
-) -> Entry:
-    """Record `confirm` or `query`, in the workspace user's name, for a persona of that version or of the latest."""
-    version = workspace.get(kinds.PERSONAE, published)
-    about = next((one for one in published_personae(version) if one.id == persona and one.playstyle), None)
-    if about is None:
-        raise UserError(f"Version {version.summary['version']} has no persona {persona}.")
-    if verdict not in VERDICTS:
-        raise UserError("Choose whether you confirm or query this persona.")
-    comment = checked_text(comment, "A comment")
-    if verdict == "query" and not comment:
-        raise UserError("Add a comment to your query, so that the researchers know what to look at.")
-    subject = {
-        "run": version.params["run"],
-        "version": version.summary["version"],
-        "persona": persona,
-        "name": about.name,
-    }
-    return workspace.record(TOPIC, verdict, subject | {"comment": comment})
-
-
-def feedback(workspace: Workspace) -> list[Entry]:
-    """All feedback, the newest first. An entry's action is its verdict."""
-    return workspace.journal(TOPIC)[::-1]
-
-
-def feedback_on(workspace: Workspace, run: int, persona: Persona) -> list[Entry]:
-    """The feedback on a persona of that clustering, whatever it was called then, and on others of its name."""
-    return [
-        entry
-        for entry in feedback(workspace)
-        if (entry.payload["run"] == run and entry.payload["persona"] in persona.clusters)
-        or (persona.named and name_key(entry.payload["name"]) == name_key(persona.name))
-    ]
+@lru_cache(maxsize=4)
+def _overview(workspace: Workspace, assignment: Assignment, exact: bool) -> Overview:
+    published, sessions = assignment.source(kinds.PERSONAE), assignment.source(kinds.SESSIONS)
+    frame, clusters = read_sessions(sessions, COLUMNS).to_pandas(), assigned(workspace, published, sessions)["cluster"]
+    return overview(frame, clusters.to_numpy(), published_personae(published), workspace.time_zone, exact)

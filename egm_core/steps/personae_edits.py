@@ -12,13 +12,13 @@ from egm_core.parameters import Parameter
 from egm_core.personae import editing
 from egm_core.personae.digest import ClusterFigures, cluster_sizes
 from egm_core.personae.editing import Change
-from egm_core.personae.persona import name_key
+from egm_core.personae.persona import grouping, name_key
 from egm_core.personae.profiles import profile
 from egm_core.progress import Progress, silent
 from egm_core.results.persona_draft import PersonaDraft, load_draft, topic
 from egm_core.steps.clustering import split_cluster
-from egm_core.steps.personae_profiles import earlier_matches, earlier_personae, grouping, proposals
-from egm_core.store.records import Entry
+from egm_core.steps.personae_profiles import earlier_personae, proposals
+from egm_core.store.records import AnyResult, Entry
 from egm_core.store.workspace import Workspace
 
 PARTS = Parameter("parts", "Parts", int, 2, "How many parts K-means cuts the cluster into.", 2, 10)
@@ -40,7 +40,7 @@ def name_persona(
     description: str | None = None,
     *,
     playstyle: bool | None = None,
-    run: int | None = None,
+    run: AnyResult | int | None = None,
     seen: int | None = None,
 ) -> Entry | None:
     """Set the name, description or playstyle mark of the persona that holds `cluster`. None leaves one as it is.
@@ -59,36 +59,40 @@ def name_persona(
 
 
 def accept_suggestions(
-    workspace: Workspace, clusters: list[int] | None = None, *, run: int | None = None, seen: int | None = None
+    workspace: Workspace,
+    clusters: list[int] | None = None,
+    *,
+    run: AnyResult | int | None = None,
+    seen: int | None = None,
 ) -> Entry | None:
     """Give these unnamed personae, or all, their proposed names. An earlier name brings all that went with it."""
     first = load_draft(workspace, run)
     wanted = [p.id for p in first.personae] if clusters is None else clusters
 
     def change(draft: PersonaDraft) -> Change:
-        digest, cast, names = ClusterFigures.read(draft.clustering.folder), draft.state, []
-        found = proposals(draft, profile(digest, grouping(draft.personae)), earlier_matches(workspace, draft, digest))
+        digest, state, names = ClusterFigures.read(draft.clustering.folder), draft.state, []
+        found = proposals(workspace, draft, profile(digest, grouping(draft.personae)))
         for number, proposal in found.items():
             if number in wanted:
                 old = proposal.match.earlier if proposal.match else None
                 if old is None:
-                    step = editing.describe(cast, number, proposal.name, None, None, None)
+                    step = editing.describe(state, number, proposal.name, None, None, None)
                 else:
-                    description = cast.holding(number).description or old.description
-                    step = editing.describe(cast, number, old.name, description, old.playstyle, old.colour)
-                cast = cast.after(step)
+                    description = state.holding(number).description or old.description
+                    step = editing.describe(state, number, proposal.name, description, old.playstyle, old.colour)
+                state = state.after(step)
                 names.append(f"“{proposal.name}”")
         return editing.together(
-            draft.state, cast, f"Accepted the proposed name{'s' * (len(names) > 1)} {', '.join(names)}"
+            draft.state, state, f"Accepted the proposed name{'s' * (len(names) > 1)} {', '.join(names)}"
         )
 
     return _edit(workspace, "accept", change, wanted, first.run.id, seen)
 
 
 def merge_personae(
-    workspace: Workspace, cluster: int, into: int, *, run: int | None = None, seen: int | None = None
+    workspace: Workspace, cluster: int, into: int, *, run: AnyResult | int | None = None, seen: int | None = None
 ) -> Entry | None:
-    """Make one persona of two. The one that holds cluster `into` keeps its name and colour."""
+    """Make one persona of two. It has the name and colour of cluster `into`, unless only the other has a name."""
     return _edit(
         workspace, "merge", lambda draft: editing.merge(draft.state, cluster, into), [cluster, into], run, seen
     )
@@ -99,7 +103,7 @@ def split_persona(
     *,
     cluster: int,
     parts: int | None = None,
-    run: int | None = None,
+    run: AnyResult | int | None = None,
     seen: int | None = None,
     progress: Progress = silent,
 ) -> Entry | None:
@@ -130,7 +134,7 @@ def split_persona(
     return _edit(workspace, "split", change, [cluster], run, seen)
 
 
-def undo_edit(workspace: Workspace, entry: int | None = None, *, run: int | None = None) -> Entry | None:
+def undo_edit(workspace: Workspace, entry: int | None = None, *, run: AnyResult | int | None = None) -> Entry | None:
     """Take back that entry of the history, or else the last edit that still stands. The undo is an entry too."""
 
     def change(draft: PersonaDraft) -> Change:
@@ -150,7 +154,7 @@ def _edit(
     action: str,
     make: Callable[[PersonaDraft], Change],
     clusters: list[int],
-    run: int | None,
+    run: AnyResult | int | None,
     seen: int | None,
 ) -> Entry | None:
     draft = load_draft(workspace, run)

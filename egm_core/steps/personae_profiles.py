@@ -6,16 +6,15 @@ from dataclasses import dataclass
 import pandas as pd
 
 from egm_core.personae.digest import ClusterFigures
-from egm_core.personae.matching import Match, match
-from egm_core.personae.model import nearest
-from egm_core.personae.persona import Persona, name_key, owners
+from egm_core.personae.matching import Match
+from egm_core.personae.persona import Persona, grouping, name_key
 from egm_core.personae.profiles import Profiles, profile
 from egm_core.personae.rules import RuleOfThumb, find_rule
 from egm_core.personae.sentences import sentence
 from egm_core.personae.suggestions import suggest
 from egm_core.results.persona_draft import PersonaDraft, load_draft, runs, topic
 from egm_core.results.personae import published_personae
-from egm_core.steps.clustering import load_model
+from egm_core.results.successors import successors
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
@@ -30,11 +29,6 @@ class Proposal:
     match: Match | None = None
 
 
-def grouping(personae: tuple[Persona, ...]) -> dict[int, int]:
-    """Each cluster's persona id."""
-    return {cluster: persona.id for cluster, persona in owners(personae).items()}
-
-
 def persona_rule(digest: ClusterFigures, persona: Persona) -> RuleOfThumb | None:
     """A few thresholds that approximate the persona, or None if no rule beats calling every session a member."""
     return find_rule(digest.sample, digest.sample["cluster"].isin(persona.clusters).to_numpy(), digest.features)
@@ -44,7 +38,7 @@ def earlier_personae(workspace: Workspace, draft: PersonaDraft) -> Iterator[tupl
     """Where names may come from: the last other clustering that has any, then the published personae."""
     for run in reversed([run for run in runs(workspace) if run.id < draft.run.id and workspace.journal(topic(run))]):
         other = load_draft(workspace, run.id)
-        if any(persona.named for persona in other.personae):
+        if any(persona.named or persona.dismissed for persona in other.personae):
             yield other.clustering, other.personae
             break
     published = workspace.latest(kinds.PERSONAE)
@@ -52,32 +46,33 @@ def earlier_personae(workspace: Workspace, draft: PersonaDraft) -> Iterator[tupl
         yield published.source(kinds.CLUSTERING), published_personae(published)
 
 
-def earlier_matches(workspace: Workspace, draft: PersonaDraft, digest: ClusterFigures) -> dict[int, Match]:
-    """For each persona, the named earlier one that holds most nearly the same sessions, if any does."""
-    present = digest.sample["cluster"].map(grouping(draft.personae))
+def earlier_matches(workspace: Workspace, draft: PersonaDraft) -> dict[int, Match]:
+    """For each persona, the named or dismissed earlier one that it succeeds, if any."""
     found: dict[int, Match] = {}
     for clustering, personae in earlier_personae(workspace, draft):
-        earlier = pd.Series(nearest(load_model(clustering), digest.sample)).map(grouping(personae))
-        for number, one in match(present, earlier, digest.sample["weight"], [p for p in personae if p.named]).items():
-            if name_key(one.earlier.name) not in {name_key(other.earlier.name) for other in found.values()}:
+        given = {name_key(other.earlier.name) for other in found.values() if other.earlier.named}
+        for number, one in successors(clustering, personae, draft.clustering, draft.personae).items():
+            if name_key(one.earlier.name) not in given if one.earlier.named else one.earlier.dismissed:
                 found.setdefault(number, one)
     return found
 
 
-def proposals(draft: PersonaDraft, profiles: Profiles, matches: dict[int, Match]) -> dict[int, Proposal]:
-    """A different name for each unnamed playstyle that anything can be said for."""
-    taken = {name_key(persona.name) for persona in draft.personae}
-    unnamed = [persona for persona in draft.personae if not persona.named]
+def proposals(workspace: Workspace, draft: PersonaDraft, profiles: Profiles) -> dict[int, Proposal]:
+    """For each unnamed persona, what its predecessor had, or else a name that no other persona has or had."""
+    taken, matches = {name_key(persona.name) for persona in draft.personae}, earlier_matches(workspace, draft)
+    unnamed = [persona for persona in draft.personae if not persona.named and not persona.dismissed]
     found = {}
     for persona in unnamed:
-        one = matches.get(persona.id)
-        if one is not None and name_key(one.earlier.name) not in taken:
-            reason = f"A {one.strength} match with the earlier persona: their sessions overlap by {one.overlap:.0%}."
-            found[persona.id] = Proposal(one.earlier.name, reason, one)
+        if (one := matches.get(persona.id)) is None:
+            continue
+        reason = f"A {one.strength} match with the earlier persona: their sessions overlap by {one.overlap:.0%}."
+        reason += " That was marked as not a playstyle, and so will this be." * one.earlier.dismissed
+        if not one.earlier.named or name_key(one.earlier.name) not in taken:
+            found[persona.id] = Proposal(one.earlier.name if one.earlier.named else persona.name, reason, one)
+    taken |= {earlier.name for _, personae in earlier_personae(workspace, draft) for earlier in personae}
     for persona in unnamed:
         if persona.id not in found and persona.playstyle:
-            used = [*taken, *(proposal.name for proposal in found.values())]
-            suggestion = suggest(profiles.of(persona.id), used)
+            suggestion = suggest(profiles.of(persona.id), [*taken, *(proposal.name for proposal in found.values())])
             if suggestion is not None:
                 found[persona.id] = Proposal(suggestion.name, suggestion.reason)
     return found

@@ -1,5 +1,7 @@
 """Freeze a version of the personae."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -7,14 +9,18 @@ from egm_core import wording
 from egm_core.errors import ConflictError, UserError
 from egm_core.personae.digest import ClusterFigures
 from egm_core.personae.model import FAR, PersonaModel, nearest
-from egm_core.personae.persona import NOISE
+from egm_core.personae.persona import NOISE, grouping
+from egm_core.personae.review import changes_from, warnings_about
 from egm_core.personae.summary import VersionParams, VersionSummary
 from egm_core.progress import Progress, silent, within
-from egm_core.results.official import Version
+from egm_core.results.freshness import withdrawn
+from egm_core.results.official import Version, settings_of
 from egm_core.results.persona_draft import PersonaDraft, load_draft
 from egm_core.results.personae import MODEL_FILE, published_personae
+from egm_core.results.successors import successors
+from egm_core.sessions.summary import describe_rule
 from egm_core.steps.clustering import load_labels, load_model
-from egm_core.steps.personae_profiles import grouping
+from egm_core.steps.personae_profiles import earlier_matches
 from egm_core.steps.sessions import load_sessions
 from egm_core.steps.updating import Update, updating
 from egm_core.store import kinds
@@ -22,15 +28,50 @@ from egm_core.store.records import AnyResult, to_json
 from egm_core.store.workspace import Workspace
 
 
+@dataclass(frozen=True)
+class Review:
+    """What publishing would do."""
+
+    changes: list[str]
+    warnings: list[str]
+
+
+def review(workspace: Workspace, *, run: AnyResult | int | None = None, version: int | None = None) -> Review:
+    """What `publish` would change for partners, and what a researcher should know first."""
+    draft, published = _chosen(workspace, run, version), workspace.latest(kinds.PERSONAE)
+    shown = [persona for persona in draft.personae if persona.playstyle]
+    changes = [f"Partners will see {', '.join(f'“{persona.name}”' for persona in shown)}."]
+    if published is not None:
+        before, clustering = published_personae(published), published.source(kinds.CLUSTERING)
+        changes = changes_from(before, draft.personae, successors(clustering, before, draft.clustering, draft.personae))
+        if published.params["run"] != draft.run.id:
+            earlier = published.params["run"]
+            changes.insert(0, f"Every session gets its persona from run {draft.run.id}, in place of run {earlier}.")
+        if settings_of(old := clustering.source(kinds.SESSIONS)) != settings_of(draft.sessions):
+            changes.append(
+                f"The official sessions get other settings: {describe_rule(draft.sessions.params)}, "
+ f"in place of {describe_rule(old.params)}."
+            )
+    warnings = warnings_about(shown, draft.clustering.summary["groups"], earlier_matches(workspace, draft))
+    return Review(
+        changes, warnings + [f"These personae were found in {file}." for file in withdrawn(workspace, draft.run)]
+    )
+
+
 def publish(
-    workspace: Workspace, *, run: AnyResult | int | None = None, seen: int | None = None, progress: Progress = silent
+    workspace: Workspace,
+    *,
+    run: AnyResult | int | None = None,
+    version: int | None = None,
+    seen: int | None = None,
+    progress: Progress = silent,
 ) -> Version:
     """Publish the draft of that clustering, or of the latest: its personae and its session rule become official.
 
-    If the draft has changed since revision `seen`, nothing is published. Publishing what is published already
-    returns that version.
+    `version` goes back to an earlier version instead, under a new number. If the draft has changed since revision
+    `seen`, nothing is published. Publishing what is published already returns that version.
     """
-    draft = load_draft(workspace, run)
+    draft = _chosen(workspace, run, version)
     if seen is not None and draft.history and draft.history[-1][0].id > seen:
         entry, change = draft.history[-1]
         raise ConflictError(f"{entry.author} changed the personae meanwhile. {change.text}. Nothing was published.")
@@ -75,6 +116,15 @@ def agreement_sentence(summary: VersionSummary) -> str:
         f"The model that assigns newer sessions gives {but} of the {summary['sessions']:,} clustered sessions "
         "the same persona as the clustering did."
     )
+
+
+def _chosen(workspace: Workspace, run: AnyResult | int | None, version: int | None) -> PersonaDraft:
+    if version is None:
+        return load_draft(workspace, run)
+    earlier = next((one for one in workspace.results(kinds.PERSONAE) if one.summary["version"] == version), None)
+    if earlier is None or run is not None:
+        raise UserError("Choose a run or a version, not both." if earlier else f"There is no version {version}.")
+    return load_draft(workspace, earlier.params["run"], until=earlier.params["revision"])
 
 
 def _freeze(update: Update, draft: PersonaDraft, progress: Progress) -> Version:

@@ -7,19 +7,17 @@ from dataclasses import asdict
 from functools import partial
 from typing import cast
 
-import numpy as np
-
 from egm_core import parallel
 from egm_core.ledger import lanes
 from egm_core.ledger.layers import Change, Layers, LayerWriter
-from egm_core.personae.model import FAR
 from egm_core.progress import Progress, silent, within
 from egm_core.results.ledger import LedgerResult, names_of, stretches_of
 from egm_core.results.official import Version, settings_of
-from egm_core.results.personae import LABELS_FILE, assign, published_personae, why_unassignable
-from egm_core.results.sessions import Sessions, read_sessions, same_sessions, session_layers
+from egm_core.results.personae import LABELS_FILE, why_unassignable
+from egm_core.results.sessions import Sessions, same_sessions, session_layers
 from egm_core.sessions.features import FEATURES
 from egm_core.sessions.summary import SessionParams
+from egm_core.steps.assigning import write_assignment
 from egm_core.store import kinds, upkeep
 from egm_core.store.records import AnyResult, Kind, Params, Result, Summary
 from egm_core.store.workspace import Workspace
@@ -70,30 +68,11 @@ class Update:
 
     def assign(self, published: Version, sessions: Sessions, progress: Progress = silent) -> None:
         """Label the sessions and sum them up for partners, unless that is done."""
-        from egm_core.personae.drift import drift, later_sessions
-        from egm_core.personae.overview import COLUMNS, overview
-
         done = [one for one in self.results(kinds.ASSIGNMENT) if published in one.parents]
         if done and same_sessions(done[-1].source(kinds.SESSIONS), sessions):
             return
-        progress(0, "Assigning sessions to the published personae")
-        labels, zone = assign(published, sessions)[["cluster"]], self.workspace.time_zone
-        progress(0.5, "Summing up for partners")
         draft = self.draft(kinds.ASSIGNMENT, [published, sessions], {})
-        labels.to_parquet(draft.folder / LABELS_FILE, index=False)
-        frame, clusters = read_sessions(sessions, COLUMNS).to_pandas(), labels["cluster"].to_numpy()
-        overview(frame, clusters, published_personae(published), zone).write(draft.folder)
-        draft.summary = {
-            "sessions": len(frame),
-            "unfamiliar": int(np.sum(clusters == FAR)),
-            "new_sessions": 0,
-            "drift": False,
-        }
-        if not same_sessions(sessions, clustered := published.source(kinds.SESSIONS)):
-            later = later_sessions(frame, read_sessions(clustered, ["start", "machine_id"]).to_pandas())
-            draft.summary.update(
-                drift(frame["start"], clusters == FAR, later, published.summary["usual_unfamiliar"], zone)
-            )
+        write_assignment(draft, done[-1] if done else None, self.workspace.time_zone, progress)
         self.drafts.append(draft)
 
     def _sessions(

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from egm_core.results.personae import current_personae
-from egm_core.steps.partners import feedback
+from egm_core.steps.personae_feedback import feedback
 from egm_core.ui.sitemap import PAGES
 from tests.browser.driving import dashboard, new_tab, settle, visit
 from tests.support import egm, free_port, listening

@@ -56,6 +56,8 @@ def test_naming_beside_a_colleague_then_merging_splitting_undoing_and_publishing
         press(tab, "Split it")
         assert names(clustered) == ["Mine", "Persona 2", "Persona 3", "Persona 4", "Persona 5"]
         press(tab, "Publish")
+        expect(tab.get_by_text("What changes for partners")).to_be_visible()
+        press(tab, "Publish this version")
         expect(tab.get_by_text("Published as version 1")).to_be_visible()
 
 

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from egm_core.personae.drift import drifted
+from egm_core.personae.drift import drift, drifted
 from egm_core.personae.familiarity import Territory
 from egm_core.personae.model import FAR
+from egm_core.personae.persona import Persona
 from egm_core.results.official import latest_assignment
 from egm_core.results.personae import load_persona_model
 from egm_core.steps.clustering import cluster
@@ -15,6 +16,7 @@ from egm_core.steps.partners import keep_current, load_partner_page
 from egm_core.steps.personae import session_personae
 from egm_core.steps.personae_edits import merge_personae, name_persona
 from egm_core.steps.personae_publishing import publish
+from egm_core.steps.report import report_html
 from egm_core.steps.sessions import load_sessions, sessionize
 from egm_core.store import kinds
 from tests.support import egm, egm_error, shared
@@ -50,7 +52,7 @@ def test_newer_sessions_are_assigned_and_reach_the_partners(clustered, next_mont
     assert summary["new_sessions"] == (load_sessions(sessions)["start"] > "2025-02-01").sum() > 200
     counts = session_personae(clustered, sessions).labels["persona"].value_counts()
     cards = load_partner_page(clustered).cards().set_index("Persona")["Sessions"]
-    assert cards["Merged"] == counts["Merged"]
+    assert cards["Merged"] == (counts["Merged"] + 5) // 10 * 10
     assert "Persona 1" not in counts
     assert len(clustered.results(kinds.CLUSTERING)) == 1
     assert keep_current(clustered) == latest_assignment(clustered) == clustered.results(kinds.ASSIGNMENT)[1]
@@ -67,7 +69,38 @@ def test_play_unlike_any_persona_is_unfamiliar_and_flagged_as_drift(clustered, n
     assert (labels["persona"][stakes > 100] == "Unfamiliar").mean() > 0.95
     assert not labels["playstyle"][labels["persona"] == "Unfamiliar"].any()
     assert egm(clustered, "personae", "assign")["drift"]
-    assert "fits none" in load_partner_page(clustered).notices[0]
+    assert "Recent play differs" in load_partner_page(clustered).notices[0]
+
+
+def test_a_few_new_sessions_wait_for_more_before_partners_see_them(clustered, next_month):
+    publish(clustered)
+    before = report_html(load_partner_page(clustered))
+    first = next_month["timestamp"] < next_month["timestamp"].min() + pd.Timedelta(hours=1)
+    assert (
+        0 < add(clustered, next_month[first]).summary["kept"] - clustered.get(kinds.PERSONAE).summary["sessions"] < 10
+    )
+    assert report_html(load_partner_page(clustered)).split("<h2>")[1:-1] == before.split("<h2>")[1:-1]
+    assert "February" not in load_partner_page(clustered).scope
+    add(clustered, next_month[~first])
+    assert "February" in load_partner_page(clustered).scope
+
+
+@pytest.mark.parametrize(("change", "named"), [("none", None), ("stakes", "mean_stake"), ("share", "Persona 1")])
+def test_drift_sees_a_shift_in_a_feature_or_a_share_despite_a_session_dated_years_ahead(change, named):
+    random = np.random.default_rng(0)
+
+    def weeks(first, count, stakes=1, share=0.2):
+        days = random.uniform(7 * first, 7 * (first + count), 400 * count)
+        return pd.DataFrame({"start": pd.Timestamp("2025-01-06", tz="UTC") + pd.to_timedelta(days, "D")}).assign(
+            mean_stake=stakes * random.lognormal(size=len(days)), cluster=(random.random(len(days)) < share).astype(int)
+        )
+
+    last = weeks(24, 1, **{"none": {}, "stakes": {"stakes": 2}, "share": {"share": 0.1}}[change])
+    now = pd.concat([weeks(0, 4), weeks(500, 1)[:1], weeks(4, 20), last, weeks(520, 1)[:1]], ignore_index=True)
+    now["session_id"] = now.index
+    found = drift(now, now[:1601], [Persona.unnamed(number, "") for number in (0, 1)], 0.005, "UTC")
+    assert ([shift["name"] for shift in found["shifts"]], found["drift"]) == ([named] * bool(named), bool(named))
+    assert found["new_sessions"] == 8401
 
 
 def test_logs_that_lack_a_feature_get_a_message_and_partners_keep_their_page(clustered, next_month, tmp_path):
@@ -79,7 +112,7 @@ def test_logs_that_lack_a_feature_get_a_message_and_partners_keep_their_page(clu
     assert labelled.labels["persona"].isna().all()
     assert "no game column" in labelled.note
     after = egm(clustered, "report", tmp_path / "after.html")
-    assert after["sessions"] == before["sessions"]
+    assert after["sessions"] == before["sessions"] > 500
     assert "not included" in after["notices"][0]
 
 

@@ -74,7 +74,7 @@ def test_a_removed_import_leaves_the_partners_figures_at_once(published, next_mo
 def test_sessions_are_not_saved_without_their_assignment(published, next_month, monkeypatch):
     load(published, next_month)
     before = published.results()
-    monkeypatch.setattr(updating, "assign", lambda *_: 1 / 0)
+    monkeypatch.setattr(updating, "write_assignment", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         sessionize(published)
     assert published.results() == before

@@ -14,7 +14,15 @@ from egm_core.ui import login
 from tests.support import ROOT
 
 VIEWS = {
-    "personae": ["All personae", "One persona", "Statistics", "Newer sessions", "Comments", "History"],
+    "personae": [
+        "All personae",
+        "One persona",
+        "Statistics",
+        "Where and when",
+        "Newer sessions",
+        "Comments",
+        "History",
+    ],
     "partners": ["Personae", "Side by side", "Where and when", "Returning players"],
 }
 
@@ -78,4 +86,4 @@ def test_many_tiny_clusters_among_outliers(sessionized, texts):
     assert "The 15 largest" in texts(sessionized, "personae")
     said = texts(sessionized, "partners", access.PARTNER)
     assert "Wild cards" in said
-    assert "Too few sessions to show" in said
+    assert "Too few sessions or people to show" in said

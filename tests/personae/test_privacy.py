@@ -1,24 +1,24 @@
+"""What partners see exposes no person and no small group, and still shows the findings."""
+
+from datetime import datetime
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
-from scipy.optimize import linprog
 from scipy.stats.contingency import association
 
-from egm_core.personae.mix import cramers_v, local_times, mix
+from egm_core.personae import privacy
+from egm_core.personae.mix import cramers_v, local_times
 from egm_core.personae.movement import movement
 from egm_core.personae.overview import REST, overview
+from egm_core.personae.partner_page import PartnerPage
 from egm_core.personae.persona import Persona
-from egm_core.personae.privacy import hidden_cells, pool_small_rows
 from egm_core.personae.sentences import PHRASES
+from egm_core.steps.report import report_html
 
-
-def bounds(equations, totals, wanted):
-    """The least and the most that a sum of unknown counts can be, for someone who knows those equations."""
-    ends = [linprog(sign * wanted, A_eq=equations, b_eq=totals) for sign in (1, -1)]
-    return ends[0].fun, -ends[1].fun
+PERSONAE = tuple(Persona(number, f"P{number}", "", (number,), "#000000", number < 3) for number in range(4))
 
 
 def floor(count, seed=0, venues=3, machines=4):
@@ -37,89 +37,89 @@ def floor(count, seed=0, venues=3, machines=4):
     )
 
 
-@given(
-    arrays(int, st.tuples(st.integers(2, 5), st.integers(2, 4)), elements=st.sampled_from([0, 0, 1, 3, 9, 10, 11, 40]))
-)
-def test_no_small_count_follows_from_what_is_shown(counts):
-    counts[counts.sum(axis=1) < 10, 0] += 10
-    counts[0, counts.sum(axis=0) < 10] += 10
-    hidden = hidden_cells(counts)
-    assert (counts[~hidden] >= 10).all()
-    for axis in (0, 1):
-        assert not np.isin((counts * hidden).sum(axis=axis), range(1, 10)).any()
-    rows, columns = np.nonzero(hidden)
-    equations = np.vstack([rows == np.arange(len(counts))[:, None], columns == np.arange(counts.shape[1])[:, None]])
-    for cell in np.flatnonzero(np.isin(counts[hidden], range(1, 10))):
-        low, high = bounds(equations, equations @ counts[hidden], np.eye(len(rows))[cell])
-        assert high - low > 0.99
+def page_of(sessions, clusters, exact=False):
+    found = overview(sessions, np.asarray(clusters), PERSONAE, "UTC", exact)
+    return PartnerPage(found, PERSONAE, 1, datetime(2025, 1, 1), False, False, False, frozenset())
 
 
-def test_a_count_that_joins_two_hidden_blocks_is_protected_too():
-    # Every row and column has two hidden cells, and yet the 7 is the first two rows less the first two columns.
-    counts = np.array([[6, 6, 7, 50], [6, 6, 50, 50], [50, 50, 6, 6], [50, 50, 6, 6]])
-    assert hidden_cells(counts).sum() > (counts < 10).sum()
+def safe(people):
+    """The rule as the manual states it."""
+    return len(people) >= 10 and people.nunique() >= 5 and people.value_counts().max() <= len(people) / 2
 
 
-def test_nothing_is_hidden_without_need():
-    assert hidden_cells(np.array([[10, 0], [20, 30]])).tolist() == [[False, True], [False, False]]
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2), st.integers(0, 7), st.sampled_from([1, 2, 3, 30]))))
+def test_no_shown_cell_and_no_large_remainder_rests_on_a_few_people(visits):
+    sessions = pd.DataFrame(
+        [visit[:3] for visit in visits for _ in range(visit[3])], columns=["row", "column", "person"], dtype=int
+    )
+    counts = np.bincount(3 * sessions["row"] + sessions["column"], minlength=9).reshape(3, 3)
+    hidden = privacy.hidden_cells(*sessions.to_numpy().T, counts)
+    sessions["hidden"] = hidden[sessions["row"], sessions["column"]]
+    assert all(safe(cell["person"]) for _, cell in sessions[~sessions["hidden"]].groupby(["row", "column"]))
+    for axis, line in enumerate(("column", "row")):
+        for number, rest in sessions[sessions["hidden"]].groupby(line):
+            assert len(rest) < 10 or safe(rest["person"]) or hidden.all(axis=axis)[number]
 
 
-def test_a_small_row_is_pooled_with_the_next_smallest():
-    table, large = pool_small_rows(np.array([[50], [3], [12]]))
-    assert (table.tolist(), large.tolist()) == ([[50], [15]], [True, False, False])
+@pytest.mark.parametrize("outliers", [0, 30])
+def test_one_player_in_a_room_of_their_own_is_no_persona_and_their_money_does_not_show(outliers):
+    clusters = np.repeat([0, 1, 3, 2], [300, 200, outliers, 12])
+    sessions = floor(len(clusters))
+    sessions.loc[clusters == 2, ["player_id", "venue_id", "mean_stake", "wagered"]] = ["whale", "Salon", 777.0, 900.0]
+    page = page_of(sessions, clusters)
+    assert [persona.name for persona in page.personae] == ["P0", "P1"]
+    assert not any(text in report_html(page) for text in ("Salon", "777"))
+    money = [card.money_share for card in page.overview.cards]
+    assert money == [None] * 3 if outliers else sum(money) == pytest.approx(1)
+    assert page_of(sessions, clusters, exact=True).cards()["Money staked, %"].max() > 78
 
 
-def test_games_are_rounded_only_where_machines_add_up_to_them():
-    sessions = floor(900).assign(group=np.arange(900) % 3)
-    sessions = sessions.join(local_times(sessions["start"], "UTC"))
-    for games, rounded in ((sessions["machine_id"], True), ((sessions["session_id"] % 2).astype(str), False)):
-        table, _ = mix(sessions.assign(game_id=games), [0, 1, 2])
-        shown = table.loc[table["dimension"] == "game", ["0", "1", "2"]].to_numpy()
-        exact = pd.crosstab(games, sessions["group"]).to_numpy()
-        assert np.abs(shown - exact).max() <= 5 * rounded
-        assert not rounded or (shown % 10 == 0).all()
+def test_a_regulars_own_machine_is_pooled():
+    sessions = floor(700)
+    sessions.loc[:39, ["player_id", "venue_id", "machine_id"]] = ["regular", "V1", "Corner"]
+    rows = page_of(sessions, np.arange(700) % 2).mix("machine", "V1")
+    assert "Corner" not in set(rows["label"])
+    assert rows.loc[rows["pooled"], "sessions"].item() >= 80
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_venues_and_their_machines_together_give_nothing_away(seed):
-    sessions = floor(500, seed).assign(group=np.random.default_rng(seed + 9).choice(3, 500, p=[0.6, 0.32, 0.08]))
-    table, _ = mix(sessions.join(local_times(sessions["start"], "UTC")), [0, 1, 2])
-    cells = sessions.groupby(["venue_id", "machine_id", "group"]).size().unstack(fill_value=0).stack()
-    venue, machine, group = (cells.index.get_level_values(level) for level in range(3))
-    known, secret = [group == number for number in range(3)], []
-    for row in table[table["dimension"].isin(["venue", "machine"])].to_dict("records"):
-        if row["dimension"] == "venue":
-            inside = venue == row["label"]
-        else:
-            listed = table.loc[(table["venue"] == row["venue"]) & ~table["pooled"], "label"]
-            inside = (venue == row["venue"]) & (~machine.isin(listed) if row["pooled"] else machine == row["label"])
-        assert cells[inside].sum() == row["sessions"] >= 10
-        known.append(inside)
-        for number in range(3):
-            part = inside & (group == number)
-            if np.isnan(row[str(number)]):
-                secret += [part] * int(0 < cells[part].sum() < 10)
-            else:
-                assert cells[part].sum() == row[str(number)] >= 10
-                known.append(part)
-    equations = np.array(known, float)
-    assert secret
-    for part in secret:
-        low, high = bounds(equations, equations @ cells.to_numpy(), part.astype(float))
-        assert high - low > 0.99
+@pytest.mark.parametrize("seed", range(3))
+def test_subtracting_two_states_gives_no_small_count(seed):
+    sessions, clusters = floor(1500, seed), np.random.default_rng(seed).choice(3, 1500, p=[0.6, 0.32, 0.08])
+    tables = [
+        page_of(sessions[:n], clusters[:n]).overview.mix.set_index(["dimension", "venue", "label"])
+        for n in (1500, 1485)
+    ]
+    differences = (tables[0] - tables[1].drop(columns="pooled"))[["sessions", "0", "1", "2"]].stack().dropna()
+    assert differences.any()
+    assert (differences % 10 == 0).all()
+
+
+def test_a_small_persona_that_halves_is_shown_and_named_though_a_tinier_one_is_hidden():
+    weekly = [np.repeat([0, 1, 2], [400, size, 2]) for size in (20, 18, 20, 19, 20, 18, 10, 9, 10, 8, 10, 9)]
+    weeks = np.concatenate([np.full(len(clusters), week) for week, clusters in enumerate(weekly)])
+    sessions = floor(len(weeks)).assign(start=pd.Timestamp("2025-01-06", tz="UTC") + pd.to_timedelta(7 * weeks, "D"))
+    page = page_of(sessions, np.concatenate(weekly))
+    assert page.mix("week")[1][:6].notna().all()
+    assert page.mix("week")[2].isna().all()
+    assert page.mix_summary("week") == "P1 fell from 4.8% of sessions to 2.4%, from the week of 17 February 2025 on."
+    assert "no clear difference" in page.mix_summary("venue")
 
 
 @pytest.mark.parametrize(("outsiders", "groups", "total"), [(0, [0, 1], 100), (7, [0, 1, REST], 111)])
 def test_a_small_persona_is_in_no_total_unless_it_hides_among_other_sessions(outsiders, groups, total):
     clusters = np.repeat([0, 1, 2, 3], [60, 40, 4, outsiders])
-    personae = [Persona(number, f"P{number}", "", (number,), "#000000", number < 3) for number in range(4)]
     sessions = floor(len(clusters))
-    found = overview(sessions, clusters, personae, "UTC")
-    assert ([card.group for card in found.cards], found.sessions) == (groups, total)
-    assert set(found.mix.groupby("dimension")["sessions"].sum().drop("machine")) == {100}
-    counted = sessions[:total]
-    assert found.cards[1].money_share == pytest.approx(counted["wagered"][60:100].sum() / counted["wagered"].sum())
-    assert found.cards[0].time_share == pytest.approx(counted["duration"][:60].sum() / counted["duration"].sum())
+    found, counted = page_of(sessions, clusters).overview, sessions[:total]
+    assert ([card.group for card in found.cards], found.sessions) == (groups, round(total, -1))
+    assert found.cards[1].money_share == round(counted["wagered"][60:100].sum() / counted["wagered"].sum(), 2)
+    assert found.cards[0].time_share == round(counted["duration"][:60].sum() / counted["duration"].sum(), 2)
+
+
+def test_researchers_get_the_exact_counts():
+    sessions, clusters = floor(333), np.arange(333) % 3
+    table = page_of(sessions, clusters, exact=True).overview.mix
+    shown = table.loc[table["dimension"] == "venue", ["0", "1", "2"]].to_numpy()
+    assert shown.tolist() == pd.crosstab(sessions["venue_id"], clusters).to_numpy().tolist()
 
 
 def test_days_and_hours_are_on_the_workspaces_clock():
@@ -143,5 +143,5 @@ def test_movement_follows_each_player_and_needs_ten_of_them():
     )
     table = movement(sessions.join(local_times(sessions["start"], "UTC")), [0, 1, 2])
     weekly = table[table["step"] == "week"].set_index("before")[["moves", "0", "1", "2"]]
-    # One player's 59 moves are not shown, and the single move from 0 to 2 takes another count with it.
-    assert weekly.fillna(-1).to_dict("split")["data"] == [[25, -1, 12, -1], [11, 11, -1, -1]]
+    # One player's 59 moves are not shown, and nor is the single move from 0 to 2.
+    assert weekly.fillna(-1).to_dict("split")["data"] == [[30, 10, 10, -1], [10, 10, -1, -1]]

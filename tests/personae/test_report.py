@@ -8,8 +8,8 @@ import pytest
 from egm_core.charts.replay import POINTS, replay_figure
 from egm_core.errors import UserError
 from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT
-from egm_core.steps.partners import give_feedback
 from egm_core.steps.personae_edits import name_persona
+from egm_core.steps.personae_feedback import give_feedback
 from egm_core.steps.personae_publishing import publish
 from egm_core.steps.sessions import load_sessions
 from egm_core.store import kinds

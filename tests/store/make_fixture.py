@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from egm_core.steps.partners import give_feedback
+from egm_core.steps.personae_feedback import give_feedback
 from egm_core.store.migrations import MIGRATIONS
 from egm_core.store.workspace import Workspace
 from tests.support import egm

@@ -5,7 +5,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from egm_core.steps.partners import feedback
+from egm_core.steps.personae_feedback import feedback
 from egm_core.store.migrations import MIGRATIONS
 from egm_core.store.workspace import Workspace
 from tests.store.make_fixture import FORMATS, answers

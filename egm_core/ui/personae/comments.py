@@ -6,7 +6,9 @@ import pandas as pd
 import streamlit as st
 
 from egm_core.personae.persona import TEXT_LENGTH, Persona
-from egm_core.steps.partners import VERDICTS, feedback, give_feedback
+from egm_core.results.personae import published_personae
+from egm_core.steps.personae_feedback import VERDICTS, feedback, feedback_on, give_feedback
+from egm_core.store import kinds
 from egm_core.store.records import AnyResult, Entry
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show
@@ -18,13 +20,9 @@ SHOWN = 50
 
 def ask_for_feedback(workspace: Workspace, published: AnyResult, persona: Persona) -> None:
     """Under a card. A partner sees their own last answer, and nobody else's."""
-    about = (published.summary["version"], persona.id)
-    own = [
-        e
-        for e in feedback(workspace)
-        if e.author == workspace.user and (e.payload["version"], e.payload["persona"]) == about
-    ]
-    key = f"feedback-{published.id}-{persona.id}-{len(own)}"
+    answers = feedback_on(workspace, published.source(kinds.CLUSTERING), published_personae(published))
+    own = [entry for entry in answers[persona.id] if entry.author == workspace.user]
+    key = f"feedback-{published.id}-{persona.id}-{own[0].id if own else 0}"
 
     def send(verdict: str) -> None:
         def action() -> None:

@@ -12,7 +12,6 @@ from egm_core.personae.profiles import size_of
 from egm_core.personae.rules import RuleOfThumb
 from egm_core.personae.sentences import sentence, traits
 from egm_core.sessions.features import FEATURES
-from egm_core.steps.partners import feedback_on
 from egm_core.ui import show
 from egm_core.ui.personae import actions
 from egm_core.ui.personae.comments import show_comment
@@ -44,7 +43,7 @@ def show_persona(study: Study, busy: bool) -> None:
     with st.expander("Every feature"):
         show.table(_features(profile, study.clustered_on), "persona features")
     _sessions(study, persona, profile)
-    if comments := feedback_on(study.workspace, study.draft.run.id, persona):
+    if comments := study.feedback[persona.id]:
         st.subheader("What partners say", anchor=False)
         for entry in comments:
             show_comment(entry, study.workspace.time_zone)

@@ -11,6 +11,7 @@ from egm_core.store.workspace import Workspace
 from egm_core.ui import show
 from egm_core.ui.personae import actions
 from egm_core.ui.personae.comments import when
+from egm_core.ui.personae.publishing import offer_going_back
 from egm_core.ui.text import plain
 
 LISTED = 30
@@ -45,3 +46,5 @@ def show_history(workspace: Workspace, draft: PersonaDraft) -> None:
             for version in reversed(versions)
         ]
         show.table(pd.DataFrame(table), "published versions")
+        if len(versions) > 1:
+            offer_going_back(workspace, draft, [version.summary["version"] for version in versions[-2::-1]])

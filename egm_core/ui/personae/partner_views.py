@@ -1,4 +1,4 @@
-"""The views of the partner's page. They are given a partner_page, which holds nothing that a partner may not see."""
+"""The views of the partner's page. They show only what the `PartnerPage` that they are given holds."""
 
 import streamlit as st
 

@@ -9,7 +9,6 @@ from egm_core.charts.personae import profile_heatmap
 from egm_core.personae.persona import Persona
 from egm_core.personae.sentences import sentence
 from egm_core.sessions.features import FEATURES
-from egm_core.steps.partners import feedback_on
 from egm_core.steps.personae_edits import accept_suggestions
 from egm_core.ui import show
 from egm_core.ui.personae import actions
@@ -61,7 +60,7 @@ def _row(study: Study, persona: Persona) -> None:
                 st.caption(plain(persona.description))
             if proposal := study.proposals.get(persona.id):
                 st.caption(f"Proposed name: **{plain(proposal.name)}**. {plain(proposal.reason)}")
-            verdicts = [entry.action for entry in feedback_on(study.workspace, study.draft.run.id, persona)]
+            verdicts = [entry.action for entry in study.feedback[persona.id]]
             if verdicts:
                 st.caption(f"Partners: {verdicts.count('confirm')} confirmed, {verdicts.count('query')} queried.")
 

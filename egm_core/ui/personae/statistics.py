@@ -3,9 +3,9 @@
 import pandas as pd
 import streamlit as st
 
+from egm_core.personae.persona import grouping
 from egm_core.personae.significance import PAIRED, anova, group_moments, tukey
 from egm_core.sessions.features import FEATURES
-from egm_core.steps.personae_profiles import grouping
 from egm_core.ui import show
 from egm_core.ui.personae.study import Study
 from egm_core.ui.widgets import feature_picker

@@ -7,18 +7,13 @@ import streamlit as st
 
 from egm_core.personae.digest import ClusterFigures
 from egm_core.personae.matching import Match
-from egm_core.personae.persona import Persona
+from egm_core.personae.persona import Persona, grouping
 from egm_core.personae.profiles import Profiles, profile
 from egm_core.personae.rules import RuleOfThumb
 from egm_core.results.persona_draft import PersonaDraft
-from egm_core.steps.personae_profiles import (
-    Proposal,
-    earlier_matches,
-    earlier_personae,
-    grouping,
-    persona_rule,
-    proposals,
-)
+from egm_core.steps.personae_feedback import feedback_on
+from egm_core.steps.personae_profiles import Proposal, earlier_matches, persona_rule, proposals
+from egm_core.store.records import Entry
 from egm_core.store.workspace import Workspace
 
 
@@ -31,15 +26,14 @@ class Study:
     sizes: dict[int, int]
     matches: dict[int, Match]
     proposals: dict[int, Proposal]
+    feedback: dict[int, list[Entry]]
 
     @classmethod
     def of(cls, workspace: Workspace, draft: PersonaDraft) -> "Study":
         folder, groups = draft.clustering.folder, grouping(draft.personae)
-        earlier = repr([(clustering.id, personae) for clustering, personae in earlier_personae(workspace, draft)])
-        profiles, matches = _profiles(folder, groups), _matches(folder, groups, earlier, workspace, draft)
-        return cls(
-            workspace, draft, _digest(folder), profiles, draft.sizes(), matches, proposals(draft, profiles, matches)
-        )
+        profiles, answers = _profiles(folder, groups), feedback_on(workspace, draft.clustering, draft.personae)
+        matches, proposed = earlier_matches(workspace, draft), proposals(workspace, draft, profiles)
+        return cls(workspace, draft, _digest(folder), profiles, draft.sizes(), matches, proposed, answers)
 
     @property
     def clustered_on(self) -> list[str]:
@@ -60,13 +54,6 @@ def _digest(folder: Path) -> ClusterFigures:
 @st.cache_resource(max_entries=16, show_spinner=False)
 def _profiles(folder: Path, groups: dict[int, int]) -> Profiles:
     return profile(_digest(folder), groups)
-
-
-@st.cache_resource(max_entries=16, show_spinner=False)
-def _matches(
-    folder: Path, groups: dict[int, int], earlier: str, _workspace: Workspace, _draft: PersonaDraft
-) -> dict[int, Match]:
-    return earlier_matches(_workspace, _draft, _digest(folder))
 
 
 @st.cache_resource(max_entries=256, show_spinner=False)

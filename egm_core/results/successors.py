@@ -1,0 +1,24 @@
+"""Which personae of one clustering succeed those of another."""
+
+import json
+from functools import lru_cache
+
+import pandas as pd
+
+from egm_core.clustering.model import ClusterModel
+from egm_core.personae.digest import ClusterFigures
+from egm_core.personae.matching import Match, match
+from egm_core.personae.model import nearest
+from egm_core.personae.persona import Persona, grouping
+from egm_core.store.records import AnyResult
+
+
+@lru_cache(maxsize=64)
+def successors(
+    earlier: AnyResult, then: tuple[Persona, ...], clustering: AnyResult, personae: tuple[Persona, ...]
+) -> dict[int, Match]:
+    """The earlier persona that each of these succeeds, if any, as the earlier model labels a sample of sessions."""
+    sample = ClusterFigures.read(clustering.folder).sample
+    model = ClusterModel.from_json(json.loads(earlier.files["model.json"].read_text()))
+    before = pd.Series(nearest(model, sample)).map(grouping(then))
+    return match(sample["cluster"].map(grouping(personae)), before, sample["weight"], then)
