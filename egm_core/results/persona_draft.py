@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from egm_core.clustering.summary import RunParams, RunSummary
 from egm_core.charts.style import colour
+from egm_core.clustering.summary import RunParams, RunSummary
 from egm_core.personae.digest import cluster_sizes
 from egm_core.personae.editing import Change, PersonaSet
 from egm_core.personae.persona import Persona, owners
@@ -13,14 +13,13 @@ from egm_core.store import kinds
 from egm_core.store.records import AnyResult, Entry, Result
 from egm_core.store.workspace import Workspace
 
-
-Clustering = Result[RunParams, RunSummary]
+Run = Result[RunParams, RunSummary]
 
 
 @dataclass(frozen=True)
 class PersonaDraft:
-    run: Clustering  # the clustering that it began from
-    clustering: Clustering  # that, or its latest split
+    run: Run  # the clustering that it began from
+    clustering: Run  # that, or its latest split
     sessions: Sessions
     state: PersonaSet
     history: tuple[tuple[Entry, Change], ...]
@@ -67,21 +66,21 @@ class PersonaDraft:
         return {persona.id: sum(sizes[cluster] for cluster in persona.clusters) for persona in self.personae}
 
 
-def topic(run: Clustering) -> str:
+def topic(run: Run) -> str:
     return f"personae-{run.id}"
 
 
-def runs(workspace: Workspace) -> list[Clustering]:
+def runs(workspace: Workspace) -> list[Run]:
     """The clusterings that are not splits of another, oldest first."""
     return [result for result in workspace.results(kinds.CLUSTERING) if result.params.get("split") is None]
 
 
-def run_of(clustering: Clustering) -> Clustering:
+def run_of(clustering: Run) -> Run:
     """The run whose personae a split belongs to, or else the clustering itself."""
     return next(result for result in reversed(clustering.chain()) if "split" not in result.params)
 
 
-def last_worked_on(workspace: Workspace) -> Clustering | None:
+def last_worked_on(workspace: Workspace) -> Run | None:
     """The run whose personae were last edited or published or, if none were, the latest."""
     found = {run.id: run for run in runs(workspace)}
     times = [(version.created, version.params["run"]) for version in workspace.results(kinds.PERSONAE)]

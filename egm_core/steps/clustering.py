@@ -18,17 +18,17 @@ from egm_core.clustering.projection import flatten
 from egm_core.clustering.rules import NOISE
 from egm_core.clustering.sampling import duration_strata
 from egm_core.clustering.stability import RESAMPLES
-from egm_core.clustering.summary import Basis, KDistances, Method, RunParams, RunSummary
+from egm_core.clustering.summary import Basis, KDistances, Method, RunParams
 from egm_core.errors import UserError
 from egm_core.parameters import SEED
 from egm_core.personae.digest import ClusterFigures
 from egm_core.progress import Progress, silent, within
-from egm_core.results.persona_draft import load_draft
+from egm_core.results.persona_draft import Run, load_draft
 from egm_core.results.sessions import Sessions
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.sessions import load_sessions
 from egm_core.store import kinds
-from egm_core.store.records import AnyResult, Result, to_json
+from egm_core.store.records import AnyResult, to_json
 from egm_core.store.workspace import Workspace
 from egm_core.tables.scaling import SCALER, WINSORIZE, Scaler
 
@@ -36,8 +36,6 @@ if TYPE_CHECKING:
     from egm_core.clustering.run import Found
 
 SINGLE_BETS = 0.5
-
-Run = Result[RunParams, RunSummary]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,8 @@
 """Partners confirm or query a published persona. Each has one current answer for a persona and its successors."""
 
-from egm_core.results.persona_draft import run_of
 from egm_core.errors import UserError
 from egm_core.personae.persona import Persona, checked_text
+from egm_core.results.persona_draft import run_of
 from egm_core.results.personae import published_personae
 from egm_core.results.successors import successors
 from egm_core.store import kinds

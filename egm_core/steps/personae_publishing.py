@@ -50,7 +50,7 @@ def review(workspace: Workspace, *, run: AnyResult | int | None = None, version:
         if settings_of(old := clustering.source(kinds.SESSIONS)) != settings_of(draft.sessions):
             changes.append(
                 f"The official sessions get other settings: {describe_rule(draft.sessions.params)}, "
- f"in place of {describe_rule(old.params)}."
+                f"in place of {describe_rule(old.params)}."
             )
     warnings = warnings_about(shown, draft.clustering.summary["groups"], earlier_matches(workspace, draft))
     return Review(
