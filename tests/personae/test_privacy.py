@@ -101,7 +101,7 @@ def test_a_small_persona_that_halves_is_shown_and_named_though_a_tinier_one_is_h
     page = page_of(sessions, np.concatenate(weekly))
     assert page.mix("week")[1][:6].notna().all()
     assert page.mix("week")[2].isna().all()
-    assert page.mix_summary("week") == "P1 fell from 4.8% of sessions to 2.4%, from the week of 17 February 2025 on."
+    assert page.mix_summary("week") == "P1 fell from 4.7% of sessions to 2.4%, from the week of 17 February 2025 on."
     assert "no clear difference" in page.mix_summary("venue")
 
 

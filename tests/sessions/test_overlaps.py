@@ -139,5 +139,8 @@ def test_a_lost_row_costs_about_one_session_and_is_shown(floor, workspace, tmp_p
     found, _ = sessions_from(workspace, saved(log.drop(lost.index), tmp_path / "lost.parquet"))
     assert clean["kept"] - len(lost) <= found["kept"] <= clean["kept"] + len(lost)
     if event != "cash_in":
-        shown = pd.concat(quality.credit_recoveries(workspace)).groupby("machine_id")["timestamp"].min()
-        assert (shown >= lost.set_index("machine_id")["timestamp"].sort_index().dt.tz_localize("UTC")).all()
+        shown = pd.concat(quality.credit_recoveries(workspace)).merge(lost, on="machine_id")
+        apart = (
+            (shown["timestamp_x"].dt.tz_localize(None) - shown["timestamp_y"]).abs().groupby(shown["machine_id"]).min()
+        )
+        assert (apart < pd.Timedelta(hours=2)).sum() == len(lost)
