@@ -46,7 +46,10 @@ def run(files: tuple[str, ...], mapping: dict[str, Any], scheduler: str | None, 
     done("ingest", counts, ingest.ingest_lines(counts))
     sessions = sessionize_step(workspace, **thresholds, scheduler=scheduler, progress=within(progress, 0.3, 0.4))
     done("sessionize", *sessionize.report(sessions))
-    done("cluster", *cluster.report(cluster_step(workspace, **options, progress=within(progress, 0.4, 0.7))))
-    trained = train_step(workspace, seed=options["seed"], scheduler=scheduler, progress=within(progress, 0.7, 1))
+    clusters = cluster_step(workspace, **options, progress=within(progress, 0.4, 0.7))
+    done("cluster", *cluster.report(clusters))
+    trained = train_step(
+        workspace, run=clusters, seed=options["seed"], scheduler=scheduler, progress=within(progress, 0.7, 1)
+    )
     done("train", *train.report(trained))
     console.finish(found, "To name the personae, run: egm app")

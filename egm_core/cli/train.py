@@ -22,6 +22,7 @@ from egm_core.steps import train as training
     "--transactions", type=int, multiple=True, metavar="N",
     help="Answer from the first N transactions, 5 to 400; repeatable. Default: 20, 40, 60 and 80.",
 )  # fmt: skip
+@click.option("--run", type=int, metavar="ID", help="Learn a trial clustering's personae, not the published ones.")
 @console.parameter_options(SETTINGS)
 @console.scheduler_option
 @common_options

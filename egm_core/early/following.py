@@ -5,7 +5,7 @@ from array import array
 from collections import Counter, OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -45,6 +45,7 @@ class Session:
     numbers: array = field(default_factory=lambda: array("q"))  # NUMBERS of each row, up to the last check
     games: list[str | None] = field(default_factory=list)
     state: tuple[int, ...] = FRESH
+    persona: str | None = None  # as last announced
 
 
 class Moment(NamedTuple):
@@ -110,6 +111,24 @@ class Floor:
         while self.lanes:
             self._forget_oldest()
 
+    def to_json(self) -> dict[str, Any]:
+        """All that `restore` needs, once the moments are taken."""
+        lanes = []
+        for key, lane in self.lanes.items():
+            session = lane.session and _values(lane.session, numbers=lane.session.numbers.tobytes().hex())
+            lanes.append([key, *_values(lane, session=session)])
+        return {"lanes": lanes, "counts": self.counts, "wins": [self.wins_inline, self.win_rows]}
+
+    def restore(self, stored: dict[str, Any]) -> None:
+        self.counts.update(stored["counts"])
+        self.wins_inline, self.win_rows = stored["wins"]
+        for key, newest, before_newest, late, credit, held, session in stored["lanes"]:
+            if session is not None:
+                start, last, player, transactions, numbers, games, state, persona = session
+                numbers = array("q", bytes.fromhex(numbers))
+                session = Session(start, Row(*last), player, transactions, numbers, games, tuple(state), persona)
+            self.lanes[tuple(key)] = _Lane(tuple(newest), before_newest, late, credit, [*map(Row._make, held)], session)
+
     def _lane(self, row: Row) -> _Lane:
         by_machine = row.player_id is None or (self.cash and row.machine_id is not None)
         key = (by_machine, row.machine_id if by_machine else row.player_id)
@@ -158,7 +177,7 @@ class Floor:
         session = lane.session
         session.last, session.player_id = row, row.player_id or session.player_id
         session.transactions += 1
-        if session.transactions <= self.last_check:
+        if len(session.games) + 1 == session.transactions <= self.last_check:
             session.numbers.extend(row[: len(NUMBERS)])
             session.games.append(row.game_id and sys.intern(row.game_id))
             if session.transactions in self.checks:
@@ -172,3 +191,7 @@ class Floor:
     def _end(self, lane: _Lane, session: Session, kind: str) -> None:
         self.moments.append(Moment(session, session.last, session.player_id, session.transactions, kind))
         lane.session = None
+
+
+def _values(record: Session | _Lane, **instead: Any) -> list[Any]:
+    return [instead.get(name, getattr(record, name)) for name in record.__slots__]

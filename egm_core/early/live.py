@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from egm_core.early.deciding import NOT_YET
+from egm_core.early.deciding import FRESH, NOT_YET
 from egm_core.early.following import NUMBERS, Floor, Moment, Row, Session
 from egm_core.early.scorer import Recogniser
 from egm_core.ledger.parts import UNKNOWN
@@ -57,6 +57,18 @@ class LiveScorer:
         self.floor.close()
         return self._announce()
 
+    def to_json(self) -> dict[str, Any]:
+        return {"traits": sorted(self.traits), **self.floor.to_json()}
+
+    def restore(self, stored: dict[str, Any], same_model: bool) -> None:
+        """Go on from `to_json`. Under another model, an answer that was given stands and is not checked again."""
+        self.traits |= set(stored["traits"])
+        self.floor.restore(stored)
+        for session in (lane.session for lane in self.floor.lanes.values() if lane.session and not same_model):
+            session.state = FRESH
+            if session.persona is not None:
+                del session.numbers[:], session.games[:]
+
     def warm_up(self) -> None:
         """Load the compiled code now, so that the first real answer is as quick as the rest."""
         floor = Floor(SessionRule(**self.scorer.layout.rules), True, self.scorer.checks)
@@ -75,13 +87,14 @@ class LiveScorer:
         for number, moment in enumerate(moments):
             session, before = moment.session, moment.session.state[-1]
             if moment.kind != "check":
-                announcements.append(self._line(moment, moment.kind, before, None))
+                announcements.append(self._line(moment, moment.kind, None))
                 continue
-            session.state = tuple(self.scorer.rule.advance(np.array([session.state]), found[number][None])[0])
+            session.state = tuple(self.scorer.rule.advance(np.array([session.state]), found[number][None])[0].tolist())
             if (now := session.state[-1]) != before:
                 event = "decided" if before == NOT_YET else "changed"
                 self.counts[event] += 1
-                announcements.append(self._line(moment, event, now, round(float(found[number][now]), 4)))
+                session.persona = self.personae[now]
+                announcements.append(self._line(moment, event, round(float(found[number][now]), 4)))
             if moment.transactions == self.floor.last_check:
                 del session.numbers[:], session.games[:]
         return announcements
@@ -99,7 +112,7 @@ class LiveScorer:
             found |= dict(zip(numbers, self.scorer.probabilities(rows, [count])[:, 0], strict=True))
         return found
 
-    def _line(self, moment: Moment, event: str, persona: int, probability: float | None) -> dict[str, Any]:
+    def _line(self, moment: Moment, event: str, probability: float | None) -> dict[str, Any]:
         return {
             "event": event,
             "machine_id": moment.row.machine_id,
@@ -108,7 +121,7 @@ class LiveScorer:
             "timestamp": _time(moment.row.timestamp),
             "line": moment.row.line,
             "transactions": moment.transactions,
-            "persona": None if persona == NOT_YET else self.personae[persona],
+            "persona": moment.session.persona,
             "probability": probability,
         }
 

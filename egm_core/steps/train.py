@@ -18,7 +18,7 @@ from egm_core.results.personae import Labelled
 from egm_core.steps.personae import session_personae
 from egm_core.steps.sessions import carded_play, load_sessions, map_session_rows
 from egm_core.store import kinds
-from egm_core.store.records import to_json
+from egm_core.store.records import AnyResult, to_json
 from egm_core.store.workspace import Workspace
 
 CLASSIC_SESSIONS, CLASSIC_SESSIONS_BESIDE_A_NETWORK = 30_000, 120_000
@@ -29,14 +29,16 @@ def train(
     *,
     models: str | Sequence[str] | None = None,
     transactions: int | Sequence[int] | None = None,
+    run: AnyResult | int | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
     **settings: Any,
 ) -> Classifiers:
     """Train and compare `models` (default: the classic ones) at each count of `transactions`.
 
-    The labels are the current personae. `settings` are those of `early.models.SETTINGS`. The summary's
-    `results` hold a row for each model and count; a figure that the log cannot give is None beside its `reason`.
+    The labels are the published personae or, while none are, those of the latest clustering; `run` names a trial
+    clustering instead. `settings` are those of `early.models.SETTINGS`. The summary's `results` hold a row for each
+    model and count; a figure that the log cannot give is None beside its `reason`.
     """
     # These load Numba and scikit-learn, which a page that only starts this step can do without.
     from egm_core.early.comparison import Comparison, checks_of
@@ -47,7 +49,9 @@ def train(
     params = cast(Params, {"models": names, "transactions": counts} | resolve(SETTINGS, settings))
     classic = [name for name in names if not model_of(name).network]
     progress(0, "Holding out machines")
-    labelled = session_personae(workspace)
+    if run is not None:
+        params["run"] = workspace.get(kinds.CLUSTERING, run).id
+    labelled = session_personae(workspace, run=run)
     sessions, personae = _labelled_sessions(labelled)
     cards = carded_play(workspace, labelled.sessions)[["session_id", "player_id"]].dropna()
     usual = CLASSIC_SESSIONS if classic == names else CLASSIC_SESSIONS_BESIDE_A_NETWORK

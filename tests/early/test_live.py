@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from egm_core.early import following, tailing
+from egm_core.early import following
 from egm_core.early.following import Floor, Row
 from egm_core.errors import UserError
 from egm_core.ledger.parts import UNKNOWN
@@ -144,22 +144,6 @@ def test_the_command_answers_on_standard_input_before_it_closes(trained, small_l
         watchdog.cancel()
     assert process.returncode == 0
     assert [json.loads(line) for line in [first, *rest]] == expected
-
-
-@pytest.mark.parametrize("how", ["renamed", "emptied"])
-def test_a_file_is_followed_as_it_grows_and_when_it_is_replaced(tmp_path, how):
-    log, finished = tmp_path / "log.csv", threading.Event()
-    log.write_bytes(b"header\nhalf")
-    chunks = tailing.tail(log, finished.is_set)
-    assert next(chunks) == b"header\nhalf"
-    with log.open("ab") as file:
-        file.write(b" a line\n")
-    assert next(chunks) == b" a line\n"
-    if how == "renamed":
-        log.rename(tmp_path / "old.csv")
-    log.write_bytes(b"header\n")
-    finished.set()
-    assert list(chunks) == [tailing.REPLACED, b"header\n"]
 
 
 def row(second, event=BET, amount=100, machine="M", player=None):

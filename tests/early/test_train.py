@@ -276,3 +276,13 @@ def test_it_is_said_when_the_test_and_the_recommendation_disagree(recommended, l
     row = {"model": "mclstm", "transactions": 40, "lead": lead, "interval": [lead - 0.01, lead + 0.01]}
     _, *notes = findings.against_forest({"recommended": recommended, "stored": ["mclstm"], "against_forest": [row]})
     assert [note.split(",")[0] for note in notes] == ([f"The test puts {ahead} ahead"] if ahead else [])
+
+
+def test_training_follows_what_is_published_unless_a_trial_is_named(clustered):
+    publish(clustered)
+    trial = cluster(clustered, algorithm="kmeans", k=2, resamples=0)
+    assert len(egm(clustered, "train", *QUICK)["personae"]) == 3
+    named = egm(clustered, "train", *QUICK, "--run", trial.id)
+    assert (len(named["personae"]), named["recipe"].split()[-2:]) == (2, ["--run", str(trial.id)])
+    assert not personae_of(clustered, clustered.get(kinds.CLASSIFIERS))[1]
+    assert len(egm(clustered, "run", SAMPLE_LOG, "--algorithm", "kmeans", "--k", 4)["train"]["personae"]) == 4
