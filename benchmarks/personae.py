@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.stats import mannwhitneyu
 
 from benchmarks.measure import best_of
-from egm_core.personae.digest import ClusterFigures
+from egm_core.personae.cluster_figures import ClusterFigures
 from egm_core.personae.overview import overview
 from egm_core.personae.profiles import profile
 from egm_core.results.personae import load_persona_model, published_personae

@@ -2,6 +2,8 @@
 
 from math import floor, isnan, log10
 
+from egm_core.currency import localised
+
 MISSING = "–"
 
 
@@ -22,7 +24,7 @@ def figure(value: float | None, digits: int = 3) -> str:
 def money(value: float | None) -> str:
     if value is None or isnan(value):
         return MISSING
-    return f"{'−' if round(value, 2) < 0 else ''}${abs(value):,.2f}"
+    return localised(f"{'−' if round(value, 2) < 0 else ''}${abs(value):,.2f}")
 
 
 def percent(share: float | None) -> str:

@@ -1,3 +1,4 @@
+from egm_core.results.ledger import totals
 from egm_core import wording
 from egm_core.steps import accounts
 from egm_core.ui import show, widgets, work
@@ -14,14 +15,14 @@ VIEWS = {
 with page("quality", "Is every row and cent accounted for?") as workspace:
     work.watch(workspace, "remove")
     log = log_or_stop(workspace)
-    totals, imports = accounts.totals(log), accounts.list_imports(workspace)
+    found, imports = totals(log), accounts.list_imports(workspace)
     show.figures(
         {
-            "Transactions": f"{totals['transactions']:,}",
-            "Staked": wording.money(totals["wagered"]),
-            "Won": wording.money(totals["won"]),
-            "Rejected": f"{sum(found['rows_rejected'] for found in imports):,}",
-            "Duplicates": f"{sum(found['rows_duplicate'] for found in imports):,}",
+            "Transactions": f"{found['transactions']:,}",
+            "Staked": wording.money(found["wagered"]),
+            "Won": wording.money(found["won"]),
+            "Rejected": f"{sum(one['rows_rejected'] for one in imports):,}",
+            "Duplicates": f"{sum(one['rows_duplicate'] for one in imports):,}",
             "Credit mismatches": f"{log.summary['mismatches']:,}",
         },
         {"Transactions": "Accepted rows, with each separate win row folded into its play."},

@@ -5,7 +5,7 @@ import streamlit as st
 from egm_core import wording
 from egm_core.jobs import job as jobs
 from egm_core.logs.files.sources import SUFFIXES
-from egm_core.steps.accounts import totals
+from egm_core.results.ledger import totals
 from egm_core.steps.ingest import ingest
 from egm_core.store import kinds
 from egm_core.ui import questions, uploads, work

@@ -4,6 +4,8 @@ from zoneinfo import ZoneInfo, available_timezones
 import pandas as pd
 import streamlit as st
 
+from egm_core.currency import CURRENCY_CODES
+from egm_core.results.currency import currency_of
 from egm_core.jobs import job as jobs
 from egm_core.steps import housekeeping
 from egm_core.ui import show, stored, widgets
@@ -12,7 +14,7 @@ from egm_core.ui.text import plain
 
 with page("workspace", "What is stored here?") as workspace:
     st.caption(plain(f"Everything is in the folder {workspace.path}. Copy it safely with: egm backup FOLDER"))
-    view = widgets.view(["Results", "Check", "Jobs", "Time zone"])
+    view = widgets.view(["Results", "Check", "Jobs", "Time zone", "Currency"])
     mark()  # each result bears its own mark
 
     if view == "Results":
@@ -28,6 +30,15 @@ with page("workspace", "What is stored here?") as workspace:
             for job in jobs.history(workspace)
         ]
         show.table(pd.DataFrame(history, columns=["Job", "Started", "By", "Status", "Last message"]), "jobs")
+
+    elif view == "Currency":
+        currency, codes = currency_of(workspace), sorted(CURRENCY_CODES)
+        st.write(plain(f"Money is shown as {currency.sign}. Set the currency if the files do not give it. No amount is converted."))
+        code = st.selectbox("Currency", codes, codes.index(currency.code) if currency.code in codes else None)
+        if st.button("Set the currency", disabled=code in (None, currency.code)):
+            with messages():
+                housekeeping.set_currency(workspace, code or "")
+                st.rerun()
 
     else:
         st.write("Times written without an offset are read in this zone, and days and hours are shown in it.")

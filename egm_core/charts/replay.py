@@ -5,6 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from egm_core.currency import localised
 from egm_core.charts.style import BLUE, GREY, finish
 from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT
 
@@ -41,7 +42,7 @@ def replay_figure(rows: pd.DataFrame, colour: str = BLUE, has_credit: bool = Tru
                 marker={"symbol": symbol, "size": 7 if code == BONUS else 12, "color": GREY},
                 hovertemplate=f"{name}: %{{customdata:,.2f}}<extra></extra>", row=row, col=1,
             )  # fmt: skip
-    return finish(figure, None, f"{label}, $", height, xaxis2_title=f"{unit} into the session")
+    return finish(figure, None, localised(f"{label}, $"), height, xaxis2_title=f"{unit} into the session")
 
 
 def _outline(values: np.ndarray) -> np.ndarray:

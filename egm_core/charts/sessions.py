@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from egm_core.currency import localised
 from egm_core.charts import style
 from egm_core.charts.distributions import histogram
 from egm_core.logs.schema import CASH_IN, CASH_OUT
@@ -41,7 +42,7 @@ def response(grid: pd.DataFrame, threshold: str, current: float) -> go.Figure:
     figure.add_scatter(x=x, y=grid["median_seconds"] / 60, name="Median duration", line_color=style.GREEN, row=2, col=1)
     figure.add_vline(current, line_dash="dot", line_color=style.GREY)
     figure.update_xaxes(type="log", tickvals=x.iloc[::2].tolist()).update_yaxes(title="Median minutes", row=2, col=1)
-    return style.finish(figure, y="Sessions", height=400, xaxis2_title=THRESHOLD_TITLES[threshold])
+    return style.finish(figure, y="Sessions", height=400, xaxis2_title=localised(THRESHOLD_TITLES[threshold]))
 
 
 def scores(grid: pd.DataFrame, best: tuple[float, float]) -> go.Figure:
@@ -52,7 +53,7 @@ def scores(grid: pd.DataFrame, best: tuple[float, float]) -> go.Figure:
     heat = go.Heatmap(z=table, x=x, y=y, colorscale=style.SEQUENTIAL, texttemplate="%{z:.2f}", hovertemplate=hover)
     column, row = list(table.columns).index(best[0]), list(table.index).index(best[1])
     outline = {"x0": column - 0.5, "x1": column + 0.5, "y0": row - 0.5, "y1": row + 0.5}
-    across, up = THRESHOLD_TITLES.values()
+    across, up = map(localised, THRESHOLD_TITLES.values())
     figure = go.Figure(heat).add_shape(type="rect", line={"color": style.RED, "width": 3}, **outline)
     return style.finish(figure, across, up, 380, xaxis_type="category", yaxis_type="category")
 
@@ -97,7 +98,7 @@ def one_day(rows: pd.DataFrame, has_credit: bool) -> go.Figure:
     for name, chosen, symbol, colour in marks:
         marker = {"symbol": symbol, "color": colour, "size": 9}
         figure.add_scatter(x=rows["time"][chosen], y=rows["level"][chosen], mode="markers", marker=marker, name=name)
-    return style.finish(figure, y="Credit, $" if has_credit else "Stake, $", height=420, xaxis_type="date")
+    return style.finish(figure, y=localised("Credit, $" if has_credit else "Stake, $"), height=420, xaxis_type="date")
 
 
 def _bands(

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from egm_core.currency import shown_as
+from egm_core.results.currency import currency_of
 from egm_core.parameters import Parameter
 from egm_core.progress import Progress
 from egm_core.store.records import to_json
@@ -31,7 +33,11 @@ def answer_option(command: Any) -> Any:
 
 
 def open_workspace() -> Workspace:
-    return Workspace(click.get_current_context().meta.get("egm.workspace"))
+    """The command's workspace, in whose currency money is printed from here on."""
+    context = click.get_current_context()
+    workspace = Workspace(context.meta.get("egm.workspace"))
+    context.with_resource(shown_as(lambda: currency_of(workspace).sign))  # asked late, since an import may tell
+    return workspace
 
 
 def parameter_options(parameters: Iterable[Parameter]) -> Callable[[Any], Any]:

@@ -2,6 +2,8 @@
 
 import click
 
+from egm_core.results.ledger import ROW_COUNTS
+from egm_core.results.ledger import totals
 from egm_core import wording
 from egm_core.cli import console
 from egm_core.cli.main import common_options
@@ -25,8 +27,8 @@ def list_imports() -> None:
         return console.finish({"imports": []}, "There are no imports.")
     mismatches, recoveries = log.summary["mismatches"], log.summary["recoveries"] or 0
     return console.finish(
-        {"imports": found, **accounts.totals(log), "credit_mismatches": mismatches, "credit_recoveries": recoveries},
-        console.columns(found, ["id", "name", *accounts.ROW_COUNTS]),
+        {"imports": found, **totals(log), "credit_mismatches": mismatches, "credit_recoveries": recoveries},
+        console.columns(found, ["id", "name", *ROW_COUNTS]),
         f"{wording.count(mismatches, 'row')} with a credit that does not follow from the amounts.",
         *[f"Rebuilt credit had to recover from a lost row {wording.count(recoveries, 'time')}."] * bool(recoveries),
     )
@@ -42,6 +44,6 @@ def remove(number: int) -> None:
     log = remove_import(console.open_workspace(), number=number, progress=console.progress_lines())
     left = wording.count(log.summary["transactions"], "transaction")
     console.finish(
-        accounts.totals(log),
+        totals(log),
         f"Removed. The logs now have {left}, and saved sessions and partners' figures follow them.",
     )

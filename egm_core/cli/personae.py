@@ -8,7 +8,7 @@ from egm_core import wording
 from egm_core.cli import console
 from egm_core.cli.main import common_options
 from egm_core.origins import origin_mark
-from egm_core.personae.digest import ClusterFigures
+from egm_core.personae.cluster_figures import ClusterFigures
 from egm_core.personae.drift import drift_sentence
 from egm_core.personae.persona import grouping
 from egm_core.personae.profiles import profile

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 import click
 
+from egm_core.results.currency import currency_of
 from egm_core import wording
 from egm_core.checksums import DamageError
 from egm_core.cli import console
@@ -89,6 +90,18 @@ def time_zone(name: str | None) -> None:
     if name is not None:
         housekeeping.set_time_zone(opened, name)
     console.finish({"time_zone": opened.time_zone}, opened.time_zone)
+
+
+@workspace.command()
+@click.argument("code", required=False)
+@common_options
+def currency(code: str | None) -> None:
+    """Show the currency that the files give, or set it (such as EUR). No amount is converted."""
+    opened = console.open_workspace()
+    if code is not None:
+        housekeeping.set_currency(opened, code)
+    found = currency_of(opened)
+    console.finish({"currency": found.code, "sign": found.sign}, f"{found.code or 'Not known exactly'}; shown as {found.sign}")
 
 
 @click.command()

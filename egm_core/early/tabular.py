@@ -6,6 +6,7 @@ Stored models pick their columns by name, so a released column is never renamed.
 import numpy as np
 import pandas as pd
 
+from egm_core.currency import localised
 from egm_core.early.prefixes import FIRST_GAME, PADDING, Layout, pad, ratio
 from egm_core.logs.schema import BET, BONUS
 from egm_core.sessions.features import FEATURES, available
@@ -31,7 +32,7 @@ def feature_table(rows: pd.DataFrame, count: int, layout: Layout) -> pd.DataFram
 
 
 def column_label(name: str) -> str:
-    return FEATURES[name].title if name in FEATURES else name
+    return FEATURES[name].title if name in FEATURES else localised(name)
 
 
 def _window(rows: np.ndarray, layout: Layout) -> dict[str, np.ndarray]:

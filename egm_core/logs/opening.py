@@ -83,12 +83,3 @@ def fitted(given: Mapping, header: tuple[str, ...], headers: Sequence[tuple[str,
         return bool(matching.find_column(header, column)) or not any(matching.find_column(h, column) for h in headers)
 
     return replace(given, columns={name: column for name, column in given.columns.items() if applies(column)})
-
-
-def check_currencies(files: Sequence[tuple[str, list[str]]]) -> None:
-    """Refuse files, each with the currencies that it could be in, that cannot all be in one."""
-    named = {frozenset(currencies): name for name, currencies in files if currencies}
-    for first, second in ((a, b) for a in named for b in named if not a & b):
-        labels = [next(iter(one)) if len(one) == 1 else "another currency" for one in (first, second)]
-        cause = f"{named[first]} is in {labels[0]}, and {named[second]} in {labels[1]}."
-        raise UserError(cause, "Two currencies cannot be added up: give each its own workspace.")

@@ -20,7 +20,8 @@ from egm_core.logs.values.conventions import Conventions
 from egm_core.logs.values.distinct import MISSING, cell_at, used
 from egm_core.logs.values.distinct import matching as with_pattern
 from egm_core.logs.values.ids import parse_ids
-from egm_core.logs.values.numbers import CURRENCIES, parse_numbers
+from egm_core.currency import CURRENCIES
+from egm_core.logs.values.numbers import parse_numbers
 from egm_core.logs.values.times import NO_TIME, ROUNDED, join_times, parse_times
 from egm_core.logs.values.zones import DAY, SECOND
 

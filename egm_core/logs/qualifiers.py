@@ -10,7 +10,7 @@ from egm_core.logs.files.cells import Cells
 from egm_core.logs.mapping import Mapping, key_of
 from egm_core.logs.matching import Columns, is_clock, values_of
 from egm_core.logs.values import zones
-from egm_core.logs.values.numbers import CURRENCIES
+from egm_core.currency import CURRENCIES
 
 UNITS = {"1": "Whole units, such as dollars", "0.01": "Cents", "1000": "Thousands"}
 DAY_STARTS = {"calendar": "It is the calendar date"} | {

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from egm_core.personae.digest import ClusterFigures
+from egm_core.personae.cluster_figures import ClusterFigures
 from egm_core.personae.sentences import amount, traits
 from egm_core.sessions.features import FEATURES
 

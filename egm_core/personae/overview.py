@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from egm_core.personae import privacy
-from egm_core.personae.digest import ClusterFigures
+from egm_core.personae.cluster_figures import ClusterFigures
 from egm_core.personae.mix import Standout, local_times, mix
 from egm_core.personae.movement import movement
 from egm_core.personae.persona import Persona

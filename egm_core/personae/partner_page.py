@@ -40,6 +40,7 @@ class PartnerPage:
     behind: bool  # there are newer logs
     unassignable: bool  # and their sessions cannot be assigned
     origins: frozenset[str]
+    sign: str = "$"  # of the currency
 
     @property
     def simulated(self) -> bool:

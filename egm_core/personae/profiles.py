@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from egm_core.personae.digest import ClusterFigures
+from egm_core.personae.cluster_figures import ClusterFigures
 
 # Romano and others' bounds for Cliff's delta, which is 2 * chance - 1.
 SIZES = ((0.474, "large"), (0.33, "moderate"), (0.147, "small"), (0.0, "negligible"))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from egm_core.currency import localised
 from egm_core.sessions.features import FEATURES
 
 CONDITIONS = 3
@@ -30,7 +31,7 @@ class Condition:
         )
         if feature.unit == "$" and len(number.partition(".")[2]) == 1:
             number += "0"
-        value = {"$": f"${number}", "s": f"{number} s", "share": f"{number}%"}.get(feature.unit, number)
+        value = {"$": localised(f"${number}"), "s": f"{number} s", "share": f"{number}%"}.get(feature.unit, number)
         sign = "−" if self.threshold < 0 else ""
         return f"{feature.label.lower()} {'above' if self.above else 'at most'} {sign}{value}"
 

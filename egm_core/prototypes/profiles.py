@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from egm_core.currency import localised
 from egm_core import wording
 
 _NOTABLE = 0.4  # how far from the median, as a share of the records, a value is worth a mention
@@ -34,7 +35,7 @@ class Column:
 
     @property
     def title(self) -> str:
-        return f"{self.label}, {self.unit}" if self.unit in ("$", "s") else self.label
+        return self.label + localised(f", {self.unit}") if self.unit in ("$", "s") else self.label
 
     def show(self, value: Any) -> str:
         if value is None:

@@ -26,6 +26,14 @@ if TYPE_CHECKING:  # these load Numba, which a page that only reads results can 
 Import = Result[ImportParams, ImportSummary]
 LedgerResult = Result[LedgerParams, LedgerSummary]
 COVERAGE_FILE = "coverage.parquet"
+ROW_COUNTS = {
+    "rows_read": "Read",
+    "rows_accepted": "Accepted",
+    "rows_rejected": "Rejected",
+    "rows_duplicate": "Duplicate",
+    "rows_replaced": "Replaced",
+    "rows_ignored": "Other records",
+}
 
 
 def current_ledger(workspace: Workspace) -> LedgerResult:
@@ -62,6 +70,22 @@ def import_counts(ledger: LedgerResult, time_zone: str) -> list[dict[str, Any]]:
         }
         for one, duplicates, replaced in left_out
     ]
+
+
+def totals(ledger: LedgerResult) -> dict[str, Any]:
+    """A ledger's totals, with money in currency units. What its logs cannot give is None."""
+    summary, traits = ledger.summary, ledger.summary["traits"]
+    return {
+        "transactions": summary["transactions"],
+        "plays": summary["plays"],
+        "players": summary["players"],
+        "machines": summary["machines"],
+        "simulated": ledger.simulated,
+        "wagered": summary["wagered_cents"] / 100,
+        "won": summary["won_cents"] / 100 if "wins" in traits else None,
+        "cash_in": summary["cash_in_cents"] / 100 if "cash" in traits else None,
+        "cash_out": summary["cash_out_cents"] / 100 if "cash" in traits else None,
+    }
 
 
 def files_of(ledger: LedgerResult, name: str) -> list[Path]:

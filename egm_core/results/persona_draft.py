@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from egm_core.charts.style import colour
 from egm_core.clustering.summary import RunParams, RunSummary
-from egm_core.personae.digest import cluster_sizes
+from egm_core.personae.cluster_figures import cluster_sizes
 from egm_core.personae.editing import Change, PersonaSet
 from egm_core.personae.persona import Persona, owners
 from egm_core.results.sessions import Sessions

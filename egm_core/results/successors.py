@@ -6,7 +6,7 @@ from functools import lru_cache
 import pandas as pd
 
 from egm_core.clustering.model import ClusterModel
-from egm_core.personae.digest import ClusterFigures
+from egm_core.personae.cluster_figures import ClusterFigures
 from egm_core.personae.matching import Match, match
 from egm_core.personae.model import nearest
 from egm_core.personae.persona import Persona, grouping

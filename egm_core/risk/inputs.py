@@ -10,7 +10,7 @@ import pyarrow as pa
 from egm_core import wording
 from egm_core.errors import Question, UserError
 from egm_core.logs.names import simplify, words
-from egm_core.logs.values.numbers import CURRENCY_CODES
+from egm_core.currency import CURRENCY_CODES
 from egm_core.logs.values.times import join_times
 from egm_core.origins import SIMULATED_PREFIX
 from egm_core.tables import columns

@@ -5,6 +5,7 @@ from math import isnan
 
 import pandas as pd
 
+from egm_core.currency import localised
 from egm_core import wording
 from egm_core.risk.summary import ModelParams
 
@@ -24,7 +25,7 @@ class Marker:
 
     @property
     def title(self) -> str:
-        return {"$": f"{self.label}, $", "s": f"{self.label}, s"}.get(self.unit, self.label)
+        return {"$": localised(f"{self.label}, $"), "s": f"{self.label}, s"}.get(self.unit, self.label)
 
     def show(self, value: float | None) -> str:
         if value is None or isnan(value):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from egm_core.currency import localised
 from egm_core.errors import UserError
 
 Totals = Mapping[str, np.ndarray]  # a session's counts, sums and squares, in cents and microseconds
@@ -32,7 +33,7 @@ class Feature:
     @property
     def title(self) -> str:
         """The label with its unit, for an axis or a column."""
-        return self.label if self.unit in ("", "share", "per minute") else f"{self.label}, {self.unit}"
+        return self.label if self.unit in ("", "share", "per minute") else localised(f"{self.label}, {self.unit}")
 
 
 def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Where every imported row went: counts for each import, the ledger's totals, and the rows set aside."""
+"""Where every imported row went: the counts of each import, and the rows set aside."""
 
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -12,14 +12,6 @@ from egm_core.results.ledger import LedgerResult, import_counts, imports_of
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
-ROW_COUNTS = {
-    "rows_read": "Read",
-    "rows_accepted": "Accepted",
-    "rows_rejected": "Rejected",
-    "rows_duplicate": "Duplicate",
-    "rows_replaced": "Replaced",
-    "rows_ignored": "Other records",
-}
 
 
 def list_imports(workspace: Workspace) -> list[dict[str, Any]]:
@@ -27,22 +19,6 @@ def list_imports(workspace: Workspace) -> list[dict[str, Any]]:
     ledger = workspace.latest(kinds.LEDGER)
     counts = import_counts(ledger, workspace.time_zone) if ledger else []
     return [{"id": imported.id, **count} for imported, count in zip(imports_of(ledger), counts, strict=True)]
-
-
-def totals(ledger: LedgerResult) -> dict[str, Any]:
-    """A ledger's totals, with money in currency units. What its logs cannot give is None."""
-    summary, traits = ledger.summary, ledger.summary["traits"]
-    return {
-        "transactions": summary["transactions"],
-        "plays": summary["plays"],
-        "players": summary["players"],
-        "machines": summary["machines"],
-        "simulated": ledger.simulated,
-        "wagered": summary["wagered_cents"] / 100,
-        "won": summary["won_cents"] / 100 if "wins" in traits else None,
-        "cash_in": summary["cash_in_cents"] / 100 if "cash" in traits else None,
-        "cash_out": summary["cash_out_cents"] / 100 if "cash" in traits else None,
-    }
 
 
 def rejects(workspace: Workspace, imports: Collection[int] | None = None) -> Iterator[pd.DataFrame]:

@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pandas as pd
 
+from egm_core.currency import shown_as
 from egm_core.personae import privacy
 from egm_core.personae.drift import drift
 from egm_core.personae.model import FAR
@@ -32,7 +33,8 @@ def write_assignment(draft: Assignment, before: Assignment | None, zone: str, pr
         shutil.copytree(before.folder, draft.folder, dirs_exist_ok=True)
     else:
         shown[:] = True
-        overview(frame, clusters, personae, zone).write(draft.folder)
+        with shown_as("$"):
+            overview(frame, clusters, personae, zone).write(draft.folder)
     pd.DataFrame({"cluster": clusters, "shown": shown}).to_parquet(draft.folder / LABELS_FILE, index=False)
     draft.summary = {
         "sessions": len(frame),

@@ -15,7 +15,8 @@ from egm_core.results.classifiers import Classifiers, load_scorer
 from egm_core.results.persona_draft import load_draft, runs
 from egm_core.results.personae import published_personae
 from egm_core.sessions.settings import SETTINGS
-from egm_core.steps.accounts import ROW_COUNTS, rejects
+from egm_core.results.ledger import ROW_COUNTS
+from egm_core.steps.accounts import rejects
 from egm_core.steps.sessions import load_sessions, map_session_rows, session_rows, sessionize
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult

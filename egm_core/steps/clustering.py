@@ -21,7 +21,7 @@ from egm_core.clustering.stability import RESAMPLES
 from egm_core.clustering.summary import Basis, KDistances, Method, RunParams
 from egm_core.errors import UserError
 from egm_core.parameters import SEED
-from egm_core.personae.digest import ClusterFigures
+from egm_core.personae.cluster_figures import ClusterFigures
 from egm_core.progress import Progress, silent, within
 from egm_core.results.persona_draft import Run, load_draft
 from egm_core.results.sessions import Sessions

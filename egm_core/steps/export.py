@@ -9,6 +9,8 @@ from typing import Any
 import duckdb
 import pandas as pd
 
+from egm_core.currency import shown_as
+from egm_core.results.currency import currency_of
 from egm_core.errors import UserError
 from egm_core.progress import Progress, silent
 from egm_core.results.ledger import current_ledger
@@ -75,7 +77,8 @@ def export(
     if what in ("rejects", "personae"):
         if sessions is not None:
             raise UserError(f"The {what} do not depend on a set of sessions.", "Export them without naming one.")
-        return write_table(rejects(workspace) if what == "rejects" else personae_table(workspace), out)
+        with shown_as(currency_of(workspace).sign):
+            return write_table(rejects(workspace) if what == "rejects" else personae_table(workspace), out)
     if what == "database":
         return _write_database(Model(Rows(workspace, sessions)), out, progress)
     if what == "sessions":

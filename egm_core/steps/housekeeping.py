@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TypedDict
 from zoneinfo import ZoneInfo
 
+from egm_core.currency import CURRENCY_CODES
+from egm_core.results import currency
 from egm_core.errors import UserError
 from egm_core.logs.values.zones import zone_named
 from egm_core.origins import origin_mark
@@ -44,6 +46,14 @@ def set_time_zone(workspace: Workspace, name: str) -> None:
                 "Remove the imports first, or start a new workspace.",
             )
         workspace.record("time_zone", "set", {"name": zone})
+
+
+def set_currency(workspace: Workspace, code: str) -> None:
+    """Say which currency, such as `EUR`, the amounts are in. That changes how they are shown, and converts nothing."""
+    if (code := code.strip().upper()) not in CURRENCY_CODES:
+        raise UserError(f"{code} is not a known currency.", f"Choose from {', '.join(sorted(CURRENCY_CODES))}.")
+    currency.require_one_currency(workspace, [("The new setting", [code])], without=currency.TOPIC)
+    workspace.record(currency.TOPIC, "set", {"code": code})
 
 
 def list_results(workspace: Workspace) -> list[Listed]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from egm_core.results.currency import require_one_currency
 from egm_core.logs import opening
 from egm_core.logs.files.cells import Table
 from egm_core.logs.mapping import Mapping, header_key
@@ -58,9 +59,7 @@ def ingest(
     progress(0, "Opening the files")
     plan = _plan(workspace, files, mapping, by_header)
     earlier = imports_of(workspace.latest(kinds.LEDGER))
-    described = [(result.params["name"], result.params["details"]) for result in earlier]
-    described += [(reader.name, reader.details) for reader in plan.readers]
-    opening.check_currencies([(name, details.get("currencies", [])) for name, details in described])
+    require_one_currency(workspace, [(one.name, one.details.get("currencies", [])) for one in plan.readers])
 
     zone = workspace.time_zone
     zones = {found.time_zone for found in (_given(mapping), *plan.mappings.values()) if found.time_zone}

@@ -2,6 +2,8 @@
 
 from functools import lru_cache
 
+from egm_core.currency import shown_as
+from egm_core.results.currency import currency_of
 from egm_core.errors import UserError
 from egm_core.personae.overview import COLUMNS, Overview, overview
 from egm_core.personae.partner_page import PartnerPage
@@ -67,6 +69,7 @@ def load_partner_page(workspace: Workspace, *, exact: bool = False) -> PartnerPa
         behind=sessions.source(kinds.LEDGER) != workspace.latest(kinds.LEDGER),
         unassignable=official is not None and why_unassignable(published, official) is not None,
         origins=assignment.origins,
+        sign=currency_of(workspace).sign,
     )
 
 
@@ -74,4 +77,5 @@ def load_partner_page(workspace: Workspace, *, exact: bool = False) -> PartnerPa
 def _overview(workspace: Workspace, assignment: Assignment, exact: bool) -> Overview:
     published, sessions = assignment.source(kinds.PERSONAE), assignment.source(kinds.SESSIONS)
     frame, clusters = read_sessions(sessions, COLUMNS).to_pandas(), assigned(workspace, published, sessions)["cluster"]
-    return overview(frame, clusters.to_numpy(), published_personae(published), workspace.time_zone, exact)
+    with shown_as("$"):
+        return overview(frame, clusters.to_numpy(), published_personae(published), workspace.time_zone, exact)

@@ -10,7 +10,7 @@ from egm_core.charts.style import PALETTE
 from egm_core.errors import ConflictError, UserError
 from egm_core.parameters import Parameter
 from egm_core.personae import editing
-from egm_core.personae.digest import ClusterFigures, cluster_sizes
+from egm_core.personae.cluster_figures import ClusterFigures, cluster_sizes
 from egm_core.personae.editing import Change
 from egm_core.personae.persona import grouping, name_key
 from egm_core.personae.profiles import profile

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from egm_core.personae.digest import ClusterFigures
+from egm_core.personae.cluster_figures import ClusterFigures
 from egm_core.personae.matching import Match
 from egm_core.personae.persona import Persona, grouping, name_key
 from egm_core.personae.profiles import Profiles, profile

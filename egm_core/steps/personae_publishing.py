@@ -7,7 +7,7 @@ import pandas as pd
 
 from egm_core import wording
 from egm_core.errors import ConflictError, UserError
-from egm_core.personae.digest import ClusterFigures
+from egm_core.personae.cluster_figures import ClusterFigures
 from egm_core.personae.model import FAR, PersonaModel, nearest
 from egm_core.personae.persona import NOISE, grouping
 from egm_core.personae.review import changes_from, warnings_about

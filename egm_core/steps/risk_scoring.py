@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from egm_core.currency import shown_as
+from egm_core.results.currency import currency_of
 from egm_core.charts import document
 from egm_core.charts.risk_report import card
 from egm_core.errors import UserError
@@ -144,7 +146,8 @@ def find_player(workspace: Workspace, players: pd.DataFrame, card: str) -> pd.Da
 
 def write_model_card(workspace: Workspace, out: str | Path, *, model: RiskModel | int | None = None) -> Path:
     """One HTML file that opens offline, and says which specifications are met. It names no player."""
-    return document.save(card(load_report(workspace, model)), out)
+    with shown_as(currency_of(workspace).sign):
+        return document.save(card(load_report(workspace, model)), out)
 
 
 def _checks(model: RiskModel, scorer: scoring.RiskScorer, cohort: Cohort, players: pd.DataFrame) -> Checks:

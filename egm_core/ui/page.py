@@ -7,6 +7,8 @@ from typing import NoReturn
 
 import streamlit as st
 
+from egm_core.currency import shown_as
+from egm_core.results.currency import currency_of
 from egm_core.access import RESEARCHER, Visitor
 from egm_core.errors import explain
 from egm_core.origins import SIMULATED, origin_mark
@@ -42,7 +44,8 @@ def page(name: str, title: str) -> Iterator[Workspace]:
             st.info("The demo is kept apart from your own data. Leave it to upload your logs.")
             st.button("Leave the demo and upload", type="primary", on_click=switch_demo, args=[False])
             st.stop()
-        yield workspace
+        with shown_as(currency_of(workspace).sign):
+            yield workspace
 
 
 def mark(*shown: AnyResult | None) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from egm_core.currency import localised, shown_as, sign
 from egm_core.spreadsheets import table_bytes
 from egm_core.ui.text import plain
 
@@ -32,6 +33,7 @@ def sentences(frame: pd.DataFrame, name: str) -> None:
 
 def first_rows(frames: Callable[[], Iterator[pd.DataFrame]], name: str, labels: Mapping[str, str]) -> None:
     """Show the start of a long stream of rows, with a download of them all."""
+    labels = {name: localised(label) for name, label in labels.items()}
     st.dataframe(next(frames()).head(SHOWN_ROWS).rename(columns=labels), hide_index=True, placeholder="–")
     download(lambda: (frame.rename(columns=labels) for frame in frames()), name, f"Download all {name}")
 
@@ -47,7 +49,7 @@ def download_file(content: Callable[[], bytes | str], name: str, suffix: str, la
     stem = re.sub(r"[^\w]+", "-", name).strip("-").lower()
     simulated = "simulated-" if st.session_state.get("simulated") else ""
     st.download_button(
-        label, content, f"{simulated}{stem}{suffix}", key=f"download-{name}", on_click="ignore",
+        label, shown_as(sign())(content), f"{simulated}{stem}{suffix}", key=f"download-{name}", on_click="ignore",
         icon=":material/download:", **options,
     )  # fmt: skip
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from egm_core.currency import localised
 from egm_core.parameters import Parameter
 from egm_core.sessions.features import FEATURES
 
@@ -38,15 +39,15 @@ def parameter_input(parameter: Parameter, key: str, value: Any = None) -> Any:
         names = list(parameter.choices)
         index = None if value is None else names.index(value)
         return st.selectbox(
-            parameter.label, names, index, parameter.choices.__getitem__, placeholder="Automatic", **shared
+            localised(parameter.label), names, index, parameter.choices.__getitem__, placeholder="Automatic", **shared
         )
     if parameter.kind is bool:
-        return st.checkbox(parameter.label, bool(value), **shared)
+        return st.checkbox(localised(parameter.label), bool(value), **shared)
     if parameter.kind is str:
-        return st.text_input(parameter.label, value, **shared) or None
+        return st.text_input(localised(parameter.label), value, **shared) or None
     low, high, start = (None if v is None else parameter.kind(v) for v in (parameter.minimum, parameter.maximum, value))
     number = {"step": 1} if parameter.kind is int else {"step": 0.01, "format": "%g"}
-    return st.number_input(parameter.label, low, high, start, placeholder="Automatic", **number, **shared)
+    return st.number_input(localised(parameter.label), low, high, start, placeholder="Automatic", **number, **shared)
 
 
 def parameter_inputs(

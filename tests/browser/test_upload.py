@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from egm_core.steps.accounts import totals
+from egm_core.results.ledger import totals
 from egm_core.store import kinds
 from tests.browser.driving import choose, dashboard, press, settle, visit
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from egm_core.personae.digest import KEPT, ClusterFigures
+from egm_core.personae.cluster_figures import KEPT, ClusterFigures
 from egm_core.personae.examples import extreme_sessions, typical_sessions
 from egm_core.personae.profiles import profile
 from egm_core.personae.rules import Condition, find_rule

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from egm_core.results.ledger import totals
 from egm_core.errors import Question
 from egm_core.ledger.duplicates import find_originals
 from egm_core.steps import accounts, quality
@@ -69,9 +70,9 @@ def test_the_last_days_exported_again_are_asked_about_and_replace_exactly_themse
     ingest(right, saved(pd.concat([floor[~late], again]), tmp_path / "right.parquet"))
     sessionize(right)
     pd.testing.assert_frame_equal(*(sessions_table(w).drop(columns="session_id") for w in (workspace, right)))
-    assert accounts.totals(workspace.get(kinds.LEDGER)) == accounts.totals(right.get(kinds.LEDGER))
+    assert totals(workspace.get(kinds.LEDGER)) == totals(right.get(kinds.LEDGER))
     assert [one["rows_replaced"] for one in accounts.list_imports(workspace)] == [late.sum(), 0]
-    assert accounts.totals(remove_import(workspace, number=replaced["imports"][0]["id"]))["wagered"] == first["wagered"]
+    assert totals(remove_import(workspace, number=replaced["imports"][0]["id"]))["wagered"] == first["wagered"]
 
 
 def test_other_play_needs_no_answer_and_add_counts_both(floor, workspace, tmp_path):

@@ -8,24 +8,10 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
+from egm_core.currency import CURRENCIES
 from egm_core.logs.values.conventions import Conventions
 from egm_core.logs.values.distinct import MISSING, Distinct, matching, used
 
-_CODES = (
-    "USD CAD AUD NZD SGD HKD MXN BRL ARS CLP COP TWD EUR GBP JPY CNY CHF SEK NOK DKK ISK PLN CZK HUF RON BGN ZAR "
-    "INR KRW PHP MOP MYR THB VND IDR TRY RUB UAH ILS PEN NGN KES BTC"
-)
-CURRENCY_CODES = _CODES.split()
-# A sign, and the currencies that it can stand for.
-CURRENCIES = {code: frozenset([code]) for code in CURRENCY_CODES} | {
-    sign: frozenset(codes.split())
-    for sign, codes in {
-        "$": "USD CAD AUD NZD SGD HKD MXN BRL ARS CLP COP TWD", "US$": "USD", "C$": "CAD", "CA$": "CAD", "A$": "AUD",
-        "AU$": "AUD", "NZ$": "NZD", "S$": "SGD", "HK$": "HKD", "R$": "BRL", "€": "EUR", "£": "GBP", "¥": "JPY CNY",
-        "KR": "SEK NOK DKK ISK", "KR.": "SEK NOK DKK ISK", "ZŁ": "PLN", "KČ": "CZK", "FT": "HUF", "FR.": "CHF",
-        "R": "ZAR", "₹": "INR", "₩": "KRW", "₱": "PHP", "₺": "TRY", "₽": "RUB",
-    }.items()
-}  # fmt: skip
 
 # What Arrow reads as it stands. A point before exactly three digits may separate thousands.
 _PLAIN = r"^-?(\d+|\d+\.(\d\d?|\d{4,})|(0|\d{4,})\.\d{3})$"

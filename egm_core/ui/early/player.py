@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 import streamlit as st
 
+from egm_core.currency import shown_as, sign
 from egm_core import wording
 from egm_core.charts.early import probability_bars, probability_paths
 from egm_core.charts.replay import replay_figure
@@ -61,6 +62,7 @@ def play(workspace: Workspace, run: Run, scorer: "Recogniser", session: int, rul
             state[key] = 0
 
     @st.fragment(run_every=SECONDS_A_TRANSACTION if playing else None)
+    @shown_as(sign())
     def frame() -> None:
         if playing and state[key] == len(found.rows):
             state["playing"] = None

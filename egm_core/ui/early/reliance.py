@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from egm_core.currency import localised
 from egm_core import wording
 from egm_core.charts.early import loss_curve, ranked_bars
 from egm_core.early.models import MODELS, label, reference_count
@@ -40,6 +41,7 @@ def reliance(run: Run) -> None:
 
 
 def _ranked(values: dict[str, float], noun: str, axis: str, number_format: str) -> None:
+    values = {localised(name): value for name, value in values.items()}
     show.chart(ranked_bars(values, axis, number_format), "reliance")
     ranked = pd.Series(values, name=axis).sort_values(ascending=False)
     show.download(lambda: ranked.rename_axis(noun).reset_index(), "reliance")

@@ -17,7 +17,7 @@ from egm_core.ui.text import plain
 
 WIDTH = 215  # pixels: two boxes a row on a tablet, four on a laptop
 MOST_WORDS = 24
-_UNITS = {"Whole units, such as $": 1.0, "Cents": 0.01, "Credits": None}
+_UNITS = {"Whole units": 1.0, "Cents": 0.01, "Credits": None}
 
 
 @dataclass

@@ -7,7 +7,8 @@ import streamlit as st
 
 from egm_core import wording
 from egm_core.logs.receipt import describe_totals, receipt
-from egm_core.steps.accounts import ROW_COUNTS, rejects
+from egm_core.results.ledger import ROW_COUNTS
+from egm_core.steps.accounts import rejects
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show
 from egm_core.ui.page import link

@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from egm_core.currency import localised
 from egm_core.sessions.settings import THRESHOLDS, WEAK_RULES
 from egm_core.ui.widgets import parameter_input
 
@@ -17,7 +18,7 @@ def settings(start: dict[str, Any], cash: bool) -> dict[str, Any]:
     sliders = zip(THRESHOLDS, (IDLE_STEPS, CREDIT_STEPS), st.columns(2, gap="large"), strict=True)
     for parameter, steps, column in sliders:
         chosen[parameter.name] = column.select_slider(
-            parameter.label, sorted({*map(float, steps), start[parameter.name]}), start[parameter.name], "{:g}".format,
+            localised(parameter.label), sorted({*map(float, steps), start[parameter.name]}), start[parameter.name], "{:g}".format,
             key=parameter.name, help=parameter.help, bind="query-params",
             disabled=parameter.name == "min_credit" and not cash,
         )  # fmt: skip

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
+from egm_core.results.ledger import ROW_COUNTS
 from egm_core import wording
 from egm_core.charts import sessions as charts
 from egm_core.results.ledger import LedgerResult
@@ -16,7 +17,7 @@ from egm_core.ui.text import plain
 MACHINES_DRAWN = 40
 LABELS = {
     "name": "File",
-    **accounts.ROW_COUNTS,
+    **ROW_COUNTS,
     "first": "From",
     "last": "To",
     "file": "File",

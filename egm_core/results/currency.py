@@ -1,0 +1,63 @@
+"""A workspace's one currency: what its files show, narrowed by what the user has set."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from egm_core.currency import CURRENCIES, sign_of
+from egm_core.errors import UserError
+from egm_core.results.ledger import imports_of
+from egm_core.store import kinds
+from egm_core.store.workspace import Workspace
+
+TOPIC = "currency"
+Evidence = tuple[str, Iterable[str]]  # what says something of the currency, and the codes that it allows
+
+
+@dataclass(frozen=True)
+class Currency:
+    codes: frozenset[str]  # those that it may be; none if nothing is known
+
+    @property
+    def code(self) -> str | None:
+        return min(self.codes) if len(self.codes) == 1 else None
+
+    @property
+    def sign(self) -> str:
+        return sign_of(self.codes)
+
+
+def currency_of(workspace: Workspace) -> Currency:
+    codes = frozenset[str]()
+    for _, allowed in _evidence(workspace):
+        codes = codes.intersection(allowed) or codes or frozenset(allowed)
+    return Currency(codes)
+
+
+def require_one_currency(workspace: Workspace, new: Iterable[Evidence], without: str = "") -> None:
+    """Refuse what cannot be in the currency of all else. `without` is the kind or topic that the new evidence replaces."""
+    seen = {frozenset(codes): name for name, codes in _evidence(workspace, without)}
+    for name, codes in new:
+        allowed = frozenset(codes)
+        for other, source in seen.items():
+            if allowed and other and allowed.isdisjoint(other):
+                ours, theirs = (Currency(one).code or sign_of(one) for one in (allowed, other))
+                raise UserError(
+                    f"{name} is in {ours}, but {source} is in {theirs}.",
+                    "Two currencies cannot be added up: give each its own workspace.",
+                )
+        seen[allowed] = name
+
+
+def rated_in(code: str | None) -> frozenset[str]:
+    """What the code recorded for ratings allows. A bare $ is recorded as USD, and may be any dollar."""
+    return CURRENCIES["$"] if code == "USD" else frozenset(filter(None, [code]))
+
+
+def _evidence(workspace: Workspace, without: str = "") -> list[Evidence]:
+    imports = imports_of(workspace.latest(kinds.LEDGER))
+    found: list[Evidence] = [(one.params["name"], one.params["details"].get("currencies", [])) for one in imports]
+    if without != kinds.RISK_RATINGS and (ratings := workspace.latest(kinds.RISK_RATINGS)):
+        found.append((ratings.params["file"], rated_in(ratings.summary["currency"])))
+    if without != TOPIC:
+        found += [("the workspace's setting", [entry.payload["code"]]) for entry in workspace.journal(TOPIC)[-1:]]
+    return found

@@ -1,0 +1,47 @@
+import pytest
+
+from egm_core import wording
+from egm_core.currency import shown_as, sign_of
+from egm_core.errors import UserError
+from egm_core.results.currency import currency_of
+from egm_core.steps.housekeeping import set_currency
+from egm_core.steps.ingest import ingest
+from egm_core.steps.report import write_report
+from egm_core.steps.risk_scoring import write_model_card
+from tests.support import egm
+
+
+def log(path, amount, day=1):
+    path.write_text(f"player_id,timestamp,amount\nA,2025-01-0{day} 12:00:07,{amount}\n", encoding="utf-8")
+    return [path]
+
+
+@pytest.mark.parametrize(
+    ("codes", "written"),
+    [([], "−$1,200.50"), (["CAD"], "−$1,200.50"), (["GBP"], "−£1,200.50"), (["SEK", "NOK"], "−kr 1,200.50"), (["CHF"], "−CHF 1,200.50")],
+)
+def test_money_is_written_with_its_sign(codes, written):
+    with shown_as(sign_of(set(codes))):
+        assert wording.money(-1200.5) == written.replace(" ", "\N{NO-BREAK SPACE}")
+
+
+def test_the_currency_comes_from_the_files_and_no_other_joins_it(workspace, tmp_path):
+    ingest(workspace, log(tmp_path / "plain.csv", "2.00"))
+    assert currency_of(workspace).code is None
+    ingest(workspace, log(tmp_path / "pounds.csv", "£3.00", 2))
+    assert egm(workspace, "workspace", "currency") == {"currency": "GBP", "sign": "£"}
+    with pytest.raises(UserError, match=r"euros.csv is in EUR, but pounds.csv is in GBP"):
+        ingest(workspace, log(tmp_path / "euros.csv", "€4.00", 3))
+    with pytest.raises(UserError, match=r"pounds.csv is in GBP"):
+        set_currency(workspace, "eur")
+
+
+def test_reports_and_exports_use_a_currency_that_is_set_afterwards(demo, tmp_path):
+    set_currency(demo, "gbp")
+    write_report(demo, tmp_path / "report.html")
+    write_model_card(demo, tmp_path / "card.html")
+    egm(demo, "export", "personae", tmp_path / "personae.csv")
+    said = [(tmp_path / name).read_text(encoding="utf-8") for name in ("report.html", "card.html", "personae.csv")]
+    for text in (*said, str(egm(demo, "personae", "list"))):
+        assert "£" in text
+        assert "$" not in text
