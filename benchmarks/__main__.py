@@ -13,6 +13,7 @@ import psutil
 AREAS = (
     "pipeline",
     "jurisdiction",
+    "nights",
     "logs",
     "clustering",
     "personae",

@@ -23,6 +23,7 @@ from egm_core.steps.housekeeping import backup as backup
 from egm_core.steps.housekeeping import check as check
 from egm_core.steps.housekeeping import delete_results as delete_results
 from egm_core.steps.housekeeping import list_results as list_results
+from egm_core.steps.housekeeping import set_currency as set_currency
 from egm_core.steps.housekeeping import set_time_zone as set_time_zone
 from egm_core.steps.imports import remove_import as remove_import
 from egm_core.steps.ingest import ingest as ingest

@@ -1,5 +1,5 @@
-from egm_core.results.ledger import totals
 from egm_core import wording
+from egm_core.results.ledger import totals
 from egm_core.steps import accounts
 from egm_core.ui import show, widgets, work
 from egm_core.ui.page import log_or_stop, page

@@ -5,8 +5,8 @@ import pandas as pd
 import streamlit as st
 
 from egm_core.currency import CURRENCY_CODES
-from egm_core.results.currency import currency_of
 from egm_core.jobs import job as jobs
+from egm_core.results.currency import currency_of
 from egm_core.steps import housekeeping
 from egm_core.ui import show, stored, widgets
 from egm_core.ui.page import mark, messages, page
@@ -33,7 +33,9 @@ with page("workspace", "What is stored here?") as workspace:
 
     elif view == "Currency":
         currency, codes = currency_of(workspace), sorted(CURRENCY_CODES)
-        st.write(plain(f"Money is shown as {currency.sign}. Set the currency if the files do not give it. No amount is converted."))
+        st.write(
+            plain(f"Money is shown as {currency.sign}. Set the currency if the files give none. That converts nothing.")
+        )
         code = st.selectbox("Currency", codes, codes.index(currency.code) if currency.code in codes else None)
         if st.button("Set the currency", disabled=code in (None, currency.code)):
             with messages():

@@ -18,7 +18,13 @@ def log(path, amount, day=1):
 
 @pytest.mark.parametrize(
     ("codes", "written"),
-    [([], "−$1,200.50"), (["CAD"], "−$1,200.50"), (["GBP"], "−£1,200.50"), (["SEK", "NOK"], "−kr 1,200.50"), (["CHF"], "−CHF 1,200.50")],
+    [
+        ([], "−$1,200.50"),
+        (["CAD"], "−$1,200.50"),
+        (["GBP"], "−£1,200.50"),
+        (["SEK", "NOK"], "−kr 1,200.50"),
+        (["CHF"], "−CHF 1,200.50"),
+    ],
 )
 def test_money_is_written_with_its_sign(codes, written):
     with shown_as(sign_of(set(codes))):

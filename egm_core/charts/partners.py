@@ -7,9 +7,9 @@ import pandas as pd
 import plotly.graph_objects as go
 from markupsafe import Markup
 
-from egm_core.currency import localised
 from egm_core import wording
 from egm_core.charts.style import GREY, finish, text
+from egm_core.currency import localised
 from egm_core.personae.overview import Card
 from egm_core.personae.partner_page import HIDDEN, PartnerPage
 from egm_core.personae.persona import Persona
@@ -58,7 +58,9 @@ def card_html(partner_page: PartnerPage, card: Card) -> Markup:
     ]
     description = [_PARAGRAPH.format(text=persona.description, style="")] * bool(persona.description)
     points = [
-        _POINT.format(deed.capitalize(), localised(own), localised(others)) for deed, own, others in card.contrasts if persona.playstyle
+        _POINT.format(deed.capitalize(), localised(own), localised(others))
+        for deed, own, others in card.contrasts
+        if persona.playstyle
     ]
     typical = f"About {wording.count(card.sessions, 'session')}. A typical one: {partner_page.typical(card.group)}."
     return Markup().join(

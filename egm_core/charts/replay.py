@@ -5,8 +5,8 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from egm_core.currency import localised
 from egm_core.charts.style import BLUE, GREY, finish
+from egm_core.currency import localised
 from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT
 
 POINTS = 4_000  # of a line; a longer session keeps the peaks and troughs of each part of it

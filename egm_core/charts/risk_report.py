@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from egm_core.currency import localised
 from egm_core import wording
 from egm_core.charts import document
 from egm_core.charts import risk as charts
+from egm_core.currency import localised
 from egm_core.risk.evaluation import BANDS, Part
 from egm_core.risk.measures import MEASURES, Estimate, with_interval
 from egm_core.risk.model import KINDS
@@ -142,7 +142,9 @@ def _spending(report: Report) -> Blocks:
     yield pd.DataFrame(
         {
             "Segment": segment.name,
-            f"From ({localised(report.facts['spend_title'] or '')})": wording.figure(segment.lowest) if number % 4 else wording.MISSING,
+            f"From ({localised(report.facts['spend_title'] or '')})": wording.figure(segment.lowest)
+            if number % 4
+            else wording.MISSING,
             "Positive": f"{segment.part.positives:,} of {len(segment.part.rows):,}",
             "Sensitivity": with_interval(segment.model["sensitivity"]),
             "Confidence": with_interval(segment.model["confidence"]),
@@ -203,7 +205,10 @@ def card(report: Report) -> str:
     declared = MODEL_SETTINGS if report.settings["source"] == "table" else (*MODEL_SETTINGS, *MARKER_SETTINGS)
     values = {**report.settings} | {"confidence": report.evaluation.confidence}
     settings = pd.DataFrame(
-        {"Setting": localised(setting.label), "Value": "not stated" if values[setting.name] is None else str(values[setting.name])}
+        {
+            "Setting": localised(setting.label),
+            "Value": "not stated" if values[setting.name] is None else str(values[setting.name]),
+        }
         for setting in declared
     )
     found = verdicts(report)

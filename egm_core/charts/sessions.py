@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from egm_core.currency import localised
 from egm_core.charts import style
 from egm_core.charts.distributions import histogram
+from egm_core.currency import localised
 from egm_core.logs.schema import CASH_IN, CASH_OUT
 from egm_core.sessions.settings import WEAK_REASONS
 

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from egm_core.currency import shown_as
-from egm_core.results.currency import currency_of
 from egm_core.parameters import Parameter
 from egm_core.progress import Progress
+from egm_core.results.currency import currency_of
 from egm_core.store.records import to_json
 from egm_core.store.workspace import Workspace
 

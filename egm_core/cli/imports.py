@@ -2,11 +2,10 @@
 
 import click
 
-from egm_core.results.ledger import ROW_COUNTS
-from egm_core.results.ledger import totals
 from egm_core import wording
 from egm_core.cli import console
 from egm_core.cli.main import common_options
+from egm_core.results.ledger import ROW_COUNTS, totals
 from egm_core.steps import accounts
 from egm_core.store import kinds
 

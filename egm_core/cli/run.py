@@ -7,8 +7,8 @@ import click
 from egm_core.cli import cluster, console, ingest, sessionize, train
 from egm_core.cli.main import common_options
 from egm_core.progress import within
-from egm_core.sessions.settings import THRESHOLDS
 from egm_core.results.ledger import ROW_COUNTS
+from egm_core.sessions.settings import THRESHOLDS
 from egm_core.steps.clustering import cluster as cluster_step
 from egm_core.steps.ingest import ingest as ingest_step
 from egm_core.steps.sessions import sessionize as sessionize_step

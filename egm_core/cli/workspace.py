@@ -4,11 +4,11 @@ from dataclasses import asdict
 
 import click
 
-from egm_core.results.currency import currency_of
 from egm_core import wording
 from egm_core.checksums import DamageError
 from egm_core.cli import console
 from egm_core.cli.main import common_options
+from egm_core.results.currency import currency_of
 from egm_core.steps import housekeeping
 from egm_core.store.kinds import KINDS
 from egm_core.store.upkeep import Check, Damage
@@ -101,7 +101,9 @@ def currency(code: str | None) -> None:
     if code is not None:
         housekeeping.set_currency(opened, code)
     found = currency_of(opened)
-    console.finish({"currency": found.code, "sign": found.sign}, f"{found.code or 'Not known exactly'}; shown as {found.sign}")
+    console.finish(
+        {"currency": found.code, "sign": found.sign}, f"{found.code or 'Not known exactly'}; shown as {found.sign}"
+    )
 
 
 @click.command()

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from egm_core.currency import CURRENCIES
 from egm_core.errors import Question
 from egm_core.logs import matching, names, qualifiers
 from egm_core.logs.files.cells import Cells, column_text
@@ -20,7 +21,6 @@ from egm_core.logs.values.conventions import Conventions
 from egm_core.logs.values.distinct import MISSING, cell_at, used
 from egm_core.logs.values.distinct import matching as with_pattern
 from egm_core.logs.values.ids import parse_ids
-from egm_core.currency import CURRENCIES
 from egm_core.logs.values.numbers import parse_numbers
 from egm_core.logs.values.times import NO_TIME, ROUNDED, join_times, parse_times
 from egm_core.logs.values.zones import DAY, SECOND

@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 
+from egm_core.currency import CURRENCIES
 from egm_core.errors import UserError
 from egm_core.logs import names
 from egm_core.logs.files.cells import Cells
 from egm_core.logs.mapping import Mapping, key_of
 from egm_core.logs.matching import Columns, is_clock, values_of
 from egm_core.logs.values import zones
-from egm_core.currency import CURRENCIES
 
 UNITS = {"1": "Whole units, such as dollars", "0.01": "Cents", "1000": "Thousands"}
 DAY_STARTS = {"calendar": "It is the calendar date"} | {

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from egm_core.currency import localised
 from egm_core import wording
+from egm_core.currency import localised
 
 _NOTABLE = 0.4  # how far from the median, as a share of the records, a value is worth a mention
 

@@ -34,7 +34,7 @@ def currency_of(workspace: Workspace) -> Currency:
 
 
 def require_one_currency(workspace: Workspace, new: Iterable[Evidence], without: str = "") -> None:
-    """Refuse what cannot be in the currency of all else. `without` is the kind or topic that the new evidence replaces."""
+    """Refuse what cannot be in the currency of all else. The kind or topic `without` is being replaced."""
     seen = {frozenset(codes): name for name, codes in _evidence(workspace, without)}
     for name, codes in new:
         allowed = frozenset(codes)

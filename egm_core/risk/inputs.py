@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 
 from egm_core import wording
+from egm_core.currency import CURRENCY_CODES
 from egm_core.errors import Question, UserError
 from egm_core.logs.names import simplify, words
-from egm_core.currency import CURRENCY_CODES
 from egm_core.logs.values.times import join_times
 from egm_core.origins import SIMULATED_PREFIX
 from egm_core.tables import columns

@@ -5,8 +5,8 @@ from math import isnan
 
 import pandas as pd
 
-from egm_core.currency import localised
 from egm_core import wording
+from egm_core.currency import localised
 from egm_core.risk.summary import ModelParams
 
 STOPPED_DAYS = 90

@@ -7,10 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from egm_core.currency import CURRENCIES, CURRENCY_CODES
 from egm_core.errors import UserError
 from egm_core.logs.names import simplify, words
-from egm_core.currency import CURRENCIES
-from egm_core.currency import CURRENCY_CODES
 from egm_core.risk.inputs import InputFile
 from egm_core.risk.rating_times import DAYS, read_ends, read_starts
 from egm_core.tables import columns

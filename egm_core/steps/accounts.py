@@ -8,10 +8,9 @@ import pyarrow.parquet as pq
 
 from egm_core.ledger import REJECTS_FILE
 from egm_core.logs.schema import REJECTS
-from egm_core.results.ledger import LedgerResult, import_counts, imports_of
+from egm_core.results.ledger import import_counts, imports_of
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
-
 
 
 def list_imports(workspace: Workspace) -> list[dict[str, Any]]:

@@ -12,10 +12,10 @@ from egm_core.early.deciding import DecisionRule
 from egm_core.early.summary import Class
 from egm_core.progress import Progress, silent, within
 from egm_core.results.classifiers import Classifiers, load_scorer
+from egm_core.results.ledger import ROW_COUNTS
 from egm_core.results.persona_draft import load_draft, runs
 from egm_core.results.personae import published_personae
 from egm_core.sessions.settings import SETTINGS
-from egm_core.results.ledger import ROW_COUNTS
 from egm_core.steps.accounts import rejects
 from egm_core.steps.sessions import load_sessions, map_session_rows, session_rows, sessionize
 from egm_core.store import kinds

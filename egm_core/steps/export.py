@@ -10,9 +10,9 @@ import duckdb
 import pandas as pd
 
 from egm_core.currency import shown_as
-from egm_core.results.currency import currency_of
 from egm_core.errors import UserError
 from egm_core.progress import Progress, silent
+from egm_core.results.currency import currency_of
 from egm_core.results.ledger import current_ledger
 from egm_core.results.sessions import Sessions
 from egm_core.spreadsheets import check_fits, write_table

@@ -7,11 +7,11 @@ from typing import TypedDict
 from zoneinfo import ZoneInfo
 
 from egm_core.currency import CURRENCY_CODES
-from egm_core.results import currency
 from egm_core.errors import UserError
 from egm_core.logs.values.zones import zone_named
 from egm_core.origins import origin_mark
 from egm_core.progress import Progress, silent
+from egm_core.results import currency
 from egm_core.results.ledger import imports_of
 from egm_core.store import kinds, upkeep
 from egm_core.store.records import AnyResult, Result

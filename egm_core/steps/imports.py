@@ -15,10 +15,8 @@ from egm_core.ledger.summary import ImportSummary
 from egm_core.logs.schema import LogReader
 from egm_core.origins import REAL, SIMULATED, origins_in
 from egm_core.progress import Progress, silent, within
-from egm_core.results.ledger import Import, LedgerResult, import_counts, imports_of, read_names
+from egm_core.results.ledger import ROW_COUNTS, Import, LedgerResult, import_counts, imports_of, read_names, totals
 from egm_core.steps import overlaps
-from egm_core.results.ledger import ROW_COUNTS
-from egm_core.results.ledger import totals
 from egm_core.steps.ledger import write_ledger
 from egm_core.steps.updating import updating
 from egm_core.store import kinds

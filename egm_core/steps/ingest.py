@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from egm_core.results.currency import require_one_currency
 from egm_core.logs import opening
 from egm_core.logs.files.cells import Table
 from egm_core.logs.mapping import Mapping, header_key
 from egm_core.logs.schema import LogReader
 from egm_core.logs.stream import LogStream
 from egm_core.progress import Progress, silent
+from egm_core.results.currency import require_one_currency
 from egm_core.results.ledger import imports_of
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace

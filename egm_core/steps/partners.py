@@ -3,11 +3,11 @@
 from functools import lru_cache
 
 from egm_core.currency import shown_as
-from egm_core.results.currency import currency_of
 from egm_core.errors import UserError
 from egm_core.personae.overview import COLUMNS, Overview, overview
 from egm_core.personae.partner_page import PartnerPage
 from egm_core.progress import Progress, silent
+from egm_core.results.currency import currency_of
 from egm_core.results.freshness import withdrawn
 from egm_core.results.ledger import current_ledger
 from egm_core.results.official import Assignment, latest_assignment, official_sessions

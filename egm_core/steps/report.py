@@ -3,9 +3,9 @@
 from itertools import combinations
 from pathlib import Path
 
-from egm_core.currency import shown_as
 from egm_core.charts import document
 from egm_core.charts.partners import BARS, card_html, ink
+from egm_core.currency import shown_as
 from egm_core.personae.mix import DIMENSIONS
 from egm_core.personae.movement import STEPS
 from egm_core.personae.partner_page import PRIVACY, TOO_FEW, PartnerPage
@@ -26,7 +26,7 @@ def write_report(workspace: Workspace, out: str | Path, *, progress: Progress = 
 
 def report_html(partner_page: PartnerPage) -> str:
     with shown_as(partner_page.sign):
-      return document.render(
+        return document.render(
         "report.html", title="How do people play?", origins=partner_page.origins, partner_page=partner_page,
         pairs=list(combinations(partner_page.personae[:PAIRED], 2)), dimensions=DIMENSIONS, steps=STEPS,
         card_html=card_html, ink=ink, bars_drawn=BARS, privacy=PRIVACY, too_few=TOO_FEW,

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from egm_core.results.currency import rated_in, require_one_currency
 from egm_core.errors import UserError
 from egm_core.origins import origins_of
 from egm_core.progress import Progress, silent
+from egm_core.results.currency import rated_in, require_one_currency
 from egm_core.results.risk import Links, Ratings, current_links, read_frame, saved_reading, write
 from egm_core.risk.inputs import InputFile, read_links, resolve_links
 from egm_core.risk.overlap import combine

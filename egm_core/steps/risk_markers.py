@@ -6,8 +6,8 @@ from typing import Any, cast
 import pandas as pd
 
 from egm_core.clustering.model import ClusterModel
-from egm_core.errors import UserError
 from egm_core.currency import CURRENCIES
+from egm_core.errors import UserError
 from egm_core.origins import origins_of
 from egm_core.parameters import resolve
 from egm_core.progress import Progress, silent

@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from egm_core.currency import shown_as
-from egm_core.results.currency import currency_of
 from egm_core.charts import document
 from egm_core.charts.risk_report import card
+from egm_core.currency import shown_as
 from egm_core.errors import UserError
 from egm_core.progress import Progress, silent, within
+from egm_core.results.currency import currency_of
 from egm_core.results.risk import (
     RiskModel,
     Scores,

@@ -73,8 +73,9 @@ def with_joined(table: pd.DataFrame, given: Mapping[str, str]) -> pd.DataFrame:
 def require(table: pd.DataFrame, columns: Mapping[str, str], field: str) -> str:
     if field not in columns:
         raise UserError(
-            f"No column is known to hold the {field}. Rename it to {field}, or give --map {field}=COLUMN. "
-            f"The columns are: {', '.join(table.columns)}."
+            f"No column is known to hold the {field}. The columns are: {', '.join(table.columns)}.",
+            f"Rename it to {field}, or choose it.",
+            option=f"--map {field}=COLUMN",
         )
     return columns[field]
 

@@ -7,11 +7,11 @@ from typing import NoReturn
 
 import streamlit as st
 
-from egm_core.currency import shown_as
-from egm_core.results.currency import currency_of
 from egm_core.access import RESEARCHER, Visitor
+from egm_core.currency import shown_as
 from egm_core.errors import explain
 from egm_core.origins import SIMULATED, origin_mark
+from egm_core.results.currency import currency_of
 from egm_core.results.freshness import notice
 from egm_core.results.ledger import LedgerResult
 from egm_core.steps.demo import demo_of

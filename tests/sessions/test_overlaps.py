@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from egm_core.results.ledger import totals
 from egm_core.errors import Question
 from egm_core.ledger.duplicates import find_originals
+from egm_core.results.ledger import totals
 from egm_core.steps import accounts, quality
 from egm_core.steps.export import sessions_table
 from egm_core.steps.imports import remove_import

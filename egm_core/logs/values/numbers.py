@@ -12,7 +12,6 @@ from egm_core.currency import CURRENCIES
 from egm_core.logs.values.conventions import Conventions
 from egm_core.logs.values.distinct import MISSING, Distinct, matching, used
 
-
 # What Arrow reads as it stands. A point before exactly three digits may separate thousands.
 _PLAIN = r"^-?(\d+|\d+\.(\d\d?|\d{4,})|(0|\d{4,})\.\d{3})$"
 _PARTS = re.compile(

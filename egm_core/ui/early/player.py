@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import pandas as pd
 import streamlit as st
 
-from egm_core.currency import shown_as, sign
 from egm_core import wording
 from egm_core.charts.early import probability_bars, probability_paths
 from egm_core.charts.replay import replay_figure
 from egm_core.charts.style import BLUE
+from egm_core.currency import shown_as, sign
 from egm_core.early.deciding import NOT_YET, DecisionRule
 from egm_core.early.summary import Class
 from egm_core.logs.schema import EVENTS

@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from egm_core.currency import localised
 from egm_core import wording
 from egm_core.charts.early import loss_curve, ranked_bars
+from egm_core.currency import localised
 from egm_core.early.models import MODELS, label, reference_count
 from egm_core.early.summary import Path
 from egm_core.ui import show
@@ -49,7 +49,8 @@ def _ranked(values: dict[str, float], noun: str, axis: str, number_format: str) 
 
 def _rule(rule: Path, names: list[str]) -> dict[str, Any]:
     conditions = [
-        f"{c['feature']} {'>' if c['above'] else '≤'} {wording.figure(c['value'])}" for c in rule["conditions"]
+        f"{localised(c['feature'])} {'>' if c['above'] else '≤'} {wording.figure(c['value'])}"
+        for c in rule["conditions"]
     ]
     return {
         **dict(zip(("If", "and", "and also"), conditions or ["Always"], strict=False)),

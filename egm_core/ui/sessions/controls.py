@@ -18,8 +18,8 @@ def settings(start: dict[str, Any], cash: bool) -> dict[str, Any]:
     sliders = zip(THRESHOLDS, (IDLE_STEPS, CREDIT_STEPS), st.columns(2, gap="large"), strict=True)
     for parameter, steps, column in sliders:
         chosen[parameter.name] = column.select_slider(
-            localised(parameter.label), sorted({*map(float, steps), start[parameter.name]}), start[parameter.name], "{:g}".format,
-            key=parameter.name, help=parameter.help, bind="query-params",
+            localised(parameter.label), sorted({*map(float, steps), start[parameter.name]}), start[parameter.name],
+            "{:g}".format, key=parameter.name, help=parameter.help, bind="query-params",
             disabled=parameter.name == "min_credit" and not cash,
         )  # fmt: skip
     with st.expander("Weak-session rules"):

@@ -5,10 +5,9 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from egm_core.results.ledger import ROW_COUNTS
 from egm_core import wording
 from egm_core.charts import sessions as charts
-from egm_core.results.ledger import LedgerResult
+from egm_core.results.ledger import ROW_COUNTS, LedgerResult
 from egm_core.steps import accounts, quality
 from egm_core.store.workspace import Workspace
 from egm_core.ui import show, work

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from egm_core.currency import localised
 from egm_core import wording
 from egm_core.charts import sessions as charts
+from egm_core.currency import localised
 from egm_core.results.ledger import lane_field
 from egm_core.sessions import features
 from egm_core.sessions.settings import WEAK_RULES
@@ -71,7 +71,11 @@ def check(workspace: Workspace, log: AnyResult, settings: dict[str, Any]) -> Non
             "visits' ends, the share that were cut. F1 joins the two; the suggested pair is outlined."
         )
         show.chart(charts.scores(grid, pair), "scores")
-        ranked = grid.sort_values("f1", ascending=False)[list(GRID_LABELS)].round(3).rename(columns=lambda name: localised(GRID_LABELS[name]))
+        ranked = (
+            grid.sort_values("f1", ascending=False)[list(GRID_LABELS)]
+            .round(3)
+            .rename(columns=lambda name: localised(GRID_LABELS[name]))
+        )
         show.table(ranked, "thresholds against cards", height=250)
     st.subheader("How do sessions respond?", anchor=False)
     varied = {"idle_seconds": "min_credit", "min_credit": "idle_seconds"} if cash else {"idle_seconds": "min_credit"}
