@@ -45,7 +45,7 @@ def classify(
     if follow:
         if len(files) > 1 or scheduler:
             raise UserError("Live scoring reads one file or standard input, on this computer.")
-        options.pop("answers")
+        options["mapping"] = {**options["mapping"], "answers": options.pop("answers")}
         _follow(files[0] if files else STANDARD_INPUT, out, endings=endings, **options)
     elif endings or not files or STANDARD_INPUT in files:
         raise UserError(

@@ -12,7 +12,7 @@ from egm_core.logs.files.json_lines import is_json
 from egm_core.logs.files.sources import find_sources
 from egm_core.logs.mapping import Mapping, header_key
 from egm_core.logs.reader import open_log
-from egm_core.logs.sas.reader import SasLog, is_sas
+from egm_core.logs.sas.reader import HEADER, SasLog, is_sas
 from egm_core.logs.schema import LogReader
 
 
@@ -43,7 +43,7 @@ def find_logs(paths: Sequence[str | Path], mapping_for: Callable[[tuple[str, ...
     for source in sources:
         head = text_head(source)
         if head is not None and is_json(head) and is_sas(head):
-            found.logs.append(SasLog(source))
+            found.logs.append(SasLog(source, mapping_for(HEADER)))
             continue
         tables = logs = open_tables(source, unnamed=True)
         if len(tables) > 1:

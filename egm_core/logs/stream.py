@@ -16,7 +16,7 @@ from egm_core.logs.files.header import SEARCHED_ROWS
 from egm_core.logs.files.json_lines import Pointers, is_json, json_cells, json_pointers
 from egm_core.logs.mapping import Mapping
 from egm_core.logs.parsing import Parser, Rows
-from egm_core.logs.sas.reader import Decoder, is_sas
+from egm_core.logs.sas.reader import HEADER, Decoder, is_sas
 from egm_core.logs.schema import TRANSACTIONS, Batch
 from egm_core.logs.values.times import NO_TIME
 from egm_core.logs.values.zones import SECOND
@@ -84,7 +84,7 @@ class LogStream:
         if is_json(head):
             self._cutter.quoted, self._read = False, self._read_json
             if is_sas(head):
-                self._sas, self._cutter.forgiving = Decoder(self.name), True
+                self._sas, self._cutter.forgiving = Decoder(self.name, self._mapping_for(HEADER), live=True), True
             return True
         layout = find_layout(self.name, head, unnamed=True)
         sample = layout.cells(head, as_text(layout.header))

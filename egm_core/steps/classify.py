@@ -65,6 +65,8 @@ def classify(
     result = workspace.get(kinds.CLASSIFIERS, classifiers)
     scorer = load_scorer(result, model, confidence, steady)
     names = pd.Series([persona["name"] for persona in personae_of(workspace, result)[0]])
+    answers = {**(mapping or {}).get("answers", {}), **(answers or {})}
+    mapping = {**(mapping or {}), "answers": answers}
     readers = open_logs(workspace, [files] if isinstance(files, str | Path) else files, mapping)
     with workspace.scratch() as folder:
         apart = Workspace(folder / "workspace")

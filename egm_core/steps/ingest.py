@@ -8,6 +8,7 @@ from typing import Any
 from egm_core.logs import opening
 from egm_core.logs.files.cells import Table
 from egm_core.logs.mapping import Mapping, header_key
+from egm_core.logs.sas import reader as sas
 from egm_core.logs.schema import LogReader
 from egm_core.logs.stream import LogStream
 from egm_core.progress import Progress, silent
@@ -130,4 +131,6 @@ def _plan(
         notes += reader.details.get("notes", [])
         if isinstance(log, Table):  # with what was assumed
             mappings[header_key(log.header)] = Mapping.from_json(reader.details["mapping"])
+        else:
+            mappings[header_key(sas.HEADER)] = Mapping(answers=log.mapping.answers)
     return _Plan(readers, mappings, notes)

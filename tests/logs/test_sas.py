@@ -1,11 +1,13 @@
 import json
+import random
 
 import pytest
 
+from egm_core.errors import Question
 from egm_core.logs.mapping import Mapping
 from egm_core.logs.stream import LogStream
 from tests.logs.reading import gather, read, write
-from tests.support import shared
+from tests.support import egm, egm_error, shared
 
 START = 1_600_000_000_000
 
@@ -75,7 +77,7 @@ def test_a_ticket_that_a_poll_and_a_meter_both_give_counts_once(tmp_path):
 
 def test_a_ticket_of_unknown_amount_is_rejected_and_a_refused_one_ignored(tmp_path):
     found = decoded(tmp_path, *game(0, 500), event(5, "67"), event(60, "3D"))
-    assert found.reasons == {4: "No meter or poll gives this ticket's amount"}
+    assert found.reasons == {4: "No poll, meter or change in credit gives the amount"}
     assert "3D" in found.rejects[0]["text"]
 
 
@@ -90,7 +92,7 @@ def test_a_hand_paid_jackpot_is_one_win_that_never_reaches_the_meter(tmp_path, e
 
 def test_a_stake_follows_the_meter_through_its_wrap(tmp_path):
     wrapped = event(0, "7E", {"CoinIn": 99_999_900}, CreditsWagered=5, TotalCoinInMeter=400)
-    assert money(decoded(tmp_path, wrapped)) == [("bet", 500, None)]
+    assert money(decoded(tmp_path, event(0, "POLL_1F", Denomination=1), wrapped)) == [("bet", 500, None)]
 
 
 def test_a_cleared_meter_is_no_payment(tmp_path):
@@ -106,6 +108,133 @@ def test_replayed_events_count_once(tmp_path, small_blocks):
 def test_a_game_timed_by_uptime_is_rejected(tmp_path):
     found = decoded(tmp_path, game(0, 500)[0] | {"event_time": 291_995_210})
     assert "machine's start" in found.reasons[1]
+
+
+def credit(cents):
+    return {"CurrentCredits": cents}
+
+
+def ticket_out(second, amount, before):
+    asked = event(second, "POLL_57", credit(before), CashoutAmount=amount)
+    return [asked, event(second + 5, "3D", credit(before)), event(second + 20, "3D", credit(before - amount))]
+
+
+def ticket_in(second, amount, before, status=0):
+    polls = [
+        event(second + at, "POLL_71", credit(before), Status=now, TicketAmount=amount)
+        for at, now in ((1, 64), (4, status))
+    ]
+    return [event(second, "67", credit(before)), polls[0], event(second + 3, "68", credit(before)), polls[1]]
+
+
+def transfer(second, amount, before, code=0, status=0):
+    poll = event(second + 1, "POLL_72", credit(before), TransferType=code, TransferStatus=status, CashableAmount=amount)
+    return [event(second, "69", credit(before)), poll]
+
+
+def hand_pay(second, amount, before, ends="52", level=128, **more):
+    due = [event(second + at, "51", credit(before)) for at in (0, 15)]
+    poll = event(second + 1, "POLL_1B", credit(before), Amount=amount, Level=level, **more)
+    return [due[0], poll, due[1], event(second + 100, ends, credit(before))]
+
+
+def test_a_ticket_put_back_before_the_printing_is_repeated(tmp_path):
+    found = decoded(
+        tmp_path, *game(0, 500), *ticket_out(10, 475, 475), *ticket_in(28, 475, 0), *ticket_out(33, 475, 475)
+    )
+    assert money(found)[1:] == [("cash_out", 475, 0), ("cash_in", 475, 475), ("cash_out", 475, 0)]
+    assert found.rejects == []
+
+
+@pytest.mark.parametrize("silence", [600, 90_000])
+@pytest.mark.parametrize("polled", [True, False])
+def test_what_a_meter_counted_while_the_feed_was_down_is_no_ones_ticket(tmp_path, silence, polled):
+    names = ("TOTAL_TICKET_IN_CREDITS", "TOTAL_TICKET_OUT_CREDITS")
+    records = [event(0, None, **dict.fromkeys(names, 1_000)), *game(1, 500), *game(silence, 900, meter=2_000)]
+    records += [*ticket_out(silence + 10, 875, 875)[not polled :], event(silence + 20, None, **{names[1]: 9_875})]
+    records += [*ticket_in(silence + 50, 300, 0)[:: 1 if polled else 2]]
+    found = decoded(tmp_path, *records, event(silence + 58, None, CURRENT_CREDITS=300, **{names[0]: 5_300}))
+    assert money(found)[2:] == [("cash_out", 875, 0), ("cash_in", 300, 300)]
+
+
+def test_a_withdrawn_hand_pay_a_refused_ticket_and_a_bonus_are_no_cash(tmp_path):
+    records = [*hand_pay(10, 475, 475, "55"), *ticket_in(200, 900, 475, 133), *transfer(300, 900, 475, status=129)]
+    found = decoded(tmp_path, *game(0, 500), *records, *transfer(400, 25, 475, 16), *game(500, 500, meter=1_050))
+    assert (money(found), found.rejects) == ([("bet", 25, 475), ("bet", 25, 475)], [])
+
+
+@pytest.mark.parametrize(("metered", "after"), [(0, 150_475), (150_000, 475)])
+def test_a_jackpot_that_may_go_to_the_credit_follows_its_meter(tmp_path, metered, after):
+    records = [event(0, None, Jackpot=0), game(1, 500)[0], *hand_pay(3, 150_000, 475, level=0, ResetId=1)]
+    found = decoded(tmp_path, *records, event(105, "7F", {"Jackpot": metered, **credit(after)}, GameWin=150_000))
+    assert (sum(found.column("win")), sum(found.column("hand_paid"))) == (150_000, metered)
+    assert found.column("credit")[-1] == after
+
+
+def quarters(second, coded=True):
+    """Two quarters staked and one won, on a machine that counts in quarters."""
+    start = {"CreditsWagered": 2, "TotalCoinInMeter": 102 + second // 5 * 2, "WagerType": 0x44 * coded}
+    shown = 80 - second // 5
+    return [
+        event(second, "7E", {"CoinIn": 100 + second // 5 * 2, **credit(shown)}, **start),
+        event(second + 2, "7F", GameWin=1),
+    ]
+
+
+@pytest.mark.parametrize(
+    "records", [[*quarters(0), *quarters(5)], [*quarters(0, False), event(9, "POLL_1F", Denomination=4)]]
+)
+def test_the_accounting_unit_is_stated_or_shown_by_the_games(tmp_path, records):
+    assert money(decoded(tmp_path, *records))[:2] == [("bet", 50, 1_950), ("win", 25, 1_975)]
+
+
+def test_a_unit_that_is_not_shown_is_asked_for_and_remembered(workspace, tmp_path):
+    first = write(tmp_path, *map(json.dumps, quarters(0, False)), name="first.jsonl")
+    second = write(tmp_path, *map(json.dumps, quarters(5, False) + quarters(10, False)), name="second.jsonl")
+    with pytest.raises(Question, match="machine 042"):
+        read(first)
+    assert "--answer denomination:unstated=0.25" in egm_error(workspace, "ingest", first)
+    assert egm(workspace, "ingest", first, "--answer", "denomination:unstated=0.25")["won"] == 0.25
+    assert egm(workspace, "ingest", second)["wagered"] == 1.50
+    live = LogStream("live", lambda header: Mapping(), "UTC").feed(first.read_bytes())
+    assert (len(live.rows), len(live.rejects)) == (0, 2)
+
+
+def test_a_line_may_hold_several_packets_and_a_packet_only_its_serial_number(tmp_path):
+    start, end = (record | {"sas_serial_number": "S-1"} for record in game(0, 500, 100))
+    untimed = event(0, "POLL_1F", Denomination=1) | {"event_time": None, "cache_time": START + 10**9}
+    lines = [json.dumps([untimed, start | {"asset_number": ""}]), "no packet", json.dumps([end, end])]
+    found = read(write(tmp_path, *lines, name="events.jsonl", end=""))
+    assert [(row["machine_id"], row["line"]) for row in found.rows] == [("042", 1), ("042", 3)]
+    assert (list(found.reasons), found.duplicates) == ([2], 1)
+
+    stream = LogStream("live", lambda header: Mapping(), "UTC")
+    live = gather(stream.feed(json.dumps([record]).encode() + b"\n") for record in (untimed, start, end))
+    assert money(live) == money(found)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_day_of_cash_movements_is_read_as_it_happened(tmp_path, seed):
+    chance, records, expected, held, meter = random.Random(seed), [event(0, "POLL_1F", Denomination=1)], [], 0, 1_000
+    for second in range(10, 6_000, 150):
+        amount, step = (
+            chance.randrange(1, 9) * 100,
+            chance.choice(["in", "in", "transfer", "game", "out", "hand", "host"]),
+        )
+        if step in ("in", "transfer"):
+            records += (ticket_in if step == "in" else transfer)(second, amount, held)
+            expected.append(("cash_in", amount, held := held + amount))
+        elif step == "game" and held:
+            records += game(second, held, meter=(meter := meter + 25))
+            expected.append(("bet", 25, held := held - 25))
+        elif held:
+            paying = {"out": ticket_out, "hand": hand_pay, "host": lambda *given: transfer(*given, 128)}[step]
+            records += paying(second, held, held)
+            expected.append(("cash_out", held, held := 0))
+    found = decoded(tmp_path, *records, *records[chance.randrange(len(records)) :])
+    assert (money(found), found.rejects) == (expected, [])
+    stream = LogStream("live", lambda header: Mapping(), "UTC")
+    assert money(gather(stream.feed(json.dumps(record).encode() + b"\n") for record in records * 2)) == expected
 
 
 def test_the_vendors_sample():

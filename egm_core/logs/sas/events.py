@@ -4,19 +4,31 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-STARTED, ENDED, NOTE, SELECTED = "7E", "7F", "4F", "8C"
+STARTED, ENDED, NOTE, SELECTED, PRINTED = "7E", "7F", "4F", "8C", "3D"
+HAND_PAY_DUE, HAND_PAID, HAND_PAY_WITHDRAWN = "51", "52", "55"
 TICKET_IN, TICKET_OUT, TRANSFER_IN, TRANSFER_OUT, CANCELLED, JACKPOT = range(6)
+INWARD = (TICKET_IN, TRANSFER_IN)
+TRANSFER, HAND_PAY = (TRANSFER_IN, TRANSFER_OUT), (CANCELLED, JACKPOT)
 # Events that tell of money moving, but not how much -> the ways that it can have gone.
-ANNOUNCEMENTS = {
-    "67": (TICKET_IN,),
-    "68": (TICKET_IN,),
-    "3D": (TICKET_OUT,),
-    "69": (TRANSFER_IN, TRANSFER_OUT),
-    "51": (CANCELLED, JACKPOT),
-    "52": (CANCELLED, JACKPOT),
+ANNOUNCEMENTS: dict[str, tuple[int, ...]] = {
+    "67": (TICKET_IN,), "68": (TICKET_IN,), PRINTED: (TICKET_OUT,), "69": TRANSFER, HAND_PAY_DUE: HAND_PAY,
+    HAND_PAID: HAND_PAY,
+}  # fmt: skip
+CERTAIN = ("68", PRINTED, HAND_PAID)  # the others also come when a ticket is refused, or a transfer fails
+# Polls that give an amount -> its fields. Only a hand pay's is not in cents.
+POLLS = {
+    "poll 57": ("CashoutAmount",),
+    "poll 3D": ("AmountInCents",),
+    "poll 71": ("TicketAmount",),
+    "poll 72": ("CashableAmount", "RestrictedAmount", "NonrestrictedAmount"),
+    "poll 1B": ("Amount",),
 }
-CERTAIN = ("68", "3D")  # the others also come when a ticket is refused, or a transfer fails
-# Running totals in cents. Several may count the same money.
+MONEY_EVENTS = (STARTED, ENDED, NOTE, HAND_PAY_WITHDRAWN, *ANNOUNCEMENTS, *POLLS)
+PENDING, REFUSED = 0x40, 0x80  # a ticket's or a transfer's status is done below the first, and failed from the second
+TRANSFER_TYPES = {0x00: TRANSFER_IN, 0x40: TRANSFER_IN, 0x80: TRANSFER_OUT, 0x90: TRANSFER_OUT}
+BONUS_TO_CREDIT = 0x10
+CANCELLED_LEVEL = 0x80  # in the answer to poll 1B; any other level is a jackpot
+# Running totals, in cents if so named and else in the machine's accounting unit. Several may count the same money.
 METERS = {
     "TOTAL_TICKET_IN_CREDITS": TICKET_IN,
     "TOTAL_CASHABLE_TICKET_IN_CREDITS": TICKET_IN,
@@ -41,10 +53,11 @@ _ALIASES = {
 }
 _KEPT = {
     *METERS, *_ALIASES, "CurrentCredits", "CoinIn", "CreditsWagered", "TotalCoinInMeter", "WagerType", "GameWin",
-    "DenomCode", "Bills", "GameNumber", "SelectedGameNumber", "Denomination", "Amount", "AmountInCents", "Level",
+    "DenomCode", "Bills", "GameNumber", "SelectedGameNumber", "Denomination", "Level", "ResetId", "Status",
+    "TransferStatus", "TransferType", *(name for names in POLLS.values() for name in names),
 }  # fmt: skip
 
-# Code -> cents. The first is for a game's credits, and the second for notes.
+# Code -> cents. The first is for a game's credits and the accounting unit, and the second for notes.
 DENOMINATIONS = dict(enumerate(
     [1, 5, 10, 25, 50, 100, 500, 1_000, 2_000, 10_000, 20, 200, 250, 2_500, 5_000, 20_000, 25_000, 50_000, 100_000,
      200_000, 250_000, 500_000, 2, 3, 15, 40], start=1,
@@ -55,11 +68,12 @@ _EARLIEST, _LATEST = 10**12 // 2, 4 * 10**12  # milliseconds; below this, a time
 _KIND = re.compile(r"SAS_(EVENT_CODE|POLL)_([0-9A-F]{2})(?![0-9A-Z])")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Event:
     line: int
     text: bytes
-    machine: str
+    machine: str  # the asset number, if it is known
+    serial: str
     player: str | None
     kind: str  # `7E` for an event, `poll 1B` for the answer to a poll, or ""
     time: int | None  # milliseconds since 1970
@@ -75,15 +89,18 @@ def read_event(line: int, text: bytes, record: dict[str, Any]) -> Event:
     values = {name: number for name, value in given.items() if (number := _count(value)) is not None}
     named, code = _KIND.match(str(record.get("type")).strip().upper()), _count(record.get("sas_code"))
     kind = ("poll " * (named[1] == "POLL") + named[2]) if named else f"{code:02X}" if code else ""
-    time = _count(record.get("event_time") or data.get("MibTime") or data.get("MIBTime") or record.get("cache_time"))
-    # Seconds since 1970 look like a board's uptime, but agree with the collector's clock.
+    time = _count(record.get("event_time") or data.get("MibTime") or data.get("MIBTime"))
     cached = _count(record.get("cache_time")) or 0
+    if not time and (kind in MONEY_EVENTS or not kind):  # a replayed feed is collected weeks after its events
+        time = cached
+    # Seconds since 1970 look like a board's uptime, but agree with the collector's clock.
     if time and min(abs(time - cached), abs(time - cached / 1000)) < 86_400 and time < _EARLIEST:
         time *= 1000
     return Event(
         line,
         text,
-        _id(record.get("asset_number")) or _id(record.get("sas_serial_number")) or "",
+        _id(record.get("asset_number")) or "",
+        _id(record.get("sas_serial_number")) or "",
         _id(record.get("host_id_player")) or _id(record.get("player_card_number")),
         kind,
         time if time and _EARLIEST < time < _LATEST else None,

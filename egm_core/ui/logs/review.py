@@ -42,7 +42,8 @@ def review(workspace: Workspace, paths: list[Path]) -> dict[str, dict[str, Any]]
             with st.container(border=True):
                 st.subheader(plain(log.name), anchor=False)
                 st.caption("SAS events need no matching. A game's win is a row of its own here, and is added to it.")
-                ready &= _show(_try(lambda log=log: log, repr(log.source), zone))  # type: ignore[misc]
+                trial = _try(lambda log=log: log, repr(log.source), zone)  # type: ignore[misc]
+                ready &= isinstance(trial, Question) or _show(trial)  # the import asks, if no answer is saved
     return {header: drafts[header].mapping.to_json() for header in found.by_header()} if ready else None
 
 
