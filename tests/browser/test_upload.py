@@ -19,6 +19,11 @@ def upload(tab, *paths):
     settle(tab)
 
 
+def answer(tab, choice):
+    tab.get_by_role("radiogroup").get_by_text(choice, exact=True).click()
+    settle(tab)
+
+
 def test_an_operators_export_goes_in_by_answering_questions(tab, workspace, tmp_path):
     first, second = tmp_path / "april 3.csv", tmp_path / "april 4.csv"
     first.write_text(OWN_EXPORT)
@@ -32,14 +37,16 @@ def test_an_operators_export_goes_in_by_answering_questions(tab, workspace, tmp_
             choose(tab, field, column)
             tab.keyboard.press("Escape")  # a box that takes two columns stays open
         choose(tab, "Amount", "Sum")
-        expect(tab.get_by_text("money inserted in New Zealand")).to_be_visible()
-        choose(tab, "“Coin In” means", "Bet")
-        choose(tab, "“NOTE” means", "Cash in")
         expect(tab.get_by_text("could have the day or the month first")).to_be_visible()
-        choose(tab, "Date order", "Day first")
+        answer(tab, "Day first")
+        expect(tab.get_by_text("money inserted in New Zealand")).to_be_visible()
+        answer(tab, "Bet")
+        expect(tab.get_by_text("Unknown event")).to_be_visible()
+        answer(tab, "Cash in")
         expect(tab.get_by_text("1 of the first 4 rows cannot be read")).to_be_visible()
         press(tab, "Import 1 file")
         expect(tab.get_by_text("Imported april 3")).to_be_visible()
+        expect(tab.get_by_test_id("stMetric").filter(has_text="Staked")).to_contain_text("1.50")
         expect(tab.get_by_role("link", name="Next: cut it into sessions")).to_be_visible()
         with tab.expect_download() as download:
             tab.get_by_role("button", name="Download rejected rows").click()
@@ -48,7 +55,27 @@ def test_an_operators_export_goes_in_by_answering_questions(tab, workspace, tmp_
 
         upload(tab, second)
         expect(tab.get_by_text("the mapping saved for this header")).to_be_visible()
+        expect(tab.get_by_role("combobox", name="Amount").first).to_have_value("Sum")
         press(tab, "Import 1 file")
         expect(tab.get_by_text("Imported april 4")).to_be_visible()
     held = totals(workspace.latest(kinds.LEDGER))
     assert (held["wagered"], held["cash_in"], held["cash_out"]) == (3, 40, 37)
+
+
+def test_a_question_of_the_import_itself_is_answered_on_the_page(tab, workspace, tmp_path):
+    rows = "".join(f"{machine},2021-03-04 10:00:0{n},2,2\n" for n, machine in enumerate(["M1", "SIM-M1"]))
+    (tmp_path / "mixed.csv").write_text(f"machine,time,bet,net win\n{rows}")
+    with dashboard(workspace.path) as address:
+        visit(tab, f"{address}/upload")
+        upload(tab, tmp_path / "mixed.csv")
+        answer(tab, "The player's: the prize less the stake")
+        tab.get_by_text("Your answers").click()
+        press(tab, "Ask again")
+        answer(tab, "The house's: the stake less the prize")
+        press(tab, "Import 1 file")
+        expect(tab.get_by_text("holds simulated play")).to_be_visible()
+        tab.get_by_role("radiogroup").locator("label").first.click()
+        settle(tab)
+        press(tab, "Import 1 file")
+        expect(tab.get_by_text("Imported mixed")).to_be_visible()
+    assert totals(workspace.latest(kinds.LEDGER))["won"] == 0

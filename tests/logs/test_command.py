@@ -1,7 +1,11 @@
 """`egm ingest`, from the command line to the workspace."""
 
+import pandas as pd
 import pytest
 
+from egm_core.cli.ingest import ingest_lines
+from egm_core.steps.ingest import saved_mappings
+from egm_core.store.workspace import Workspace
 from tests.logs.reading import write
 from tests.support import egm, egm_error, shared
 
@@ -26,6 +30,28 @@ def test_a_mapping_is_saved_and_used_for_the_same_header(workspace, tmp_path):
     assert "mapping saved for its header" in second["notes"][0]
     assert egm(workspace, "ingest", export(tmp_path, 5), "--unit", "1")["wagered"] == 255
     assert "no column that is plainly" in egm_error(workspace, "ingest", export(tmp_path, 6), "--fresh")
+
+
+def test_an_answer_is_saved_and_the_import_ends_with_a_receipt(workspace, tmp_path):
+    def day(number):
+        rows = [f"4,2022-06-{number} 09:00:{10 + n},2,{net},x" for n, net in enumerate([2, 2, -1])]
+        return write(tmp_path, "egm,time,bet,net win,till", *rows, name=f"{number}.csv")
+
+    assert "--answer net:netwin=house" in egm_error(workspace, "ingest", day(20))
+    assert workspace.results() == []
+    [first] = egm(workspace, "ingest", day(20), "--answer", "net:netwin=house", "--answer", "overlap=add")["imports"]
+    assert [first[key] for key in ("plays", "wagered", "won", "payback", "unread")] == [3, 6, 3, 0.5, ["till"]]
+    assert [one.answers for one in saved_mappings(workspace).values()] == [{"net:netwin": "house"}]
+    printed = " ".join(" ".join(ingest_lines(egm(workspace, "ingest", day(21)))).split())
+    assert "Period: 21 Jun 2022 09:00 to 21 Jun 2022 09:00 Plays: 3 Staked: $6.00 Won: $3.00 Payback: 50.0%" in printed
+
+
+def test_a_workspace_in_a_folder_named_like_a_partition_reads_the_same(tmp_path):
+    workspace = Workspace(tmp_path / "machine_id=9" / "workspace")
+    egm(workspace, "ingest", write(tmp_path, "machine,time,amount", "1,2021-03-04 10:00,1", "2,2021-03-04 10:01,2"))
+    egm(workspace, "sessionize")
+    egm(workspace, "export", "transactions", tmp_path / "out.csv")
+    assert sorted(pd.read_csv(tmp_path / "out.csv")["machine_id"]) == [1, 2]
 
 
 def test_one_bad_file_stops_them_all_and_saves_nothing(workspace, tmp_path):
