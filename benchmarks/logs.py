@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.measure import timed
-from benchmarks.pipeline import MACHINES, simulated
+from benchmarks.pipeline import MACHINES, simulated, timed_load
 
 # Form -> the share of the rows, and how DuckDB writes them.
 _FORMS = {
@@ -13,7 +13,7 @@ _FORMS = {
     "quoted.csv": (0.2, "SELECT * FROM log", "FORCE_QUOTE *"),
     "log.csv.gz": (0.2, "SELECT * FROM log", "COMPRESSION gzip"),
     "european.csv": (
-        0.2,
+        1,
         "SELECT * REPLACE (strftime(timestamp, '%d.%m.%Y %H:%M:%S') AS timestamp,"
         " replace(amount::TEXT, '.', ',') AS amount, replace(win::TEXT, '.', ',') AS win,"
         " replace(credit::TEXT, '.', ',') AS credit) FROM log",
@@ -73,3 +73,7 @@ def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
     yield (clean := _compare(log))
     for name in _FORMS:
         yield _compare(_convert(log, folder / name, clean["rows"]))
+    ours, peer = (timed_load(folder / "workspace", [path], 2) for path in (folder / "european.csv", log))
+    assert ours.value["sessions"] == peer.value["sessions"]
+    found = {"work": "A European file to stored sessions", "ours": ours.seconds, "peak_gb": ours.peak_gb}
+    yield found | {"peer": "the same rows, clean", "peer_seconds": peer.seconds}

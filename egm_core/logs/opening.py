@@ -43,7 +43,8 @@ def find_logs(paths: Sequence[str | Path], mapping_for: Callable[[tuple[str, ...
     for source in sources:
         head = text_head(source)
         if head is not None and is_json(head) and is_sas(head):
-            found.logs.append(SasLog(source, mapping_for(HEADER)))
+            mapping = mapping_for(HEADER)
+            found.logs.append(SasLog(replace(source, encoding=mapping.encoding), mapping))
             continue
         tables = logs = open_tables(source, unnamed=True)
         if len(tables) > 1:

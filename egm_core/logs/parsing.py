@@ -116,7 +116,8 @@ class Parser:
             rows.fault(values == NO_TIME, UNREAD_TIME, name)
             rows.fault((values < EARLIEST) | (values >= LATEST), "The time is before 1972 or after 2099", name)
         if (future := self.mapping.answers.get(key_of("future", name), "")).startswith("1960"):
-            values, wall = values + SAS_EPOCH, future == "1960_local"
+            counted = with_pattern(column_text(column).fill_null(""), r"^\s*[\d.,]{9,}\s*$")
+            values, wall = values + SAS_EPOCH * counted, np.where(counted, future == "1960_local", wall)
         if self.day_start:
             values = values + DAY * (values % DAY < self.day_start * 3600 * SECOND)
         if fixed:

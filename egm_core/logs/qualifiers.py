@@ -17,8 +17,22 @@ DAY_STARTS = {"calendar": "It is the calendar date"} | {
     str(hour): f"Its day starts at {hour:02}:00, so earlier times are on the next date" for hour in range(2, 11)
 }
 _BEFORE = {"before", "pre", "prev", "previous", "prior", "old", "opening", "start", "starting", "initial"}
+_NETS = {"net", "profit", "house", "casino", "operator"}
 _CENTS = {"cents", "cent", "pence"}
-_HARMLESS = {"in", "after", "gross", "total", "dollars", "euros", "pounds", "credits", "amount", "player", *_CENTS}
+_HARMLESS = {
+    "in",
+    "us",
+    "after",
+    "gross",
+    "total",
+    "dollars",
+    "euros",
+    "pounds",
+    "credits",
+    "amount",
+    "player",
+    *_CENTS,
+}
 _OTHER_UNITS = {"thousands", "k", "minor", "micros", "millis", "cumulative", "multiplier", "percent", "pct", "coins"}
 _BUSINESS_DAYS = {"gaming", "business", "trading", "accounting", "audit", "shift", "operating", "reporting", "fiscal"}
 
@@ -37,10 +51,14 @@ def scales(name: str, columns: Columns, sample: Cells, mapping: Mapping) -> dict
     for column, field in money.items():
         words, key, noted = set(names.words(column)), key_of("unit", column), _bracketed(column)
         about = f"In {name}, “{column}”, with values such as “{_example(sample, column)}”,"
-        if field == "win" and words & {"net", "profit"} and "win" not in mapping.columns:
-            choices = {"net": "It is the prize less the stake", "win": "It is the whole prize"}
+        if field == "win" and words & _NETS and "win" not in mapping.columns:
+            choices = {"net": "It is a net: the prize less the stake, or the reverse", "win": "It is the whole prize"}
             mapping.ask(f"{about} may not be the whole prize.", key_of("column", column), choices)
-        plain = _HARMLESS | {mark.lower() for mark in currencies_in(column)} | _BEFORE | {"net", "us"}
+        plain = (
+            _HARMLESS
+            | {mark.lower() for mark in currencies_in(column)}
+            | {"credit": _BEFORE, "amount": set()}.get(field, _NETS)
+        )
         odd = words & _OTHER_UNITS or set(names.words(noted)) - plain or re.search(r"\d\d|[%¢]", noted)
         if mapping.unit is None and "denomination" not in columns and key not in mapping.answers:
             if "credits" in words and field != "credit":

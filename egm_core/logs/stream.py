@@ -22,6 +22,7 @@ from egm_core.logs.values.times import NO_TIME
 from egm_core.logs.values.zones import SECOND
 
 LATE = 600 * SECOND  # a live row is never further behind the newest than this
+TELLING_ROWS = 50  # fewer say too little of what a column means
 
 
 class LogStream:
@@ -104,6 +105,7 @@ class LogStream:
     def _start(self, sample: Cells) -> None:
         header = tuple(sample.columns)
         self._batcher = Batcher(Parser(self.name, sample, self._mapping_for(header), self._zone), header)
+        self._rejects = RejectChecks(self._batcher.parser)
 
     def _read_json(self, block: Block) -> Batch:
         pointers = self._pointers | json_pointers(block)
@@ -123,12 +125,12 @@ class LogStream:
             conventions.check(final=False)
         self._place_repeated_hour(rows)
         if not self._cutter.forgiving:
-            ColumnChecks(self._batcher.parser, rows).check()
+            ColumnChecks(self._batcher.parser, rows).check(by_values=len(rows.faults) >= TELLING_ROWS)
         batch = self._batcher.batch(rows)
         if not self._cutter.forgiving:
-            rejects = RejectChecks(self._batcher.parser)
-            rejects.add(rows, batch)
-            rejects.check()
+            self._rejects.add(rows, batch)
+            if self._rejects.sums["rows"] >= 5:  # one bad line ends nothing, even the first
+                self._rejects.check()
             self._cutter.forgiving = len(batch.rows) > 0
         return batch
 

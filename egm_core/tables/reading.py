@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from egm_core.errors import Question, UserError
 from egm_core.logs import names
+from egm_core.logs.files.blocks import MixedText
 from egm_core.logs.files.cells import Table, as_text
 from egm_core.logs.files.forms import open_tables
 from egm_core.logs.files.sources import find_sources
@@ -57,7 +58,10 @@ def read_table(
     """
     name, answers = Path(path).name, answers or {}
     tables, sheets, notes = _tables(path, answers.get("sheet"))
-    written, lines, separator = _cells(tables)
+    try:
+        written, lines, separator = _cells(tables)
+    except MixedText as mixed:  # a table sets no row aside
+        raise UserError(mixed.text) from None
     if not len(lines):
         raise UserError(f"{name} has no rows.")
 

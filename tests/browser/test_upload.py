@@ -37,10 +37,10 @@ def test_an_operators_export_goes_in_by_answering_questions(tab, workspace, tmp_
             choose(tab, field, column)
             tab.keyboard.press("Escape")  # a box that takes two columns stays open
         choose(tab, "Amount", "Sum")
-        expect(tab.get_by_text("could have the day or the month first")).to_be_visible()
-        answer(tab, "Day first")
         expect(tab.get_by_text("money inserted in New Zealand")).to_be_visible()
         answer(tab, "Bet")
+        expect(tab.get_by_text("could have the day or the month first")).to_be_visible()
+        answer(tab, "Day first")
         expect(tab.get_by_text("Unknown event")).to_be_visible()
         answer(tab, "Cash in")
         expect(tab.get_by_text("1 of the first 4 rows cannot be read")).to_be_visible()

@@ -44,6 +44,7 @@ MONEY = {
     "a flag alone": ("user,bet,win", ["a,4,1"] * 3 + ["a,4,0"], [("win|1", "unread")], (16, 0)),
     "a jackpot apart": ("user,bet,win,jackpot", ["a,4,2,0", "a,4,0,90"], [("jackpot|90", "add_to_win")], (8, 92)),
     "the house's net": ("egm,bet,net", ["1,2,2", "1,2,2", "1,2,-3"], [("net|2", "house")], (6, 5)),
+    "the house's win": ("egm,bet,win", ["1,2,2", "1,2,2", "1,2,-3"], [("win|2", "net"), ("win|2", "house")], (6, 5)),
     "even money": ("user,bet,profit", ["a,2,2", "a,2,-2", "a,2,2"], [("profit|2", "player")], (6, 8)),
     "prizes under any name": ("user,bet,gewinn", ["a,2,0", "a,2,1", "a,2,4"], [("gewinn|1", "win")], (6, 5)),
     "results under any name": ("user,bet,x", ["a,2,-2", "a,2,3", "a,2,-2"], [("x|-2", "net")], (6, 5)),
@@ -127,6 +128,11 @@ def test_totals_for_a_period_are_not_plays(tmp_path, header, step):
         read(path)
     with pytest.raises(UserError):
         read(path, answers={"count:spincount": "totals"})
+
+
+def test_meters_are_not_plays(tmp_path):
+    with pytest.raises(Question, match="only ever rise"):
+        read(log(tmp_path, "egm,wagered,won", ["1,500,470", "1,502,470", "1,503,475", "1,508,475", "1,510,476"]))
 
 
 @pytest.mark.parametrize(

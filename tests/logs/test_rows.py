@@ -90,6 +90,12 @@ def test_one_bad_line_does_not_end_a_stream(bad, size):
     assert (found.column("line"), list(found.reasons)) == ([2, 3, 5], [4])
 
 
+def test_a_bad_first_row_does_not_end_a_stream():
+    stream = LogStream("input", lambda header: Mapping(), "UTC")
+    found = gather(stream.feed(f"{line}\n".encode()) for line in (HEADER, f"M1,{TIME},bet,x,", f"M1,{TIME},bet,1,"))
+    assert (found.column("line"), list(found.reasons)) == ([3], [2])
+
+
 def test_a_stream_places_the_repeated_hour_by_arrival():
     stream = LogStream("input", lambda header: Mapping(), "America/Halifax")
     lines = [HEADER, *(f"M1,2021-11-07 {clock},bet,1," for clock in ("01:59", "01:00", "01:30", "01:59", "02:00"))]

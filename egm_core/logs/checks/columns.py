@@ -13,7 +13,7 @@ from egm_core.logs.values.conventions import Conventions
 from egm_core.logs.values.numbers import parse_numbers
 
 _UNREAD = {"unread": "Leave it unread"}
-_NET = {"net": "It is the prize less the stake"}
+_NET, _PRIZE = {"net": "It is a net: the prize less the stake, or the reverse"}, {"prize": "It is the whole prize"}
 _SIDES = {"player": "The player's: the prize less the stake", "house": "The house's: the stake less the prize"}
 _MOMENTS = {"after": "after its row", "before": "before its row", "between": "after the stake and before the win"}
 _DIRECTIONS = ({"dr", "cr"}, {"d", "c"}, {"in", "out"}, {"+", "-"})
@@ -30,7 +30,8 @@ class ColumnChecks:
         self.wins = rows.values.get("win", np.zeros_like(self.stakes))
         self.unit = parser.scales[parser.columns["amount"][0]]
 
-    def check(self) -> None:
+    def check(self, by_values: bool = True) -> None:
+        """Without `by_values`, the columns that are read are taken at their word."""
         cells, any_mark = self.rows.cells, {"decimal": self.mapping.decimal}
         for column in self.parser.unread:
             # A column that is empty so far may fill up later.
@@ -39,9 +40,9 @@ class ColumnChecks:
                 read = parse_numbers(cells.columns[column], cells.lines, Conventions("", any_mark, lenient=True))
                 if self.bets.any() and (read.unreadable is None or read.unreadable[self.bets].mean() < 0.5):
                     self._numbers(column, set(names.words(column)), np.nan_to_num(read.values, posinf=0, neginf=0))
-        checks = {"net": self._net, "win": self._flag, "credit": self._balance, "game_id": self._rounds}
+        checks = {"net": self._net, "win": self._win, "credit": self._balance, "game_id": self._rounds}
         for field, check in checks.items():
-            if field in self.parser.columns:
+            if field in self.parser.columns and by_values:
                 check(self.parser.columns[field][0])
 
     def _ask(
@@ -68,25 +69,23 @@ class ColumnChecks:
             self._ask(column, self.bets, "looks like the machine.", {"machine_id": "It is the machine"} | _UNREAD)
 
     def _numbers(self, column: str, words: set[str], numbers: np.ndarray) -> None:
-        bets, choices = self.bets, {"totals": "A row sums up several plays", "plays": "Each row is one play"}
+        bets = self.bets
         if column.startswith(UNNAMED) and self.rows.cells.separator == "," and not (numbers % 1).any():
             self._ask(column, bets, "has no name. A comma inside an amount may have moved the cells along.", _UNREAD)
         steps = np.diff(numbers[bets][np.argsort(self.rows.lanes()[bets], kind="stable")])
         is_meter = 2 * np.count_nonzero(steps == 1) > len(steps)
         if names.counts_plays(words) and (several := bets & (numbers > 1)).any() and not is_meter:
-            cause = "counts games. Totals for a period are not plays, and cannot be imported."
-            if self._ask(column, several, cause, choices, "count") == "totals":
-                raise UserError(f"{self.parser.name} holds totals, not plays.", "Export one row for each transaction.")
+            self._totals(column, several, "counts games.")
         in_credits = "denomination" not in self.settled and not self.mapping.unit and not (self.stakes % 100).any()
         if words & {"denom", "denomination"} and in_credits and (other := bets & (numbers != 1)).any():
             choices = {"denomination": "Amounts are in credits of this value", "unread": "Amounts are money already"}
             self._ask(column, other, "may be the value of a credit.", choices)
         hinted = bool(words & names.PRIZE_WORDS) or names.simplify(column) == "coinout"
-        choices = _NET | ({"win": "It is the prize"} if numbers.min() >= 0 else {})
+        choices = ({"win": "It is the prize"} if numbers.min() >= 0 else {}) | _NET
         if "win" not in self.rows.values:
-            self._lone_prizes(column, hinted, numbers * self.unit, dict(reversed(choices.items())))
+            self._lone_prizes(column, hinted, numbers * self.unit, choices)
         elif hinted and not words & names.NO_PRIZE_WORDS and not qualifiers.currencies_in(column):
-            self._other_prizes(column, numbers * self.unit, dict(reversed(choices.items())))
+            self._other_prizes(column, numbers * self.unit, choices)
 
     def _lone_prizes(self, column: str, hinted: bool, cents: np.ndarray, choices: dict[str, str]) -> None:
         """Whatever their name, prizes are often nothing and come to about the stakes. A loss is often the stake."""
@@ -118,11 +117,28 @@ class ColumnChecks:
         if houses.sum() > players or (possible and 2 * houses.sum() >= players and (named or houses.any())):
             self._ask(column, houses, "could be the player's or the house's result.", _SIDES, "net")
 
-    def _flag(self, column: str) -> None:
-        ones = self.bets & (self.wins == self.parser.scales[column])
+    def _win(self, column: str) -> None:
+        wins, stakes, ones = self.wins, self.stakes, self.bets & (self.wins == self.parser.scales[column])
         if ones.sum() >= 3 and set(values_of(self.rows.cells.columns[column])) <= {"0", "1"}:
             choices = {"unread": "It only says whether the play won", "prize": "Every prize really is 1"}
             self._ask(column, ones, "may be a flag and not a prize, since every win is 0 or 1.", choices)
+        # Most plays lose, which makes a player's net minus the stake, and the house's the stake.
+        bets = (self.events == BET) & (stakes > 0)
+        whole = bets & (np.abs(wins) == stakes)
+        if 2 * whole.sum() > bets.sum() > 2 and (
+            wins.min() < 0 or ((wins <= stakes).all() and (wins % stakes.clip(1)).any())
+        ):
+            self._ask(column, whole, "is the whole stake on most plays, as a net would be.", _NET | _PRIZE)
+        order = np.flatnonzero(self.bets)[np.argsort(self.rows.lanes()[self.bets], kind="stable")]
+        own = np.diff(self.rows.lanes()[order]) == 0
+        staked, won = (np.diff(money[order])[own] for money in (stakes, wins))
+        if len(staked) >= 4 and staked.min() > 0 and won.min() >= 0 and np.count_nonzero(won) > 1:
+            self._totals(column, self.bets & (wins > 0), "and the stakes only ever rise, as meters do.")
+
+    def _totals(self, column: str, rows: np.ndarray, cause: str) -> None:
+        choices = {"totals": "A row sums up several plays", "plays": "Each row is one play"}
+        if self._ask(column, rows, f"{cause} Totals for a period are not plays.", choices, "count") == "totals":
+            raise UserError(f"{self.parser.name} holds totals, not plays.", "Export one row for each transaction.")
 
     def _balance(self, column: str) -> None:
         """From one row to the next, a balance moves by the row's money."""
@@ -150,8 +166,7 @@ class ColumnChecks:
             choices = {f"{worth * scale:g}": f"Multiply the balance by {scale:g}", f"{worth:g}": "Read it as it is"}
             weigh(follows(scale=scale), "one is in cents. If that is the amounts, set their unit", choices, "unit")
         for win in self.parser.columns.get("win", ())[:1]:
-            choices = _NET | {"prize": "It is the whole prize"}
-            weigh(follows(wins=wins - paid * (wins > 0)), f"“{win}” leaves out the stake", choices, "column", win)
+            weigh(follows(wins=wins - paid * (wins > 0)), f"“{win}” leaves out the stake", _NET | _PRIZE, "column", win)
 
     def _rounds(self, column: str) -> None:
         """A value that never repeats, or never for one player, is a round's and not a game's."""

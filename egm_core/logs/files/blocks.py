@@ -21,6 +21,10 @@ _OPEN_CELL = re.compile(rb'(?<![^,;|\t\n]) *"(?:[^"]|"")*+\Z')
 _QUOTED_BYTES = 50_000  # a quote that stays open for longer is a stray one
 
 
+class MixedText(Question):
+    """A file with both UTF-8 and bytes that are not."""
+
+
 @dataclass(frozen=True)
 class Block:
     data: bytes  # UTF-8, with \n for every line end
@@ -110,7 +114,7 @@ class Cutter:
             lines = [(n, line.decode(errors="replace")) for n, line in enumerate(data.splitlines(), self._line)]
             odd = [one for one in lines if "\ufffd" in one[1]] or [one for one in lines if not one[1].isascii()]
             cause = f"{self.name} is UTF-8 only in part: see line {odd[0][0]:,}, “{odd[0][1][:120]}”."
-            raise Question(cause, "encoding", ENCODINGS)
+            raise MixedText(f"{cause} Saving it again as UTF-8 may mend it.", "encoding", ENCODINGS)
         return data.decode(self.encoding, "replace")
 
     def _within_limit(self, data: bytes) -> bytes:

@@ -2,18 +2,21 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
+from math import isnan
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from egm_core.currency import CURRENCIES
 from egm_core.logs.values.conventions import Conventions
 from egm_core.logs.values.distinct import MISSING, Distinct, matching, used
 
-# What Arrow reads as it stands. A point before exactly three digits may separate thousands.
-_PLAIN = r"^-?(\d+|\d+\.(\d\d?|\d{4,})|(0|\d{4,})\.\d{3})$"
+# What Arrow can read, given a point. A mark before exactly three digits may separate thousands.
+_PLAIN = r"^-?(\d+|\d+[.,](\d\d?|\d{4,})|(0|\d{4,})[.,]\d{3})$"
 _PARTS = re.compile(
     r"(?P<before>[^\d]*?)(?P<digits>(?:(?<![A-Z])[.,])?\d(?:[\d.,' ]*\d)?\.?)(?P<power>E[-+]?\d+)?(?P<after>\D*)"
 )
@@ -44,14 +47,20 @@ def parse_numbers(
     values = np.full(len(found.values), np.nan)
     unreadable, foreign = np.zeros((2, len(values)), bool)
     plain = _read_plain(found, values, conventions)
-    doubtful = {}
+    doubtful, allowed = {}, dict[tuple, bool]()
+
+    def allows(setting: str, choices: Collection[str], place: int) -> bool:
+        if (key := tuple(choices)) not in allowed:
+            allowed[key] = conventions.saw(setting, choices, found.where(place))
+        return allowed[key]
+
     for place, text in zip(np.flatnonzero(~plain).tolist(), found.values.filter(~plain).to_pylist(), strict=True):
         readings, currency = read_number(text)
-        if currency and not conventions.saw("currency", CURRENCIES[currency], found.where(place)):
+        if currency and not allows("currency", CURRENCIES[currency], place):
             foreign[place] = True
-        elif len(set(readings.values())) > 1 and not np.isnan(readings["."]):
+        elif len(readings) == 2 and readings["."] != readings[","] and not isnan(readings["."]):
             doubtful[place] = readings
-        elif len(readings) == 2 or (readings and conventions.saw("decimal", readings, found.where(place))):
+        elif len(readings) == 2 or (readings and allows("decimal", readings, place)):
             values[place] = next(iter(readings.values()))
         else:
             unreadable[place] = True
@@ -67,10 +76,11 @@ def parse_numbers(
 def _read_plain(found: Distinct, values: np.ndarray, conventions: Conventions) -> np.ndarray:
     """Fill in the values that need no thought, and return which they are."""
     plain = matching(found.values, _PLAIN)
-    pointed = plain & matching(found.values, r"\.")
-    if pointed.any() and not conventions.saw("decimal", ".", found.where(int(pointed.argmax()))):
-        plain = plain & ~pointed
-    values[plain] = found.values.filter(plain).cast(pa.float64()).to_numpy()
+    for mark in _FORMS:
+        marked = plain & matching(found.values, f"[{mark}]")
+        if marked.any() and not conventions.saw("decimal", mark, found.where(int(marked.argmax()))):
+            plain = plain & ~marked
+    values[plain] = pc.replace_substring(found.values.filter(plain), ",", ".").cast(pa.float64()).to_numpy()
     return plain
 
 
