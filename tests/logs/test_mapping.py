@@ -25,7 +25,7 @@ def log(folder, header, *rows):
         ("machine,amount,Amount", ["1,1,5"], "both “amount” and “Amount”"),
         ("machine,bet_credits", ["1,5"], "is in credits"),
         ("machine,amount_cents,win", ["1,500,2"], "not every money column"),
-        ("machine,amount,win", ["1,1,-1"] * 5, "read it as the net"),
+        ("machine,amount,win", ["1,1,-1"] * 5, "as a net would be"),
         ("machine,amount,profit", ["1,1,-9"] * 5, "the house's result"),
         ("machine,amount", ["1,$5", "1,€5"], "more than one currency: “\\$5” .* line 2 and “€5” .* line 3"),
         ("machine,amount,Currency", ["1,5,USD", "1,5,CAD"], "more than one currency"),

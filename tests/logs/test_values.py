@@ -69,7 +69,7 @@ def test_a_time_in_any_spelling(tmp_path, text):
 
 
 def test_midnight_noon_and_fractions(tmp_path):
-    values = ["3/14/2021 12:00 AM", "3/14/2021 12:00 PM", "3/14/2021 24:00", "3/14/2021", "3/14/2021 1:02:03,25"]
+    values = ["3/14/2021 12:00 AM", "3/14/2021 12:00 PM", "3/14/2021 24:00", "March 14, 2021", "3/14/2021 1:02:03,25"]
     assert read(times(tmp_path, values)).column("timestamp") == [
         "2021-03-14T00:00:00", "2021-03-14T12:00:00", "2021-03-15T00:00:00", "2021-03-14T00:00:00",
         "2021-03-14T01:02:03.250000",
@@ -95,6 +95,11 @@ def test_what_is_nearly_a_time_is_rejected(tmp_path, text):
 def test_a_date_and_a_time_in_two_columns(tmp_path, date, time):
     found = read(write(tmp_path, "player,date,time,amount", f"P1,{date},{time},1", f"P1,{date},,1"))
     assert (found.column("timestamp"), list(found.reasons)) == (["2021-03-14T15:04:05"], [3])
+
+
+def test_a_clock_kept_as_a_number_gets_its_zero_back(tmp_path):
+    found = read(write(tmp_path, "player,date,time,amount", "P1,14 March 2021,13205,1"))
+    assert found.column("timestamp") == ["2021-03-14T01:32:05"]
 
 
 @pytest.mark.parametrize("midnight", ["", " 00:00:00"])

@@ -19,7 +19,8 @@ _DIRECTIVES = [
     (r"^9{8}(?=9{4}$|9{6}|[^9]|$)", "%Y%m%d"),
     (r"(?<=......)((?:9[:.h]99|9{6})(?:[.,]9+)?(?: ?[AaPp][Mm])? ?(?:UTC|GMT)?)[-+]99(?::?99)?(?![9:.])", r"\1%z"),
     (r"(?<!9)99?([:h])99(?!9)", r"%H\1%M"),
-    (r"^(?!.*%H)(.{6,}?(?:[ T_]|(?<=%d)))99?([.-]?)99(?=\2(?:99)(?!9)|[^9.-]|$)", r"\1%H\2%M"),
+    (r"^(?!.*%H)(.{6,}[ T_])99?([.-])99(?=\2(?:99)(?!9)|[^9.-]|$)", r"\1%H\2%M"),
+    (r"^(?!.*%H)(.{6,}[ T_](?=9{6}(?!9))|.*%d[ T_-]?)9999", r"\1%H%M"),
     (r"(?<=%M)([:.-]?)99(?!9)", r"\1%S"),
     (r"(?<=%S)([.,:])9{1,9}", r"\1%n"),
 ]
@@ -60,6 +61,9 @@ def spelling_of(shape: str) -> Spelling | None:
     else:  # a short year comes first only where dashes follow it, as in 21-03-04
         layouts = {order: order for order in DATE_ORDERS if order != "ymd" or re.match("99-99?-99(?!9)", shape)}
     if len(layouts["dmy"]) != len(sizes) or ("%M" not in form and ("%z" in form or half or zone)):
+        return None
+
+    if sizes and sizes[layouts["dmy"].index("y")] not in (2, 4):
         return None
 
     def filled(layout: str) -> str:

@@ -84,6 +84,7 @@ def _clock(text: str) -> str:
     if re.fullmatch(r"0[.,]\d{3,}|0[.,]\d|\d\.\d+e-\d+", text):  # a share of the day
         milliseconds = round(float(text.replace(",", ".")) * 86_400, 3 if len(text) > 10 else 0) * 1000
         return np.datetime_as_string(np.datetime64(round(milliseconds), "ms"))[11:]
+    text = text.zfill(6) if re.fullmatch(r"\d{5}", text) else text  # as a number, 09:30:00 has lost its zero
     return text or "no time"  # a date alone must not pass for midnight
 
 
