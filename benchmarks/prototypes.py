@@ -75,7 +75,7 @@ def _profiles(table, names):
 def run(folder: Path, scale: float) -> Iterator[dict]:
     if SKILLCRAFT.exists():
         table = pd.read_csv(SKILLCRAFT).head(max(int(3395 * scale**0.5), 300))
-        yield _against_whole_matrices("SkillCraft players", table, choose_columns(table).numeric)
+        yield _against_whole_matrices("SkillCraft players", table, choose_columns(table, exclude="LeagueIndex").numeric)
     sessions, names = simulated_sessions(folder, int(1_000_000 * scale))
     yield _against_whole_matrices("simulated sessions", sessions.head(max(int(4000 * scale**0.5), 300)), names)
     for part in (4, 2, 1):

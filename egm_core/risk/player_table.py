@@ -18,7 +18,7 @@ from egm_core.risk.play import owners
 from egm_core.risk.screens import DATE_NAMES, HIGHEST_TOTAL, Screens, outcomes, yes_or_no
 from egm_core.tables import columns
 from egm_core.tables.column_types import stray_cells, type_of
-from egm_core.tables.columns import as_numbers
+from egm_core.tables.values import as_numbers
 
 # fmt: off
 FIELDS = {

@@ -17,7 +17,7 @@ from egm_core.risk.play import owners
 from egm_core.tables import columns
 from egm_core.tables.column_names import is_date
 from egm_core.tables.column_types import holds_numbers, type_of
-from egm_core.tables.columns import as_numbers
+from egm_core.tables.values import as_numbers
 
 ITEMS, HIGHEST_TOTAL = 9, 27
 MOST_GROUPS, MOST_SLIPS = 6, 0.01  # of a label: its different values, and the share that can be mere typing errors

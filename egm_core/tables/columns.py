@@ -2,18 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from egm_core.errors import UserError
 from egm_core.logs.names import simplify
-from egm_core.logs.values import zones
-from egm_core.logs.values.conventions import Conventions
-from egm_core.logs.values.numbers import parse_numbers
-from egm_core.logs.values.times import NO_TIME, parse_times
+from egm_core.tables.values import Answers, as_numbers, as_times
 
-Answers = Mapping[str, str] | None
 PLAYER_NAMES = (
     "playerid", "player", "playername", "playernumber", "cardid", "card", "cardnumber", "memberid", "member",
     "patronid", "patron", "customerid", "accountid", "userid", "username", "participantid", "participant", "pptid",
@@ -27,7 +21,7 @@ def find(table: pd.DataFrame, names: Iterable[str]) -> str | None:
     for name in names:
         found = [column for column in table.columns if simplify(column) == name]
         if len(found) > 1:
-            raise UserError(f"Two columns have the same name, {found[0]} and {found[1]}. Remove one.")
+            raise UserError(f"Two columns have the same name, {found[0]} and {found[1]}.", "Remove one.")
         if found:
             return found[0]
     return None
@@ -37,7 +31,7 @@ def named(table: pd.DataFrame, name: str) -> str:
     """The column that a user named."""
     column = name if name in table else find(table, [simplify(name)])
     if column is None:
-        raise UserError(f"There is no column {name}. The columns are: {', '.join(table.columns)}.")
+        raise UserError(f"There is no column {name}.", f"The columns are: {', '.join(table.columns)}.")
     return column
 
 
@@ -52,7 +46,7 @@ def match(table: pd.DataFrame, fields: Mapping[str, Iterable[str]], given: Mappi
     """Each field's column: the one given, else one with a usual name. Fields without a column are left out."""
     for field in given:
         if field not in fields:
-            raise UserError(f"There is no field {field} to map. The fields are: {', '.join(fields)}.")
+            raise UserError(f"There is no field {field} to map.", f"The fields are: {', '.join(fields)}.")
     columns = {field: named(table, name) for field, name in given.items()}
     for field, names in fields.items():
         if field not in columns and (column := find(table.drop(columns=list(columns.values())), names)):
@@ -126,32 +120,3 @@ def closing_times(column: pd.Series, time_zone: str, date_order: str | None, ans
         time_zone, ambiguous=False, nonexistent="shift_backward"
     )
     return values.mask(local == local.dt.normalize(), day_end.dt.tz_convert("UTC"))
-
-
-def as_numbers(column: pd.Series, decimal: str | None = None) -> pd.Series:
-    """A column as floats, with NaN where unreadable. Messages take its index for line numbers."""
-    conventions = Conventions(f"column “{column.name}”", {"decimal": decimal})
-    numbers = parse_numbers(_array(column), _lines(column), conventions)
-    conventions.check(final=True)
-    return pd.Series(numbers.values, column.index, name=column.name, copy=True)
-
-
-def as_times(
-    column: pd.Series, time_zone: str = "UTC", date_order: str | None = None, answers: Answers = None
-) -> pd.Series:
-    """A column as UTC times, with NaT where unreadable. A time that clocks showed twice is taken as the first."""
-    conventions = Conventions(f"column “{column.name}”", {**(answers or {}), "date_order": date_order})
-    times = parse_times(_array(column), _lines(column), conventions, time_zone)
-    conventions.check(final=True)
-    first, second = (offset * times.wall for offset in zones.offsets(times.values, time_zone))
-    values = np.where((times.values == NO_TIME) | (first < second), NO_TIME, times.values - first)
-    return pd.Series(values.view("datetime64[us]"), column.index, name=column.name).dt.tz_localize("UTC")
-
-
-def _array(column: pd.Series) -> pa.Array:
-    array = pa.array(column.astype("str") if column.dtype == object else column, from_pandas=True)
-    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-
-
-def _lines(column: pd.Series) -> np.ndarray:
-    return column.index.to_numpy() if pd.api.types.is_integer_dtype(column.index) else np.arange(1, len(column) + 1)

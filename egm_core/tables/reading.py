@@ -1,8 +1,6 @@
 """Any user's table as a frame, from the same forms and with the same care as a log."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,23 +9,17 @@ import pandas as pd
 import pyarrow as pa
 
 from egm_core.errors import Question, UserError
-from egm_core.logs import names
 from egm_core.logs.files.blocks import MixedText
 from egm_core.logs.files.cells import Table, as_text
 from egm_core.logs.files.forms import open_tables
 from egm_core.logs.files.sources import find_sources
 from egm_core.logs.files.workbook import Sheet
-from egm_core.logs.values.conventions import Conventions
-from egm_core.logs.values.distinct import matching, used
-from egm_core.logs.values.ids import parse_ids
-from egm_core.logs.values.numbers import parse_numbers
 from egm_core.origins import REAL, SIMULATED_PREFIX, origins_of
 from egm_core.tables import rows
+from egm_core.tables.values import Answers, typed_frame
 
 ALL_SHEETS = "all"
 MOST_LISTED = 10
-_REPORTED = {"no record": "Left out as totals or notes", "record named like a total": "Kept, though named like a total"}
-_CODE = r"^\s*(0\d+|\d{16,})\s*$"  # digits that a number would not keep
 
 
 @dataclass(frozen=True)
@@ -47,28 +39,22 @@ class UserTable:
         return frozenset([REAL])
 
 
-def read_table(
-    path: str | Path, text_columns: Collection[str] = (), *, answers: Mapping[str, str] | None = None
-) -> UserTable:
+def read_table(path: str | Path, *, answers: Answers = None) -> UserTable:
     """A table in any form that a log can have, without its titles, totals and empty rows.
 
-    A column of numbers becomes numbers, unless it is among `text_columns` or holds codes such as 007. `answers` are
-    to earlier questions; `sheet` also chooses another sheet than the first. The files of a folder, like several
-    sheets, are one table whose lines count on from each to the next.
+    A column of numbers becomes numbers, unless it holds codes such as 007. `answers` are to earlier questions;
+    `sheet` also chooses another sheet than the first. The files of a folder, like several sheets, are one table
+    whose lines count on from each to the next.
     """
     name, answers = Path(path).name, answers or {}
     tables, sheets, notes = _tables(path, answers.get("sheet"))
     try:
-        written, lines, separator = _cells(tables)
+        written, lines, separator, passed = _cells(tables)
     except MixedText as mixed:  # a table sets no row aside
         raise UserError(mixed.text) from None
-    if not len(lines):
-        raise UserError(f"{name} has no rows.")
 
     def typed(marked: np.ndarray) -> pd.DataFrame:
-        columns = {column: written[column].filter(marked).combine_chunks() for column in written.column_names}
-        frame = pa.table(_typed(name, columns, lines[marked], text_columns, separator, answers)).to_pandas()
-        return frame.set_axis(lines[marked])
+        return typed_frame(name, written.filter(marked), lines[marked], separator, answers.get("decimal"))
 
     laid_out = tables[0].form in ("CSV", "xlsx")  # by a person, with titles and totals
     if laid_out and lines[0] > 2:
@@ -76,20 +62,24 @@ def read_table(
     doubtful = rows.doubtful_rows(written) if laid_out else {}
     is_record, is_row = np.ones((2, len(lines)), bool)
     is_record[list(doubtful)] = False
-    frame, listed = typed(is_record), defaultdict(list)
+    frame, kept = typed(is_record), {}
     verdicts = rows.judge({lines[place]: row for place, row in doubtful.items()}, frame, answers.get("totals"))
     for (place, row), verdict in zip(doubtful.items(), verdicts, strict=False):
-        is_record[place] = verdict.startswith("record")
+        is_record[place] = verdict in ("record", "record named like a total")
         is_row[place] = is_record[place] or (verdict == "empty" and len(row) > 1)
-        if verdict in _REPORTED:
-            listed[verdict].append(f"line {lines[place]:,} (“{next(filter(str.strip, row.values())).strip()[:40]}”)")
-    for verdict, places in listed.items():
-        more = f" and {len(places) - MOST_LISTED:,} more" if len(places) > MOST_LISTED else ""
-        notes.append(f"{_REPORTED[verdict]}: {', '.join(places[:MOST_LISTED])}{more}.")
+        if verdict in ("no record", "record named like a total"):
+            (kept if is_record[place] else passed)[lines[place]] = next(filter(str.strip, row.values()))
     if not is_record.any():
         raise UserError(f"{name} has no rows.")
+    notes += [*_listed("Left out as totals or notes", passed), *_listed("Kept, though named like a total", kept)]
     frame = frame if len(frame) == is_record.sum() else typed(is_record)
     return UserTable(frame, written.filter(is_record), (np.cumsum(is_row) - 1)[is_record], notes, sheets)
+
+
+def _listed(verdict: str, texts: dict[int, str]) -> list[str]:
+    places = ", ".join(f"line {line:,} (“{texts[line].strip()[:40]}”)" for line in sorted(texts)[:MOST_LISTED])
+    more = f" and {len(texts) - MOST_LISTED:,} more" if len(texts) > MOST_LISTED else ""
+    return [f"{verdict}: {places}{more}."] if texts else []
 
 
 def _tables(path: str | Path, sheet: str | None) -> tuple[list[Table], list[str], list[str]]:
@@ -124,77 +114,29 @@ def _is_table(sheet: Sheet) -> bool:
     return len(sheet.header) > 1 and any(re.fullmatch(r"-?[\d.]+", cell) for row in sheet.first_rows for cell in row)
 
 
-def _cells(tables: list[Table]) -> tuple[pa.Table, np.ndarray, str]:
-    """Every row of these tables, its line, and what separates the cells of a CSV."""
-    pieces, lines, before = [], [np.empty(0, int)], 0
+def _cells(tables: list[Table]) -> tuple[pa.Table, np.ndarray, str, dict[int, str]]:
+    """Every row of these tables, its line, what separates the cells of a CSV, and the notes among the rows by line."""
+    pieces, lines, passed, before = [], [], {}, 0
     for table in tables:
         for cells in (piece.read(as_text(table.header)) for piece in table.pieces()):
             for line, reason, text in cells.rejects:
                 raise UserError(f"Line {line:,} of {table.name} cannot be read. {reason}: “{text[:120]}”")
             pieces.append(cells)
+            passed |= {line + before: text for line, text in cells.notes}
             lines.append(cells.lines + before)
         before = next((part[-1] for part in reversed(lines) if len(part)), 0)
-    if not pieces:
+    if not before:
         raise UserError(f"{tables[0].name} has no rows.")
     columns = {name: _joined([piece.columns[name] for piece in pieces]) for name in tables[0].header}
-    return pa.table(columns), np.concatenate(lines), pieces[0].separator if tables[0].form == "CSV" else ""
-
-
-def _is_text(column: pa.Array) -> bool:
-    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-    return kind in (pa.string(), pa.large_string())
+    return pa.table(columns), np.concatenate(lines), pieces[0].separator if tables[0].form == "CSV" else "", passed
 
 
 def _joined(parts: list[pa.Array]) -> pa.Array:
-    if len({part.type for part in parts}) > 1 or _is_text(parts[0]):
-        parts = [part.cast(pa.string()) for part in parts]
-    return pa.concat_arrays(parts)
+    """One column from its pieces. Whole numbers in one file and fractions in the next stay numbers."""
+    types = {part.type.value_type if pa.types.is_dictionary(part.type) else part.type for part in parts} - {pa.null()}
+    kind = types.pop() if len(types) == 1 else pa.float64() if all(map(_is_number, types)) else pa.string()
+    return pa.concat_arrays([part.cast(pa.string() if kind == pa.large_string() else kind) for part in parts])
 
 
-def _typed(
-    name: str,
-    columns: dict[str, pa.Array],
-    lines: np.ndarray,
-    text_columns: Collection[str],
-    separator: str,
-    answers: Mapping[str, str],
-) -> dict[str, pa.Array]:
-    forced = {column for column in columns if names.simplify(column) in set(map(names.simplify, text_columns))}
-    texts = {column: cells for column, cells in columns.items() if _is_text(cells) and column not in forced}
-    typed = columns | _number_columns(name, texts, lines, separator, answers)
-    for column, cells in typed.items():
-        if _is_text(cells) or column in forced:
-            typed[column] = parse_ids(cells, lines)[0].dictionary_decode()
-        elif pa.types.is_decimal(cells.type):
-            typed[column] = cells.cast(pa.float64())
-    return typed
-
-
-def _number_columns(
-    name: str, texts: dict[str, pa.Array], lines: np.ndarray, separator: str, answers: Mapping[str, str]
-) -> dict[str, pa.Array]:
-    """Those columns that hold numbers. They settle the decimal mark together."""
-    numeric = {}
-    marks: Counter[frozenset[str] | None] = Counter()
-    for column, cells in texts.items():
-        trial = Conventions(name, {}, lenient=True)
-        numbers = parse_numbers(cells, lines, trial)
-        if numbers.unreadable is None and not matching(used(cells, lines).values, _CODE).any():
-            numeric[column] = cells
-            marks[trial.possible("decimal")] += 1
-    shown = [mark for mark in marks if mark is not None]
-    # With commas between the cells, or in JSON, a point is a decimal point.
-    usual = next(iter(shown[0])) if len(shown) == 1 and shown[0] else "." if not shown and separator in "," else None
-    found, given = {}, {"decimal": {"point": ".", "comma": ","}.get(answers.get("decimal", ""))}
-    for column, cells in numeric.items():
-        conventions = Conventions(f"“{column}” of {name}", given, usual={"decimal": usual} if usual else None)
-        try:
-            values = parse_numbers(cells, lines, conventions).values
-            conventions.check(final=True)
-        except Question as doubt:
-            if doubt.key != "decimal":
-                raise UserError(doubt.text, "Write its numbers in one plain way.") from None
-            raise Question(doubt.text, doubt.key, doubt.choices) from None
-        whole = not np.isnan(values).any() and (np.abs(values) < 2**53).all() and (values == np.floor(values)).all()
-        found[column] = pa.array(values.astype(np.int64) if whole else values)
-    return found
+def _is_number(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind)

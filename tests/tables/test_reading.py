@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from egm_core.errors import Question, UserError
-from egm_core.tables.columns import as_numbers, as_times
 from egm_core.tables.reading import read_table
+from egm_core.tables.values import as_numbers, as_times
 from tests.logs.reading import write
 from tests.support import shared
 
@@ -14,13 +14,13 @@ def test_numbers_are_numbers_and_codes_stay_text(tmp_path):
         tmp_path, "Survey", "", "id;age;spend;answer;card", "007;30;1.234,5 €;Never;12", ";;;;", "7;NA;2.000;NA;13",
         "Total;;3.234,5;;", encoding="cp1252",
     )  # fmt: skip
-    table = read_table(path, ["CARD"])
+    table = read_table(path)
     expected = {
         "id": ["007", "7"],
         "age": [30, None],
         "spend": [1234.5, 2000],
         "answer": ["Never", None],
-        "card": ["12", "13"],
+        "card": [12, 13],
     }
     pd.testing.assert_frame_equal(table.frame, pd.DataFrame(expected, index=[4, 6]))
     assert list(table.rows) == [0, 2]
@@ -96,7 +96,18 @@ def test_a_last_row_like_the_others_is_kept(tmp_path, lines):
 
 
 @pytest.mark.parametrize(
-    "row", ["Sum,15.5,225", "Total:,15.50,", ",15.5,225", "Average,5.17,75", "Total,,", "Printed by Jo,,", PEOPLE[0]]
+    "row",
+    [
+        "Sum,15.5,225",
+        "Total:,15.50,",
+        ",15.5,225",
+        "Average,5.17,75",
+        "Total,,",
+        "Printed by Jo,,",
+        "Sum,15.5",
+        "3 rows",
+        PEOPLE[0],
+    ],
 )
 def test_a_row_that_is_no_record_is_left_out_and_reported(tmp_path, row):
     table = read_table(write(tmp_path, *PEOPLE, row))
@@ -152,3 +163,27 @@ def test_sheets_with_the_same_columns_are_asked_about(tmp_path):
 def test_a_word_in_most_rows_is_a_category(tmp_path):
     table = read_table(write(tmp_path, "scope (all),stake", "Total,1", "Total,2", "Total,3", "Part,1"))
     assert (len(table.frame), table.notes) == (4, [])
+
+
+def test_percentages_are_numbers_unless_some_lack_the_sign(tmp_path):
+    frame = read_table(write(tmp_path, "night;mixed", "12,5 %;40%", "NA;0,5", "100%;1%")).frame
+    np.testing.assert_array_equal(frame["night"], [12.5, np.nan, 100])
+    assert frame["mixed"].tolist() == ["40%", "0,5", "1%"]
+
+
+def test_an_answer_empties_no_cell_that_does_not_fit_it(tmp_path):
+    with pytest.raises(UserError, match="line 3 does not fit a decimal comma"):
+        read_table(write(tmp_path, "a;b", "1,5;1", "2.5;2", "1.234;3"), answers={"decimal": "comma"})
+
+
+def test_a_folder_of_parquet_files_is_one_table_with_its_partition_columns(tmp_path):
+    parts = {"venue=North/year=2023": [1, 2], "venue=North/year=2024": [None], "venue=South%20End/year=2024": [1.125]}
+    folder = tmp_path / "run=1" / "players"
+    for place, stakes in parts.items():
+        (folder / place).mkdir(parents=True)
+        pd.DataFrame({"stake": stakes}).to_parquet(folder / place / "part-0.parquet")
+    expected = {"stake": [1, 2, None, 1.125], "venue": ["North"] * 3 + ["South End"], "year": [2023, 2023, 2024, 2024]}
+    pd.testing.assert_frame_equal(read_table(folder).frame, pd.DataFrame(expected, index=[1, 2, 3, 4]))
+    pd.DataFrame({"other": [1]}).to_parquet(folder / "other.parquet")
+    with pytest.raises(UserError, match="have different columns"):
+        read_table(folder)

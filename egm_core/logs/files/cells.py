@@ -24,6 +24,7 @@ class Cells:
     rows: Callable[[np.ndarray], list[list[str]]]  # every cell of the rows at these positions
     rejects: list[Reject] = field(default_factory=list)  # lines that gave no row
     separator: str = ","
+    notes: list[tuple[int, str]] = field(default_factory=list)  # line and text of short totals and footers
 
 
 @dataclass(frozen=True)

@@ -53,17 +53,18 @@ class Layout:
             lines = np.array([line for line, _, _ in kept], np.int64)
             if len(table) != len(lines):
                 raise UserError(f"The quotation marks of {self.name} make no sense after line {block.first_line:,}.")
-        rejects = [
-            (line, self._fault(row), block.text(line))
-            for line, row in misfits
-            if row is None or not holds_no_record(row, self.header)
-        ]
+        rejects, notes = [], []
+        for line, row in misfits:
+            if row is None or not holds_no_record(row, self.header):
+                rejects.append((line, self._fault(row), block.text(line)))
+            elif "".join(row).strip():
+                notes.append((line, block.text(line)))
 
         def rows(positions: np.ndarray) -> list[list[str]]:
             return [split(block.text(line), self.separator) or [block.text(line)] for line in lines[positions]]
 
         columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
-        return Cells(dict(zip(wanted, columns, strict=True)), lines, rows, rejects, self.separator)
+        return Cells(dict(zip(wanted, columns, strict=True)), lines, rows, rejects, self.separator, notes)
 
     def _parse(self, data: bytes, wanted: Wanted) -> tuple[pa.Table, list[int]]:
         """The rows of the usual width, and the places of the others."""
