@@ -62,7 +62,7 @@ def read_table(path: str | Path, *, answers: Answers = None) -> UserTable:
     doubtful = rows.doubtful_rows(written) if laid_out else {}
     is_record, is_row = np.ones((2, len(lines)), bool)
     is_record[list(doubtful)] = False
-    frame, kept = typed(is_record), {}
+    frame, kept = typed(is_record), dict[int, str]()
     verdicts = rows.judge({lines[place]: row for place, row in doubtful.items()}, frame, answers.get("totals"))
     for (place, row), verdict in zip(doubtful.items(), verdicts, strict=False):
         is_record[place] = verdict in ("record", "record named like a total")
@@ -116,7 +116,7 @@ def _is_table(sheet: Sheet) -> bool:
 
 def _cells(tables: list[Table]) -> tuple[pa.Table, np.ndarray, str, dict[int, str]]:
     """Every row of these tables, its line, what separates the cells of a CSV, and the notes among the rows by line."""
-    pieces, lines, passed, before = [], [], {}, 0
+    pieces, lines, passed, before = [], [], dict[int, str](), 0
     for table in tables:
         for cells in (piece.read(as_text(table.header)) for piece in table.pieces()):
             for line, reason, text in cells.rejects:

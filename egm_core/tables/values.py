@@ -14,6 +14,7 @@ from egm_core.logs.values.distinct import matching
 from egm_core.logs.values.ids import parse_ids
 from egm_core.logs.values.numbers import Numbers, parse_numbers
 from egm_core.logs.values.times import NO_TIME, parse_times
+from egm_core.tables.column_names import is_id
 
 Answers = Mapping[str, str] | None
 FIRST_LOOK = 100  # cells, which spare reading every name in a long table as a number
@@ -29,7 +30,7 @@ def typed_frame(name: str, written: pa.Table, lines: np.ndarray, separator: str,
     numbers = _number_columns(name, texts, lines, separator, decimal)
     for column, cells in columns.items():
         if column in texts:
-            columns[column] = numbers[column] if column in numbers else parse_ids(cells, lines)[0].dictionary_decode()
+            columns[column] = numbers[column] if column in numbers else _text(column, cells, lines)
         elif pa.types.is_decimal(cells.type):
             columns[column] = cells.cast(pa.float64())
     return pa.table(columns).to_pandas().set_axis(lines)
@@ -51,6 +52,15 @@ def as_times(
     first, second = (offset * times.wall for offset in zones.offsets(times.values, time_zone))
     values = np.where((times.values == NO_TIME) | (first < second), NO_TIME, times.values - first)
     return pd.Series(values.view("datetime64[us]"), column.index, name=column.name).dt.tz_localize("UTC")
+
+
+def _text(name: str, cells: pa.Array, lines: np.ndarray) -> pa.Array:
+    """A spreadsheet's #DIV/0! is an empty cell among words or ids. Among measurements it stays, to be refused."""
+    tidy = parse_ids(cells, lines)[0].dictionary_decode()
+    errors = matching(cells.fill_null(""), r"^\s*#") & tidy.is_null().to_numpy(zero_copy_only=False)
+    if errors.any() and not is_id(name) and not matching(tidy.drop_null(), r"\pL{2}|^\pL").any():
+        return pc.if_else(errors, cells, tidy)
+    return tidy
 
 
 def _number_columns(

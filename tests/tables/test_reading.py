@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from egm_core.errors import Question, UserError
+from egm_core.tables.choosing import choose_columns
 from egm_core.tables.reading import read_table
 from egm_core.tables.values import as_numbers, as_times
 from tests.logs.reading import write
@@ -169,6 +170,14 @@ def test_percentages_are_numbers_unless_some_lack_the_sign(tmp_path):
     frame = read_table(write(tmp_path, "night;mixed", "12,5 %;40%", "NA;0,5", "100%;1%")).frame
     np.testing.assert_array_equal(frame["night"], [12.5, np.nan, 100])
     assert frame["mixed"].tolist() == ["40%", "0,5", "1%"]
+
+
+def test_a_spreadsheets_error_takes_no_measurement_out_unseen(tmp_path):
+    rows = [f"{100 + 3 * n},{n * n}.5,North" for n in range(5)]
+    frame = read_table(write(tmp_path, "player,stake,venue", *rows, "#N/A,#DIV/0!,#REF!")).frame
+    assert frame.loc[7].isna().tolist() == [True, False, True]
+    with pytest.raises(UserError, match="line 7 has “#DIV/0!”"):
+        choose_columns(frame).check()
 
 
 def test_an_answer_empties_no_cell_that_does_not_fit_it(tmp_path):
