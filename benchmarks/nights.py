@@ -27,7 +27,8 @@ def _load(workspace: Workspace, file: Path) -> float:
 
 
 def _size(workspace: Workspace) -> int:
-    return sum(file.stat().st_size for file in workspace.path.rglob("*") if file.is_file())
+    files = (file for file in workspace.path.rglob("*") if not file.parent.name.startswith("clustering"))
+    return sum(file.stat().st_size for file in files if file.is_file())
 
 
 def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
@@ -42,8 +43,6 @@ def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
         if night == 6:
             publish(grown, run=cluster(grown, algorithm="kmeans", k=6, resamples=0))
     at_once = _load(whole, file)
-    unpublished = _size(whole)
-    publish(whole, run=cluster(whole, algorithm="kmeans", k=6, resamples=0))
     yield {
         "work": f"The 40th night of {len(log):,} rows in all, with its assignment",
         "ours": seconds[-1],
@@ -52,7 +51,4 @@ def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
         "note": f"The 10th night took {seconds[9]:.2g} s",
     }
     sizes = f"{wording.size(_size(grown))} against {wording.size(_size(whole))} for one load"
-    yield {
-        "work": "Disk",
-        "note": f"{sizes}: {_size(grown) / _size(whole):.2f} times ({wording.size(unpublished)} before clustering)",
-    }
+    yield {"work": "Disk, without the clustering", "note": f"{sizes}: {_size(grown) / _size(whole):.2f} times"}

@@ -89,8 +89,8 @@ def span(lanes: np.ndarray, shard: Shard) -> slice:
 class Writer:
     """Writes columns in lane order. Each call is one row group, which a reader can skip by lane and by time."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, codec: str = "lz4") -> None:
+        self._path, self._codec = path, codec
         self._writer: pq.ParquetWriter | None = None
 
     def __enter__(self) -> Self:
@@ -105,7 +105,8 @@ class Writer:
         if self._writer is None:
             # Plain values under a fast codec: dictionaries and statistics cost more time than they save space.
             self._writer = pq.ParquetWriter(
-                self._path, table.schema, compression="lz4", use_dictionary=False, write_statistics=["lane", *TIMES],
+                self._path, table.schema, compression=self._codec, use_dictionary=False,
+                write_statistics=["lane", *TIMES],
                 column_encoding=dict.fromkeys(("timestamp", "line", "credit", "sequence"), "DELTA_BINARY_PACKED"),
                 write_batch_size=1 << 15, store_schema=False,
             )  # fmt: skip

@@ -96,7 +96,8 @@ class LayerWriter:
     """Writes one layer from the changes of its shards, in order."""
 
     def __init__(self, folder: Path, name: str, first: bool) -> None:
-        self._rows, self._dropped = (lanes.Writer(folder / form.format(name)) for form in (_ROWS, _DROPPED))
+        codec = "lz4" if first else "zstd"  # a later layer is small enough for the slower, tighter one
+        self._rows, self._dropped = (lanes.Writer(folder / form.format(name), codec) for form in (_ROWS, _DROPPED))
         self._first = first
 
     def __enter__(self) -> "LayerWriter":
