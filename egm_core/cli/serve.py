@@ -3,13 +3,16 @@
 import os
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 from typing import Any
 
 import click
 
+from egm_core.access import read_policy
 from egm_core.cli import console
 from egm_core.cli.main import common_options
+from egm_core.errors import UserError
 
 LOOPBACK = "127.0.0.1"
 
@@ -48,6 +51,8 @@ def demo(**options: Any) -> None:
 
 
 def _serve(environment: dict[str, str], port: int | None, host: str, no_browser: bool, login: str | None) -> None:
+    if login:
+        _check_login(Path(login))
     package = Path(__file__).parents[1]
     script = next(path for path in (package / "dashboard" / "app.py", package.parent / "app.py") if path.exists())
     # The config file beside the script holds the other settings. These two must win over any environment variable.
@@ -58,6 +63,19 @@ def _serve(environment: dict[str, str], port: int | None, host: str, no_browser:
     os.environ.update(environment, EGM_WORKSPACE=str(console.open_workspace().path))
     if login:
         os.environ["EGM_REQUIRE_LOGIN"] = "1"
+        # Streamlit keeps the whole ID token in cookies, and by default has no room for Entra ID's 200 groups.
+        os.environ.setdefault("WEBSOCKETS_MAX_LINE_LENGTH", "16384")
     if os.name == "nt":  # there, exec returns to the prompt and leaves the server behind
         sys.exit(subprocess.call(command))
     os.execv(sys.executable, command)
+
+
+def _check_login(file: Path) -> None:
+    if file.suffix != ".toml":
+        raise UserError(f"The login file's name must end in .toml, and {file.name} does not.")
+    try:
+        read_policy(tomllib.loads(file.read_text(encoding="utf-8")))
+    except ValueError as error:
+        raise UserError(
+            f"{file.name} is not valid TOML: {error}.", "Save it as UTF-8, with no byte order mark."
+        ) from error

@@ -1,6 +1,11 @@
 """The menu. It only hides pages: each page checks access for itself."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 import streamlit as st
+from streamlit import cli_util
+from streamlit.web.server import server_util
 
 from egm_core.ui import login
 from egm_core.ui.sitemap import PAGES, script
@@ -10,6 +15,15 @@ _built = False
 
 def navigate() -> None:
     _menu().run()
+
+
+@asynccontextmanager
+async def open_browser(app: st.App) -> AsyncIterator[None]:
+    """Show the first page when the server starts, which Streamlit leaves undone for an app with middleware."""
+    if not st.get_option("server.headless"):
+        address = server_util.get_display_address(st.get_option("server.address") or "localhost")
+        cli_util.open_browser(server_util.get_url(address))
+    yield
 
 
 def ensure_menu() -> None:

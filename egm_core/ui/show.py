@@ -46,6 +46,7 @@ def download(
 
 
 def download_file(content: Callable[[], bytes | str], name: str, suffix: str, label: str, **options: Any) -> None:
+    """Every download goes through here: behind a login, the gate serves only files that were built on a click."""
     stem = re.sub(r"[^\w]+", "-", name).strip("-").lower()
     simulated = "simulated-" if st.session_state.get("simulated") else ""
     st.download_button(

@@ -1,7 +1,11 @@
 """Login against a real OpenID Connect provider on loopback."""
 
 import json
+import re
+import shutil
+import subprocess
 import sys
+from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect
@@ -9,47 +13,51 @@ from playwright.sync_api import expect
 from egm_core.results.personae import current_personae
 from egm_core.steps.personae_feedback import feedback
 from egm_core.ui.sitemap import PAGES
-from tests.browser.driving import dashboard, new_tab, settle, visit
-from tests.support import egm, free_port, listening
+from tests.browser.driving import dashboard, go_to, new_tab, settle, visit
+from tests.support import EGM, ROOT, SAMPLE_LOG, egm, free_port, listening
+from tests.tokens import LOGIN, TRUST, entra, okta
 
 PEOPLE = {
     "researcher": {"email_verified": True, "name": "Lead Researcher"},
     "partner": {"email_verified": True, "name": "Venue Partner"},
     "stranger": {"email_verified": True},
-    "unverified": {"email_verified": False},
+    "unverified": entra("unverified@example.org"),
+    "okta": okta("researcher@example.org"),
+    "groups-40": entra("researcher@example.org", groups=40, xms_edov=True),
+    "groups-200": entra("researcher@example.org", groups=200, xms_edov=True),
 }
-LOGIN = """
-[auth]
-redirect_uri = "http://127.0.0.1:{port}/oauth2callback"
-cookie_secret = "a secret for this test alone, long enough to sign with"
-client_id = "egm"
-client_secret = "egm"
-server_metadata_url = "http://127.0.0.1:{provider}/.well-known/openid-configuration"
 
-[roles]
-researchers = ["researcher@example.org", "unverified@example.org"]
-partners = ["partner@example.org"]
-"""
+
+@pytest.fixture(scope="module")
+def provider():
+    port = free_port()
+    command = [sys.executable, "-m", "oidc_provider_mock", "--port", port]
+    for who, claims in PEOPLE.items():
+        command += ["--user-claims", json.dumps({"sub": who, "email": f"{who}@example.org", **claims})]
+    with listening(command, port):
+        yield f"http://127.0.0.1:{port}"
 
 
 @pytest.fixture
-def url(demo, tmp_path):
-    port, provider = free_port(), free_port()
-    (tmp_path / "login.toml").write_text(LOGIN.format(port=port, provider=provider))
-    command = [sys.executable, "-m", "oidc_provider_mock", "--port", provider]
-    for who, claims in PEOPLE.items():
-        command += ["--user-claims", json.dumps({"sub": who, "email": f"{who}@example.org", **claims})]
-    with (
-        listening(command, provider),
-        dashboard(demo.path, "--secrets.files", tmp_path / "login.toml", port=port) as url,
-    ):
-        yield url
+def serve(provider, tmp_path):
+    """Runs `egm app --login` on a workspace until the test ends, and gives its address."""
+
+    def start(workspace, port=None, url=None, trust=False):
+        port, login = port or free_port(), tmp_path / "login.toml"
+        url = url or f"http://127.0.0.1:{port}"
+        login.write_text((LOGIN + (TRUST if trust else "")).format(url=url, provider=provider))
+        command = [*EGM, "app", "--workspace", workspace.path, "--login", login, "--port", port, "--no-browser"]
+        running.enter_context(listening(command, port, cwd=ROOT, stdout=subprocess.DEVNULL))
+        return url
+
+    with ExitStack() as running:
+        yield start
 
 
 def signed_in(browser, url, who):
-    tab = new_tab(browser)
+    tab = new_tab(browser, ignore_https_errors=True)
     # The provider's form asks for a style sheet from the web.
-    tab.route(lambda address: not address.startswith("http://127.0.0.1:"), lambda route: route.abort())
+    tab.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
     visit(tab, url)
     tab.get_by_role("button", name="Sign in").click()
     tab.get_by_role("button", name=who, exact=True).click()
@@ -63,19 +71,21 @@ def assert_shows_only(tab, title):
     assert tab.locator("[data-testid=stDataFrame], [data-testid=stMetric], [data-testid=stDownloadButton]").count() == 0
 
 
-def test_nobody_sees_anything_until_signed_in_verified_and_listed(browser, url):
-    tab = new_tab(browser)
+def test_nobody_sees_anything_until_signed_in_verified_and_listed(browser, serve, workspace):
+    url, tab = serve(workspace), new_tab(browser)
     for name in reversed(PAGES):  # the first is a deep link to a fresh server
         visit(tab, f"{url}/{name}" if name != "home" else url)
         assert_shows_only(tab, "Sign in to EGM Personae")
-    for who in ("stranger", "unverified"):
+    for who, reason in (("stranger", "is not on the list"), ("unverified", "does not confirm")):
         tab = signed_in(browser, url, who)
+        expect(tab.get_by_text(reason)).to_be_visible()
         for name in ("partners", "risk"):
             visit(tab, f"{url}/{name}")
             assert_shows_only(tab, "You do not have access")
 
 
-def test_partners_reach_only_their_page_and_the_history_has_everyones_name(browser, url, demo):
+def test_partners_reach_only_their_page_and_the_history_has_everyones_name(browser, serve, demo):
+    url = serve(demo)
     published = current_personae(demo)[0].name
     egm(demo, "personae", "name", 0, "A draft name")
     partner = signed_in(browser, url, "partner")
@@ -115,8 +125,77 @@ def test_an_unexpected_host_or_a_proxy_gets_no_local_rights(browser, demo, tmp_p
         expect(own.get_by_text("Staked")).to_be_visible()
 
 
-def test_a_login_file_with_a_typing_error_locks_everyone_out(tab, demo, tmp_path):
-    (tmp_path / "login.toml").write_text("[auth\n")
-    with dashboard(demo.path, "--secrets.files", tmp_path / "login.toml") as url:
+@pytest.mark.parametrize("text", ["[auth\n", re.sub('"a secret.*"', '"..."', LOGIN)], ids=["typo", "placeholder"])
+def test_a_faulty_login_file_locks_everyone_out(tab, workspace, tmp_path, text):
+    (tmp_path / "login.toml").write_text(text)
+    with dashboard(workspace.path, "--secrets.files", tmp_path / "login.toml") as url:
         visit(tab, f"{url}/explore")
         assert_shows_only(tab, "Login is not set up")
+        assert tab.get_by_text("is a placeholder").count() == ("cookie_secret" in text)
+
+
+def download_link(tab):
+    with tab.expect_download() as download:
+        tab.get_by_role("button", name="Download every session").click()
+    assert "session_id" in download.value.path().read_text()
+    return download.value.url
+
+
+def test_signing_out_ends_every_tab_the_download_links_and_a_copy_of_the_cookie(browser, serve, sessionized):
+    url = serve(sessionized, trust=True)
+    tab = signed_in(browser, f"{url}/explore", "okta")
+    other = tab.context.new_page()
+    visit(other, f"{url}/quality")
+    expect(other.get_by_text("Staked")).to_be_visible()
+    colleague, copy = signed_in(browser, url, "researcher"), new_tab(browser)
+    copy.context.add_cookies(tab.context.cookies())
+    link = download_link(tab)  # last, since Streamlit drops the file once other pages have run
+    assert [asking.request.get(link).status for asking in (tab, colleague, new_tab(browser))] == [200, 403, 403]
+
+    tab.get_by_role("button", name="Sign out").click()
+    other.get_by_role("button", name="Sign in").wait_for()  # with no click or reload
+    settle(other)
+    assert_shows_only(other, "Sign in to EGM Personae")
+    visit(copy, f"{url}/quality")
+    assert_shows_only(copy, "Sign in to EGM Personae")
+    assert [asking.request.get(link).status for asking in (tab, copy)] == [403, 403]
+    go_to(colleague, "Data quality")
+    expect(colleague.get_by_text("Staked")).to_be_visible()
+
+
+@pytest.fixture
+def proxy(tmp_path):
+    """The manual's nginx recipe, with only its ports and files changed. Gives its address and the port behind it."""
+    nginx = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
+    if nginx is None:
+        pytest.skip("nginx is not installed")
+    [recipe] = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs" / "deployment.md").read_text("utf-8"), re.DOTALL)
+    front, back = free_port(), free_port()
+    for written, here in {" 443 ": f" 127.0.0.1:{front} ", ":8501;": f":{back};", "/etc/ssl": str(tmp_path)}.items():
+        assert written in recipe
+        recipe = recipe.replace(written, here)
+    folders = "".join(f"{use}_temp_path {use};" for use in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    (tmp_path / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {folders} {recipe} }}"
+    )
+    certify = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout egm.key -out egm.crt"
+    subprocess.run(certify.split(), cwd=tmp_path, check=True, capture_output=True)
+    with listening([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"], front):
+        yield f"https://127.0.0.1:{front}", back
+
+
+def test_the_manuals_proxy_serves_entra_users_with_many_groups(browser, serve, proxy, sessionized):
+    url, port = proxy
+    serve(sessionized, port=port, url=url)
+    for who in ("groups-40", "groups-200"):
+        tab = signed_in(browser, f"{url}/explore?view=Correlations", who)
+        assert tab.url.startswith(f"{url}/explore?view=Correlations")
+        assert {cookie["secure"] for cookie in tab.context.cookies() if "_user" in cookie["name"]} == {True}
+    assert download_link(tab).startswith(url)
+    go_to(tab, "Upload")
+    with tab.expect_response("**/upload_file/**") as upload:
+        tab.locator("input[type=file]").first.set_input_files(SAMPLE_LOG)
+    assert upload.value.ok
+    tab.get_by_role("button", name="Sign out").click()
+    tab.get_by_role("button", name="End session").click()
+    tab.get_by_role("button", name="Sign in").wait_for()
