@@ -16,6 +16,7 @@ SIGNS = {
     "wins": "Negative amounts are stakes, positive ones are wins",
     "ignore": "Signs mean nothing",
 }
+_PRIZES = ("win", "net")  # a mapping has one or the other
 REPEATED_HOURS = {"first": "Before the clocks went back", "second": "After it", "reject": "Set those rows aside"}
 SETTINGS = (
     Parameter(
@@ -68,6 +69,8 @@ class Mapping:
         try:
             for key, choice in given.pop("answers", {}).items():
                 topic, _, subject = key.partition(":")
+                if topic == "column" and choice in (*names.FIELDS, "unread"):  # it overrules the columns given with it
+                    columns = _without(columns, {subject}, choice in _PRIZES)
                 if any(key == setting.name for setting in SETTINGS):
                     given[key] = float(choice) if key == "unit" else MARKS.get(choice, choice)
                 elif key in names.FIELDS:
@@ -94,11 +97,11 @@ class Mapping:
     def over(self, earlier: "Mapping") -> "Mapping":
         """This mapping, with `earlier` where it is silent. A column that this one uses is taken from other fields."""
         taken = {names.simplify(column) for column in self.columns.values() if column}
-        kept = {name: column for name, column in earlier.columns.items() if names.simplify(column) not in taken}
-        if self.columns.get("win") or self.columns.get("net"):
-            kept = {name: column for name, column in kept.items() if name not in ("win", "net")}
+        answers = {k: to for k, to in earlier.answers.items() if to != "unread" or k.partition(":")[2] not in taken}
+        taken |= {key.partition(":")[2] for key, choice in self.answers.items() if choice == "unread"}
+        kept = _without(earlier.columns, taken, any(map(self.columns.get, _PRIZES)))
         merged: dict[str, Any] = {"columns": kept | self.columns, "events": earlier.events | self.events}
-        merged["answers"] = earlier.answers | self.answers
+        merged["answers"] = answers | self.answers
         return Mapping(**earlier.to_json() | self.to_json() | merged)
 
     def answered(self, answers: dict[str, str]) -> "Mapping":
@@ -123,6 +126,11 @@ def key_of(topic: str, *subjects: str) -> str:
 def header_key(header: tuple[str, ...]) -> str:
     """The same for headers that differ only in case, spaces or order."""
     return "|".join(sorted(map(names.simplify, header)))
+
+
+def _without(columns: dict[str, str], taken: set[str], has_prize: bool) -> dict[str, str]:
+    kept = {name: column for name, column in columns.items() if names.simplify(column) not in taken}
+    return {name: column for name, column in kept.items() if not (has_prize and name in _PRIZES)}
 
 
 def _known(name: str, choices: dict[str, Any], kind: str) -> str:

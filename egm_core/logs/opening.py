@@ -62,12 +62,12 @@ def find_logs(paths: Sequence[str | Path], mapping_for: Callable[[tuple[str, ...
 
 
 def open_group(tables: Sequence[Table], mapping: Mapping, zone: str) -> list[LogReader]:
-    """Readers for tables of one header. What is assumed of one holds for those after it."""
+    """Readers for tables of one header. What is assumed of one holds for all."""
     tables, logs = [in_encoding(table, mapping) for table in tables], []
     for table in tables:
         logs.append(open_log(table, mapping, zone, tables))
         mapping = logs[-1].mapping
-    return list(logs)
+    return [log if log.mapping == mapping else open_log(log.table, mapping, zone, tables) for log in logs]
 
 
 def in_encoding(table: Table, mapping: Mapping) -> Table:

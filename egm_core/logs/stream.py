@@ -39,6 +39,7 @@ class LogStream:
         self._sas: Decoder | None = None
         self._pointers: Pointers = {}
         self._batcher: Batcher | None = None
+        self._rejects: RejectChecks
         self._newest = NO_TIME + LATE
 
     def feed(self, data: bytes) -> Batch | None:

@@ -85,6 +85,12 @@ def test_the_answer_gives_the_right_money(tmp_path, case):
     assert money(answering(log(tmp_path, header, rows), *steps)) == expected
 
 
+@pytest.mark.parametrize("case", ["a flag alone", "a flag beside a profit", "the house's win"])
+def test_an_answer_overrules_a_column_that_was_given(tmp_path, case):
+    header, rows, steps, expected = MONEY[case]
+    assert money(answering(log(tmp_path, header, rows), *steps, columns={"win": "win"})) == expected
+
+
 PLAIN = {
     "a profit that agrees": ("user,bet,win,profit", ["a,4,9,5", "a,4,0,-4"], (8, 9)),
     "a multiplier": ("user,bet,win,payout_x", ["a,4,10,2.5", "a,4,0,0"], (8, 10)),
@@ -154,6 +160,11 @@ def test_a_balance_becomes_the_credit_after_its_row(tmp_path, name, balances, st
 def test_a_card_on_two_machines_at_once_is_no_card(tmp_path, card, steps):
     rows = [f"1,{card},2", f"2,{card},2"] * 2 + ["3,41,2"]
     assert answering(log(tmp_path, "egm,card,bet", rows), *steps).column("player_id") == [None] * 4 + ["41"]
+
+
+def test_what_one_file_shows_of_a_card_holds_for_the_others(tmp_path):
+    quiet = write(tmp_path, "timestamp,egm,card,bet", "2023-05-16 10:00:01,1,0,2", name="quiet.csv")
+    assert read(quiet, log(tmp_path, "egm,card,bet", ["1,0,2", "2,0,2"] * 2)).column("player_id") == [None] * 5
 
 
 def test_a_card_that_moves_on_is_a_person_and_a_spreadsheet_error_is_not(tmp_path):

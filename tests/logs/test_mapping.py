@@ -3,6 +3,7 @@
 import pytest
 
 from egm_core.errors import Question
+from egm_core.logs.mapping import Mapping
 from tests.logs.reading import bets, read, write
 
 
@@ -37,6 +38,11 @@ def log(folder, header, *rows):
 def test_a_question_names_its_cause(tmp_path, header, rows, cause):
     with pytest.raises(Question, match=cause):
         read(log(tmp_path, header, *rows))
+
+
+def test_the_later_word_on_a_column_holds():
+    unread, mapped = Mapping(answers={"column:round": "unread"}), Mapping(columns={"game_id": "Round"})
+    assert (mapped.over(unread), unread.over(mapped)) == (mapped, unread)
 
 
 def test_own_event_words(tmp_path):
