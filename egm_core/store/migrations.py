@@ -40,6 +40,14 @@ def _to_format_2(connection: duckdb.DuckDBPyConnection, folder: Path) -> None:
     from egm_core.store import format2
 
     format2.migrate(connection, folder)
+    # The primary keys go, since their indexes are never read, and so damage to the file could hide in them.
+    for table, sequence in (("results", "result_ids"), ("journal", "entry_ids")):
+        connection.execute(
+            f"""
+            CREATE TABLE plain AS FROM {table}; DROP TABLE {table}; ALTER TABLE plain RENAME TO {table};
+            ALTER TABLE {table} ALTER id SET DEFAULT nextval('{sequence}')
+            """
+        )
 
 
 MIGRATIONS = (_to_format_1, _to_format_2)

@@ -115,20 +115,18 @@ def test_a_flipped_bit_is_named_and_never_changes_an_export(sessionized, tmp_pat
         flip(file, bit)
 
 
-def test_a_flipped_bit_in_the_catalogue_is_named_or_changes_nothing(workspace):
-    made(workspace, "sweep", made(workspace, "sweep", figure=12.5))
-    file, chance, named = workspace.path / "store.duckdb", random.Random(0), 0
-    for bit in [*range(0, 200, 17), *(chance.randrange(8 * file.stat().st_size) for _ in range(30))]:
+def test_a_flipped_bit_anywhere_in_the_catalogue_is_named(workspace):
+    made(workspace, "sweep", made(workspace, "sweep"))
+    workspace.record("names", "set", {})
+    file, chance = workspace.path / "store.duckdb", random.Random(0)
+    for bit in [
+        *range(0, 200, 17),
+        *(8 * at + chance.randrange(8 * 4096) for at in range(0, file.stat().st_size, 4096)),
+    ]:
         flip(file, bit)
-        try:
-            assert [(r.id, r.inputs, r.params) for r in workspace.results()] == [
-                (1, (), {"figure": 12.5}),
-                (2, (1,), {}),
-            ]
-        except DamageError as error:
-            named += str(file) in error.cause
+        with pytest.raises(DamageError, match=r"store\.duckdb"):
+            housekeeping.check(workspace)
         flip(file, bit)
-    assert named > 30
 
 
 def test_check_lists_all_damage_which_stops_a_backup_and_can_be_deleted(workspace, tmp_path):
