@@ -19,7 +19,7 @@ def results(workspace: Workspace) -> None:
         return
     totals = housekeeping.sizes_by_kind(listed)
     show.figures({"Results": f"{len(listed):,}", "Size": wording.size(sum(size for _, _, size in totals))})
-    labels = {kind: f"{_words(kind)}: {count:,}, {wording.size(size)}" for kind, count, size in totals}
+    labels = {kind: f"{_words(kind)} ({count:,}): {wording.size(size)}" for kind, count, size in totals}
     kind = st.pills("Show only", list(labels), format_func=labels.__getitem__, key="stored-kind")
     shown = [row for row in listed if kind in (None, row["kind"])]
     rows = [
