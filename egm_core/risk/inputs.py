@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 
 import pandas as pd
 import pyarrow as pa
@@ -11,6 +12,7 @@ from egm_core import wording
 from egm_core.currency import CURRENCY_CODES
 from egm_core.errors import Question, UserError
 from egm_core.logs.names import simplify, words
+from egm_core.logs.values import zones
 from egm_core.logs.values.times import join_times
 from egm_core.origins import SIMULATED_PREFIX
 from egm_core.tables import columns
@@ -96,10 +98,17 @@ class InputFile:
                     self.leave_out(void, f"that {name} marks as “{column[void].iloc[0]}”")
 
     def zone_of(self, name: str) -> str:
-        return "UTC" if "utc" in words(name) else self.time_zone
+        return "UTC" if {"utc", "gmt"}.intersection(words(name)) else self.time_zone
 
     def times(self, name: str) -> pd.Series:
-        return columns.times(self.rows[name], self.zone_of(name), self.answers.get("date_order"), self.answers)
+        zone, order = self.zone_of(name), self.answers.get("date_order")
+        short = [word.upper() for word in words(name)[1:] if re.fullmatch("[a-z]{1,2}[sd]t|[cew]et", word)]
+        if offsets := {offset: text for word in short for offset, text in zones.meanings(word).items()}:
+            choices = {"local": f"That of the workspace, {zone}", **offsets}
+            if (offset := self.ask(f"Whose clock shows {self.example(name)}?", "clock", choices)) != "local":
+                ahead = datetime.strptime(offset, "%z").utcoffset()
+                return columns.times(self.rows[name], "UTC", order, self.answers) - ahead
+        return columns.times(self.rows[name], zone, order, self.answers)
 
     def closing_times(self, name: str) -> pd.Series:
         """Times at which windows end."""

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from egm_core.logs.names import simplify, words
+from egm_core.logs.qualifiers import DAY_STARTS
 from egm_core.risk.inputs import NONE, InputFile
 from egm_core.tables import columns
 
@@ -31,12 +32,12 @@ def read_starts(file: InputFile, found: dict[str, str]) -> pd.Series:
     columns.refuse(file.rows[found["start"]], start.isna(), "but every rating needs a start")
     day, _, clock = found["start"].partition("+")
     hour = start.dt.tz_convert(file.time_zone).dt.hour
-    if clock and {"gaming", "business", "trading"}.intersection(words(day)) and (hour < 8).any():
+    if clock and {"gaming", "business", "trading", "audit"}.intersection(words(day)) and (hour < 10).any():
         cause = (
             f"Line {hour.idxmin():,} is early in the morning, which {file.example(day)} may count to the day before."
         )
-        choices = {str(begins): f"Its days begin at {begins:02}:00" for begins in (0, 2, 3, 4, 5, 6, 7, 8)}
-        return _next_day(start, hour < int(file.ask(cause, "gaming_day", choices)), file.time_zone)
+        begins = file.ask(cause, "gaming_day", DAY_STARTS)
+        return _next_day(start, hour < int(begins), file.time_zone) if begins.isdigit() else start
     return start
 
 

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from egm_core.currency import CURRENCIES, CURRENCY_CODES
 from egm_core.errors import UserError
 from egm_core.logs.names import simplify, words
+from egm_core.logs.qualifiers import UNITS
 from egm_core.risk.inputs import InputFile
 from egm_core.risk.rating_times import DAYS, read_ends, read_starts
 from egm_core.tables import columns
@@ -118,11 +119,8 @@ def _numbers(file: InputFile, found: Mapping[str, str]) -> pd.DataFrame:
             given[field] = columns.numbers(file.rows[name])
         if field in _NUMBERS and field not in ("net_loss", "mean_stake"):
             columns.refuse(file.rows[name], given[field] < 0, "but it cannot be negative")
-        if field in _MONEY and {"cents", "pence"}.intersection(words(name)):
-            choices = {"cents": "Yes: 250 is 2.50", "whole": "No: 250 is 250.00"}
-            given[field] /= (
-                100 if file.ask(f"Is {file.example(name)} in hundredths?", "unit", choices) == "cents" else 1
-            )
+        if field in _MONEY and {"cents", "pence", "thousands", "k"}.intersection(words(name)):
+            given[field] *= float(file.ask(f"What unit is {file.example(name)} in?", "unit", UNITS))
     return given
 
 
@@ -168,7 +166,7 @@ def _currency(file: InputFile, found: Mapping[str, str]) -> str | None:
             )
     signs = {sign for text in texts for sign in _signs(text)}
     if "currency" in found:
-        stated = columns.texts(file.rows[found["currency"]]).str.upper()
+        stated = columns.texts(file.rows[found["currency"]]).str.normalize("NFKC").str.upper()
         meant = {text: _signs(text) or re.findall("^[A-Z]{3}$", text) for text in stated.dropna().unique()}
         columns.refuse(
             stated, stated.isin([text for text in meant if not meant[text]]), "but a currency is a code like EUR"

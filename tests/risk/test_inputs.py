@@ -67,6 +67,11 @@ def test_a_screen_that_can_be_read_in_two_ways_is_asked_about(saved, lines, key,
     assert people["date"].notna().all() == key.startswith("date")
 
 
+@pytest.mark.parametrize("day", ["14 Mar 2024", '"March 14, 2024"', "14-Mar-24"])
+def test_a_date_may_name_its_month(saved, day):
+    assert str(screens(saved("player_id,date,pgsi", f"A,{day},2")).rows["date"].iloc[0].date()) == "2024-03-14"
+
+
 def test_a_column_that_only_sounds_like_a_date_is_none(saved):
     assert screens(saved("player_id,validated,pgsi", "A,yes,2")).rows["date"].isna().all()
 

@@ -75,8 +75,15 @@ def test_a_zone_and_a_unit_in_the_header_are_heeded(add, workspace):
     workspace.record("time_zone", "set", {"name": "America/Halifax"})
     lines = ("Player,Start (UTC),Minutes,Loss (cents)", "K,2025-06-07 15:00,10,1250")
     assert asked(add, *lines).key == "unit"
-    result = add(*lines, unit="cents")
+    result = add(*lines, unit="0.01")
     assert (spans(result), totals(result)) == (["07 15:00 to 07 15:10"], (1, 12.5))
+
+
+def test_another_zone_in_the_header_is_asked_about(workspace, saved):
+    given = {"file": saved("Player,Start (EST),Loss", "K,2025-01-07 15:00,5"), "mapping": {"start": "Start (EST)"}}
+    with pytest.raises(Question, match="Whose clock"):
+        add_ratings(workspace, **given)
+    assert spans(add_ratings(workspace, **given, answers={"clock": "-0500"})) == ["07 20:00 to 07 20:00"]
 
 
 @pytest.mark.parametrize(
