@@ -124,9 +124,9 @@ def test_a_split_keeps_other_names_and_can_be_undone_and_redone(clustered):
         undo_edit(clustered, entry.id)
     undo_edit(clustered, later.id)
     undone = undo_edit(clustered, entry.id)
-    assert load_draft(clustered).cast == before.cast
+    assert load_draft(clustered).state == before.cast
     undo_edit(clustered, undone.id)
-    assert load_draft(clustered).cast == after.cast
+    assert load_draft(clustered).state == after.cast
 
 
 def test_an_undo_cannot_make_two_of_one_name(clustered):
@@ -195,4 +195,4 @@ def test_names_and_colours_carry_over_to_a_new_clustering_of_new_sessions(cluste
     assert len({persona.colour for persona in draft.personae}) == 6
     undo_edit(clustered, entry.id)
     name_persona(clustered, 5, "a")
-    assert load_draft(clustered).cast.holding(5).colour == old.colours["A"]
+    assert load_draft(clustered).state.holding(5).colour == old.colours["A"]
