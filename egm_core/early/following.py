@@ -16,6 +16,7 @@ from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT, WIN
 from egm_core.sessions.outline import NEVER
 from egm_core.sessions.rule import SessionRule, ends_session, opens_session
 
+LONG_VACANT = 3600 * 1_000_000  # after so long, a machine that is given money is taken to have been empty
 MOST_LANES = 50_000  # past this, the machine or player heard from longest ago is forgotten
 MOST_HELD = 100  # rows that wait with a play for its win
 LATE_IN_A_ROW = 5  # so many show that the row before them had a wrong clock
@@ -162,6 +163,9 @@ class Floor:
         if not self.has_credit:
             row = row._replace(credit=0)
         elif row.credit == UNKNOWN:
+            if (session := lane.session) and row.event == CASH_IN and self._long_vacant(session, row):
+                lane.credit = 0  # it is left over from a lost row, and would hold this session open for good
+                self._end(lane, session, "unfinished")
             before = max(lane.credit, 0)
             row = row._replace(credit=credit_after(before, row.event, row.amount, row.win - row.hand_paid))
         lane.credit = row.credit
@@ -184,6 +188,10 @@ class Floor:
                 self.moments.append(Moment(session, row, session.player_id, session.transactions, "check"))
         if self._ends(session, 0):
             self._end(lane, session, "ended")
+
+    def _long_vacant(self, session: Session, row: Row) -> bool:
+        gap = row.timestamp - session.last.timestamp
+        return gap > LONG_VACANT and not self._ends(session, gap)
 
     def _ends(self, session: Session, gap: int) -> bool:
         return ends_session(session.last.event, session.last.credit, gap, *self.limits)

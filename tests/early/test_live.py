@@ -155,6 +155,14 @@ def ended(floor):
     return [(moment.session.start // 10**6, moment.transactions) for moment in floor.moments if moment.kind != "check"]
 
 
+def test_credit_left_by_a_lost_row_goes_once_the_machine_has_stood_for_an_hour():
+    floor = Floor(SessionRule.for_log(True), True, [5])
+    for start, put_in in ((0, 300), (4000, 100), (4500, 100)):
+        floor.add(row(start, CASH_IN, put_in))
+        floor.add(row(start + 5))
+    assert ended(floor) == [(0, 2), (4000, 2), (4500, 2)]
+
+
 @settings(max_examples=100)
 @given(
     st.lists(
