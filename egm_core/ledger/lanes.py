@@ -27,6 +27,7 @@ class Shard(NamedTuple):
 
 EVERYTHING = Shard(0, 1 << ID_BITS)
 TIMES = ("timestamp", "start")  # the column that orders a lane's rows has one of these names
+PACKED = ".zst"
 NEVER = np.iinfo(np.int64).max
 
 
@@ -146,7 +147,7 @@ def read(
         groups = [
             group for group in groups if latest[group] >= window.first_in(Shard(lowest[group], highest[group] + 1))
         ]
-    with pq.ParquetFile(path, metadata=metadata, pre_buffer=False) as file:
+    with pq.ParquetFile(_unpacked(path), metadata=metadata, pre_buffer=False) as file:
         wanted = None if names is None else list(dict.fromkeys(["lane", *TIMES, *names]))
         table = file.read_row_groups(groups, wanted, use_threads=False)
     table = table[span(table["lane"].to_numpy(), shard)]
@@ -178,10 +179,24 @@ def ranges(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     return positions
 
 
+def pack(path: Path) -> None:
+    """Compress a small file whole, since most of it is Parquet's own bookkeeping. Its name gains PACKED."""
+    with pa.output_stream(path.with_name(path.name + PACKED)) as packed:
+        packed.write(path.read_bytes())
+    path.unlink()
+
+
+def _unpacked(path: Path) -> Path | pa.BufferReader:
+    if path.suffix != PACKED:
+        return path
+    with pa.input_stream(path) as packed:
+        return pa.BufferReader(packed.read())
+
+
 @lru_cache(maxsize=4096)
 def _index(path: Path, modified: int) -> tuple[pq.FileMetaData, np.ndarray, np.ndarray, list[int]]:
     """A file's metadata, and each row group's lowest lane, highest lane and latest time."""
-    metadata = pq.read_metadata(path)
+    metadata = pq.read_metadata(_unpacked(path))
     names, groups = metadata.schema.names, [metadata.row_group(n) for n in range(metadata.num_row_groups)]
     lane = [group.column(names.index("lane")).statistics for group in groups]
     time = [group.column(names.index(name)).statistics for name in TIMES if name in names for group in groups]

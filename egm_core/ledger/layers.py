@@ -18,6 +18,7 @@ from egm_core.ledger import lanes
 from egm_core.ledger.lanes import EVERYTHING, Columns, Shard, Window
 
 GROUP_ROWS = 2_048  # a later layer is small and is read a shard at a time, so its row groups are small too
+SMALL_BYTES = 100_000
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,8 @@ class Layers:
         return Window.earliest(*(np.concatenate(key) for key in zip((nothing, nothing), *found, strict=True)))
 
     def _files(self, form: str) -> Iterator[tuple[int, Path]]:
-        name = form.format(self.name)
-        return ((depth, folder[name]) for depth, folder in enumerate(self.folders) if name in folder)
+        names = form.format(self.name), form.format(self.name) + lanes.PACKED
+        return ((depth, files[name]) for depth, files in enumerate(self.folders) for name in names if name in files)
 
 
 _ROWS, _DROPPED = "{}.parquet", "{}-dropped.parquet"
@@ -97,7 +98,8 @@ class LayerWriter:
 
     def __init__(self, folder: Path, name: str, first: bool) -> None:
         codec = "lz4" if first else "zstd"  # a later layer is small enough for the slower, tighter one
-        self._rows, self._dropped = (lanes.Writer(folder / form.format(name), codec) for form in (_ROWS, _DROPPED))
+        self._paths = [folder / form.format(name) for form in (_ROWS, _DROPPED)]
+        self._rows, self._dropped = (lanes.Writer(path, codec) for path in self._paths)
         self._first = first
 
     def __enter__(self) -> "LayerWriter":
@@ -106,6 +108,9 @@ class LayerWriter:
     def __exit__(self, *error: object) -> None:
         self._rows.__exit__()
         self._dropped.__exit__()
+        for path in self._paths:
+            if not self._first and not any(error) and path.exists() and path.stat().st_size < SMALL_BYTES:
+                lanes.pack(path)
 
     def write(self, change: Change) -> None:
         if self._first:

@@ -11,6 +11,8 @@ import pyarrow.parquet as pq
 from egm_core import parallel
 from egm_core.errors import Question, UserError
 from egm_core.ledger import NAMES_FILE, REJECTS_FILE, parts
+from egm_core.ledger.lanes import EVERYTHING
+from egm_core.ledger.layers import Layers
 from egm_core.ledger.summary import ImportSummary
 from egm_core.logs.schema import LogReader
 from egm_core.origins import REAL, SIMULATED, origins_in
@@ -113,7 +115,7 @@ def _ask_before_mixing(earlier: Sequence[Import], new: Sequence[Import]) -> None
 
 def _knows_more(ledger: LedgerResult, before: LedgerResult) -> bool:
     """Whether copies of known rows brought something that the first copies lacked, such as cards."""
-    recut = before in ledger.parents and "stretches.parquet" in ledger.files
+    recut = before in ledger.parents and len(Layers("stretches", [ledger.files]).touched(EVERYTHING).lane) > 0
     return recut or (ledger.summary["traits"], ledger.summary["players"]) != (
         before.summary["traits"],
         before.summary["players"],

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from egm_core.errors import UserError
+from egm_core.ledger.layers import Layers
 from egm_core.results.ledger import current_ledger
 from egm_core.sessions import features
 from egm_core.steps import accounts, quality
@@ -19,6 +20,7 @@ from egm_core.steps.simulate import simulate
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from tests.sessions.logs import ADD, by_hand, ingest, random_logs, write_log
+from tests.support import SAMPLE_LOG
 
 KEY = ["machine_id", "start"]
 
@@ -94,6 +96,18 @@ def test_seventy_nights_with_a_late_file_overlaps_and_a_removal_equal_one_load(t
     assert_same(grown, whole)
 
 
+def test_forty_overlapping_nights_take_little_more_disk_than_one_load(sessionized, workspace, tmp_path):
+    header, *lines = SAMPLE_LOG.read_text().splitlines(keepends=True)
+    for night in range(40):
+        start, stop = (len(lines) * edge // 40 for edge in (night, night + 1))
+        (tmp_path / "night.csv").write_text("".join([header, *lines[max(start - 30, 0) : stop]]))
+        ingest(workspace, [tmp_path / "night.csv"])
+        sessionize(workspace)
+    grown, whole = (sum(f.stat().st_size for f in w.path.rglob("*") if f.is_file()) for w in (workspace, sessionized))
+    assert workspace.get(kinds.SESSIONS).summary == sessionized.get(kinds.SESSIONS).summary
+    assert grown / whole <= 1.5
+
+
 def visit(start, machine="M"):
     rows = ((0, "cash_in", 10, 0, 10), (5, "bet", 1, 0, 9), (15, "cash_out", 9, 0, 0))
     return by_hand(*((start + time, *rest) for time, *rest in rows), machine=machine)
@@ -106,8 +120,8 @@ def test_a_night_stores_only_its_own_sessions_even_after_a_row_dated_years_ahead
         ingest(workspace, [write_log(tmp_path / f"{night}.csv", rows + ahead * (night == 0))], answers=ADD)
         saved = sessionize(workspace)
     assert saved.summary["sessions"] == 16
-    assert len(pd.read_parquet(saved.files["sessions.parquet"])) == 5
-    assert len(pd.read_parquet(current_ledger(workspace).files["stretches.parquet"])) == 5
+    assert len(Layers("sessions", [saved.files]).table()) == 5
+    assert len(Layers("stretches", [current_ledger(workspace).files]).table()) == 5
 
 
 def test_an_id_holds_through_thresholds_and_deletions_and_is_never_used_twice(workspace, tmp_path):
