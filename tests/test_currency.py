@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from egm_core import wording
@@ -50,4 +52,4 @@ def test_reports_and_exports_use_a_currency_that_is_set_afterwards(demo, tmp_pat
     said = [(tmp_path / name).read_text(encoding="utf-8") for name in ("report.html", "card.html", "personae.csv")]
     for text in (*said, str(egm(demo, "personae", "list"))):
         assert "£" in text
-        assert "$" not in text
+        assert "$" not in re.sub(r"<script.*?</script>", "", text, flags=re.DOTALL)

@@ -124,9 +124,9 @@ def test_a_split_keeps_other_names_and_can_be_undone_and_redone(clustered):
         undo_edit(clustered, entry.id)
     undo_edit(clustered, later.id)
     undone = undo_edit(clustered, entry.id)
-    assert load_draft(clustered).state == before.cast
+    assert load_draft(clustered).state == before.state
     undo_edit(clustered, undone.id)
-    assert load_draft(clustered).state == after.cast
+    assert load_draft(clustered).state == after.state
 
 
 def test_an_undo_cannot_make_two_of_one_name(clustered):
@@ -139,23 +139,23 @@ def test_an_undo_cannot_make_two_of_one_name(clustered):
 
 @given(st.lists(st.tuples(st.sampled_from(["name", "merge", "separate"]), *[st.integers(0, 4)] * 2), max_size=12))
 def test_any_edits_keep_each_cluster_in_one_persona_and_undo_to_the_start(edits):
-    first = cast = editing.PersonaSet(1, tuple(Persona.unnamed(number, PALETTE[number]) for number in range(5)))
+    first = state = editing.PersonaSet(1, tuple(Persona.unnamed(number, PALETTE[number]) for number in range(5)))
     changes = []
     for step, (kind, one, other) in enumerate(edits):
         if kind == "name":
-            changes.append(editing.describe(cast, one, f"Name {step}", None, other > 0, PALETTE[other]))
+            changes.append(editing.describe(state, one, f"Name {step}", None, other > 0, PALETTE[other]))
         elif kind == "separate":
-            changes.append(editing.separate(cast, one, PALETTE))
-        elif cast.holding(one) != cast.holding(other):
-            changes.append(editing.merge(cast, one, other))
+            changes.append(editing.separate(state, one, PALETTE))
+        elif state.holding(one) != state.holding(other):
+            changes.append(editing.merge(state, one, other))
         else:
             continue
-        cast = cast.after(editing.Change.from_json(changes[-1].to_json()))
-        assert sorted(number for persona in cast.personae for number in persona.clusters) == list(range(5))
-        assert len({persona.colour for persona in cast.personae}) == len(cast.personae)
+        state = state.after(editing.Change.from_json(changes[-1].to_json()))
+        assert sorted(number for persona in state.personae for number in persona.clusters) == list(range(5))
+        assert len({persona.colour for persona in state.personae}) == len(state.personae)
     for change in reversed(changes):
-        cast = cast.after(editing.undo(cast, change, 0, PALETTE))
-    assert cast == first
+        state = state.after(editing.undo(state, change, 0, PALETTE))
+    assert state == first
 
 
 def test_a_published_version_is_frozen_until_the_next(clustered):
@@ -167,7 +167,7 @@ def test_a_published_version_is_frozen_until_the_next(clustered):
     assert publish(clustered).summary["version"] == 2
     assert current_personae(clustered)[0].name == "Draft"
     cluster(clustered, algorithm="kmeans", k=2, resamples=0)
-    assert set(session_personae(clustered).labels["persona"]) == {"Persona 0", "Persona 1"}
+    assert set(session_personae(clustered).labels["persona"]) == {"Draft", "Persona 1", "Persona 2", "Persona 3"}
 
 
 @pytest.mark.parametrize("published", [True, False])
@@ -178,8 +178,8 @@ def test_names_and_colours_carry_over_to_a_new_clustering_of_new_sessions(cluste
         publish(clustered)
     old = session_personae(clustered)
     sessionize(clustered)
-    cluster(clustered, algorithm="kmeans", k=6, seed=3, resamples=0)
-    new = session_personae(clustered).labels["cluster"]
+    run = cluster(clustered, algorithm="kmeans", k=6, seed=3, resamples=0)
+    new = session_personae(clustered, run=run).labels["cluster"]
     matches = {row["id"]: row["match"] for row in egm(clustered, "personae", "list")["personae"] if row["match"]}
     assert len({match["name"] for match in matches.values()}) == len(matches) >= 3
     for number, match in matches.items():

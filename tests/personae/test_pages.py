@@ -67,7 +67,7 @@ def test_partners_see_the_published_names_and_no_draft(clustered, texts):
 def test_identical_single_bets_make_one_persona(workspace, tmp_path, texts, players, expected):
     log = pd.DataFrame({"player_id": range(players), "timestamp": "2025-01-06 12:00:00", "amount": 1})
     log.to_csv(tmp_path / "log.csv", index=False)
-    ingest(workspace, [tmp_path / "log.csv"])
+    ingest(workspace, [tmp_path / "log.csv"], answers={"same:timestamp": "keep"})
     sessionize(workspace)
     cluster(workspace, resamples=0)
     assert accept_suggestions(workspace) is None

@@ -55,7 +55,7 @@ def test_the_report_is_whole_and_offline_and_names_stay_text(hostile, tmp_path):
     assert len(players)
     assert not any(text in html for text in (*players, "Secret draft", "Private remark", "example.org"))
     for heading in (
-        "Simulated data: no real players",
+        "Simulated data: no real players.",
         "Side by side",
         "By venue",
         "By machine",
