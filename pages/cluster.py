@@ -1,7 +1,5 @@
 """Cluster the sessions, and judge and compare the results."""
 
-import streamlit as st
-
 from egm_core.store import kinds
 from egm_core.ui import widgets, work
 from egm_core.ui.clustering.comparison import show_runs, show_scalability
@@ -10,7 +8,6 @@ from egm_core.ui.clustering.runs import RESULT_VIEW, TOPIC, choose_run
 from egm_core.ui.clustering.settings import choose_and_start
 from egm_core.ui.clustering.sweeps import show_sweeps
 from egm_core.ui.page import mark, nothing_yet, page
-from egm_core.ui.personae.actions import show_message
 
 with page("cluster", "Which sessions are played alike?") as workspace:
     sessions = workspace.latest(kinds.SESSIONS)
@@ -20,10 +17,7 @@ with page("cluster", "Which sessions are played alike?") as workspace:
         nothing_yet("No session was kept, so there is nothing to cluster. Loosen the weak-session rules.", "sessions")
 
     mark(sessions)
-    # One container, so that a progress bar coming or going does not move the widgets below and reset them.
-    with st.container():
-        busy = work.watch(workspace, TOPIC)
-        show_message(TOPIC)
+    busy = work.watch(workspace, TOPIC)
     arguments = choose_and_start(workspace, sessions, busy)
 
     view = widgets.view([RESULT_VIEW, "Quality", "Choose k", "Compare", "Scalability"])

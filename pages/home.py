@@ -3,7 +3,7 @@ import streamlit as st
 from egm_core.jobs import job as jobs
 from egm_core.steps.demo import build_demo, demo_of, is_built
 from egm_core.steps.stages import next_stage, stages
-from egm_core.ui import work
+from egm_core.ui import held, work
 from egm_core.ui.page import in_demo, link, page, switch_demo
 from egm_core.ui.text import plain
 
@@ -12,7 +12,7 @@ with page("home", "Where does the work stand?") as workspace:
 
     if in_demo() and not is_built(workspace):
         if not work.watch(workspace, "demo") and (
-            jobs.latest(workspace, "demo") is None or st.button("Build the demo", type="primary")
+            jobs.latest(workspace, "demo") is None or held.button("Build the demo", type="primary")
         ):
             work.start(workspace, "demo", "Building the demo", build_demo, {})
         st.stop()

@@ -8,8 +8,8 @@ from egm_core.results.official import latest_assignment
 from egm_core.results.persona_draft import last_worked_on, load_draft, runs
 from egm_core.steps.personae_publishing import is_published, status
 from egm_core.store import kinds
-from egm_core.ui import widgets, work
-from egm_core.ui.page import link, mark, note_if_outdated, nothing_yet, page
+from egm_core.ui import state, widgets, work
+from egm_core.ui.page import mark, note_if_outdated, nothing_yet, page
 from egm_core.ui.personae import actions
 from egm_core.ui.personae.comments import show_comments, when
 from egm_core.ui.personae.detail import show_persona
@@ -30,16 +30,16 @@ with page("personae", "What should each cluster be called?") as workspace:
     }
     if not clusterings:
         nothing_yet("Personae are made from clusters, and nothing is clustered yet.", "cluster")
-    draft = load_draft(
-        workspace, actions.asked("run") if actions.asked("run") in clusterings else last_worked_on(workspace)
-    )
-    mark(draft.clustering)
-
+    # The page stays with the run that it opened on, whatever colleagues work on meanwhile.
+    first = state.keep("first run", lambda: load_draft(workspace, last_worked_on(workspace)).run.id, state.here().visit)
     with st.container(horizontal=True, vertical_alignment="center"):
-        if len(clusterings) > 1:
-            actions.pick("Clustering", clusterings, "run", draft.run.id, label_visibility="collapsed", width=560)
+        number = widgets.result_picker(
+            workspace, "Clustering", "run", clusterings, first, label_visibility="collapsed", width=560
+        )
+        draft = load_draft(workspace, number)
         publishing = st.container(width="content")
         st.caption(status(workspace, draft))
+    mark(draft.clustering)
     # One container, so that a message coming or going does not move the form below and lose what is typed in it.
     with st.container():
         busy = work.watch(workspace, actions.TOPIC)
@@ -48,12 +48,13 @@ with page("personae", "What should each cluster be called?") as workspace:
         if not is_published(workspace, draft) or withdrawn(workspace, draft.run):
             note_if_outdated(workspace, draft.run)
         assignment = latest_assignment(workspace)
-        if assignment and assignment.summary["drift"] and st.query_params.get("view") != "Newer sessions":
+        if assignment and assignment.summary["drift"] and state.get("view") != "Newer sessions":
             st.warning(
                 "Play is drifting away from the published personae. See “Newer sessions”.", icon=":material/moving:"
             )
         if draft.run.id != (newest := max(clusterings)):
-            link("personae", f"Run {newest} is newer: open it", run=str(newest))
+            opened = {"run": newest, "persona": None}
+            st.button(f"Run {newest} is newer: open it", on_click=state.put, args=[opened], icon=":material/badge:")
         actions.show_message()
     with publishing:
         offer_publishing(workspace, draft, busy)

@@ -13,7 +13,7 @@ from egm_core.ui.text import plain
 with page("prototypes", "What does play look like at its extremes?") as workspace:
     running = work.watch(workspace, TOPIC)
     searches = {
-        f"{result.summary['source']}, {result.params['count']} prototypes (result {result.id})": result
+        result.id: f"{result.summary['source']}, {result.params['count']} prototypes (result {result.id})"
         for result in reversed(workspace.results(kinds.PROTOTYPES))
     }
     if not searches:
@@ -26,9 +26,7 @@ with page("prototypes", "What does play look like at its extremes?") as workspac
 
     with st.expander("Find other prototypes"):
         search_form(workspace, running)
-    if not running and st.session_state.pop("prototypes-show-latest", False):
-        st.session_state["search"] = next(iter(searches))
-    result = searches[st.selectbox("Prototypes of", list(searches), key="search", bind="query-params")]
+    result = workspace.get(kinds.PROTOTYPES, widgets.result_picker(workspace, "Prototypes of", "search", searches))
     summary = result.summary
     if summary["of"] == "sessions":
         note_if_outdated(workspace, result)
@@ -39,7 +37,7 @@ with page("prototypes", "What does play look like at its extremes?") as workspac
         st.warning(profiles.warning)
     view = widgets.view([views.PROFILES, views.TABLES, views.ONE, *([views.PAIRS] if profiles.ballots else [])])
     if view == views.PROFILES:
-        views.cards(profiles, names)
+        views.cards(profiles, names, result.id)
     elif view == views.TABLES:
         views.tables(profiles, names)
     elif view == views.ONE:

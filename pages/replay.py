@@ -19,7 +19,7 @@ with page("replay", "What does the model see as a session unfolds?") as workspac
         scorer = player.scorer_of(run, run.pick_model(run.summary["stored"]))
         session, about = player.pick_session(run, scorer.checks[-1])
     with st.expander("When to answer"), st.container(horizontal=True, gap="large"):
-        rule = pick_rule(scorer.rule)
+        rule = pick_rule(run, scorer.model, scorer.rule)
     st.caption(plain(about))
 
     player.play(workspace, run, scorer, session, rule)

@@ -5,7 +5,7 @@ from egm_core.sessions.features import FEATURES, explain_unavailable
 from egm_core.sessions.settings import settings_for
 from egm_core.steps.sessions import saved_settings, sessionize
 from egm_core.store import kinds
-from egm_core.ui import widgets, work
+from egm_core.ui import held, widgets, work
 from egm_core.ui.page import link, log_or_stop, page
 from egm_core.ui.sessions import controls, tuning
 
@@ -28,7 +28,7 @@ with page("sessions", "Where does each session start and end?") as workspace:
             st.badge("Saved", icon=":material/check:", color="green")
             link("explore", "Next: explore these sessions")
         else:
-            if st.button("Save these sessions", type="primary", disabled=running):
+            if held.button("Save these sessions", type="primary", disabled=running):
                 work.start(workspace, "sessions", "Saving sessions", sessionize, settings)
             changed = "the logs or the features have changed" if behind else "these settings are not saved"
             st.caption(f"This is a preview: {changed}. Earlier sessions and runs stay readable.")

@@ -1,5 +1,7 @@
 """Add logs to the workspace."""
 
+from pathlib import Path
+
 import streamlit as st
 
 from egm_core import wording
@@ -8,9 +10,9 @@ from egm_core.logs.files.sources import SUFFIXES
 from egm_core.results.ledger import totals
 from egm_core.steps.ingest import ingest
 from egm_core.store import kinds
-from egm_core.ui import questions, uploads, work
+from egm_core.ui import held, questions, state, uploads, work
 from egm_core.ui.logs.outcome import show_log, show_outcome
-from egm_core.ui.logs.review import DRAFTS, review
+from egm_core.ui.logs.review import review
 from egm_core.ui.page import page
 
 TOPIC = "ingest"
@@ -22,10 +24,9 @@ with page("upload", "Which logs do you want to add?") as workspace:
 
     # A finished import gives the box a new key, which empties it. A failed one leaves the files to try again.
     key = f"files-{finished.folder.name if finished else ''}"
-    if st.session_state.setdefault("upload-key", key) != key:
-        uploads.discard(st.session_state.pop("upload-paths", []))
-        st.session_state.pop(DRAFTS, None)
-        st.session_state["upload-key"] = key
+    sent: dict[str, list[Path]] = state.keep("sent", dict)
+    for earlier in sent.keys() - {key}:
+        uploads.discard(sent.pop(earlier))
     files = st.file_uploader(
         "Logs with one row for each transaction, or SAS events", SUFFIXES, accept_multiple_files=True, key=key
     )
@@ -33,17 +34,17 @@ with page("upload", "Which logs do you want to add?") as workspace:
 
     if files:
         paths = [uploads.keep(workspace, file) for file in files]
-        mappings = review(workspace, paths)
+        mappings = review(workspace, paths, state.keep("drafts", dict, key))
         with questions.asking(TOPIC, paths, jobs.latest(workspace, TOPIC)) as answers:
             arguments = {"files": paths, "by_header": mappings, "answers": answers}
         # Progress shows beside the button, which may be far down the page.
         running = work.watch(workspace, TOPIC)
         if mappings is None:
             st.caption("Settle what is marked above, or remove that file, to go on.")
-        if st.button(
+        if held.button(
             f"Import {wording.count(len(files), 'file')}", type="primary", disabled=running or mappings is None
         ):
-            st.session_state["upload-paths"] = paths
+            sent[key] = paths
             work.start(workspace, TOPIC, "The import", ingest, arguments)
     else:
         with above:

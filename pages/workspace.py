@@ -8,7 +8,7 @@ from egm_core.currency import CURRENCY_CODES
 from egm_core.jobs import job as jobs
 from egm_core.results.currency import currency_of
 from egm_core.steps import housekeeping
-from egm_core.ui import show, stored, widgets
+from egm_core.ui import held, show, state, stored, widgets
 from egm_core.ui.page import mark, messages, page
 from egm_core.ui.text import plain
 
@@ -36,8 +36,8 @@ with page("workspace", "What is stored here?") as workspace:
         st.write(
             plain(f"Money is shown as {currency.sign}. Set the currency if the files give none. That converts nothing.")
         )
-        code = st.selectbox("Currency", codes, codes.index(currency.code) if currency.code in codes else None)
-        if st.button("Set the currency", disabled=code in (None, currency.code)):
+        code = held.maybe("Currency", "currency", codes, currency.code, link=False, about=state.here().visit)
+        if held.button("Set the currency", disabled=code in (None, currency.code)):
             with messages():
                 housekeeping.set_currency(workspace, code or "")
                 st.rerun()
@@ -45,8 +45,8 @@ with page("workspace", "What is stored here?") as workspace:
     else:
         st.write("Times written without an offset are read in this zone, and days and hours are shown in it.")
         zones = sorted(available_timezones())
-        name = st.selectbox("Time zone", zones, zones.index(workspace.time_zone))
-        if st.button("Set the time zone", disabled=name == workspace.time_zone):
+        name = held.one("Time zone", "zone", zones, workspace.time_zone, link=False, about=state.here().visit)
+        if held.button("Set the time zone", disabled=name == workspace.time_zone):
             with messages():
                 housekeeping.set_time_zone(workspace, name)
                 st.rerun()

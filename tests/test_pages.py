@@ -22,14 +22,14 @@ def mapped(pairs):
 
 def open_every_view(workspace, monkeypatch):
     monkeypatch.setenv("EGM_WORKSPACE", str(workspace.path))
-    # One visit for all, since a widget's value follows its key from page to page.
+    # One visit for all, so that no page takes up what another has left.
     app, opened = AppTest.from_file(ROOT / "app.py", default_timeout=300).run(), 0
     for name in PAGES:
         app.switch_page(script(name)).run()
-        views = next((group.options for group in app.segmented_control if group.key == "view"), [None])
+        views = next((group.options for group in app.segmented_control if group.label == "View"), [None])
         for view in views:
             if view != views[0]:
-                app.segmented_control(key="view").set_value(view).run()
+                app.segmented_control[0].set_value(view).run()
             assert not app.exception, (name, view)
             assert app.title[0].value.endswith("?"), (name, view)
             opened += 1

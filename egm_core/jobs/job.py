@@ -39,6 +39,8 @@ class Job:
     result: int | None  # the id of the result that the step returned
     page: str = ""  # where a failure can be mended
     question: Question | None = None  # that the step stopped to ask
+    updated: float = 0.0  # when its worker last reported
+    dismissed: bool = False
 
 
 def start(
@@ -105,12 +107,13 @@ def read(folder: Path) -> Job:
     alive = _worker(job) is not None  # asked first: a worker writes its last state before it exits
     state: dict[str, Any] = {"status": "running", "fraction": 0.0, "message": "Starting", "details": {}, "result": None}
     with suppress(FileNotFoundError):
-        state |= json.loads((folder / "state.json").read_text())
+        state |= json.loads((folder / "state.json").read_text()) | {"updated": (folder / "state.json").stat().st_mtime}
     if state["status"] == "running" and not alive:
         state["status"] = "cancelled" if (folder / "cancelled").exists() else "interrupted"
     if "question" in state:
         state["question"] = Question(state["message"], **state["question"])
     started = int(folder.name.split("-")[0]) / 1e9
+    state = {"updated": started, "dismissed": (folder / "dismissed").exists()} | state
     return Job(folder, job["topic"], job["label"], job["author"], started, **state)
 
 
@@ -123,6 +126,12 @@ def cancel(job: Job) -> None:
         with suppress(psutil.NoSuchProcess):
             worker.kill()
             psutil.wait_procs([worker], timeout=5)
+
+
+def dismiss(job: Job) -> None:
+    """Take a job's bad ending off the pages. It stays in the history."""
+    with suppress(FileNotFoundError):  # pruned just now
+        (job.folder / "dismissed").touch()
 
 
 def end_children(process: psutil.Process) -> None:

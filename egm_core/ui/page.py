@@ -18,7 +18,7 @@ from egm_core.steps.demo import demo_of
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
-from egm_core.ui import login, navigation
+from egm_core.ui import login, navigation, state
 from egm_core.ui.login import is_researcher
 from egm_core.ui.sitemap import PAGES, script
 from egm_core.ui.text import plain
@@ -30,6 +30,7 @@ def page(name: str, title: str) -> Iterator[Workspace]:
     navigation.ensure_menu()
     visitor = _admit(name)
     _sidebar(visitor)
+    state.enter(name)
     st.title(title, anchor=False)
     workspace = None
     with messages():
@@ -46,6 +47,7 @@ def page(name: str, title: str) -> Iterator[Workspace]:
             st.stop()
         with shown_as(currency_of(workspace).sign):
             yield workspace
+    state.finish(state.here())
 
 
 def mark(*shown: AnyResult | None) -> None:
@@ -76,7 +78,8 @@ def _admit(name: str) -> Visitor:
 
 def _sidebar(visitor: Visitor) -> None:
     if in_demo():
-        st.query_params["demo"] = "1"  # so that a link or a reload stays in the demo
+        if st.query_params.get("demo") != "1":  # so that a link or a reload stays in the demo
+            st.query_params["demo"] = "1"
         st.sidebar.button("Leave the demo", on_click=switch_demo, args=[False], icon=":material/science_off:")
     login.sign_out_button(visitor)
 
@@ -90,7 +93,7 @@ def switch_demo(on: bool) -> None:
     """Change workspace, and forget what was chosen in the other."""
     st.session_state.clear()
     st.session_state["in-demo"] = on
-    st.query_params["demo"] = str(int(on))
+    st.query_params.from_dict({"demo": str(int(on))})
 
 
 @contextmanager
@@ -132,7 +135,8 @@ def log_or_stop(workspace: Workspace) -> LedgerResult:
 
 def note_if_outdated(workspace: Workspace, result: AnyResult) -> None:
     """Say what has happened to the logs or the thresholds since this result was made, and what to do."""
-    if (found := notice(workspace, result)) is not None:
-        (st.warning if found.wrong else st.info)(plain(found.text), icon=":material/history:")
-        if found.unsaved:
-            link("sessions", "Go to Sessions")
+    with st.container():  # always there, since a widget that moves loses what is being typed in it
+        if (found := notice(workspace, result)) is not None:
+            (st.warning if found.wrong else st.info)(plain(found.text), icon=":material/history:")
+            if found.unsaved:
+                link("sessions", "Go to Sessions")

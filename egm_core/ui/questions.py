@@ -1,6 +1,5 @@
 """Questions about a user's files, shown with their choices."""
 
-import hashlib
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,15 +9,15 @@ import streamlit as st
 
 from egm_core.errors import Question
 from egm_core.jobs.job import Job
+from egm_core.ui import held, state
 from egm_core.ui.text import plain
 
 
 @dataclass
 class _Asked:
-    about: str
     since: float = field(default_factory=time.time)
     questions: dict[str, Question] = field(default_factory=dict)
-    answers: dict[str, str] = field(default_factory=dict)  # Streamlit forgets a widget that one run did not reach
+    answers: dict[str, str] = field(default_factory=dict)
 
 
 @contextmanager
@@ -31,9 +30,7 @@ def asking(topic: str, about: object, job: Job | None = None) -> Iterator[dict[s
     A `Question` raised in the block ends it and is shown, as is the one that stopped `job`. Answers hold only for
     what they are `about`, such as the paths of the uploads, and are forgotten when that changes.
     """
-    asked = st.session_state.get(f"asked-{topic}")
-    if asked is None or asked.about != repr(about):
-        asked = st.session_state[f"asked-{topic}"] = _Asked(repr(about))
+    asked = state.keep(f"asked-{topic}", _Asked, repr(about))
     if job and job.question and job.started >= asked.since:
         asked.questions[job.question.key] = job.question
     place = st.container()
@@ -53,20 +50,19 @@ def asking(topic: str, about: object, job: Job | None = None) -> Iterator[dict[s
 
 def is_shown(job: Job) -> bool:
     """Whether `asking` has taken up the question that stopped this job."""
-    asked = st.session_state.get(f"asked-{job.topic}")
+    _, asked = state.here().kept.get(f"asked-{job.topic}", (None, None))
     return bool(asked and job.question and job.question.key in asked.questions)
 
 
-def choose(question: Question, key: str, given: str | None = None) -> str | None:
-    """Show one question, starting at the answer `given`. Returns the choice."""
-    names = list(question.choices)
-    key = hashlib.sha256(repr((key, question.key, names)).encode()).hexdigest()[:16]
-    return st.container(border=True).radio(
-        f":material/help: {plain(question.text)}", names, names.index(given) if given in names else None,
-        lambda name: plain(question.choices[name]), key=f"answer-{key}",
+def choose(question: Question, name: str) -> str | None:
+    """Show one question. Returns the choice."""
+    choices = {choice: plain(label) for choice, label in question.choices.items()}
+    return held.maybe(
+        f":material/help: {plain(question.text)}", f"answer-{name}-{question.key}", choices, kind="radio",
+        on=st.container(border=True), link=False,
     )  # fmt: skip
 
 
 def _show(topic: str, asked: _Asked, question: Question) -> None:
-    if (chosen := choose(question, f"{topic}-{asked.since}", asked.answers.get(question.key))) is not None:
+    if (chosen := choose(question, f"{topic}-{asked.since}")) is not None:
         asked.answers[question.key] = chosen

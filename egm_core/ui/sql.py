@@ -12,29 +12,24 @@ from egm_core.sql.dictionary import EXAMPLES, tables
 from egm_core.sql.output import to_cells
 from egm_core.steps.export import export
 from egm_core.store.workspace import Workspace
-from egm_core.ui import show
+from egm_core.ui import held, show, state
 from egm_core.ui.page import mark_origins, show_error
 from egm_core.ui.text import plain
 
-TYPED, ASKED = "sql-typed", "sql-asked"
-LONGEST_LINK = 4_000  # characters of a query; a server refuses a much longer address
-
 
 def query(workspace: Workspace) -> None:
-    # Kept under a key that is no widget's, so that it outlives a visit to another view or page.
-    asked = st.session_state.setdefault(ASKED, st.query_params.get("query", ""))
-    st.session_state.setdefault(TYPED, asked or next(iter(EXAMPLES.values())).strip())
-    st.pills("Start from an example", list(EXAMPLES), key="sql-example", on_change=_take_example)
-    typed = st.text_area(
-        "Query", key=TYPED, height=170, persist_state="session",
+    if example := held.maybe("Start from an example", "example", list(EXAMPLES), kind="pills", link=False):
+        state.put({"query": EXAMPLES[example].strip(), "typed": None, "example": None})
+        st.rerun()
+    typed = held.text(
+        "Query", "typed", state.get("query") or next(iter(EXAMPLES.values())).strip(), "text_area", height=170,
         help="One SELECT in DuckDB's SQL. It can only read. Tables lists every column.",
     )  # fmt: skip
-    if st.button("Run the query", type="primary"):
-        asked = st.session_state[ASKED] = typed
-        st.session_state.pop("sql-answer", None)
-    if not asked:
+    if held.button("Run the query", type="primary"):
+        state.here().kept.pop("answer", None)
+        state.put({"query": typed, "typed": None})
+    if not (asked := state.get("query")):
         return
-    st.query_params["query"] = asked if len(asked) <= LONGEST_LINK else ""
     opening, table = _answer(workspace, asked)
     mark_origins(opening.origins)
     for note in opening.notes:
@@ -53,8 +48,8 @@ def query(workspace: Workspace) -> None:
 
 
 def dictionary(workspace: Workspace) -> None:
-    name = st.pills("Table", list(tables()), default="sessions", required=True, key="table", bind="query-params")
-    table = tables()[name or "sessions"]
+    name = held.one("Table", "table", list(tables()), "sessions", "pills")
+    table = tables()[name]
     st.write(plain(table.meaning))
     rows = [(column.name, column.type, column.meaning) for column in table.columns]
     show.sentences(pd.DataFrame(rows, columns=["Column", "Type", "Meaning"]), f"{name} columns")
@@ -70,21 +65,17 @@ def dictionary(workspace: Workspace) -> None:
         show.download_file(database, "database", ".duckdb", "Download all tables as a DuckDB file")
 
 
-def _take_example() -> None:
-    if name := st.session_state["sql-example"]:
-        st.session_state[TYPED] = st.session_state[ASKED] = EXAMPLES[name].strip()
-    st.session_state["sql-example"] = None
-
-
 def _answer(workspace: Workspace, asked: str) -> tuple[running.Opening, pa.Table]:
     """The first rows. A query runs once, not at every rerun, even if it fails."""
-    if st.session_state.get("sql-answer", [None])[0] != asked:
+
+    def run() -> tuple[running.Opening, pa.Table] | UserError:
         try:
             with st.spinner("Running", show_time=True), running.run(workspace, asked) as answer:
-                st.session_state["sql-answer"] = asked, (answer, answer.table(first=show.SHOWN_ROWS + 1))
+                return answer, answer.table(first=show.SHOWN_ROWS + 1)
         except UserError as error:
-            st.session_state["sql-answer"] = asked, error
-    outcome = st.session_state["sql-answer"][1]
+            return error
+
+    outcome = state.keep("answer", run, (asked, state.here().visit))
     if isinstance(outcome, UserError):
         said, _, place = outcome.cause.partition("\n\nLINE ")
         show_error(f"{said} {outcome.remedy}", outcome.page)

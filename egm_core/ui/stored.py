@@ -6,7 +6,7 @@ import streamlit as st
 from egm_core import wording
 from egm_core.steps import housekeeping
 from egm_core.store.workspace import Workspace
-from egm_core.ui import show
+from egm_core.ui import held, show, state
 from egm_core.ui.text import plain
 
 NAMED = 8  # results named in a warning, before "and so many more"
@@ -20,7 +20,7 @@ def results(workspace: Workspace) -> None:
     totals = housekeeping.sizes_by_kind(listed)
     show.figures({"Results": f"{len(listed):,}", "Size": wording.size(sum(size for _, _, size in totals))})
     labels = {kind: f"{_words(kind)} ({count:,}): {wording.size(size)}" for kind, count, size in totals}
-    kind = st.pills("Show only", list(labels), format_func=labels.__getitem__, key="stored-kind")
+    kind = held.maybe("Show only", "kind", labels, kind="pills")
     shown = [row for row in listed if kind in (None, row["kind"])]
     rows = [
         {
@@ -39,7 +39,9 @@ def results(workspace: Workspace) -> None:
 
     titles = {row["id"]: f"{row['id']}: {_words(row['kind'])}, {row['description'] or row['name']}" for row in listed}
     free = [row["id"] for row in shown if not row["protected"]]
-    if chosen := st.multiselect("Delete to free space", free, format_func=titles.__getitem__):
+    if chosen := held.several(
+        "Delete to free space", "delete", free, format_func=titles.__getitem__, link=False, about=state.here().visit
+    ):
         doomed = [f"{result.id} ({_words(result.kind).lower()})" for result in housekeeping.deletion(workspace, chosen)]
         more = f" and {len(doomed) - NAMED:,} more" if len(doomed) > NAMED else ""
         st.warning(plain(f"This deletes, with what rests on them: {', '.join(doomed[:NAMED])}{more}."))

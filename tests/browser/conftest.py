@@ -1,6 +1,6 @@
 import pytest
 
-from tests.browser.driving import CHROMIUM, chromium, new_tab
+from tests.browser.driving import BUSY_MACHINE, CHROMIUM, chromium, new_tab
 
 
 @pytest.fixture
@@ -14,3 +14,10 @@ def browser():
 @pytest.fixture
 def tab(browser):
     return new_tab(browser)
+
+
+@pytest.fixture
+def busy_tab(tab):
+    """A tab whose reruns are slow and interrupted."""
+    tab.add_init_script(BUSY_MACHINE)
+    return tab

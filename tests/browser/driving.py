@@ -51,6 +51,30 @@ def new_tab(browser, width=1400, height=1400, **options):
     return tab
 
 
+# Every answer comes late, so the browser goes on sending an old address and old values. Every request is sent again
+# while its run is under way, which cuts that run short and makes each click a double click.
+BUSY_MACHINE = """
+window.WebSocket = class extends WebSocket {
+    constructor(...given) {
+        super(...given);
+        this.addEventListener("message", event => {
+            if (event.late) return;
+            event.stopImmediatePropagation();
+            const late = Object.assign(new MessageEvent("message", {data: event.data}), {late: true});
+            setTimeout(() => this.dispatchEvent(late), 200);
+        });
+    }
+    send(data) {
+        const copy = data.slice();
+        super.send(data);
+        clearTimeout(this.again);
+        this.sent = (this.sent || 0) + 1;
+        this.again = setTimeout(() => super.send(copy), [5, 30, 80, 150][this.sent % 4]);
+    }
+};
+"""
+
+
 def settle(tab):
     """Wait until the page has finished running, and check that it did not crash."""
     for _ in range(2):  # a click takes a moment to start its run

@@ -22,7 +22,7 @@ def test_a_prototype_opens_its_session_and_takes_a_name(sessionized, tab):
         result = current_prototypes(sessionized)
         second = load_profiles(result).prototypes["kmeb"][1]
 
-        tab.get_by_role("link", name="Open its session").nth(1).click()
+        tab.get_by_role("button", name="Open its session").nth(1).click()
         expect(tab.get_by_text(f"Session {second.session_id} ·")).to_be_visible()
         for name in ("![x](y)", "=1+1", "$5 & <b>up</b> $6"):
             save_name(tab, name)

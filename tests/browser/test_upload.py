@@ -24,8 +24,8 @@ def answer(tab, choice):
     settle(tab)
 
 
-def test_an_operators_export_goes_in_by_answering_questions(tab, workspace, tmp_path):
-    first, second = tmp_path / "april 3.csv", tmp_path / "april 4.csv"
+def test_an_operators_export_goes_in_by_answering_questions(busy_tab, workspace, tmp_path):
+    tab, first, second = busy_tab, tmp_path / "april 3.csv", tmp_path / "april 4.csv"
     first.write_text(OWN_EXPORT)
     second.write_text(OWN_EXPORT.replace("03/04", "04/04"))
     with dashboard(workspace.path) as address:
@@ -58,6 +58,9 @@ def test_an_operators_export_goes_in_by_answering_questions(tab, workspace, tmp_
         expect(tab.get_by_role("combobox", name="Amount").first).to_have_value("Sum")
         press(tab, "Import 1 file")
         expect(tab.get_by_text("Imported april 4")).to_be_visible()
+        with tab.expect_download() as download:
+            tab.get_by_role("button", name="Download rejected rows").click()
+        assert [line.split(",")[0] for line in download.value.path().read_text().splitlines()[1:]] == ["april 4.csv"]
     held = totals(workspace.latest(kinds.LEDGER))
     assert (held["wagered"], held["cash_in"], held["cash_out"]) == (3, 40, 37)
 

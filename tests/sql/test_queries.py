@@ -130,6 +130,6 @@ def test_the_page_answers_and_shows_the_dictionary(sessionized, monkeypatch):
     app.text_area[0].set_value("SELECT count(*) AS n FROM sessions")
     app.button[0].click().run()
     assert list(app.dataframe[0].value["n"]) == [589]
-    app.segmented_control(key="view").set_value("Tables").run()
+    app.segmented_control[0].set_value("Tables").run()
     shown = [name.replace("\\", "") for name in app.table[0].value["Column"]]
     assert shown == [column.name for column in dictionary.tables()["sessions"].columns]

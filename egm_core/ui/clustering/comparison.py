@@ -14,11 +14,10 @@ from egm_core.steps.clustering_comparison import BUDGET, compare_runs, list_runs
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from egm_core.tables.scaling import SCALERS
-from egm_core.ui import show
+from egm_core.ui import held, show, widgets
 from egm_core.ui.clustering.result import indices_of
 from egm_core.ui.clustering.runs import looks, start, titles
 from egm_core.ui.page import mark, note_if_outdated
-from egm_core.ui.personae.actions import asked, pick
 from egm_core.ui.widgets import parameter_input
 
 
@@ -51,10 +50,8 @@ def _compare(workspace: Workspace, options: dict[int, str]) -> None:
     newest, before = list(options)[:2]
     pair = []
     for column, side, usual in zip(st.columns(2), ("left", "right"), (before, newest), strict=True):
-        number = asked(side)
-        pair.append(workspace.get(kinds.CLUSTERING, number if number in options else usual))
-        with column:
-            pick(f"Run on the {side}", options, side, pair[-1].id)
+        number = widgets.result_picker(workspace, f"Run on the {side}", side, options, usual, on=column)
+        pair.append(workspace.get(kinds.CLUSTERING, number))
     agreement, shared = _compared(workspace, pair[0].id, pair[1].id, (pair[0].files.path, pair[1].files.path))
     common = int(shared["sessions"].sum())
     show.figures(
@@ -82,15 +79,13 @@ def _compared(_workspace: Workspace, first: int, second: int, folders: tuple[Pat
 
 def show_scalability(workspace: Workspace, arguments: dict[str, Any], busy: bool) -> None:
     left, middle, right = st.columns([5, 4, 3], vertical_alignment="bottom")
-    names = left.multiselect(
-        "Algorithms to time", ALGORITHMS, format_func=lambda name: ALGORITHMS[name].label, placeholder="All"
-    )
+    labels = {name: algorithm.label for name, algorithm in ALGORITHMS.items()}
+    names = held.several("Algorithms to time", "time", labels, placeholder="All", on=left)
     with middle:
-        budget = parameter_input(BUDGET, "scalability")
-    if right.button("Measure", disabled=busy, width="stretch"):
+        budget = parameter_input(BUDGET)
+    if held.button("Measure", right, disabled=busy, width="stretch"):
         shared = {name: arguments[name] for name in ("features", "scaler", "winsorize", "seed")}
-        start(workspace, "Timing", measure_scalability, shared | {"algorithms": names, "budget": budget})
-        st.rerun()
+        start(workspace, "Timing", measure_scalability, shared | {"algorithms": names, "budget": budget}, opens="")
     result = workspace.latest(kinds.SCALABILITY)
     if result is None:
         st.info("Press “Measure” to see how each algorithm's time grows with the number of your own sessions.")

@@ -12,8 +12,8 @@ from egm_core.sessions.features import FEATURES
 from egm_core.steps.clustering import Run, split_cluster
 from egm_core.store.workspace import Workspace
 from egm_core.tables.scaling import SCALERS
-from egm_core.ui import show
-from egm_core.ui.clustering.runs import groups_of, looks, start_run
+from egm_core.ui import held, show, widgets
+from egm_core.ui.clustering.runs import groups_of, looks, start
 from egm_core.ui.page import link
 from egm_core.ui.text import plain
 from egm_core.ui.widgets import parameter_input
@@ -121,12 +121,13 @@ def _recipe(run: Run) -> str:
 
 
 def _split(workspace: Workspace, run: Run, named: charts.Looks, busy: bool) -> None:
-    with st.popover("Split a cluster", icon=":material/call_split:", disabled=busy):
-        cluster = st.selectbox("Cluster to split", named, format_func=lambda cluster: named[cluster].name)
-        algorithm = parameter_input(ALGORITHM, "split", "kmeans")
+    with widgets.popover("Split a cluster", busy, icon=":material/call_split:"):
+        names = {cluster: look.name for cluster, look in named.items()}
+        cluster = held.one("Cluster to split", "split", names, link=False, about=run.id)
+        algorithm = parameter_input(ALGORITHM, "split", "kmeans", link=False)
         swept = ALGORITHMS[algorithm].swept
-        value = parameter_input(swept, "split", 2 if swept.name == "k" else None)
+        value = parameter_input(swept, "split", 2 if swept.name == "k" else None, link=False)
         st.caption("This makes a new run. The other clusters stay as they are.")
         arguments = {"clustering": run.id, "cluster": cluster, "algorithm": algorithm, swept.name: value}
-        started = (workspace, "Splitting", split_cluster, arguments)
-        st.button("Split it", type="primary", disabled=busy, on_click=start_run, args=started)
+        if held.button("Split it", type="primary", disabled=busy):
+            start(workspace, "Splitting", split_cluster, arguments)

@@ -12,7 +12,6 @@ from egm_core.charts.style import colour
 from egm_core.clustering.cost import LONGEST_SECONDS
 from egm_core.clustering.rules import NOISE
 from egm_core.clustering.summary import method_of, numbered
-from egm_core.jobs import job as jobs
 from egm_core.personae.persona import default_name, owners
 from egm_core.results.persona_draft import load_draft, runs
 from egm_core.steps.clustering import Run
@@ -20,8 +19,8 @@ from egm_core.store import kinds
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.tables.scaling import SCALERS
-from egm_core.ui.page import mark, note_if_outdated
-from egm_core.ui.personae.actions import asked, attempt, pick
+from egm_core.ui import state, widgets, work
+from egm_core.ui.page import mark, messages, note_if_outdated
 
 TOPIC = "clustering"
 RESULT_VIEW = "Clusters"
@@ -37,15 +36,12 @@ def titles(workspace: Workspace) -> dict[int, str]:
 
 
 def choose_run(workspace: Workspace) -> Run | None:
-    """The run that the address names, else the latest, with a box to change it."""
+    """The latest run, with a box to change it."""
     options = titles(workspace)
     if not options:
         st.info("Nothing is clustered yet. Press “Find clusters”: it needs no settings.")
         return None
-    number = asked("run")
-    number = number if number in options else next(iter(options))
-    if len(options) > 1:
-        pick("Run", options, "run", number, label_visibility="collapsed", width=640)
+    number = widgets.result_picker(workspace, "Run", "run", options, label_visibility="collapsed", width=640)
     run = workspace.get(kinds.CLUSTERING, number)
     mark(run)
     note_if_outdated(workspace, run)
@@ -74,23 +70,11 @@ def looks(workspace: Workspace, run: Run) -> dict[int, Look]:
     return {cluster: look(cluster) for cluster in groups_of(run)["cluster"]}
 
 
-def start(workspace: Workspace, label: str, step: Callable[..., AnyResult], arguments: dict[str, Any]) -> None:
-    """Run a step in a worker that is ended if it runs away."""
-
-    def action() -> None:
-        jobs.start(workspace, TOPIC, label, step, arguments, seconds=2 * LONGEST_SECONDS)
-
-    attempt(action, TOPIC)
-
-
-def start_run(workspace: Workspace, label: str, step: Callable[..., AnyResult], arguments: dict[str, Any]) -> None:
-    """As `start`, and show the new run when it comes."""
-    start(workspace, label, step, arguments)
-    open_run(None)
-
-
-def open_run(number: int | None) -> None:
-    st.query_params.pop("run", None)
-    if number is not None:
-        st.query_params["run"] = str(number)
-    st.session_state["view"] = RESULT_VIEW
+def start(
+    workspace: Workspace, label: str, step: Callable[..., AnyResult], arguments: dict[str, Any], opens: str = "run"
+) -> None:
+    """Run a step in a worker that is ended if it runs away, and show its result when it comes."""
+    if opens == "run":
+        state.put({"view": RESULT_VIEW})
+    with messages():
+        work.start(workspace, TOPIC, label, step, arguments, opens, seconds=2 * LONGEST_SECONDS)

@@ -15,25 +15,25 @@ from egm_core.sessions.features import FEATURES, available
 from egm_core.steps.clustering import cluster
 from egm_core.store.workspace import Workspace
 from egm_core.tables.scaling import SCALER, SCALERS, WINSORIZE
-from egm_core.ui.clustering.runs import start_run
+from egm_core.ui import held
+from egm_core.ui.clustering.runs import start
 from egm_core.ui.widgets import parameter_input, parameter_inputs
 
 OWN = "own"
-KEY = "cluster"
 
 
 def choose_and_start(workspace: Workspace, sessions: Sessions, busy: bool) -> dict[str, Any]:
     """Draw the settings and the button. Returns the settings as arguments of `cluster`."""
     left, middle, right = st.columns([5, 4, 3], vertical_alignment="bottom")
     with left:
-        name = parameter_input(ALGORITHM, KEY)
+        name = parameter_input(ALGORITHM)
     algorithm = ALGORITHMS[name]
     with middle:
-        settings = {algorithm.swept.name: parameter_input(algorithm.swept, KEY)}
+        settings = {algorithm.swept.name: parameter_input(algorithm.swept)}
     about = st.empty()
     with st.expander("Features, scaler and expert settings"):
         shared = _basis(sessions.summary["traits"], sessions.summary["features"])
-        expert = parameter_inputs([*algorithm.parameters[1:], RESAMPLES, SEED], KEY, columns=2)
+        expert = parameter_inputs([*algorithm.parameters[1:], RESAMPLES, SEED], columns=2)
     shared |= {"algorithm": name, "resamples": expert.pop("resamples"), "seed": expert.pop("seed")}
     arguments = shared | settings | expert
 
@@ -46,25 +46,23 @@ def choose_and_start(workspace: Workspace, sessions: Sessions, busy: bool) -> di
         f"{algorithm.explanation} {wording.count(kept, 'session')}{sampled}: {wait}."
         + (" **That is too long. Choose a smaller sample.**" if too_long else "")
     )
-    if right.button("Find clusters", type="primary", disabled=busy or too_long, width="stretch"):
-        start_run(workspace, "Clustering", cluster, arguments)
-        st.rerun()
+    if held.button("Find clusters", right, type="primary", disabled=busy or too_long, width="stretch"):
+        start(workspace, "Clustering", cluster, arguments)
     return arguments
 
 
 def _basis(traits: list[str], stored: list[str]) -> dict[str, Any]:
     columns = st.columns(3, vertical_alignment="bottom")
     sets = {name: preset.label for name, preset in FEATURE_SETS.items()} | {OWN: "My own choice"}
-    features: Any = columns[0].selectbox("Features", sets, format_func=sets.__getitem__, key=f"{KEY}-set")
+    features: Any = held.one("Features", "features", sets, on=columns[0])
     with columns[1]:
-        scaler = parameter_input(SCALER, KEY)
+        scaler = parameter_input(SCALER)
     with columns[2]:
-        winsorize = parameter_input(WINSORIZE, KEY)
+        winsorize = parameter_input(WINSORIZE)
     names, missing = choose_features(None if features == OWN else features, traits, stored)
     if features == OWN:
-        features = st.multiselect(
-            "Features to cluster on", available(traits), names, lambda name: FEATURES[name].label, key=f"{KEY}-own"
-        )
+        labels = {name: FEATURES[name].label for name in available(traits)}
+        features = held.several("Features to cluster on", "feature", labels, names)
     else:
         lacking = f" Not in these sessions: {_labels(list(missing))}." if missing else ""
         st.caption(f"**Features:** {_labels(names)}.{lacking}")

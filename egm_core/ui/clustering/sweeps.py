@@ -14,10 +14,9 @@ from egm_core.steps.clustering_comparison import Sweep, load_sweep, sweep_settin
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from egm_core.tables.scaling import SCALERS
-from egm_core.ui import show
-from egm_core.ui.clustering.runs import open_run, start, start_run
+from egm_core.ui import held, show, state, widgets
+from egm_core.ui.clustering.runs import RESULT_VIEW, start
 from egm_core.ui.page import mark, note_if_outdated
-from egm_core.ui.personae.actions import asked, pick
 from egm_core.ui.widgets import parameter_input
 
 
@@ -27,10 +26,8 @@ def show_sweeps(workspace: Workspace, arguments: dict[str, Any], busy: bool) -> 
     if not sweeps:
         st.info("No range has been tried yet. Press “Try the range”.")
         return
-    sweep = sweeps.get(asked("sweep") or 0) or next(iter(sweeps.values()))
-    if len(sweeps) > 1:
-        options = {number: _title(result) for number, result in sweeps.items()}
-        pick("Sweep", options, "sweep", sweep.id, label_visibility="collapsed", width=640)
+    titles = {number: _title(result) for number, result in sweeps.items()}
+    sweep = sweeps[widgets.result_picker(workspace, "Sweep", "sweep", titles, label_visibility="collapsed", width=640)]
     mark(sweep)
     note_if_outdated(workspace, sweep)
     _scores(workspace, sweep, busy)
@@ -56,11 +53,10 @@ def _new_sweep(workspace: Workspace, arguments: dict[str, Any], busy: bool) -> N
     for column, end, label in zip(columns, ("low", "high"), (f"{swept.label}, from", "To"), strict=True):
         with column:
             parameter = replace(swept, label=label, default=None, help="The range uses the settings above.")
-            ends[end] = parameter_input(parameter, f"sweep-{end}")
-    if button.button("Try the range", disabled=busy, width="stretch"):
-        st.query_params.pop("sweep", None)
-        start(workspace, "Sweep", sweep_setting, {n: v for n, v in arguments.items() if n != "resamples"} | ends)
-        st.rerun()
+            ends[end] = parameter_input(parameter, end)
+    if held.button("Try the range", button, disabled=busy, width="stretch"):
+        shared = {name: value for name, value in arguments.items() if name != "resamples"}
+        start(workspace, "Sweep", sweep_setting, shared | ends, opens="sweep")
 
 
 def _scores(workspace: Workspace, sweep: Sweep | Run, busy: bool) -> None:
@@ -71,7 +67,8 @@ def _scores(workspace: Workspace, sweep: Sweep | Run, busy: bool) -> None:
         value = table.loc[table["suggested"], "value"].item()
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
             st.metric(f"{setting} suggested for {algorithm.label}", f"{value:g}", width="content")
-            st.button("Open it", disabled=busy, on_click=_open, args=(workspace, sweep, value))
+            if held.button("Open it", disabled=busy):
+                _open(workspace, sweep, value)
         st.caption(
             f"The star marks the best “{SCORES[algorithm.judged_by][0]}”, after a deduction for each tiny cluster, "
             "and diamonds those nearly as good. Click any point to open it as a run. "
@@ -80,17 +77,16 @@ def _scores(workspace: Workspace, sweep: Sweep | Run, busy: bool) -> None:
     else:
         st.info("No setting in this range gave two clusters or more, so none can be suggested. Try another range.")
 
-    def clicked(key: str) -> None:
-        for point in st.session_state[key]["selection"]["points"][:1]:
-            _open(workspace, sweep, table["value"].tolist()[point["point_index"]])
-
+    opened: list[int] = state.keep("points opened", list)  # a chart whose point was opened is replaced
     for place, score in enumerate(scores):
         if place % 2 == 0:
             row = st.columns(2)
         with row[place % 2]:
-            key = f"sweep-{sweep.id}-{score}"
-            figure = sweep_line(table, score, setting)
-            show.chart(figure, key, on_select=lambda key=key: clicked(key), selection_mode="points")
+            key, figure = f"sweep-{sweep.id}-{score}-{len(opened)}", sweep_line(table, score, setting)
+            points = show.chart(figure, key, on_select="rerun", selection_mode="points")["selection"]["points"]
+        if points:
+            opened.append(points[0]["point_index"])
+            _open(workspace, sweep, table["value"].tolist()[opened[-1]])
     headings = {"value": setting, "clusters": "Clusters found", "tiny": "Tiny clusters"} | {
         name: SCORES[name][0] for name in scores
     }
@@ -102,6 +98,7 @@ def _open(workspace: Workspace, sweep: Sweep | Run, value: float) -> None:
     """Show the run with that value, making it first if there is none."""
     run, arguments = comparison.run_at(workspace, sweep, value)
     if run:
-        open_run(run.id)
+        state.put({"view": RESULT_VIEW, "run": run.id, "next-run": None})
+        st.rerun()
     else:
-        start_run(workspace, "Clustering", cluster, arguments)
+        start(workspace, "Clustering", cluster, arguments)

@@ -13,7 +13,7 @@ from egm_core.early.metrics import persona_scores
 from egm_core.early.models import label, reference_count
 from egm_core.early.summary import Figures
 from egm_core.early.summary import headline as headline_row
-from egm_core.ui import show
+from egm_core.ui import held, show
 from egm_core.ui.early.run import Run, pick_scope
 from egm_core.ui.text import plain
 
@@ -24,9 +24,7 @@ def overall(run: Run) -> None:
     summary = run.summary
     with st.container(horizontal=True, gap="large"):
         scope = _scope(run)
-        kind = st.segmented_control(
-            "Chart", ["Lines", "Bars"], default="Lines", required=True, key="chart", bind="query-params"
-        )
+        kind = held.one("Chart", "chart", ["Lines", "Bars"], kind="segmented_control")
     rows = [
         (label(r["model"]), r["transactions"], Figures.of(r, scope)) for r in summary["results"] + summary["baseline"]
     ]
@@ -56,9 +54,7 @@ def by_persona(run: Run) -> None:
     confusion, counts = run.details["confusion"], run.result.params["transactions"]
     with st.container(horizontal=True, gap="large"):
         model = run.pick_model(list(confusion))
-        count = st.selectbox(
-            "Transactions", counts, counts.index(reference_count(counts)), key="count", bind="query-params", width=140
-        )
+        count = held.one("Transactions", "count", counts, reference_count(counts), width=140)
         scope = _scope(run)
     if scope in confusion[model][str(count)]:
         matrix = np.array(confusion[model][str(count)][scope])
@@ -122,15 +118,13 @@ def _scope(run: Run) -> str:
 def _all_models(run: Run, scope: str) -> None:
     """Thesis Table 4.4."""
     st.subheader("Every model and count", anchor=False)
-    measure = st.segmented_control(
-        "Measure", ["Recall", "Precision"], default="Recall", required=True, key="measure", bind="query-params"
-    )
+    measure = held.one("Measure", "measure", ["Recall", "Precision"], kind="segmented_control")
     rows = []
     for row in sorted(run.summary["results"], key=lambda row: row["transactions"]):
         if matrix := run.details["confusion"][row["model"]][str(row["transactions"])].get(scope):
-            scores = persona_scores(np.array(matrix))[str(measure).lower()]
+            scores = persona_scores(np.array(matrix))[measure.lower()]
             rows.append([row["transactions"], label(row["model"]), Figures.of(row, scope).macro_f1, *scores])
-    columns = ["Transactions", "Model", "Macro F1", *(f"{name}: {str(measure).lower()}" for name in run.names)]
+    columns = ["Transactions", "Model", "Macro F1", *(f"{name}: {measure.lower()}" for name in run.names)]
     config: dict[str, Any] = dict.fromkeys(columns[2:], _TWO_PLACES)
     config |= {
         c: st.column_config.NumberColumn(name, format="%.2f") for c, name in zip(columns[3:], run.names, strict=True)

@@ -28,7 +28,7 @@ def deciding(run: Run) -> None:
     with st.container(horizontal=True, gap="small"):
         model = run.pick_model(run.summary["stored"])
         found = run.details["deciding"][model]
-        rule = pick_rule(DecisionRule(**found["rule"]))
+        rule = pick_rule(run, model, DecisionRule(**found["rule"]))
         curves = found["all"] if pick_scope("all", "among") == "all" else found["in_play"]
     if curves is None:
         st.info("Cannot be computed: too few of these test sessions are long enough to be checked.")
@@ -64,4 +64,5 @@ def deciding(run: Run) -> None:
     options = " ".join(f"--{name} {value}" for name, value in asdict(rule).items())
     st.code(f"egm classify FILE --classifiers {run.result.id} --model {model} {options}", "sh", wrap_lines=True)
     show.download(lambda: rules.rename(columns=_COLUMNS), "deciding when")
-    link("replay", "Watch it decide in one session")
+    chosen_here = {"run": run.result.id, "model": model, **asdict(rule)}
+    link("replay", "Watch it decide in one session", **{name: str(value) for name, value in chosen_here.items()})

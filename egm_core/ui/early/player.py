@@ -1,5 +1,6 @@
 """Play one session back, with the model's view beside it."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,7 @@ from egm_core.logs.schema import EVENTS
 from egm_core.results.classifiers import Classifiers, load_scorer, unseen_sessions
 from egm_core.steps.classify import Replay, replay
 from egm_core.store.workspace import Workspace
-from egm_core.ui import show
+from egm_core.ui import held, show, state
 from egm_core.ui.early.run import Run
 from egm_core.ui.text import plain
 
@@ -25,6 +26,12 @@ if TYPE_CHECKING:
     from egm_core.early.scorer import Recogniser
 
 SECONDS_A_TRANSACTION = 0.5
+
+
+@dataclass
+class Playback:
+    seen: int
+    playing: bool = False
 
 
 def scorer_of(run: Run, model: str) -> "Recogniser":
@@ -35,12 +42,9 @@ def pick_session(run: Run, last_check: int) -> tuple[int, str]:
     """A session's id, and a sentence on what is known of it."""
     unseen = _unseen(run.result.files.path, run.result)
     long = unseen.index[unseen["transactions"] >= min(last_check, unseen["transactions"].quantile(0.9))]
-    session = st.number_input("Session", 1, None, int(long[0]), key="session", bind="query-params", width=170)
-
-    def another() -> None:
-        st.session_state["session"] = int(long[(long.get_indexer([session])[0] + 1) % len(long)])
-
-    st.button("Next test session", on_click=another, icon=":material/skip_next:")
+    session = held.number("Session", "session", int(long[0]), 1, None, 1, about=run.result.id, width=170)
+    following = int(long[(long.get_indexer([session])[0] + 1) % len(long)])
+    st.button("Next test session", on_click=state.put, args=[{"session": following}], icon=":material/skip_next:")
     if session not in unseen.index:
         return session, "This is not a test session: the model may have been trained on it, or on its player."
     label, transactions = unseen.loc[session, ["label", "transactions"]]
@@ -52,27 +56,35 @@ def pick_session(run: Run, last_check: int) -> tuple[int, str]:
 
 def play(workspace: Workspace, run: Run, scorer: "Recogniser", session: int, rule: DecisionRule) -> None:
     found = _replay(run.result.files.path, scorer.model, session, workspace, run.result, scorer)
-    state, key = st.session_state, f"seen-{run.result.id}-{session}"
-    state.setdefault(key, len(found.rows))
-    playing = state.get("playing") == key
+    last, about = len(found.rows), (run.result.id, session, len(found.rows))
+    playback = state.keep("playback", lambda: Playback(last), about)
 
-    def toggle() -> None:
-        state["playing"] = None if playing else key
-        if not playing and state[key] == len(found.rows):
-            state[key] = 0
+    def switch(on: bool) -> None:
+        playback.playing, playback.seen = on, 0 if on and playback.seen == last else playback.seen
 
-    @st.fragment(run_every=SECONDS_A_TRANSACTION if playing else None)
+    ticking = playback.playing
+
+    # The slider is away during play: the browser would send back each position that it had, as if dragged there.
+    @st.fragment(run_every=SECONDS_A_TRANSACTION if ticking else None)
     @shown_as(sign())
     def frame() -> None:
-        if playing and state[key] == len(found.rows):
-            state["playing"] = None
+        playback.playing &= playback.seen < last
+        if playback.playing != ticking:
             st.rerun()
-        state[key] = max(state[key] + playing, 1)
-        seen = st.slider("Transactions seen", 1, len(found.rows), key=key) if len(found.rows) > 1 else 1
-        _draw(found, seen, run.personae, rule, "credit" in scorer.layout.traits)
+        place = st.container(height=72, border=False, vertical_alignment="center")
+        if ticking:
+            playback.seen += 1
+            state.put({"seen": None})
+            place.progress(playback.seen / last, f"Transactions seen: {playback.seen}")
+        elif last > 1:
+            start = max(playback.seen, 1)
+            playback.seen = held.number(
+                "Transactions seen", "seen", start, 1, last, 1, "slider", on=place, link=False, about=about
+            )
+        _draw(found, max(playback.seen, 1), run.personae, rule, "credit" in scorer.layout.traits)
 
-    label, icon = ("Pause", "pause") if playing else ("Play", "play_arrow")
-    st.button(label, type="primary", icon=f":material/{icon}:", on_click=toggle)
+    label, icon = ("Pause", "pause") if ticking else ("Play", "play_arrow")
+    st.button(label, type="primary", icon=f":material/{icon}:", on_click=switch, args=[not ticking])
     frame()
     show.download(
         lambda: found.probabilities.set_axis(run.names, axis=1).reset_index(

@@ -13,6 +13,7 @@ from egm_core.results.classifiers import Classifiers, load_details
 from egm_core.steps.classify import personae_of
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
+from egm_core.ui import held, widgets
 from egm_core.ui.page import mark, note_if_outdated
 
 
@@ -34,18 +35,13 @@ class Run:
         return _details(self.result.files.path, self.result)
 
     def pick_model(self, names: Sequence[str]) -> str:
-        first = list(names).index(self.summary["recommended"] or "")
-        return st.selectbox("Model", names, first, label, key="model", bind="query-params", width=200)
+        return held.one("Model", "model", names, self.summary["recommended"], format_func=label, width=200)
 
 
 def pick_run(workspace: Workspace) -> Run:
     """The latest run, with a choice of the earlier ones."""
-    results = {_title(result): result for result in reversed(workspace.results(kinds.CLASSIFIERS))}
-    latest = next(iter(results))
-    if st.session_state.setdefault("latest-run", latest) != latest:  # a new run has just finished
-        st.session_state["latest-run"] = st.session_state["run"] = latest
-    chosen = st.selectbox("Training run", list(results), key="run", bind="query-params") if len(results) > 1 else latest
-    result = results[chosen]
+    titles = {result.id: _title(result) for result in reversed(workspace.results(kinds.CLASSIFIERS))}
+    result = workspace.get(kinds.CLASSIFIERS, widgets.result_picker(workspace, "Training run", "run", titles))
     personae, current = personae_of(workspace, result)
     note_if_outdated(workspace, result)
     if not current:
@@ -54,24 +50,19 @@ def pick_run(workspace: Workspace) -> Run:
     return Run(result, personae)
 
 
-def pick_scope(default: str, key: str = "sessions") -> str:
+def pick_scope(default: str, name: str = "sessions") -> str:
     explanation = "Sessions that were over before the count are easy to name, and flatter a model meant for play time."
-    scope = st.segmented_control(
-        "Test sessions", list(SCOPES), format_func=SCOPES.__getitem__, default=default, required=True, key=key,
-        bind="query-params", help=explanation,
-    )  # fmt: skip
-    return scope or default
+    return held.one("Test sessions", name, SCOPES, default, "segmented_control", help=explanation)
 
 
-def pick_rule(trained: DecisionRule) -> DecisionRule:
-    confidence = st.slider(
-        CONFIDENCE.label, CONFIDENCES[0], CONFIDENCES[-1], trained.confidence, 0.01, help=CONFIDENCE.help,
-        key="confidence", bind="query-params", width=200,
+def pick_rule(run: Run, model: str, trained: DecisionRule) -> DecisionRule:
+    """Each model starts at the rule that was chosen for it."""
+    about = run.result.id, model
+    confidence = held.number(
+        CONFIDENCE.label, "confidence", trained.confidence, CONFIDENCES[0], CONFIDENCES[-1], 0.01, "slider",
+        help=CONFIDENCE.help, about=about, width=200,
     )  # fmt: skip
-    steady = st.number_input(
-        STEADY.label, 1, int(STEADY.maximum or 1), trained.steady, help=STEADY.help, key="steady", bind="query-params",
-        width=140,
-    )  # fmt: skip
+    steady = widgets.parameter_input(STEADY, value=trained.steady, about=about, width=140)
     return DecisionRule(round(confidence, 2), steady)
 
 

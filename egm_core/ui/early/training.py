@@ -9,7 +9,7 @@ from egm_core.early.models import CLASSIC, COUNT, COUNTS, MODELS, SETTINGS, chec
 from egm_core.errors import UserError
 from egm_core.steps.train import train
 from egm_core.store.workspace import Workspace
-from egm_core.ui import show, widgets, work
+from egm_core.ui import held, show, widgets, work
 from egm_core.ui.page import messages
 
 TOPIC = "classifiers"
@@ -17,21 +17,21 @@ TOPIC = "classifiers"
 
 def form(workspace: Workspace, running: bool) -> None:
     explanations = "\n".join(f"- **{model.label}**: {model.explanation}" for model in MODELS.values())
-    models = st.pills(
-        "Models", list(MODELS), selection_mode="multi", default=CLASSIC, format_func=label, help=explanations
+    models = held.several(
+        "Models", "models", list(MODELS), CLASSIC, "pills", selection_mode="multi", format_func=label, help=explanations
     )
-    typed = st.text_input(
-        "Transaction counts", ", ".join(map(str, COUNTS)), width=360,
+    typed = held.text(
+        "Transaction counts", "counts", ", ".join(map(str, COUNTS)), link=True, width=360,
         help=f"Each model answers from this many first transactions, from {COUNT.minimum} to {COUNT.maximum}.",
     )  # fmt: skip
     with st.expander("Test on the latest weeks, and other settings"):
-        settings = widgets.parameter_inputs(SETTINGS, TOPIC, columns=2)
+        settings = widgets.parameter_inputs(SETTINGS, "train", columns=2)
     if any(MODELS[name].network for name in models):
         st.caption("A network takes minutes. You can leave this page meanwhile.")
-    if st.button("Train classifiers", type="primary", disabled=running or not models):
+    if held.button("Train classifiers", type="primary", disabled=running or not models):
         with messages():
             arguments = {"models": models, "transactions": _counts(typed), **settings}
-            work.start(workspace, TOPIC, "Training classifiers", train, arguments)
+            work.start(workspace, TOPIC, "Training classifiers", train, arguments, opens="run")
 
 
 def draw_loss(details: dict[str, Any]) -> None:

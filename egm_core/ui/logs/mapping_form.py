@@ -12,7 +12,7 @@ from egm_core.errors import Question
 from egm_core.logs import matching, names
 from egm_core.logs.files.cells import Cells
 from egm_core.logs.mapping import SETTINGS, Mapping
-from egm_core.ui import questions
+from egm_core.ui import held, questions, state
 from egm_core.ui.text import plain
 
 WIDTH = 215  # pixels: two boxes a row on a tablet, four on a laptop
@@ -22,7 +22,7 @@ _UNITS = {"Whole units": 1.0, "Cents": 0.01, "Credits": None}
 
 @dataclass
 class Draft:
-    """The mapping as it will be saved. Every box shows it and writes to it, so no box has anything to forget."""
+    """The mapping as it will be saved. Every box shows it and writes to it."""
 
     key: str
     saved: Mapping
@@ -30,12 +30,16 @@ class Draft:
     asked: list[Question] = field(default_factory=list)  # and answered
     in_credits: bool = False
 
-    def box(self, name: str, value: Any, change: Callable[[Any], None]) -> dict[str, Any]:
-        """The options that tie a widget to the draft."""
-        key = f"{self.key}-{name}"
-        if key not in st.session_state or st.session_state[key] != value:
-            st.session_state[key] = value
-        return {"key": key, "on_change": lambda: change(st.session_state[key])}
+    def box(
+        self, change: Callable[[Any], None], widget: Callable[..., Any], label: str, name: str, **options: Any
+    ) -> None:
+        """Draw one of `held`'s widgets with the draft's value as its `default`, and hand any other to `change`."""
+        name = f"{self.key}-{name}"
+        value = widget(label, name, link=False, **{"width": WIDTH, **options})
+        if state.get(name) is not None:
+            change(value)
+            state.put({name: None})
+            st.rerun()
 
     def set(self, name: str, value: Any) -> None:
         changed: dict[str, Any] = {name: value or None}
@@ -64,13 +68,12 @@ def column_inputs(draft: Draft, sample: Cells) -> None:
     suggested, row = matching.suggest(sample, draft.mapping), st.container(horizontal=True)
     for name, one in names.FIELDS.items():
         chosen, change = list(suggested.get(name, ())), partial(draft.set_column, name)
-        shared: dict[str, Any] = {"help": one.help, "placeholder": "None", "width": WIDTH}
+        shared: dict[str, Any] = {"choices": list(sample.columns), "help": one.help, "on": row}
         if name in matching.JOINED:
-            tied = draft.box(name, chosen, change)
-            row.multiselect(one.label, list(sample.columns), max_selections=2, wrap=True, **tied, **shared)
-        else:  # only a box that starts at no index can be cleared
-            tied = draft.box(name, next(iter(chosen), None), change)
-            row.selectbox(one.label, list(sample.columns), None, **tied, **shared)
+            shared |= {"default": chosen, "placeholder": "None", "max_selections": 2, "wrap": True}
+            draft.box(change, held.several, one.label, name, **shared)
+        else:
+            draft.box(change, held.maybe, one.label, name, default=next(iter(chosen), None), none="None", **shared)
 
 
 def event_inputs(draft: Draft, sample: Cells) -> None:
@@ -82,20 +85,19 @@ def event_inputs(draft: Draft, sample: Cells) -> None:
     words = {names.simplify(word): word for word in [*draft.mapping.events, *seen]}
     row = st.expander("Event words").container(horizontal=True, vertical_alignment="bottom")
     for word in sorted(words):
-        row.selectbox(
-            plain(f"“{words[word][:40]}” means"), list(names.MEANINGS), None, names.MEANINGS.__getitem__,
-            **draft.box(f"event-{word}", known.get(word), partial(draft.set_event, word)),
-            placeholder="Choose", width=WIDTH - 16,
+        draft.box(
+            partial(draft.set_event, word), held.maybe, plain(f"“{words[word][:40]}” means"), f"event-{word}",
+            choices=names.MEANINGS, default=known.get(word), none="Not said", width=WIDTH - 16, on=row,
         )  # fmt: skip
 
 
 def setting_inputs(draft: Draft, zone: str) -> None:
     """The time zone and the unit stay in view. The rest folds away."""
     mapping, row = draft.mapping, st.container(horizontal=True, vertical_alignment="bottom")
-    row.selectbox(
-        "Time zone", sorted(available_timezones()), width=WIDTH,
+    draft.box(
+        partial(draft.set, "time_zone"), held.one, "Time zone", "zone", choices=sorted(available_timezones()),
+        default=mapping.time_zone or zone, on=row,
         help="The zone of times that have no offset. That of the first import becomes the workspace's.",
-        **draft.box("zone", mapping.time_zone or zone, partial(draft.set, "time_zone")),
     )  # fmt: skip
 
     def set_unit(label: str | None) -> None:
@@ -104,23 +106,21 @@ def setting_inputs(draft: Draft, zone: str) -> None:
 
     usual = [label for label, worth in _UNITS.items() if worth == mapping.unit and not draft.in_credits]
     unit = mapping.unit and next(iter(usual), "Credits")
-    row.selectbox(
-        "Amounts are in", list(_UNITS), None, placeholder="Automatic", width=WIDTH, **draft.box("unit", unit, set_unit)
+    draft.box(
+        set_unit, held.maybe, "Amounts are in", "unit", choices=list(_UNITS), default=unit, none="Automatic", on=row
     )
     if unit == "Credits":
-        tied = draft.box("worth", mapping.unit, partial(draft.set, "unit"))
-        row.number_input("One credit is worth", 1e-9, 1e9, step=0.01, format="%g", width=WIDTH, **tied)
+        draft.box(
+            partial(draft.set, "unit"), held.number, "One credit is worth", "worth", default=float(mapping.unit or 0),
+            low=1e-9, high=1e9, step=0.01, format="%g", on=row,
+        )  # fmt: skip
     row = st.expander("Dates, numbers and signs").container(horizontal=True, vertical_alignment="bottom")
     for one in (setting for setting in SETTINGS if setting.name not in ("unit", "time_zone")):
         value = getattr(mapping, one.name) or (None if one.choices else one.kind())
-        shared: dict[str, Any] = {"help": one.help, "width": WIDTH}
-        shared |= draft.box(one.name, value, partial(draft.set, one.name))
+        widget: Callable[..., Any] = held.tick if one.kind is bool else held.text
         if one.choices:
-            row.selectbox(
-                one.label, list(one.choices), None, one.choices.__getitem__, placeholder="Automatic", **shared
-            )
-        else:
-            (row.checkbox if one.kind is bool else row.text_input)(one.label, **shared)
+            widget = partial(held.maybe, choices=one.choices, none="Automatic")
+        draft.box(partial(draft.set, one.name), widget, one.label, one.name, default=value, help=one.help, on=row)
 
 
 def answer_list(draft: Draft) -> None:

@@ -42,8 +42,8 @@ def show_outcome(workspace: Workspace, counts: dict[str, Any]) -> None:
     reasons = [(file["name"], reason, rows) for file in files for reason, rows in file["reasons"].items()]
     if reasons:
         st.dataframe(pd.DataFrame(reasons, columns=["File", "Why rows were rejected", "Rows"]), hide_index=True)
-        own = [file["id"] for file in files if "id" in file] or None  # a file that is known already has no number
-        show.download(lambda: rejects(workspace, own), "rejected rows", "Download rejected rows")
+        if own := [file["id"] for file in files if "id" in file]:  # a file that is known already has no number
+            show.download(lambda: rejects(workspace, own), "rejected rows", "Download rejected rows")
 
 
 def show_log(totals: dict[str, Any]) -> None:

@@ -20,14 +20,12 @@ from egm_core.ui.logs import mapping_form
 from egm_core.ui.logs.mapping_form import Draft
 from egm_core.ui.text import plain
 
-DRAFTS = "mapping-drafts"
 _MONEY = [names.FIELDS[name].label for name in names.MONEY]
 
 
-def review(workspace: Workspace, paths: list[Path]) -> dict[str, dict[str, Any]] | None:
+def review(workspace: Workspace, paths: list[Path], drafts: dict[str, Draft]) -> dict[str, dict[str, Any]] | None:
     """Draw each kind of file. Returns the mappings by header, or None while a question is open."""
     found, saved, zone = _open(tuple(paths)), saved_mappings(workspace), workspace.time_zone
-    drafts: dict[str, Draft] = st.session_state.setdefault(DRAFTS, {})
     ready = True
     for name in found.skipped:
         st.caption(plain(f"{name} will be passed over: it has no time and amount."))

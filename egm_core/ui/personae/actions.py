@@ -11,9 +11,10 @@ import streamlit as st
 
 from egm_core.errors import explain
 from egm_core.jobs import job as jobs
-from egm_core.results.persona_draft import PersonaDraft, runs
+from egm_core.results.persona_draft import PersonaDraft
 from egm_core.store.records import Entry
 from egm_core.store.workspace import Workspace
+from egm_core.ui import state, work
 from egm_core.ui.text import plain
 
 TOPIC = "personae"
@@ -32,11 +33,11 @@ def attempt(action: Callable[[], str | None], place: str = "top") -> Exception |
 
 
 def keep_message(message: str | None, succeeded: bool, place: str = "top") -> None:
-    st.session_state[f"message-{place}"] = message, succeeded
+    state.here().messages[place] = message or "", succeeded
 
 
 def show_message(place: str = "top") -> None:
-    message, succeeded = st.session_state.pop(f"message-{place}", (None, True))
+    message, succeeded = state.here().messages.get(place, ("", True))
     if message:
         (st.success if succeeded else st.error)(plain(message))
 
@@ -44,14 +45,14 @@ def show_message(place: str = "top") -> None:
 def try_edit(
     workspace: Workspace, draft: PersonaDraft, step: Callable[..., Entry | None], **arguments: Any
 ) -> Exception | None:
-    """Make an edit to the clustering on screen, and stay with it if a newer one has come. Returns any refusal."""
+    """Make an edit to the clustering on screen. Returns any refusal."""
 
     def action() -> str:
         entry = step(workspace, run=draft.run.id, **arguments)
+        if (job := jobs.latest(workspace, TOPIC)) and job.status != "running":
+            jobs.dismiss(job)
         return f"{entry.payload['text']}." if entry else "Nothing changed."
 
-    if runs(workspace)[-1:] != [draft.run]:
-        st.query_params["run"] = str(draft.run.id)
     return attempt(action)
 
 
@@ -61,29 +62,9 @@ def edit(workspace: Workspace, draft: PersonaDraft, step: Callable[..., Entry | 
 
 
 def start(workspace: Workspace, draft: PersonaDraft, label: str, step: Callable[..., Any], **arguments: Any) -> None:
-    """As `edit`, for a step that needs a worker."""
+    """Start an edit that needs a worker."""
 
     def action() -> None:
-        jobs.start(workspace, TOPIC, label, step, {"run": draft.run.id, "seen": draft.revision, **arguments})
+        work.start(workspace, TOPIC, label, step, {"run": draft.run.id, "seen": draft.revision, **arguments})
 
     attempt(action)
-
-
-def pick(label: str, options: dict[int, str], parameter: str, chosen: int, **layout: Any) -> None:
-    """A select box kept in the address by number, so that a link outlives a new name."""
-    key = f"pick-{parameter}-{chosen}-{hash(tuple(options.items()))}"
-
-    def remember() -> None:
-        st.query_params[parameter] = str(st.session_state[key])
-
-    st.selectbox(
-        label, options, list(options).index(chosen), options.__getitem__, key=key, on_change=remember, **layout
-    )
-
-
-def asked(parameter: str) -> int | None:
-    """The number that the address gives."""
-    try:
-        return int(st.query_params.get(parameter, ""))
-    except ValueError:
-        return None

@@ -11,7 +11,7 @@ from egm_core.steps.personae_feedback import VERDICTS, feedback, feedback_on, gi
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult, Entry
 from egm_core.store.workspace import Workspace
-from egm_core.ui import show
+from egm_core.ui import held, show, state, widgets
 from egm_core.ui.personae import actions
 from egm_core.ui.text import plain
 
@@ -22,11 +22,11 @@ def ask_for_feedback(workspace: Workspace, published: AnyResult, persona: Person
     """Under a card. A partner sees their own last answer, and nobody else's."""
     answers = feedback_on(workspace, published.source(kinds.CLUSTERING), published_personae(published))
     own = [entry for entry in answers[persona.id] if entry.author == workspace.user]
-    key = f"feedback-{published.id}-{persona.id}-{own[0].id if own else 0}"
+    key = f"feedback-{published.params['run']}-{persona.id}-{own[0].id if own else 0}"
 
     def send(verdict: str) -> None:
         def action() -> None:
-            give_feedback(workspace, persona.id, verdict, st.session_state[f"{key}-comment"], published=published.id)
+            give_feedback(workspace, persona.id, verdict, state.get(key) or "", published=published.id)
             st.toast("Thank you. The researchers will see this.")
 
         actions.attempt(action, key)
@@ -34,13 +34,13 @@ def ask_for_feedback(workspace: Workspace, published: AnyResult, persona: Person
     actions.show_message(key)
     if own:
         st.caption(plain(f"You {VERDICTS[own[0].action].lower()} this. {own[0].payload['comment']}"))
-    with st.popover("Confirm or query", icon=":material/rate_review:", key=key), st.form(f"{key}-form", border=False):
-        st.text_area(
-            "Do you recognise these players?", max_chars=TEXT_LENGTH, key=f"{key}-comment", placeholder="Your comment"
+    with widgets.popover("Confirm or query", False, key, icon=":material/rate_review:"):
+        held.text(
+            "Do you recognise these players?", key, "", "text_area", max_chars=TEXT_LENGTH, placeholder="Your comment"
         )
         with st.container(horizontal=True):
-            st.form_submit_button("Yes, I confirm", on_click=send, args=("confirm",), icon=":material/check:")
-            st.form_submit_button("I have a query", on_click=send, args=("query",), icon=":material/help:")
+            st.button("Yes, I confirm", f"{key}-confirm", on_click=send, args=["confirm"], icon=":material/check:")
+            st.button("I have a query", f"{key}-query", on_click=send, args=["query"], icon=":material/help:")
 
 
 def show_comments(workspace: Workspace) -> None:

@@ -1,5 +1,7 @@
 """One persona: what sets it apart, its name, and real sessions of it."""
 
+import re
+
 import pandas as pd
 import streamlit as st
 
@@ -12,8 +14,7 @@ from egm_core.personae.profiles import size_of
 from egm_core.personae.rules import RuleOfThumb
 from egm_core.personae.sentences import sentence, traits
 from egm_core.sessions.features import FEATURES
-from egm_core.ui import show
-from egm_core.ui.personae import actions
+from egm_core.ui import held, show, state
 from egm_core.ui.personae.comments import show_comment
 from egm_core.ui.personae.editor import show_editor
 from egm_core.ui.personae.replay import show_session
@@ -26,8 +27,12 @@ DRAWN = 10
 
 def show_persona(study: Study, busy: bool) -> None:
     personae = study.draft.personae
-    persona = study.draft.continuing(actions.asked("persona")) or personae[0]
-    actions.pick("Persona", {one.id: one.name for one in personae}, "persona", persona.id, width=400)
+    asked = state.get("persona") or ""
+    # A persona that was merged or split is followed to the one that continues it.
+    first = state.keep("first persona", lambda: personae[0].id, study.draft.run.id)
+    heir = study.draft.continuing(int(asked) if re.fullmatch(r"-?\d{1,9}", asked) else first) or personae[0]
+    names = {one.id: one.name for one in personae}
+    persona = study.draft.state.holding(held.one("Persona", "persona", names, heir.id, width=400))
     profile = study.profiles.of(persona.id)
     st.html(heading_html(persona))
     st.markdown(plain(sentence(profile)))
@@ -95,5 +100,5 @@ def _sessions(study: Study, persona: Persona, profile: pd.DataFrame) -> None:
     row = st.container(horizontal=True, gap="medium")
     for kind, sessions in choices.items():
         with row.container(width=450):
-            chosen = st.selectbox(kind, sessions, key=f"{kind}-{persona.id}")
+            chosen = held.one(kind, kind, list(sessions), link=False, about=persona.id)
             show_session(study.workspace, study.draft.sessions, sessions[chosen], kind.lower(), persona.colour)

@@ -8,7 +8,6 @@ from uuid import uuid4
 import streamlit as st
 
 from egm_core.personae.persona import NAME_LENGTH, TEXT_LENGTH, Persona
-from egm_core.results.persona_draft import load_draft
 from egm_core.steps.personae_edits import (
     PARTS,
     EditConflictError,
@@ -18,50 +17,63 @@ from egm_core.steps.personae_edits import (
     split_persona,
 )
 from egm_core.store.records import Entry
+from egm_core.ui import held, state, widgets
 from egm_core.ui.personae import actions
 from egm_core.ui.personae.study import Study
 from egm_core.ui.text import plain
-from egm_core.ui.widgets import parameter_input
-
-_OPENED = "persona-opened"
 
 
 @dataclass
-class Opened:
-    """A persona as it was when its form appeared. Reruns leave the form, and so this, alone."""
+class Form:
+    """A persona as it was when the typing in its form began."""
 
-    run: int
     persona: Persona
     seen: int
-    form: str = field(default_factory=lambda: uuid4().hex)
+    id: str = field(default_factory=lambda: uuid4().hex)
 
-    def key(self, name: str) -> str:
-        return f"{name}-{self.form}"
+    def name_of(self, part: str) -> str:
+        return f"{part}-{self.id}"
+
+    def typed(self) -> dict[str, Any]:
+        """The parts that were changed. No other is sent, so that saving keeps another person's part."""
+        texts = {part: state.get(self.name_of(part)) for part in ("name", "description", "playstyle")}
+        typed = {
+            part: text == "True" if part == "playstyle" else text for part, text in texts.items() if text is not None
+        }
+        return {part: value for part, value in typed.items() if value != _parts(self.persona)[part]}
+
+    def forget(self, *parts: str) -> None:
+        state.put(dict.fromkeys(map(self.name_of, parts or _parts(self.persona))))
 
 
 def show_editor(study: Study, persona: Persona, busy: bool) -> None:
-    opened, notice = _opened(study, persona), st.container()
-    if later := study.draft.changes_since(opened.seen, persona.clusters):
+    form, notice, now = _form(study, persona), st.container(), _parts(persona)
+    typed, later = form.typed(), study.draft.changes_since(form.seen, persona.clusters)
+    if later and any(now[part] not in (_parts(form.persona)[part], value) for part, value in typed.items()):
         entry, change = later[-1]
         notice.warning(plain(f"{entry.author} changed this after you opened it. {change.text}."))
-        notice.button("Load that version", on_click=_close)
-    was = opened.persona
-    with st.form(opened.key("form")):
-        st.text_input("Name", was.name if was.named else "", NAME_LENGTH, opened.key("name"), placeholder=was.name)
-        st.text_area(
-            "Description", was.description, max_chars=TEXT_LENGTH, key=opened.key("description"),
+        notice.button("Load that version", on_click=form.forget)
+    else:
+        if untouched := [part for part in now if part not in typed and now[part] != _parts(form.persona)[part]]:
+            form.forget(*untouched)
+        form.persona, form.seen = persona, study.draft.revision
+    was = _parts(form.persona)
+    with st.container(border=True):
+        held.text("Name", form.name_of("name"), was["name"], max_chars=NAME_LENGTH, placeholder=form.persona.name)
+        held.text(
+            "Description", form.name_of("description"), was["description"], "text_area", max_chars=TEXT_LENGTH,
             placeholder="What partners will read on its card",
         )  # fmt: skip
-        st.checkbox(
-            "This is a playstyle", was.playstyle, opened.key("playstyle"),
-            "Untick for faults, tests and leftovers. Partners' cards and classifiers leave those out.",
+        held.tick(
+            "This is a playstyle", form.name_of("playstyle"), was["playstyle"], link=False,
+            help="Untick for faults, tests and leftovers. Partners' cards and classifiers leave those out.",
         )  # fmt: skip
-        st.form_submit_button("Save", type="primary", on_click=_save, args=(study, opened))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button("Save", type="primary", on_click=_save, args=(study, form))
+            st.caption("Unsaved changes" if form.typed() else "")
     if proposal := study.proposals.get(persona.id):
         st.caption(f"Proposed name: **{plain(proposal.name)}**. {plain(proposal.reason)}")
-        st.button(
-            "Use the proposed name", on_click=_edit, args=(study, accept_suggestions), kwargs={"clusters": [persona.id]}
-        )
+        st.button("Use the proposed name", on_click=_accept, args=(study, form))
     elif match := study.matches.get(persona.id):
         st.caption(f"Its sessions overlap by {match.overlap:.0%} with the earlier **{plain(match.earlier.name)}**.")
     with st.container(horizontal=True):
@@ -69,52 +81,50 @@ def show_editor(study: Study, persona: Persona, busy: bool) -> None:
         _split(study, persona, busy)
 
 
-def _opened(study: Study, persona: Persona) -> Opened:
-    opened: Opened | None = st.session_state.get(_OPENED)
-    # Streamlit forgets a widget's key once the widget has left the screen.
-    on_screen = opened is not None and opened.key("name") in st.session_state
-    if opened is None or not on_screen or (opened.run, opened.persona.id) != (study.draft.run.id, persona.id):
-        opened = st.session_state[_OPENED] = Opened(study.draft.run.id, persona, study.draft.revision)
-    return opened
+def _parts(persona: Persona) -> dict[str, Any]:
+    return {"name": persona.name * persona.named, "description": persona.description, "playstyle": persona.playstyle}
 
 
-def _close() -> None:
-    st.session_state.pop(_OPENED, None)
+def _form(study: Study, persona: Persona) -> Form:
+    """A form goes with its persona through a merge or a split."""
+    forms: list[Form] = state.keep(f"forms-{study.draft.run.id}", list)
+    own = [form for form in forms if study.draft.continuing(form.persona.id) == persona]
+    if not own:
+        own.append(Form(persona, study.draft.revision))
+        forms += own
+    return max(own, key=lambda form: bool(form.typed()))
 
 
-def _save(study: Study, opened: Opened) -> None:
-    was = opened.persona
-    typed = {name: st.session_state[opened.key(name)] for name in ("name", "description", "playstyle")}
-    if not was.named and not typed["name"]:
-        del typed["name"]
-    # A field left alone is not sent, so that saving again after a conflict keeps the other person's part.
-    changed = {name: value for name, value in typed.items() if value != getattr(was, name)}
-    refusal = actions.try_edit(study.workspace, study.draft, name_persona, cluster=was.id, seen=opened.seen, **changed)
+def _save(study: Study, form: Form) -> None:
+    if not (typed := form.typed()):
+        return
+    refusal = actions.try_edit(
+        study.workspace, study.draft, name_persona, cluster=form.persona.id, seen=form.seen, **typed
+    )
     if refusal is None:
-        _close()
+        form.forget()
     elif isinstance(refusal, EditConflictError):
-        opened.seen = refusal.revision
-        if was.id not in {persona.id for persona in load_draft(study.workspace, opened.run).personae}:
-            # It was merged or split away, and its form goes with it.
-            texts = [value for value in changed.values() if isinstance(value, str)]
-            actions.keep_message(f"{refusal} You had typed: {' / '.join(texts)}", succeeded=False)
+        form.seen = refusal.revision
+
+
+def _accept(study: Study, form: Form) -> None:
+    form.forget("name")
+    _edit(study, accept_suggestions, clusters=[form.persona.id])
 
 
 def _edit(study: Study, step: Callable[..., Entry | None], **arguments: Any) -> None:
-    if actions.try_edit(study.workspace, study.draft, step, seen=study.draft.revision, **arguments) is None:
-        _close()
+    actions.edit(study.workspace, study.draft, step, seen=study.draft.revision, **arguments)
 
 
 def _merge(study: Study, persona: Persona) -> None:
     others = {other.id: other.name for other in study.draft.personae if other != persona}
-    with st.popover("Merge", icon=":material/call_merge:", disabled=not others):
-        key = f"merge-{persona.id}-{hash(tuple(others.items()))}"
-        with st.form(key, border=False):
-            st.selectbox("Merge it into", others, format_func=others.__getitem__, key=f"{key}-into")
-            st.form_submit_button(
-                "Merge them",
-                on_click=lambda: _edit(study, merge_personae, cluster=persona.id, into=st.session_state[f"{key}-into"]),
-            )
+    with widgets.popover("Merge", not others, persona.clusters, icon=":material/call_merge:"):
+        if others:
+            into = held.one("Merge it into", "into", others, link=False, about=persona.clusters)
+            st.button(
+                "Merge them", f"merge-{persona.clusters}",
+                on_click=lambda: _edit(study, merge_personae, cluster=persona.id, into=int(state.get("into") or into)),
+            )  # fmt: skip
 
 
 def _split(study: Study, persona: Persona, busy: bool) -> None:
@@ -124,12 +134,12 @@ def _split(study: Study, persona: Persona, busy: bool) -> None:
             kwargs={"cluster": persona.id},
         )  # fmt: skip
         return
-
-    def start() -> None:
-        parts, label = st.session_state[f"split-{PARTS.name}"], f"Splitting “{persona.name}”"
-        actions.start(study.workspace, study.draft, label, split_persona, cluster=persona.id, parts=parts)
-
-    with st.popover("Split", icon=":material/call_split:", disabled=busy), st.form("split", border=False):
-        parameter_input(PARTS, "split")
+    with widgets.popover("Split", busy, persona.id, icon=":material/call_split:"):
+        parts = widgets.parameter_input(PARTS, link=False)
         st.caption("The largest part keeps the name. The other personae stay as they are.")
-        st.form_submit_button("Split it", on_click=start)
+
+        def start() -> None:
+            label, arguments = f"Splitting “{persona.name}”", {"parts": int(state.get(PARTS.name) or parts)}
+            actions.start(study.workspace, study.draft, label, split_persona, cluster=persona.id, **arguments)
+
+        st.button("Split it", f"split-{persona.id}", disabled=busy, on_click=start)

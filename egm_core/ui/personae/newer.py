@@ -11,7 +11,7 @@ from egm_core.steps.partners import can_catch_up, keep_current, load_partner_pag
 from egm_core.steps.personae_publishing import agreement_sentence
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
-from egm_core.ui import show, work
+from egm_core.ui import held, show, work
 from egm_core.ui.page import is_researcher, link
 from egm_core.ui.personae.partner_views import show_mix, show_movement
 from egm_core.ui.text import plain
@@ -25,7 +25,7 @@ def offer_update(workspace: Workspace) -> None:
         is_researcher()
         and not work.watch(workspace, TOPIC)
         and can_catch_up(workspace)
-        and st.button("Add the newest logs", icon=":material/update:")
+        and held.button("Add the newest logs", icon=":material/update:")
     ):
         work.start(workspace, TOPIC, "Adding the newest logs", keep_current, {})
 

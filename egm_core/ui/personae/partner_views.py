@@ -8,7 +8,7 @@ from egm_core.personae.movement import STEPS
 from egm_core.personae.partner_page import PartnerPage
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
-from egm_core.ui import show
+from egm_core.ui import held, show
 from egm_core.ui.personae.comments import ask_for_feedback
 from egm_core.ui.text import plain
 
@@ -30,8 +30,8 @@ def show_side_by_side(partner_page: PartnerPage) -> None:
         st.info("There is only one persona, so there is nothing to compare it with.")
         return
     left, right = st.columns(2)
-    first = personae[left.selectbox("Compare", personae, 0, key="first", bind="query-params")]
-    second = personae[right.selectbox("With", personae, 1, key="second", bind="query-params")]
+    first = personae[held.one("Compare", "first", list(personae), on=left)]
+    second = personae[held.one("With", "second", list(personae), list(personae)[1], on=right)]
     if first == second:
         st.info("Choose two different personae.")
         return
@@ -47,30 +47,17 @@ def show_mix(partner_page: PartnerPage) -> None:
     if not dimensions:
         st.info("All the sessions come from one place and one hour, so there is nothing to compare.")
         return
-    labels = list(dimensions)
-    name = dimensions[
-        st.pills("By", labels, default=labels[0], required=True, key="by", bind="query-params") or labels[0]
-    ]
+    name = dimensions[held.one("By", "by", list(dimensions), kind="pills")]
     dimension, venue, order = DIMENSIONS[name], None, None
     st.markdown(plain(partner_page.mix_summary(name)))
     with st.container(horizontal=True):
         if name == "machine" and len(partner_page.venues()) > 1:
-            venue = st.selectbox(
-                "Venue",
-                partner_page.venues(),
-                None,
-                placeholder="All venues",
-                key="venue",
-                bind="query-params",
-                width=300,
-            )
+            venue = held.maybe("Venue", "venue", partner_page.venues(), none="All venues", width=300)
         rows = partner_page.mix(name, venue)
         if not dimension.in_time and len(rows) > 3:
             groups = {persona.name: group for group, persona in partner_page.playstyles.items()}
-            order = st.selectbox(
-                "First show those with the highest share of", groups, None, placeholder="All play (the busiest)",
-                key="order", bind="query-params", width=300,
-            )  # fmt: skip
+            label = "First show those with the highest share of"
+            order = held.maybe(label, "order", list(groups), none="All play, the busiest first", width=300)
             rows = rows if order is None else rows.sort_values(groups[order], ascending=False, kind="stable")
     drawn = rows if dimension.in_time else rows.head(BARS)
     bars, upright = partner_page.beside_everything(drawn), name in ("hour", "week") and len(rows) > 12
@@ -87,11 +74,7 @@ def show_movement(partner_page: PartnerPage) -> None:
     if not steps:
         st.info(partner_page.why_no_movement)
         return
-    labels = list(steps)
-    step = steps[
-        st.pills("Follow players from", labels, default=labels[0], required=True, key="step", bind="query-params")
-        or labels[0]
-    ]
+    step = steps[held.one("Follow players from", "step", list(steps), kind="pills")]
     st.markdown(plain(partner_page.movement_summary(step)))
     table = partner_page.movement_table(step)
     names = [f"After {name}" for name in table["Played as"]]

@@ -10,7 +10,7 @@ from egm_core.personae.persona import Persona
 from egm_core.personae.sentences import sentence
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.personae_edits import accept_suggestions
-from egm_core.ui import show
+from egm_core.ui import show, state
 from egm_core.ui.personae import actions
 from egm_core.ui.personae.study import Study
 from egm_core.ui.text import plain
@@ -51,8 +51,9 @@ def _row(study: Study, persona: Persona) -> None:
             st.html(heading_html(persona))
             st.caption(plain(facts(study, persona)))
             label = "Open" if persona.named else "Open and name"
+            opened = {"view": ONE, "persona": persona.id}
             st.button(
-                label, f"open-{persona.id}", on_click=_open, args=(persona,), type="tertiary", icon=":material/edit:"
+                label, f"open-{persona.id}", on_click=state.put, args=[opened], type="tertiary", icon=":material/edit:"
             )
         with what.container(gap="xsmall"):
             st.markdown(plain(sentence(study.profiles.of(persona.id))))
@@ -63,11 +64,6 @@ def _row(study: Study, persona: Persona) -> None:
             verdicts = [entry.action for entry in study.feedback[persona.id]]
             if verdicts:
                 st.caption(f"Partners: {verdicts.count('confirm')} confirmed, {verdicts.count('query')} queried.")
-
-
-def _open(persona: Persona) -> None:
-    st.session_state["view"] = ONE
-    st.query_params["persona"] = str(persona.id)
 
 
 def _medians(study: Study) -> pd.DataFrame:

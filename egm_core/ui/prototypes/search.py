@@ -13,7 +13,7 @@ from egm_core.sessions.features import FEATURES, available
 from egm_core.steps.prototypes import Search, TablePreview, find_prototypes, find_table_prototypes, preview_table
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
-from egm_core.ui import questions, uploads, widgets, work
+from egm_core.ui import held, questions, uploads, widgets, work
 from egm_core.ui.page import messages
 from egm_core.ui.text import plain
 
@@ -24,22 +24,22 @@ ALL, PERSONA, TABLE = "All sessions", "One persona", "A table of my own"
 def search_form(workspace: Workspace, running: bool) -> None:
     sessions, personae = workspace.latest(kinds.SESSIONS), current_personae(workspace)
     sources = [*([ALL] if sessions else []), *([PERSONA] if sessions and personae else []), TABLE]
-    source = st.radio("Look among", sources, horizontal=True)
+    source = held.one("Look among", "among", sources, kind="radio", horizontal=True)
     arguments: dict[str, Any] | None = {}
     step: Callable[..., Search] = find_table_prototypes if source == TABLE else find_prototypes
     if source == TABLE:
         arguments = _table_arguments(workspace)
     elif sessions:
-        arguments = {"persona": st.selectbox("Persona", [p.name for p in personae])} if source == PERSONA else {}
+        arguments = {"persona": held.one("Persona", "persona", [p.name for p in personae])} if source == PERSONA else {}
         traits = sessions.summary["traits"]
         usual, _ = choose_features(None, traits, sessions.summary["features"])
-        arguments["features"] = st.multiselect("Features", available(traits), usual, lambda name: FEATURES[name].title)
-    settings = widgets.parameter_inputs([COUNT], TOPIC, columns=2)
+        titles = {name: FEATURES[name].title for name in available(traits)}
+        arguments["features"] = held.several("Features", "feature", titles, usual)
+    settings = widgets.parameter_inputs([COUNT], columns=2)
     with st.expander("Method and scaling"):
-        settings |= widgets.parameter_inputs([METHOD, SCALING, SEED], TOPIC, columns=2)
-    if st.button("Find prototypes", type="primary", disabled=running or arguments is None) and arguments is not None:
-        st.session_state["prototypes-show-latest"] = True
-        work.start(workspace, TOPIC, "Finding prototypes", step, arguments | settings)
+        settings |= widgets.parameter_inputs([METHOD, SCALING, SEED], columns=2)
+    if held.button("Find prototypes", type="primary", disabled=running or arguments is None) and arguments is not None:
+        work.start(workspace, TOPIC, "Finding prototypes", step, arguments | settings, opens="search")
 
 
 def _table_arguments(workspace: Workspace) -> dict[str, Any] | None:
@@ -51,17 +51,17 @@ def _table_arguments(workspace: Workspace) -> dict[str, Any] | None:
         with questions.asking(TOPIC, path) as answers:
             preview = _preview(path, answers)
             if len(preview.sheets) > 1 and "sheet" not in answers:
-                answers["sheet"] = st.selectbox("Sheet", preview.sheets, key=f"sheet-{uploaded.file_id}")
+                answers["sheet"] = held.one("Sheet", "sheet", preview.sheets, link=False, about=path)
                 preview = _preview(path, answers)
-            return _choose_columns(preview, f"{uploaded.file_id}-{answers}", {"table": str(path), "answers": answers})
+            return _choose_columns(preview, {"table": str(path), "answers": answers})
     return None
 
 
-def _choose_columns(preview: TablePreview, key: str, arguments: dict[str, Any]) -> dict[str, Any] | None:
+def _choose_columns(preview: TablePreview, arguments: dict[str, Any]) -> dict[str, Any] | None:
     numbers, usual = [name for name, numeric in preview.columns.items() if numeric], preview.choice
-    numeric = st.multiselect("Numbers", numbers, usual.numeric, key=f"numeric-{key}")
-    nominal = st.multiselect(
-        "Nominal columns", preview.columns, usual.nominal, key=f"nominal-{key}",
+    numeric = held.several("Numbers", "numeric", numbers, usual.numeric, link=False, about=arguments)
+    nominal = held.several(
+        "Nominal columns", "nominal", list(preview.columns), usual.nominal, link=False, about=arguments,
         help="Their values are only equal or different. Add any column whose numbers are codes.",
     )  # fmt: skip
     unused = "; ".join(f"{name} ({why})" for name, why in usual.left_out.items() if name not in numeric + nominal)

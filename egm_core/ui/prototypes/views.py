@@ -12,8 +12,8 @@ from egm_core.prototypes.tables import ballot_table, prototype_table, support_ta
 from egm_core.steps.prototypes import Search, name_history, name_prototype
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
-from egm_core.ui import show
-from egm_core.ui.page import link, messages
+from egm_core.ui import held, show, state
+from egm_core.ui.personae import actions
 from egm_core.ui.personae.replay import show_session
 from egm_core.ui.text import plain
 
@@ -29,7 +29,7 @@ LONE = (
 RADAR = "A spoke runs from the lowest of all near the centre to the highest at the rim, by rank. Dotted: the median."
 
 
-def cards(profiles: Profiles, names: dict[int, str]) -> None:
+def cards(profiles: Profiles, names: dict[int, str], search: int) -> None:
     if len(spokes(profiles)) >= FEWEST_SPOKES:
         st.caption(RADAR)
     for method, found in profiles.prototypes.items():
@@ -38,10 +38,10 @@ def cards(profiles: Profiles, names: dict[int, str]) -> None:
         with st.container(horizontal=True):
             for prototype in found:
                 with st.container(border=True, width=400, height="stretch"):
-                    _card(profiles, prototype, names, method)
+                    _card(profiles, prototype, names, method, search)
 
 
-def _card(profiles: Profiles, prototype: Prototype, names: dict[int, str], method: str) -> None:
+def _card(profiles: Profiles, prototype: Prototype, names: dict[int, str], method: str, search: int) -> None:
     st.markdown(f"**{plain(_title(prototype, names))}**")
     with st.container(horizontal=True, gap="small"):
         if prototype.votes is not None:
@@ -52,7 +52,15 @@ def _card(profiles: Profiles, prototype: Prototype, names: dict[int, str], metho
     _radar(profiles, prototype, f"{method}-{prototype.row}", 280)
     st.caption(plain(profiles.stands_out(prototype)))
     label = "Open and name" if prototype.session_id is None else "Open its session"
-    link("prototypes", label, search=st.session_state["search"], view=ONE, prototype=prototype.place)
+    opened = {"search": search, "view": ONE, "prototype": prototype.place}
+    st.button(
+        label,
+        f"open-{method}-{prototype.row}",
+        on_click=state.put,
+        args=[opened],
+        type="tertiary",
+        icon=":material/hub:",
+    )
 
 
 def tables(profiles: Profiles, names: dict[int, str]) -> None:
@@ -86,7 +94,7 @@ def pairs(profiles: Profiles, count: int) -> None:
 def one(workspace: Workspace, result: Search, profiles: Profiles, names: dict[int, str]) -> None:
     records = {prototype.place: prototype for prototype in profiles.by_row.values()}
     choice, naming = st.columns([2, 3], vertical_alignment="bottom")
-    prototype = records[choice.selectbox("Prototype", list(records), key="prototype", bind="query-params")]
+    prototype = records[held.one("Prototype", "prototype", list(records), on=choice)]
     with naming:
         _name_form(workspace, result, prototype, names.get(prototype.row, ""))
     st.subheader(plain(_title(prototype, names)), anchor=False)
@@ -110,16 +118,20 @@ def one(workspace: Workspace, result: Search, profiles: Profiles, names: dict[in
 
 
 def _name_form(workspace: Workspace, result: Search, prototype: Prototype, name: str) -> None:
-    key = f"name-{result.id}-{prototype.row}"
-    # The name on screen when the button was pressed is that of the run before this one.
-    seen, st.session_state[f"{key}-seen"] = st.session_state.get(f"{key}-seen", name), name
-    with st.form(key, border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        typed = st.text_input("Name", name, max_chars=NAME_LENGTH, key=f"{key}-text")
-        saved = st.form_submit_button("Save name")
-    if saved:
-        with messages():
-            name_prototype(workspace, prototype.row, typed, prototypes=result, replacing=seen)
-            st.rerun()
+    field = f"name-{result.id}-{prototype.row}"
+
+    def rename() -> None:
+        if (typed := state.get(field)) is not None:
+            name_prototype(workspace, prototype.row, typed, prototypes=result, replacing=name)
+            state.put({field: None})
+
+    def save() -> None:
+        actions.attempt(rename, field)
+
+    actions.show_message(field)
+    with st.form(field, border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        held.text("Name", field, name, max_chars=NAME_LENGTH)
+        st.form_submit_button("Save name", on_click=save)
 
 
 def _beside_the_rest(profiles: Profiles, prototype: Prototype) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from egm_core.store import kinds
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.tables.reading import read_table
-from egm_core.ui import questions, uploads, work
+from egm_core.ui import held, questions, uploads, work
 from egm_core.ui.page import link, mark
 from egm_core.ui.text import plain
 
@@ -51,27 +51,31 @@ def show(workspace: Workspace, busy: bool) -> None:
 
 def _ratings(workspace: Workspace, busy: bool) -> None:
     st.subheader("Player ratings", anchor=False)
-    if held := workspace.latest(kinds.RISK_RATINGS):
-        unknown = f"Stake unknown: {held.summary['without_stake']:,}. Loss unknown: {held.summary['without_loss']:,}."
-        st.write(plain(f"{held.description}. {unknown}"))
-        show_notes(held)
+    if stored := workspace.latest(kinds.RISK_RATINGS):
+        unknown = (
+            f"Stake unknown: {stored.summary['without_stake']:,}. Loss unknown: {stored.summary['without_loss']:,}."
+        )
+        st.write(plain(f"{stored.description}. {unknown}"))
+        show_notes(stored)
     help = "One row a session, as a loyalty system exports them: the player, the start, and stakes or losses."
     if path := upload(workspace, "Ratings file", "ratings", help):
         with asking(workspace, path) as answers:
             saved, _ = saved_reading(workspace, header(path, answers))
             arguments = {"file": path} | reading_inputs(path, ratings.FIELDS, answers, saved)
-            arguments["replace"] = bool(held) and st.checkbox("Replace all the earlier ratings")
-            if st.button("Add ratings", type="primary", disabled=busy):
+            arguments["replace"] = bool(stored) and held.tick(
+                "Replace all the earlier ratings", "replace-ratings", link=False, about=path
+            )
+            if held.button("Add ratings", type="primary", disabled=busy):
                 work.start(workspace, TOPIC, "Adding ratings", add_ratings, arguments)
 
 
 def _links(workspace: Workspace, busy: bool) -> None:
     st.subheader("Replaced cards", anchor=False)
-    held = workspace.latest(kinds.RISK_LINKS)
+    stored = workspace.latest(kinds.RISK_LINKS)
     st.write(
-        f"{held.description}." if held else "No cards are linked, so a player with a new card counts as a new one."
+        f"{stored.description}." if stored else "No cards are linked, so a player with a new card counts as a new one."
     )
-    show_notes(held)
+    show_notes(stored)
     help = "The columns old_card and new_card, or card_id and player_id."
     path = upload(workspace, "Card links file", "links", help)
     with asking(workspace, path, LINKING) as answers:
@@ -80,9 +84,9 @@ def _links(workspace: Workspace, busy: bool) -> None:
         arguments = {
             "file": path,
             "answers": answers,
-            "replace": bool(held) and st.checkbox("Replace the earlier links"),
+            "replace": bool(stored) and held.tick("Replace the earlier links", "replace-links", link=False, about=path),
         }
-        if st.button("Link cards", type="primary", disabled=busy):
+        if held.button("Link cards", type="primary", disabled=busy):
             work.start(workspace, LINKING, "Linking cards", link_cards, arguments)
 
 
@@ -117,8 +121,7 @@ def reading_inputs(
     with st.expander("Columns", expanded="player_id" not in found), st.container(horizontal=True):
         for field in fields:
             label = LABELS.get(field, field.replace("_", " ").capitalize())
-            index = names.index(found[field]) if field in found else None
-            chosen = st.selectbox(label, names, index, placeholder="None", key=f"{path}-{field}", width=200)
+            chosen = held.maybe(label, f"{path}-{field}", names, found.get(field), none="None", link=False, width=200)
             if chosen not in (None, usual.get(field)):
                 mapping[field] = chosen
     return {"mapping": mapping, "answers": answers}

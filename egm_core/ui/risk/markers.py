@@ -12,8 +12,8 @@ from egm_core.risk.settings import MARKER_SETTINGS, SOURCE
 from egm_core.steps.risk_markers import compute_markers, load_markers
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
+from egm_core.ui import held, widgets, work
 from egm_core.ui import show as shown
-from egm_core.ui import widgets, work
 from egm_core.ui.page import mark, note_if_outdated
 from egm_core.ui.risk.inputs import TOPIC
 from egm_core.ui.text import plain
@@ -60,7 +60,7 @@ def show(workspace: Workspace, has_model: bool, busy: bool) -> None:
     with st.expander("Marker settings"):
         declared = [*MARKER_SETTINGS, *[SOURCE] * (len(found) > 1)]
         settings = widgets.parameter_inputs(declared, "markers", {**result.params} if result else None)
-    if st.button("Compute markers", type="primary" if behind or not result else "secondary", disabled=busy):
+    if held.button("Compute markers", type="primary" if behind or not result else "secondary", disabled=busy):
         work.start(workspace, TOPIC, "Computing markers", compute_markers, settings)
 
 
@@ -76,9 +76,7 @@ def _show_result(result: Markers) -> None:
         },
         {"Possibly shared cards": "In play on two machines at once, for over five minutes."},
     )
-    name = st.selectbox(
-        "Marker", list(overview.index), 0, lambda name: describe(name).label, "marker", bind="query-params"
-    )
+    name = held.one("Marker", "marker", {name: describe(name).label for name in overview.index})
     if markers[name].notna().any():
         shown.chart(charts.distribution(markers[name], describe(name)), "marker-distribution")
     shown.table(overview, "risk-markers-overview")

@@ -13,7 +13,7 @@ from egm_core.risk.specifications import MET, NOT_MEASURED, NOT_MET, SPECIFICATI
 from egm_core.steps.risk_scoring import score_players
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
-from egm_core.ui import show, work
+from egm_core.ui import held, show, work
 from egm_core.ui.risk.inputs import TOPIC, show_notes
 from egm_core.ui.risk.training import show_revalidation
 from egm_core.ui.text import plain
@@ -37,11 +37,11 @@ def show_warnings(report: Report) -> None:
 
 def show_summary(report: Report) -> None:
     evaluation = report.evaluation
-    held, training = (part.estimates(evaluation.flagged_from) for part in (evaluation.holdout, evaluation.training))
+    holdout, training = (part.estimates(evaluation.flagged_from) for part in (evaluation.holdout, evaluation.training))
     meanings = {"auc": ("AUC", "0.5 is chance."), **{name: MEASURES[name] for name in ("sensitivity", "confidence")}}
     with st.container(horizontal=True, gap="medium"):
         for name, (label, meaning) in meanings.items():
-            value, _, interval = with_interval(held[name], name == "auc").partition(" ")
+            value, _, interval = with_interval(holdout[name], name == "auc").partition(" ")
             with st.container(width="content", gap=None):
                 st.metric(f"{label}, holdout", value, help=meaning, width="content")
                 beside = with_interval(training[name], name == "auc").split(" ")[0]
@@ -59,12 +59,9 @@ def show_summary(report: Report) -> None:
 
 
 def show_specification(workspace: Workspace, model: RiskModel, report: Report, busy: bool) -> None:
-    titles = [title for title, *_ in SPECIFICATIONS]
-    chosen = st.pills(
-        "Specification", titles, default=titles[0], required=True, key="specification", bind="query-params",
-        format_func=lambda title: f"{titles.index(title) + 1} · {title}", label_visibility="collapsed",
-    )  # fmt: skip
-    number = titles.index(chosen or titles[0]) + 1
+    titles = {title: f"{number} · {title}" for number, (title, *_) in enumerate(SPECIFICATIONS, 1)}
+    chosen = held.one("Specification", "specification", titles, kind="pills", label_visibility="collapsed")
+    number = list(titles).index(chosen) + 1
     badges = BADGES
     if number in (ACCURACY, SPENDING) and (asked := _other_confidence(workspace, report, busy)):
         report, badges = load_report(workspace, model, asked), BADGES | PREVIEWS
@@ -88,11 +85,11 @@ def _other_confidence(workspace: Workspace, report: Report, busy: bool) -> float
     """The level that the user is trying out, unless it is the one in use."""
     in_use = round(100 * report.evaluation.confidence)
     row = st.container(horizontal=True, vertical_alignment="center", gap="medium")
-    asked = row.slider(
-        "Confidence level you need", 5, 99, in_use, format="%d%%", key="level", bind="query-params",
+    asked = held.number(
+        "Confidence level you need", "level", in_use, 5, 99, 1, "slider", format="%d%%", on=row, about=report.number,
         help=MEASURES["confidence"][1],
     )  # fmt: skip
-    if row.button("Flag at this level", disabled=busy or asked == in_use):
+    if held.button("Flag at this level", row, disabled=busy or asked == in_use):
         work.start(workspace, TOPIC, "Scoring players", score_players, {"confidence": asked / 100})
     if asked == in_use:
         return None

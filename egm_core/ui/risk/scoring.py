@@ -13,8 +13,8 @@ from egm_core.risk.report import Report
 from egm_core.risk.scoring import BETWEEN_REASONS, FLAGGED, NOT_FLAGGED, STATUSES, STOPPED, TOO_LITTLE
 from egm_core.steps.risk_scoring import find_player, load_months, load_scores, score_players
 from egm_core.store.workspace import Workspace
+from egm_core.ui import held, work
 from egm_core.ui import show as shown
-from egm_core.ui import work
 from egm_core.ui.page import note_if_outdated
 from egm_core.ui.risk.inputs import TOPIC, asking, reading_inputs, show_notes, upload
 from egm_core.ui.text import plain
@@ -50,7 +50,7 @@ def show(workspace: Workspace, report: Report, scores: Scores | None, busy: bool
     path = upload(workspace, "Another table to score", "score", help) if report.settings["source"] == "table" else None
     with asking(workspace, path) as answers:
         arguments = {"table": path} | reading_inputs(path, player_table.FIELDS, answers) if path else {}
-        if st.button("Score players", type="primary" if behind or not scores else "secondary", disabled=busy):
+        if held.button("Score players", type="primary" if behind or not scores else "secondary", disabled=busy):
             work.start(workspace, TOPIC, "Scoring players", score_players, arguments)
 
 
@@ -63,23 +63,21 @@ def _show_scores(workspace: Workspace, report: Report, scores: Scores) -> None:
         "chance of a positive screen. It is for offering help, never for marketing."
     )
     first = FLAGGED if scores.summary["flagged"] else NOT_FLAGGED
-    status = st.pills("Show", STATUSES, default=first, required=True, key="status", bind="query-params")
+    status = held.one("Show", "status", STATUSES, first, "pills")
     listed = players[players["status"] == status]
     names = [name for name in TITLES if name in listed and listed[name].replace("", None).notna().any()]
     chosen = shown.table(
         listed[names or ["player_id"]].rename(columns=TITLES), f"risk-{scores.id}-{status}",
-        on_select=lambda: st.session_state.update({"risk-player": ""}), selection_mode="single-row",
+        on_select="rerun", selection_mode="single-row",
         column_config={
             "Score": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01),
             "Confidence level": st.column_config.NumberColumn(format="percent"),
         },
     )  # fmt: skip
-    # Not bound to the link: a player's id has no place in a browser's history or a proxy's log.
-    typed = st.text_input(
-        "Look up a player", key="risk-player", placeholder="Any of their cards, or select a row above"
-    ).strip()
-    rows = chosen["selection"]["rows"] or [0]
-    found = find_player(workspace, players, typed) if typed else listed.iloc[rows[0] : rows[0] + 1]
+    # Never in the address: a player's id has no place in a browser's history or a proxy's log.
+    rows, hint = chosen["selection"]["rows"], "Any of their cards, or select a row above"
+    typed = held.text("Look up a player", "player", about=(status, rows), placeholder=hint).strip()
+    found = find_player(workspace, players, typed) if typed else listed.iloc[rows] if rows else listed[:1]
     if len(found):
         _show_player(report, scores, found.iloc[0])
     elif typed:

@@ -1,5 +1,6 @@
 """The forms that take screen results: to train a risk model, and to revalidate one."""
 
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from egm_core.risk.settings import MARKER_SETTINGS, MODEL_SETTINGS, PREVALENCE, 
 from egm_core.steps.risk_scoring import train_and_score
 from egm_core.steps.risk_training import revalidate
 from egm_core.store.workspace import Workspace
-from egm_core.ui import widgets, work
+from egm_core.ui import held, widgets, work
 from egm_core.ui.risk.inputs import TOPIC, asking, header, reading_inputs, show_notes, upload
 
 FROM_PLAY, FROM_TABLE = "Screens and the workspace's play", "A ready table of players"
@@ -24,7 +25,8 @@ def show(workspace: Workspace, model: RiskModel | None, busy: bool) -> None:
         st.write(f"Risk model {model.id} is in use: see Summary. Training makes a new one, and scores the players.")
         show_notes(model)
     found = sources(workspace)
-    from_table = st.radio("Train on", [FROM_PLAY, FROM_TABLE], 0 if found else 1, horizontal=True) == FROM_TABLE
+    usual = FROM_PLAY if found else FROM_TABLE
+    from_table = held.one("Train on", "on", [FROM_PLAY, FROM_TABLE], usual, "radio", horizontal=True) == FROM_TABLE
     if not from_table and not found:
         st.info("There is no carded play yet. Add it under Data.")
         return
@@ -40,9 +42,10 @@ def show(workspace: Workspace, model: RiskModel | None, busy: bool) -> None:
             settings |= widgets.parameter_inputs(others, "train")
             if from_table and path:
                 help = "Ids, demographics and columns that give the label away stay out unless named here."
-                settings["include"] = st.multiselect("Columns to use all the same", header(path, answers), help=help)
-                settings["exclude"] = st.multiselect("Columns to leave out", header(path, answers))
-        if st.button("Train and score", type="primary", disabled=busy or not arguments) and arguments:
+                columns, tie = header(path, answers), dict[str, Any](link=False, about=path)
+                settings["include"] = held.several("Columns to use all the same", "include", columns, help=help, **tie)
+                settings["exclude"] = held.several("Columns to leave out", "exclude", columns, **tie)
+        if held.button("Train and score", type="primary", disabled=busy or not arguments) and arguments:
             work.start(workspace, TOPIC, "Training a risk model", train_and_score, arguments | settings)
 
 
@@ -53,7 +56,7 @@ def show_revalidation(workspace: Workspace, model: RiskModel, busy: bool) -> Non
     path = _upload(workspace, from_table, "revalidate")
     with asking(workspace, path) as answers:
         arguments = _screen_inputs(path, from_table, answers, "revalidate")
-        if st.button("Revalidate", disabled=busy or not arguments) and arguments:
+        if held.button("Revalidate", disabled=busy or not arguments) and arguments:
             work.start(workspace, TOPIC, "Revalidating", revalidate, arguments | {"model": model.id})
 
 
@@ -69,20 +72,21 @@ def _screen_inputs(path: Path | None, from_table: bool, answers: dict[str, str],
     """The arguments that name screen results and say how they were drawn. None until they are complete."""
     if path is None:
         return None
+    tie: dict[str, Any] = {"link": False, "about": path}  # what was said of one file does not hold for the next
     if from_table:
-        label = st.selectbox("Column with the screen's result", header(path, answers), None, key=f"{key}-label")
+        label = held.maybe("Column with the screen's result", f"{key}-label", header(path, answers), **tie)
         arguments = {"table": path, "label": label} | reading_inputs(path, player_table.FIELDS, answers)
     else:
         arguments = {"screens": path} | reading_inputs(path, screens.FIELDS, answers)
     first, second, third = st.columns(3, vertical_alignment="bottom")
-    choices = SAMPLING.choices or {}
-    arguments["sampling"] = first.selectbox(
-        SAMPLING.label, list(choices), None, choices.__getitem__, f"{key}-sampling", SAMPLING.help,
-        placeholder="As the file says",
+    arguments["sampling"] = held.maybe(
+        SAMPLING.label, f"{key}-sampling", SAMPLING.choices or {}, none="As the file says", help=SAMPLING.help,
+        on=first, **tie,
     )  # fmt: skip
-    arguments["prevalence"] = second.number_input(
-        "Prevalence, if self-selected", PREVALENCE.minimum, PREVALENCE.maximum, None, 0.01, "%g", f"{key}-prevalence",
-        PREVALENCE.help, placeholder="Such as 0.1",
+    arguments["prevalence"] = held.number(
+        "Prevalence, if self-selected", f"{key}-prevalence", None, PREVALENCE.minimum, PREVALENCE.maximum, 0.01,
+        format="%g", help=PREVALENCE.help, placeholder="Such as 0.1", on=second, **tie,
     )  # fmt: skip
-    day = third.date_input("Screen date, if the file has none", None, "2000-01-01", "today", key=f"{key}-date")
+    span = date(2000, 1, 1), date.today()
+    day = held.days("Screen date, if the file has none", f"{key}-date", None, *span, on=third, **tie)
     return None if from_table and not arguments["label"] else arguments | {"screen_date": day and day.isoformat()}

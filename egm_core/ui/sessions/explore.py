@@ -13,23 +13,23 @@ from egm_core.sessions import distributions
 from egm_core.sessions.features import FEATURES, PRESETS
 from egm_core.steps import explore
 from egm_core.store.workspace import Workspace
-from egm_core.ui import show, widgets
+from egm_core.ui import held, show, widgets
 
 Select = Callable[[Sequence[str]], pd.DataFrame]
 
 
 def filters(workspace: Workspace, sessions: Sessions) -> Select:
     """Draw the filters. Returns what loads features of the sessions that pass, or ends the page if none does."""
-    choices = _choices(workspace, sessions, sessions.files.path)
+    choices = _choices(workspace, sessions, sessions.files.path, workspace.time_zone)
     dates, venue, machine, kind = (column for _ in range(2) for column in st.columns(2))
     span = (choices.first_day, choices.last_day)
-    days = dates.date_input("Dates", span, *span, key="days", bind="query-params")
+    days = held.days("Dates", "days", span, *span, on=dates, about=workspace.time_zone)
     venues, machines = (
-        column.multiselect(label, names, key=label.lower(), bind="query-params", disabled=not names,
-                           placeholder="All" if names else "Not in this log")
+        held.several(label, label.lower(), names, on=column, disabled=not names,
+                     placeholder="All" if names else "Not in this log")
         for column, label, names in ((venue, "Venues", choices.venues), (machine, "Machines", choices.machines))
     )  # fmt: skip
-    shown = kind.selectbox("Sessions", ["Kept and weak", "Kept", "Weak"], key="kind", bind="query-params")
+    shown = held.one("Sessions", "kind", ["Kept and weak", "Kept", "Weak"], on=kind)
     first, last = [*days, None, None][:2]
     chosen = explore.Filter(first, last, venues, machines, kept=shown != "Weak", weak=shown != "Kept")
 
@@ -47,7 +47,7 @@ def distribution(select: Select, names: list[str]) -> None:
     left, right = st.columns([2, 1], vertical_alignment="bottom")
     with left:
         feature = FEATURES[widgets.feature_picker("Feature", names, "duration", "feature")]
-    wants_log = right.toggle("Log axis", True, help="Used where the values are skewed.", key="log", bind="query-params")
+    wants_log = held.tick("Log axis", "log", True, "toggle", help="Used where the values are skewed.", on=right)
     frame = select([feature.name])
     values, weak = frame[feature.name].to_numpy(), frame["weak"].to_numpy()
     groups = {name: group for name, group in (("Kept", values[~weak]), ("Weak", values[weak])) if len(group)}
@@ -78,10 +78,8 @@ def scatter(select: Select, names: list[str]) -> None:
 
 def correlations(select: Select, names: list[str]) -> None:
     default = [name for name in PRESETS["segmentation"].features if name in names]
-    picked = st.multiselect(
-        "Features", names, default, lambda name: FEATURES[name].label, key="of", bind="query-params"
-    )
-    method = st.radio("Method", ["Spearman", "Pearson"], horizontal=True, key="method", bind="query-params")
+    picked = held.several("Features", "of", {name: FEATURES[name].label for name in names}, default)
+    method = held.one("Method", "method", ["Spearman", "Pearson"], kind="radio", horizontal=True)
     if len(picked) < 2:
         st.info("Choose two features or more.")
         return
@@ -99,5 +97,5 @@ def _basis(used: int, passed: int) -> str:
 
 
 @st.cache_data(max_entries=4, show_spinner=False)
-def _choices(_workspace: Workspace, _sessions: Sessions, folder: Path) -> explore.Choices:
+def _choices(_workspace: Workspace, _sessions: Sessions, folder: Path, zone: str) -> explore.Choices:
     return explore.choices(_workspace, _sessions)

@@ -10,7 +10,7 @@ from egm_core.charts import sessions as charts
 from egm_core.results.ledger import ROW_COUNTS, LedgerResult
 from egm_core.steps import accounts, quality
 from egm_core.store.workspace import Workspace
-from egm_core.ui import show, work
+from egm_core.ui import held, show, state, work
 from egm_core.ui.text import plain
 
 MACHINES_DRAWN = 40
@@ -44,21 +44,24 @@ def imports(workspace: Workspace, log: LedgerResult) -> None:
         "Other records, such as a door opening, are no transactions."
     )
     with st.expander("Remove an import"):
-        number = st.selectbox("Import", found.index, None, lambda i: f"{found['name'][i]} (import {i})")
+        titles = {number: f"{name} (import {number})" for number, name in found["name"].items()}
+        number = held.maybe("Import", "import", titles, link=False, about=(log.id, state.here().visit))
         st.caption(
             "Saved sessions and partners' figures follow at once. Rows that another import also holds still count, "
             "and earlier runs stay readable."
         )
         name = "" if number is None else found["name"][number]
-        sure = name and st.checkbox(plain(f"Yes, take {name} out of every figure"), key=f"confirm-removal-{number}")
-        if st.button("Remove it", disabled=not sure):
+        sure = name and held.tick(
+            plain(f"Yes, take {name} out of every figure"), "sure", link=False, about=(number, state.here().visit)
+        )
+        if held.button("Remove it", disabled=not sure):
             from egm_core.steps.imports import remove_import
 
             work.start(workspace, "remove", "Removing the import", remove_import, {"number": number})
 
 
 def coverage(workspace: Workspace, log: LedgerResult) -> None:
-    found = _coverage(workspace, log.files.path)
+    found = _coverage(workspace, log.files.path, workspace.time_zone)
     by_day = found.groupby("day")["rows"].sum()
     days = pd.date_range(by_day.index.min(), by_day.index.max())
     if len(days) > len(by_day):
@@ -66,7 +69,7 @@ def coverage(workspace: Workspace, log: LedgerResult) -> None:
     show.chart(charts.rows_by_day(by_day), "rows by day")
     active = found.groupby("machine_id").size().sort_values(kind="stable")
     if len(active):
-        names = st.multiselect("Machines", active.index, key="machines", bind="query-params", max_selections=200)
+        names = held.several("Machines", "machines", active.index, max_selections=200)
         if not names and len(active) > MACHINES_DRAWN:
             st.caption(f"The {MACHINES_DRAWN} machines with rows on the fewest days, of {len(active):,}.")
         drawn = found[found["machine_id"].isin(names or active.index[:MACHINES_DRAWN])]
@@ -109,5 +112,5 @@ def credit(workspace: Workspace, log: LedgerResult) -> None:
 
 
 @st.cache_data(max_entries=2, show_spinner=False)
-def _coverage(_workspace: Workspace, log: Path) -> pd.DataFrame:
+def _coverage(_workspace: Workspace, log: Path, zone: str) -> pd.DataFrame:
     return quality.coverage(_workspace)

@@ -16,8 +16,7 @@ from egm_core.sessions.settings import WEAK_RULES
 from egm_core.steps import quality
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
-from egm_core.ui import show
-from egm_core.ui.sessions import controls
+from egm_core.ui import held, show, state
 from egm_core.ui.text import plain
 
 GRID_LABELS = {
@@ -61,7 +60,7 @@ def check(workspace: Workspace, log: AnyResult, settings: dict[str, Any]) -> Non
     with st.container(border=True):
         credit = f" and a min credit of {wording.money(best.min_credit)}" if cash else ""
         st.markdown(f"**Suggested: {plain(f'{best.idle_seconds:g} idle seconds{credit}')}.** {plain(best.reason)}")
-        st.button("Use the suggestion", on_click=controls.move_to, args=pair)
+        st.button("Use the suggestion", on_click=state.put, args=[{"idle_seconds": pair[0], "min_credit": pair[1]}])
     if survey.share < 1:
         st.caption(f"The counts in this view come from a random {wording.percent(survey.share)} of the log.")
     if "f1" in grid:
@@ -79,21 +78,27 @@ def check(workspace: Workspace, log: AnyResult, settings: dict[str, Any]) -> Non
         show.table(ranked, "thresholds against cards", height=250)
     st.subheader("How do sessions respond?", anchor=False)
     varied = {"idle_seconds": "min_credit", "min_credit": "idle_seconds"} if cash else {"idle_seconds": "min_credit"}
-    for column, (name, held) in zip(st.columns(len(varied)), varied.items(), strict=True):
+    for column, (name, fixed) in zip(st.columns(len(varied)), varied.items(), strict=True):
         with column:
-            show.chart(charts.response(grid[grid[held] == settings[held]], name, settings[name]), f"response-{name}")
+            show.chart(charts.response(grid[grid[fixed] == settings[fixed]], name, settings[name]), f"response-{name}")
     st.subheader("How long are the gaps?", anchor=False)
     st.caption("Gaps of 30 s or more. The dotted line is the idle time.")
     show.chart(charts.gaps(survey.gaps, settings["idle_seconds"]), "gaps")
 
 
 def one_day(workspace: Workspace, log: AnyResult, settings: dict[str, Any]) -> None:
-    busiest = _busiest(workspace, log.folder)
+    busiest = _busiest(workspace, log.folder, workspace.time_zone)
     left, right = st.columns(2)
     label = "Machine" if lane_field(log) == "machine_id" else "Player"
-    name = left.selectbox(label, busiest.index, key="lane", bind="query-params", accept_new_options=True)
+    name = held.one(
+        label,
+        "lane",
+        dict.fromkeys(filter(None, [*busiest.index, state.get("lane")])).keys(),
+        on=left,
+        accept_new_options=True,
+    )
     first, last = (pd.Timestamp(log.summary[e], unit="us", tz=workspace.time_zone).date() for e in ("first", "last"))
-    day = right.date_input("Day", busiest.get(name, first), first, last, key="day", bind="query-params")
+    day = held.days("Day", "day", busiest.get(name, first), first, last, on=right)
     rows = _tuning().one_day(workspace, name, day, **settings)
     if rows.empty:
         st.info(plain(f"{name} has no rows on that day." + (f" Try {busiest[name]}." if name in busiest else "")))
@@ -134,5 +139,5 @@ def _survey(_workspace: Workspace, log: Path, settings: dict[str, Any]) -> Any:
 
 
 @st.cache_data(max_entries=2, show_spinner=False)
-def _busiest(_workspace: Workspace, log: Path) -> pd.Series:
+def _busiest(_workspace: Workspace, log: Path, zone: str) -> pd.Series:
     return quality.busiest_days(_workspace).set_index("name")["day"].dt.date
