@@ -1,10 +1,14 @@
 """Every view of every page runs on every kind of workspace."""
 
+import time
+
 import pytest
 from click.testing import CliRunner
 from streamlit.testing.v1 import AppTest
 
 from egm_core.cli.main import main
+from egm_core.jobs import job as jobs
+from egm_core.steps.clustering import cluster
 from egm_core.ui.sitemap import PAGES, script
 from tests.support import ROOT, egm, shared
 
@@ -39,6 +43,22 @@ def open_every_view(workspace, monkeypatch):
 def test_an_empty_workspace(workspace, monkeypatch):
     assert open_every_view(workspace, monkeypatch) >= len(PAGES)
     assert not workspace.results()
+
+
+def test_a_failure_goes_when_it_is_dismissed_or_a_newer_result_comes(sessionized, monkeypatch):
+    monkeypatch.setenv("EGM_WORKSPACE", str(sessionized.path))
+
+    def opened():
+        return AppTest.from_file(ROOT / "app.py", default_timeout=300).switch_page(script("cluster")).run()
+
+    for clear in (lambda app: app.button[0].click().run(), lambda app: cluster(sessionized, k=2, resamples=0)):
+        job = jobs.start(sessionized, "clustering", "Clustering", cluster, {"k": 0})
+        while jobs.read(job.folder).status == "running":
+            time.sleep(0.1)
+        app = opened()
+        assert "Clustering failed" in app.error[0].value
+        clear(app)
+        assert not opened().error
 
 
 def test_the_demo(demo, monkeypatch):

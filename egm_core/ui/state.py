@@ -24,7 +24,7 @@ class Field:
     texts: list[str] | None = None  # None until someone chooses
     linked: bool = True
     about: str | None = None
-    key: str = ""
+    key: str = "not drawn yet"
     look: str = ""
     shown: list[str] | None = None
     began_filled: bool = False
@@ -42,6 +42,7 @@ class Page:
     visit: int = 0
     # These wait for a run that gets to the end of the page.
     clicks: set[str] = field(default_factory=set)
+    done: dict[str, str] = field(default_factory=dict)
     messages: dict[str, tuple[str, bool]] = field(default_factory=dict)
 
 
@@ -68,6 +69,7 @@ def enter(name: str) -> None:
 
 def finish(page: Page) -> None:
     page.clicks.clear()
+    page.done.clear()
     page.messages.clear()
 
 

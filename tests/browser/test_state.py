@@ -2,15 +2,19 @@
 
 import re
 
+import pandas as pd
 from playwright.sync_api import expect
 
 from egm_core.jobs import job as jobs
 from egm_core.results.persona_draft import load_draft
+from egm_core.steps.accounts import list_imports
 from egm_core.steps.clustering import cluster
 from egm_core.steps.housekeeping import set_time_zone
+from egm_core.steps.imports import remove_import
 from egm_core.steps.ingest import ingest
 from egm_core.steps.personae_edits import name_persona
 from egm_core.steps.personae_feedback import TOPIC as FEEDBACK
+from egm_core.steps.personae_publishing import publish
 from egm_core.steps.prototypes import find_prototypes
 from egm_core.steps.risk_scoring import train_and_score
 from egm_core.steps.sessions import sessionize
@@ -18,6 +22,7 @@ from egm_core.steps.train import train
 from egm_core.store import kinds
 from tests.browser.driving import choose, dashboard, go_to, press, settle, view, visit
 from tests.risk.building import player_table, written
+from tests.support import SAMPLE_LOG
 
 
 def box(tab, label):
@@ -37,20 +42,20 @@ def stays_open(tab, label, title, other_view):
         expect(box(tab, label)).to_have_value(re.compile(title))
 
 
-def test_a_new_result_opens_and_stays_open(sessionized, busy_tab):
-    tab, main = busy_tab, busy_tab.get_by_test_id("stMain")
+def test_a_new_clustering_opens_and_stays_open(sessionized, busy_tab):
+    tab = busy_tab
     older, _ = (cluster(sessionized, algorithm="kmeans", k=k, resamples=0) for k in (2, 3))
     with dashboard(sessionized.path) as url:
         visit(tab, f"{url}/cluster?run={older.id}&resamples=0")
         expect(box(tab, "Run")).to_have_value(re.compile("2 clusters"))
         choose(tab, "Algorithm", "Gaussian")
-        enter(tab, "clusters", "4")
+        enter(tab, "Clusters (k)", "4")
         press(tab, "Find clusters")
         stays_open(tab, "Run", "4 clusters", "Quality")
         expect(box(tab, "Algorithm")).to_have_value(re.compile("Gaussian"))
-        expect(tab.get_by_role("spinbutton", name="clusters")).to_have_value("4")
+        expect(tab.get_by_role("spinbutton", name="Clusters (k)")).to_have_value("4")
         assert len(sessionized.results(kinds.CLUSTERING)) == 3
-        enter(tab, "clusters", "")
+        enter(tab, "Clusters (k)", "")
         expect(tab).not_to_have_url(re.compile("k=4"))
 
         choose(tab, "Run", "2 clusters")
@@ -58,18 +63,18 @@ def test_a_new_result_opens_and_stays_open(sessionized, busy_tab):
         tab.go_back()
         expect(box(tab, "Run")).to_have_value(re.compile("2 clusters"))
 
-        visit(tab, f"{url}/cluster?algorithm=dbscan&eps=0.001&resamples=0")
-        for clear in (
-            lambda: press(tab, "Dismiss"),
-            lambda: cluster(sessionized, algorithm="kmeans", k=3, resamples=0),
-        ):
-            press(tab, "Find clusters")
-            expect(main).to_contain_text("Every session is noise")
-            clear()
-            visit(tab, tab.url)
-            expect(main).not_to_contain_text("Every session is noise")
 
-        older = find_prototypes(sessionized, count=3, method="sivm")
+def test_a_new_search_opens_after_a_reload_and_newer_logs_reach_partners(sessionized, busy_tab, tmp_path):
+    tab, main = busy_tab, busy_tab.get_by_test_id("stMain")
+    older = find_prototypes(sessionized, count=3, method="sivm")
+    cluster(sessionized, algorithm="kmeans", k=3, resamples=0)
+    publish(sessionized)
+    later = pd.read_csv(SAMPLE_LOG, nrows=300)
+    later.assign(timestamp=pd.to_datetime(later["timestamp"]) + pd.Timedelta(days=60)).to_csv(
+        tmp_path / "later.csv", index=False
+    )
+    ingest(sessionized, [tmp_path / "later.csv"], answers={"overlap": "add"})
+    with dashboard(sessionized.path) as url:
         visit(tab, f"{url}/prototypes?search={older.id}&method=sivm&count=4")
         main.get_by_text("Find other prototypes").click()
         tab.get_by_role("button", name="Find prototypes").click()
@@ -77,7 +82,18 @@ def test_a_new_result_opens_and_stays_open(sessionized, busy_tab):
         visit(tab, tab.url)  # while the job runs
         stays_open(tab, "Prototypes of", "4 prototypes", "Tables")
 
-        older = train(sessionized, models=["knn"], transactions=[10])
+        go_to(tab, "Partner view")
+        before = sessionized.latest(kinds.ASSIGNMENT)
+        press(tab, "Add the newest logs")
+        expect(tab.get_by_role("button", name="Add the newest logs")).to_have_count(0)
+        assert sessionized.latest(kinds.ASSIGNMENT) != before
+
+
+def test_a_new_training_opens_and_its_replay_plays_to_the_end(sessionized, busy_tab):
+    tab, main = busy_tab, busy_tab.get_by_test_id("stMain")
+    cluster(sessionized, algorithm="kmeans", k=3, resamples=0)
+    older = train(sessionized, models=["knn"], transactions=[10])
+    with dashboard(sessionized.path) as url:
         visit(tab, f"{url}/classifiers?run={older.id}&models=tree&models=perceptron&counts=10,20")
         main.get_by_text("Train other models").click()
         press(tab, "Train classifiers")
@@ -131,6 +147,7 @@ def test_typing_survives_other_edits_then_publishing_and_going_back(sessionized,
         expect(description).to_have_value("Typed during the split")
         press(tab, "Save")
         expect(main).not_to_contain_text("Unsaved changes")
+        expect(main.get_by_test_id("stAlertContentError")).to_have_count(0)
         personae = load_draft(sessionized).personae
         assert len(personae) == 4
         assert [(one.name, one.description) for one in personae if one.named] == [(name, "Typed during the split")]
@@ -166,10 +183,11 @@ def test_typing_survives_other_edits_then_publishing_and_going_back(sessionized,
 
 def test_a_choice_belongs_to_its_page_and_to_what_it_was_made_for(workspace, busy_tab, tmp_path):
     tab, main = busy_tab, busy_tab.get_by_test_id("stMain")
-    for machine in ("M1", "M2"):
-        rows = "".join(f"{machine},2021-03-{day} 23:30:0{n}Z,1\n" for day in (14, 16) for n in range(9))
-        (tmp_path / f"{machine}.csv").write_text(f"machine_id,timestamp,bet\n{rows}")
-        ingest(workspace, [tmp_path / f"{machine}.csv"])
+    files = [tmp_path / "M1.csv", tmp_path / "M2.csv"]
+    for stake, file in enumerate(files, 1):
+        rows = "".join(f"{file.stem},2021-03-{day} 23:30:0{n}Z,{stake}\n" for day in (14, 16) for n in range(9))
+        file.write_text(f"machine_id,timestamp,bet\n{rows}")
+    ingest(workspace, files)
     sessionize(workspace)
     train_and_score(workspace, table=written(player_table(), tmp_path / "players.csv"), label="problem")
     with dashboard(workspace.path) as url:
@@ -179,7 +197,11 @@ def test_a_choice_belongs_to_its_page_and_to_what_it_was_made_for(workspace, bus
         go_to(tab, "Explore")
         expect(main).to_contain_text("4 sessions")
         expect(main.get_by_test_id("stDateInput")).to_contain_text(re.compile("14.*16"))
+        for imported in list_imports(workspace):
+            remove_import(workspace, number=imported["id"])
         set_time_zone(workspace, "Australia/Sydney")
+        ingest(workspace, files)
+        sessionize(workspace)
         choose(tab, "Machines", "M2")
         tab.keyboard.press("Escape")
         expect(main.get_by_test_id("stDateInput")).to_contain_text(re.compile("15.*17"))
@@ -194,7 +216,7 @@ def test_a_choice_belongs_to_its_page_and_to_what_it_was_made_for(workspace, bus
         expect(main.get_by_role("heading", level=3)).not_to_have_text(first)
         expect(tab.get_by_role("textbox", name="Look up a player")).to_have_value("")
 
-        visit(tab, f"{url}/quality?import=1&sure=True")  # a link confirms nothing
+        visit(tab, f"{url}/quality?import={list_imports(workspace)[0]['id']}&sure=True")  # a link confirms nothing
         main.get_by_text("Remove an import").click()
         choose(tab, "Import", "M1.csv")
         expect(tab.get_by_role("button", name="Remove it")).to_be_disabled()

@@ -5,6 +5,7 @@ what its author had on screen, and not against what the rerun has just read.
 """
 
 from collections.abc import Callable
+from threading import Lock
 from typing import Any
 
 import streamlit as st
@@ -20,20 +21,23 @@ from egm_core.ui.text import plain
 TOPIC = "personae"
 
 
-def attempt(action: Callable[[], str | None], place: str = "top") -> Exception | None:
-    """Do it, and keep its message or its refusal for `show_message`. Returns the refusal."""
+def attempt(action: Callable[[], str | None], place: str = "top", once: object = None) -> Exception | None:
+    """Do it, and keep its message or its refusal for `show_message`. Returns the refusal.
+
+    An action that succeeded is not repeated for the same `once`, where a double click would conflict with itself.
+    """
+    page, deed = state.here(), repr(once)
     try:
-        keep_message(action(), True, place)
+        with state.keep("attempting", Lock):
+            if once is None or deed not in page.done:
+                page.done[deed] = action() or ""
+            page.messages[place] = page.done[deed], True
     except Exception as error:
         if (explained := explain(error)) is None:
             raise
-        keep_message(explained.text, False, place)
+        page.messages[place] = explained.text, False
         return error
     return None
-
-
-def keep_message(message: str | None, succeeded: bool, place: str = "top") -> None:
-    state.here().messages[place] = message or "", succeeded
 
 
 def show_message(place: str = "top") -> None:
@@ -53,7 +57,7 @@ def try_edit(
             jobs.dismiss(job)
         return f"{entry.payload['text']}." if entry else "Nothing changed."
 
-    return attempt(action)
+    return attempt(action, once=(step, draft.run.id, draft.revision, arguments))
 
 
 def edit(workspace: Workspace, draft: PersonaDraft, step: Callable[..., Entry | None], **arguments: Any) -> None:

@@ -120,13 +120,14 @@ def one(workspace: Workspace, result: Search, profiles: Profiles, names: dict[in
 def _name_form(workspace: Workspace, result: Search, prototype: Prototype, name: str) -> None:
     field = f"name-{result.id}-{prototype.row}"
 
-    def rename() -> None:
-        if (typed := state.get(field)) is not None:
-            name_prototype(workspace, prototype.row, typed, prototypes=result, replacing=name)
-            state.put({field: None})
-
     def save() -> None:
-        actions.attempt(rename, field)
+        typed = state.get(field)
+
+        def rename() -> None:
+            name_prototype(workspace, prototype.row, typed or "", prototypes=result, replacing=name)
+
+        if typed is not None and actions.attempt(rename, field, (field, name, typed)) is None:
+            state.put({field: None})
 
     actions.show_message(field)
     with st.form(field, border=False), st.container(horizontal=True, vertical_alignment="bottom"):
