@@ -92,20 +92,20 @@ def test_a_new_search_opens_after_a_reload_and_newer_logs_reach_partners(session
 def test_a_new_training_opens_and_its_replay_plays_to_the_end(sessionized, busy_tab):
     tab, main = busy_tab, busy_tab.get_by_test_id("stMain")
     cluster(sessionized, algorithm="kmeans", k=3, resamples=0)
-    older = train(sessionized, models=["knn"], transactions=[10])
+    older = train(sessionized, models=["knn"], transactions=[10, 20])
     with dashboard(sessionized.path) as url:
-        visit(tab, f"{url}/classifiers?run={older.id}&models=tree&models=perceptron&counts=10,20")
+        visit(tab, f"{url}/classifiers?run={older.id}&models=tree&counts=10,20")
         main.get_by_text("Train other models").click()
         press(tab, "Train classifiers")
-        stays_open(tab, "Training run", "Decision tree, Perceptron", "Deciding when")
+        stays_open(tab, "Training run", "Decision tree", "Deciding when")
 
         visit(tab, f"{url}/classifiers?view=Deciding+when&model=tree&confidence=0.77")
         expect(main).to_contain_text("--model tree --confidence 0.77")
-        choose(tab, "Model", "Perceptron")
-        expect(main).to_contain_text(re.compile(r"--model perceptron --confidence (?!0\.77)"))
+        choose(tab, "Training run", "KNN")
+        expect(main).to_contain_text(re.compile(r"--model knn --confidence (?!0\.77)"))
 
         main.get_by_role("link", name="Watch it decide").click()
-        expect(box(tab, "Model")).to_have_value("Perceptron")
+        expect(box(tab, "Model")).to_have_value("KNN")
         for _ in range(2):
             expect(main).to_contain_text("Transaction 20:")
             tab.get_by_role("button", name="Play").click()
