@@ -32,7 +32,7 @@ def test_naming_beside_a_colleague_then_merging_splitting_undoing_and_publishing
         box = tab.get_by_role("textbox", name="Name")
         box.fill("Mine")
         name_persona(Workspace(clustered.path, "colleague"), 0, "Theirs", "Their words")
-        choose(tab, "Typical", "Typical session 2")  # a rerun, which reads the colleague's change
+        box.blur()  # a rerun, which reads the colleague's change
         expect(tab.get_by_text("colleague changed this after you opened it")).to_be_visible()
         press(tab, "Save")
         expect(tab.get_by_text("Not saved")).to_be_visible()
