@@ -7,9 +7,9 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from egm_core.ui.gate import Gate
-from egm_core.ui.navigation import navigate, open_browser
+from egm_core.ui.navigation import announce, navigate
 
 if __name__ == "__main__":
     navigate()
 else:
-    app = st.App(__file__, middleware=[Middleware(Gate)], lifespan=open_browser)
+    app = st.App(__file__, middleware=[Middleware(Gate)], lifespan=announce)

@@ -18,11 +18,12 @@ def navigate() -> None:
 
 
 @asynccontextmanager
-async def open_browser(app: st.App) -> AsyncIterator[None]:
-    """Show the first page when the server starts, which Streamlit leaves undone for an app with middleware."""
+async def announce(app: st.App) -> AsyncIterator[None]:
+    """Give the address when the server starts, and open it, which Streamlit leaves undone for an app with a gate."""
+    url = server_util.get_url(server_util.get_display_address(st.get_option("server.address") or "localhost"))
+    print(f"EGM Personae is running. Press Ctrl+C to stop it.\nURL: {url}", flush=True)
     if not st.get_option("server.headless"):
-        address = server_util.get_display_address(st.get_option("server.address") or "localhost")
-        cli_util.open_browser(server_util.get_url(address))
+        cli_util.open_browser(url)
     yield
 
 

@@ -111,8 +111,8 @@ def test_partners_reach_only_their_page_and_the_history_has_everyones_name(brows
     assert "Lead Researcher (researcher@example.org)" in json.dumps(egm(demo, "personae", "history"))
 
 
-def test_an_unexpected_host_or_a_proxy_gets_no_local_rights(browser, demo, tmp_path):
-    with dashboard(demo.path) as url:
+def test_an_unexpected_host_or_a_proxy_gets_no_local_rights(browser, sessionized):
+    with dashboard(sessionized.path) as url:
         proxied = new_tab(browser, extra_http_headers={"X-Forwarded-For": "127.0.0.1"})
         visit(proxied, f"{url}/explore")
         assert_shows_only(proxied, "Login is not set up")
