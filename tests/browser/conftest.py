@@ -1,6 +1,6 @@
 import pytest
 
-from tests.browser.driving import BUSY_MACHINE, CHROMIUM, chromium, new_tab
+from tests.browser.driving import BUSY_MACHINE, CHROMIUM, LAG, chromium, new_tab
 
 
 @pytest.fixture
@@ -20,4 +20,5 @@ def tab(browser):
 def busy_tab(tab):
     """A tab whose reruns are slow and interrupted."""
     tab.add_init_script(BUSY_MACHINE)
+    tab.lag = LAG  # for `settle`
     return tab

@@ -14,6 +14,7 @@ CHROMIUM = os.environ.get("EGM_BROWSER") or next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
 PATIENCE = 120_000  # milliseconds: generous, since no test here measures speed
+LAG = 200  # milliseconds by which `BUSY_MACHINE` delays an answer
 expect.set_options(timeout=PATIENCE)
 
 
@@ -61,7 +62,7 @@ window.WebSocket = class extends WebSocket {
             if (event.late) return;
             event.stopImmediatePropagation();
             const late = Object.assign(new MessageEvent("message", {data: event.data}), {late: true});
-            setTimeout(() => this.dispatchEvent(late), 200);
+            setTimeout(() => this.dispatchEvent(late), LAG);
         });
     }
     send(data) {
@@ -72,13 +73,13 @@ window.WebSocket = class extends WebSocket {
         this.again = setTimeout(() => super.send(copy), [5, 30, 80, 150][this.sent % 4]);
     }
 };
-"""
+""".replace("LAG", str(LAG))
 
 
 def settle(tab):
     """Wait until the page has finished running, and check that it did not crash."""
     for _ in range(2):  # a click takes a moment to start its run
-        tab.wait_for_timeout(250)
+        tab.wait_for_timeout(250 + 2 * getattr(tab, "lag", 0))
         expect(tab.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     expect(tab.get_by_test_id("stSkeleton")).to_have_count(0)
     assert tab.get_by_test_id("stException").count() == 0, f"{tab.url} crashed"

@@ -84,7 +84,9 @@ def test_a_new_search_opens_after_a_reload_and_newer_logs_reach_partners(session
 
         go_to(tab, "Partner view")
         before = sessionized.latest(kinds.ASSIGNMENT)
+        expect(main).to_contain_text("The newest logs are not included yet")
         press(tab, "Add the newest logs")
+        expect(main).not_to_contain_text("The newest logs are not included yet")
         expect(tab.get_by_role("button", name="Add the newest logs")).to_have_count(0)
         assert sessionized.latest(kinds.ASSIGNMENT) != before
 
@@ -163,7 +165,7 @@ def test_typing_survives_other_edits_then_publishing_and_going_back(sessionized,
         main.get_by_text("Go back to an earlier version").click()
         choose(tab, "Version", "Version 1")
         press(tab, "Publish version 1 again")
-        assert len(sessionized.results(kinds.PERSONAE)) == 3
+        expect(box(tab, "Clustering")).to_have_value(re.compile("published as version 3"))
 
         newer = cluster(sessionized, algorithm="kmeans", k=2, resamples=0)
         view(tab, "All personae")
@@ -227,4 +229,5 @@ def test_a_choice_belongs_to_its_page_and_to_what_it_was_made_for(workspace, bus
         main.get_by_text("Yes, take M2.csv out").click()
         press(tab, "Remove it")
         expect(main.get_by_test_id("stMetric").first).to_contain_text("18")
+        expect(tab.get_by_role("button", name="Cancel", exact=True)).to_have_count(0)
         assert [job.status for job in jobs.history(workspace)] == ["done"]
