@@ -106,8 +106,9 @@ def press(tab, label):
     """Click a button, and wait for any job that it starts."""
     tab.get_by_role("button", name=label).first.click()
     settle(tab)
-    expect(tab.get_by_role("button", name="Cancel", exact=True)).to_have_count(0)
-    settle(tab)
+    for _ in range(2):  # on a busy machine the job's bar may be drawn after the run has ended
+        expect(tab.get_by_role("button", name="Cancel", exact=True)).to_have_count(0)
+        settle(tab)
 
 
 def choose(tab, label, option):
