@@ -61,6 +61,7 @@ MONEY = ("amount", "win", "net", "credit")
 
 # Words that make an unread column worth a question, and those that show it to be about wins without being one.
 MACHINE_WORDS = {"machine", "egm", "terminal", "vlt", "asset", "cabinet"}
+STAKE_WORDS = {"stake", "staked", "bet", "wager", "wagered"}
 PRIZE_WORDS = {
     "win", "won", "wins", "winnings", "prize", "payout", "profit", "net", "return", "returns", "returned", "paid",
     "award", "jackpot", "pnl", "ggr",
@@ -102,7 +103,10 @@ AMBIGUOUS = {
     "debit": "a stake or a cash-out",
     "credit": "a prize or money put in",
 }
-UNDOING = r"(?i)(?<![a-z])(void(ed)?|cancel\w*|refund\w*|roll(ed)?[ _-]?back|revers\w+|revert\w*|storno)(?![a-z])"
+UNDOING = (
+    r"(?i)(?<![a-z])(void(ed)?|cancel\w*|refund\w*|roll(ed)?[ _-]?back|revers\w+|revert\w*|storn[oi]\w*|(ge)?ann?ul\w+)"
+    r"(?![a-z])"
+)
 _UNSETTLED = UNDOING + r"|(?<![a-z])(fail\w*|declined|rejected|aborted|pending|error|test|demo|practice|fun)(?![a-z])"
 _SETTLED = (
     r"(?i)\W*(ok|settled|complete|succe|closed|approved|accepted|confirmed|done|valid|paid|finished|processed|active"
@@ -165,12 +169,14 @@ def event_word(value: str, known: Container[str]) -> str:
 
 @lru_cache(1 << 10)
 def status_pattern(column: str) -> str:
-    """What the name of a column says that it is: a `status`, a `flag` such as `is_void`, a `remark`, or none."""
+    """What the name of a column says that it is: a `status`, a `flag` (`is_void`), a `check` or a `remark`."""
     found = words(column)
     if set(found) <= _STATUS_WORDS and ("status" in found or found[1:] == ["state"]):
         return "status"
     if re.search(_UNSETTLED, " ".join(found)):
         return "flag"
+    if re.fullmatch("(is)?(valid|success(ful)?|settled|completed?|real(money)?)", simplify(column)):
+        return "check"
     return "remark" * bool({"description", "details", "comment", "note", "notes", "remark", "reason"} & set(found))
 
 
@@ -179,6 +185,8 @@ def doubtful_status(column: str, value: str, alone: bool) -> str:
     kind, value = status_pattern(column), value.strip()
     if kind == "flag":
         return "" if re.fullmatch(r"(?i)[0.,]*|false|f|no?|n/?a|null|none|-+", value) else "yes"
-    if found := (re.search if kind else re.fullmatch)(_UNSETTLED, value):
+    if kind == "check" and re.fullmatch(r"(?i)0|false|f|no?", value):
+        return "no"
+    if found := re.search(UNDOING, value) or (re.search if kind else re.fullmatch)(_UNSETTLED, value):
         return found[0]
     return value if kind == "status" and not alone and not re.fullmatch(_SETTLED, value) else ""

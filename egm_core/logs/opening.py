@@ -1,11 +1,14 @@
 """From paths to readers."""
 
+import codecs
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from egm_core.errors import UserError
 from egm_core.logs import matching
+from egm_core.logs.files.blocks import HEAD_BYTES
 from egm_core.logs.files.cells import Table
 from egm_core.logs.files.forms import open_tables, text_head
 from egm_core.logs.files.json_lines import is_json
@@ -74,6 +77,10 @@ def in_encoding(table: Table, mapping: Mapping) -> Table:
     """A mapping is found by the header, so the encoding that it names is known only once the file has been opened."""
     if mapping.encoding is None or table.form not in ("CSV", "JSON Lines"):
         return table
+    with suppress(UnicodeDecodeError):  # text that is sound UTF-8 throughout has been saved again since it was named
+        texts = codecs.iterdecode((piece for piece, _ in table.source.pieces(HEAD_BYTES)), "utf-8")
+        if sum(not text.isascii() for text in texts):
+            return table
     return open_tables(replace(table.source, encoding=mapping.encoding), unnamed=True)[0]
 
 

@@ -81,7 +81,8 @@ class Parser:
         self.name, self.mapping, self.tomorrow = name, mapping, int(time.time()) * SECOND + DAY
         self.columns = columns = matching.match(name, sample, mapping)
         self.scales = qualifiers.scales(name, columns, sample, mapping)
-        self.zone = qualifiers.clock_zone(name, columns, sample, mapping, int96) or mapping.time_zone or zone
+        named = qualifiers.clock_zone(name, columns, sample, mapping, int96)
+        self.zone = named or qualifiers.stated_zone(name, columns, sample, mapping, mapping.time_zone or zone)
         self.day_start = qualifiers.day_start(name, columns, sample, mapping)
         settings = {one: getattr(mapping, one) for one in ("date_order", "time_format", "decimal", "currency")}
         self.conventions = Conventions(name, mapping.answers | settings, survey)

@@ -18,7 +18,7 @@ DAY_STARTS = {"calendar": "It is the calendar date"} | {
 }
 _BEFORE = {"before", "pre", "prev", "previous", "prior", "old", "opening", "start", "starting", "initial"}
 _NETS = {"net", "profit", "house", "casino", "operator"}
-_CENTS = {"cents", "cent", "pence"}
+CENTS = {"cents", "cent", "pence"}
 _HARMLESS = {
     "in",
     "us",
@@ -31,7 +31,7 @@ _HARMLESS = {
     "credits",
     "amount",
     "player",
-    *_CENTS,
+    *CENTS,
 }
 _OTHER_UNITS = {"thousands", "k", "minor", "micros", "millis", "cumulative", "multiplier", "percent", "pct", "coins"}
 _BUSINESS_DAYS = {"gaming", "business", "trading", "accounting", "audit", "shift", "operating", "reporting", "fiscal"}
@@ -46,7 +46,7 @@ def currencies_in(column: str) -> list[str]:
 def scales(name: str, columns: Columns, sample: Cells, mapping: Mapping) -> dict[str, float]:
     """For each money column, the cents that an amount of 1 is worth."""
     money = {column: field for field in names.MONEY for column in columns.get(field, ())}
-    in_cents = [column for column in money if _CENTS & set(names.words(column))]
+    in_cents = [column for column in money if CENTS & set(names.words(column))]
     found = {}
     for column, field in money.items():
         words, key, noted = set(names.words(column)), key_of("unit", column), _bracketed(column)
@@ -105,6 +105,24 @@ def clock_zone(name: str, columns: Columns, sample: Cells, mapping: Mapping, int
             answer = mapping.ask(cause, key_of("clock", column), choices)
             return None if answer == "local" else answer
     return None
+
+
+def stated_zone(name: str, columns: Columns, sample: Cells, mapping: Mapping, zone: str) -> str:
+    """The import's `zone`, unless a column beside times with no offset names another."""
+    time = _example(sample, columns["timestamp"][-1])
+    for column in () if re.search(r":\d\d[.\d]* ?([-+]\d|Z|[A-Z]{3})|^\d{9,10}\b|^\d{13}$", time) else sample.columns:
+        named = re.search(r"\b(tz|time ?zone|(utc|gmt) offset)\b", " ".join(names.words(column)))
+        if named and (stated := sorted(values_of(sample.columns[column]))) and stated != [zone]:
+            choices = {"local": f"That of the import, {zone}", "UTC": "UTC"}
+            with suppress(UserError):
+                offset = re.fullmatch(r"(?:UTC|GMT)?([-+])([01]?\d):?([0-5]\d)?", stated[0])
+                own = f"{offset[1]}{offset[2]:0>2}{offset[3] or '00'}" if offset else zones.zone_named(stated[0])
+                choices |= {own: stated[0]} if len(stated) == 1 else {}
+            cause = f"In {name}, “{column}” has “{'”, “'.join(stated[:3])}”. Whose clock shows “{time}”?"
+            cause += " If each row has its own, import each zone's rows apart." * (len(stated) > 1)
+            answer = mapping.ask(cause, key_of("clock", column, "several" if stated[1:] else stated[0]), choices)
+            return zone if answer == "local" else answer
+    return zone
 
 
 def day_start(name: str, columns: Columns, sample: Cells, mapping: Mapping) -> int:

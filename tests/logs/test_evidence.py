@@ -75,6 +75,22 @@ MONEY = {
     "one machine's rows all bad": (
         "egm,bet", ["1,2"] * 40 + ["2,two"] * 3, [("bet|two|egm|2", "reject")], (80, 0)
     ),
+    "the house's result under any name": (
+        "user,bet,hold", ["a,2,2", "a,2,-3", "a,2,2"], [("hold|2", "net"), ("hold|2", "house")], (6, 5)
+    ),
+    "a flag in words": (
+        "user,bet,won,x", ["a,4,Y,9", "a,4,N,0", "a,4,Y,2"], [("won|Y", "unread"), ("x", "win")], (12, 11)
+    ),
+    "a flag as a float": ("user,bet,win", ["a,4,1.0"] * 3 + ["a,4,0.0"], [("win|1.0", "unread")], (16, 0)),
+    "a flag beside any prize": ("user,bet,win,gain", ["a,4,1,9", "a,4,0,0"], [("gain|9", "win")], (8, 9)),
+    "events in any language": (
+        "user,amount,art", ["a,2,Einsatz", "a,5,Gewinn", "a,3,Einsatz"],
+        [("art|Einsatz", "event"), ("Einsatz", "bet"), ("Gewinn", "win")], (5, 5),
+    ),
+    "a failed check": ("user,bet,is_valid", ["a,2,true", "a,9,false"], [("is_valid|false", "ignore")], (2, 0)),
+    "a status in French": ("user,bet,état", ["a,2,réglé", "a,9,annulé"], [("état|annulé", "ignore")], (2, 0)),
+    "a status in a phrase": ("user,bet,state", ["a,2,OK", "a,9,VOID_BY_HOST"], [("state", "ignore")], (2, 0)),
+    "a column of units": ("user,bet,unit", ["a,200,cents", "a,50,cents"], [("unit|cents", "0.01")], (2.5, 0)),
     "one person": ("bet,win", ["2,0", "2,3"], [("", "one_person")], (4, 3)),
 }  # fmt: skip
 
@@ -99,6 +115,8 @@ PLAIN = {
     "a meter of games": ("egm,bet,games_played", ["1,2,71", "1,2,72", "1,2,73"], (6, 0)),
     "dashes for losses": ("user,bet,win", ["a,2,--", "a,2,5", "a,2,--"], (6, 5)),
     "a place and a check": ("user,bet,state,validated", ["a,2,NJ,yes", "a,2,PA,no"], (4, 0)),
+    "words that each player keeps": ("user,amount,device", ["a,2,app", "b,2,web"] * 3, (12, 0)),
+    "words beside a stake": ("user,stake,colour", ["a,2,red", "a,2,black"] * 3, (12, 0)),
     "one great win": ("user,bet,win", ["a,1,0"] * 30 + ["a,1,5000"], (31, 5000)),
     "a cell with no name": ("user,bet,win", ["a,2,0,red", "a,2,4,odd"], (4, 4)),
 }
@@ -262,3 +280,54 @@ def test_a_named_encoding_reads_any_other_text(tmp_path):
     assert read(path, encoding="cp1251", columns={"machine": "Автомат"}).column("machine_id") == ["Жук"]
     with pytest.raises(UserError, match=re.escape("unknown encoding: klingon")):
         read(path, encoding="klingon")
+
+
+@pytest.mark.parametrize(
+    "zone, choice, hour", [("UTC", "UTC", 20), ("+02:00", "+0200", 18), ("Asia/Tokyo", "Asia/Tokyo", 11)]
+)
+def test_a_column_of_zones_is_not_dropped(tmp_path, zone, choice, hour):
+    path = log(tmp_path, "user,bet,time_zone", [f"a,2,{zone}"])
+    found = answering(path, (f"time_zone|{zone}", choice), zone="America/Halifax")
+    assert found.column("timestamp") == [f"2023-05-17T{hour}:11:07"]
+    path = log(tmp_path, "user,bet,time_zone", [f"a,2,{zone}"], spell="{:%Y-%m-%dT%H:%M:%S}Z")
+    assert read(path, zone="America/Halifax").column("timestamp") == ["2023-05-17T20:11:07"]
+
+
+def test_meters_read_a_little_late_are_not_plays(tmp_path):
+    with pytest.raises(Question, match="Totals for a period"):
+        read(log(tmp_path, "egm,bet", ["1,300"] * 8, step=3_604))
+
+
+# Name -> header, and for each of two nights the rows and the answer.
+NIGHTS = {
+    "another fault": ("user,bet", ["a,2"] * 15 + ["a,"] * 5, "reject", ["a,2"] * 15 + ["a,two"] * 5, "reject"),
+    "most rows": ("user,bet", ["a,2"] * 15 + ["a,"] * 5, "reject", ["a,2"] + ["a,"] * 19, "reject"),
+    "another payback": ("user,bet,win", ["a,1,2"] * 90, "keep", ["a,1,90"] * 90, "keep"),
+    "the other side": ("user,bet,net", ["a,2,2", "a,2,-3"] * 2, "house", ["a,2,-2", "a,2,3"] * 2, "player"),
+    "another balance": (
+        "egm,bet,balance", ["1,1,20", "1,2,19", "1,4,17", "1,1,13"], "before", ["1,1,19", "1,2,17", "1,4,13"], "after"
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", NIGHTS)
+def test_a_saved_answer_excuses_only_what_it_was_given_for(tmp_path, case):
+    header, *nights = NIGHTS[case]
+    answers = {}
+    for rows, choice in (nights[:2], nights[2:]):
+        with pytest.raises(Question) as raised:
+            read(path := log(tmp_path, header, rows), answers=answers)
+        assert choice in raised.value.choices
+        answers[raised.value.key] = choice
+        assert read(path, answers=answers).rows
+
+
+def test_seconds_since_1970_are_not_moved_by_a_saved_answer(tmp_path):
+    with pytest.raises(Question, match="fit 1970 as well"):
+        read(write(tmp_path, "user,time,bet", "a,1400000000,2"), answers={"future:time": "1960_utc"})
+
+
+@pytest.mark.parametrize("encoding", ["cp1250", "utf-8", "utf-8-sig", "utf-16"])
+def test_a_saved_encoding_does_not_spoil_a_file_saved_again(tmp_path, encoding):
+    path = write(tmp_path, "egm,time,bet", "Łódź,2023-05-17 20:11:07,2", encoding=encoding)
+    assert read(path, encoding="cp1250").column("machine_id") == ["Łódź"]

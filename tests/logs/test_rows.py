@@ -1,12 +1,10 @@
 """Every row is accepted or set aside, on its own line."""
 
-from functools import partial
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from egm_core.errors import UserError
+from egm_core.errors import Question, UserError
 from egm_core.logs.files import blocks
 from egm_core.logs.mapping import Mapping
 from egm_core.logs.stream import LogStream
@@ -14,10 +12,6 @@ from tests.logs.reading import HEADER, gather, write
 from tests.logs.reading import read as read_any
 
 TIME = "2021-03-04 10:00:00"
-# These files are about lines, not play: their rows share one time, and any number of them may be bad.
-FAULTY = ["timestamp", "amount", "machineid", "therowhasfewercellsthantheheader", "therowhasmorecellsthantheheader"]
-ANSWERS = {"same:timestamp": "keep", "same:time": "keep", "payback:amount": "keep"}
-read = partial(read_any, answers=ANSWERS | {f"rejects:{column}": "reject" for column in FAULTY})
 # A line's text, and the cents that it stakes, or None if it must be rejected.
 GOOD = st.builds(
     lambda machine, cents, spell: (f"{machine},{TIME},bet,{spell.format(cents / 100)},", cents),
@@ -37,6 +31,16 @@ BAD = st.sampled_from(
 ).map(lambda text: (text, None))
 BLANK = st.sampled_from(["", " ", ",,,,"]).map(lambda text: (text, "blank"))
 LINES = st.lists(st.one_of(GOOD, GOOD, BAD, BLANK), max_size=25)
+
+
+def read(*paths, answers=None, **given):
+    """These files are about lines, not play: their rows share one time, and any number of them may be bad."""
+    try:
+        return read_any(*paths, answers=answers or {}, **given)
+    except Question as question:
+        if not question.key.startswith(("same:", "payback:", "rejects:")):
+            raise
+        return read(*paths, answers={**(answers or {}), question.key: list(question.choices)[-1]}, **given)
 
 
 def build(lines, line_end):
@@ -66,7 +70,10 @@ def test_blocks_of_any_size_agree_with_a_plain_count(tmp_path, lines, line_end, 
 @given(LINES, st.sampled_from(["\n", "\r\n"]), st.integers(1, 300))
 def test_a_stream_gives_the_same_rows_however_its_bytes_arrive(lines, line_end, size):
     content, stakes, rejected = build(lines, line_end)
-    stream = LogStream("input", lambda header: Mapping(**read.keywords), "UTC")
+    faults = ["timestamp:timeismissingorcannotberead", "amount:amountisnotanumber"]
+    faults += ["machineid:rowhasnomachineandnoplayer", "rowhasfewercellsthantheheader", "rowhasmorecellsthantheheader"]
+    answers = {f"rejects:{fault}{share}": "reject" for fault in faults for share in ("", ":most")}
+    stream = LogStream("input", lambda header: Mapping(answers=answers), "UTC")
     found = gather([*(stream.feed(content[at : at + size]) for at in range(0, len(content), size)), stream.close()])
     assert dict(zip(found.column("line"), found.column("amount"), strict=True)) == stakes
     assert list(found.reasons) == rejected

@@ -56,7 +56,8 @@ def write_log(path, rows, without=()):
 
 def ingest(workspace, files, mapping=None, **options):
     """Import logs that are made to try a rule, and need not be believable as play."""
-    kept = dict.fromkeys(["same:timestamp", "grid:timestamp", "future:timestamp", "payback:amount"], "keep")
+    paybacks = [f"payback:amount:{size}" for size in ("tiny", "low", "high", "huge")]
+    kept = dict.fromkeys(["same:timestamp", "grid:timestamp", "future:timestamp", *paybacks], "keep")
     answers = kept | {"card:p": "everyone", "balance:credit": "after", "column:win": "prize"}
     return step.ingest(workspace, files, mapping={"answers": answers} | (mapping or {}), **options)
 

@@ -4,8 +4,9 @@ import numpy as np
 
 from egm_core.errors import UserError
 from egm_core.logs import names, qualifiers
+from egm_core.logs.files.cells import column_text
 from egm_core.logs.files.delimited import UNNAMED
-from egm_core.logs.mapping import key_of
+from egm_core.logs.mapping import Mapping, key_of
 from egm_core.logs.matching import VAGUE_EVENT_NAMES, meanings, values_of
 from egm_core.logs.parsing import HAND_PAID_WIN, Parser, Rows
 from egm_core.logs.schema import BET, CASH_IN, WIN
@@ -17,6 +18,7 @@ _NET, _PRIZE = {"net": "It is a net: the prize less the stake, or the reverse"},
 _SIDES = {"player": "The player's: the prize less the stake", "house": "The house's: the stake less the prize"}
 _MOMENTS = {"after": "after its row", "before": "before its row", "between": "after the stake and before the win"}
 _DIRECTIONS = ({"dr", "cr"}, {"d", "c"}, {"in", "out"}, {"+", "-"})
+_YES_NO = {"true", "false", "t", "f", "yes", "no", "y", "n"}
 
 
 class ColumnChecks:
@@ -62,11 +64,24 @@ class ColumnChecks:
         varied = 1 < len(values) <= min(20, values.total() / 2)
         # Outcomes, such as win and loss, are no events.
         plain = len(found) > 1 or found - {"bet", "win"} or set(map(str.lower, values)) in _DIRECTIONS
-        if "event" not in self.settled and (plain or (named and varied)):
+        if "event" not in self.settled and (plain or (named and varied) or self._alternates(column)):
             cause = "looks like the event. If it is not read, every row counts as a bet."
             self._ask(column, self.bets, cause, {"event": "It tells stakes from wins or cash"} | _UNREAD)
         if "machine_id" not in self.settled and words & names.MACHINE_WORDS:
             self._ask(column, self.bets, "looks like the machine.", {"machine_id": "It is the machine"} | _UNREAD)
+        if values and set(map(str.lower, values)) <= qualifiers.CENTS and self.unit == 100 and not self.mapping.unit:
+            cause = f"In {self.parser.name}, {self.rows.cell(column, 0)} may be the unit of the amounts."
+            self.mapping.ask(cause, "unit", qualifiers.UNITS, "--cents or --unit VALUE")
+
+    def _alternates(self, column: str) -> bool:
+        """Beside a bare amount and no win, words that keep changing for one player may be events in any language."""
+        if "win" in self.rows.values or names.STAKE_WORDS.intersection(names.words(self.parser.columns["amount"][0])):
+            return False
+        cells = column_text(self.rows.cells.columns[column]).fill_null("").to_pylist()
+        order = np.argsort(self.rows.lanes(), kind="stable")
+        leads = np.array([names.event_word(cell, ())[:60] if cell[:1].isalpha() else "" for cell in cells])[order]
+        changes = (leads[1:] != leads[:-1])[np.diff(self.rows.lanes()[order]) == 0]
+        return 5 * changes.sum() > len(changes) and len(set(leads)) < 0.8 * len(leads)
 
     def _numbers(self, column: str, words: set[str], numbers: np.ndarray) -> None:
         bets = self.bets
@@ -81,17 +96,19 @@ class ColumnChecks:
             choices = {"denomination": "Amounts are in credits of this value", "unread": "Amounts are money already"}
             self._ask(column, other, "may be the value of a credit.", choices)
         hinted = bool(words & names.PRIZE_WORDS) or names.simplify(column) == "coinout"
+        flagged = self.wins.any() and np.array_equal(self.wins, (numbers > 0) * self.unit)
         choices = ({"win": "It is the prize"} if numbers.min() >= 0 else {}) | _NET
         if "win" not in self.rows.values:
             self._lone_prizes(column, hinted, numbers * self.unit, choices)
-        elif hinted and not words & names.NO_PRIZE_WORDS and not qualifiers.currencies_in(column):
+        elif (hinted or flagged) and not words & names.NO_PRIZE_WORDS and not qualifiers.currencies_in(column):
             self._other_prizes(column, numbers * self.unit, choices)
 
     def _lone_prizes(self, column: str, hinted: bool, cents: np.ndarray, choices: dict[str, str]) -> None:
         """Whatever their name, prizes are often nothing and come to about the stakes. A loss is often the stake."""
         own, stakes = cents[self.bets], self.stakes[self.bets]
         prizes = own.min() == 0 and np.mean(own == 0) > 0.2 and 0.3 * stakes.sum() < own.sum() < 3 * stakes.sum()
-        looks = hinted or (prizes and len(set(own)) > 2) or 0.2 < np.mean((own == -stakes) & (own < 0)) < 1
+        nets = own.min() < 0 and (own != -stakes).any() and np.mean((np.abs(own) == stakes) & (own != 0)) > 0.2
+        looks = hinted or (prizes and len(set(own)) > 2) or nets
         if looks and not self.win_rows.any() and not {"win", "net"} & self.settled:
             cause = "looks like the win, and no column is read as that."
             self._ask(column, self.bets & (cents != 0), cause, choices | _UNREAD)
@@ -114,13 +131,21 @@ class ColumnChecks:
         houses = bets & ((net == stakes) | (net < -stakes))
         named = {"net", "win"} <= words or words & {"house", "ggr", "hold", "revenue", "casino", "operator", "loss"}
         possible = not (bets & (net > stakes)).any() and not words & {"player", "customer"}
+        beyond = {"house": bets & (net > stakes), "player": bets & (net < -stakes)}
+        for side, other in (("house", "player"), ("player", "house")):
+            if self.mapping.answers.get(key_of("net", column)) == side and beyond[side].sum() > 1 + beyond[other].sum():
+                self._ask(column, beyond[side], f"cannot be the {side}'s result.", {other: _SIDES[other]}, "net")
         if houses.sum() > players or (possible and 2 * houses.sum() >= players and (named or houses.any())):
             self._ask(column, houses, "could be the player's or the house's result.", _SIDES, "net")
 
     def _win(self, column: str) -> None:
         wins, stakes, ones = self.wins, self.stakes, self.bets & (self.wins == self.parser.scales[column])
-        if ones.sum() >= 3 and set(values_of(self.rows.cells.columns[column])) <= {"0", "1"}:
-            choices = {"unread": "It only says whether the play won", "prize": "Every prize really is 1"}
+        values = set(map(str.lower, values_of(self.rows.cells.columns[column])))
+        choices = {"unread": "It only says whether the play won"}
+        if len(values) > 1 and values <= _YES_NO:
+            self._ask(column, self.events == BET, "is a flag and not a prize.", choices)
+        if ones.sum() >= 3 and values <= {"0", "1", "0.0", "1.0"}:
+            choices["prize"] = "Every prize really is 1"
             self._ask(column, ones, "may be a flag and not a prize, since every win is 0 or 1.", choices)
         # Most plays lose, which makes a player's net minus the stake, and the house's the stake.
         bets = (self.events == BET) & (stakes > 0)
@@ -160,6 +185,8 @@ class ColumnChecks:
                 self.mapping.ask(f"{cause} follows from the amounts only if {reading}.", key_of(topic, about), choices)
 
         moments = {moment: f"It is the balance {text}" for moment, text in _MOMENTS.items()}
+        if usual != qualifiers.credit_moment(self.parser.columns, Mapping()):  # an answer, which this file may refute
+            moments.pop(usual, None)
         for moment, text in _MOMENTS.items():
             weigh(follows(moment), f"it is the balance {text}", moments, "balance")
         for scale, worth in ((scale, self.parser.scales[column] / 100) for scale in (0.01, 100)):

@@ -1,6 +1,7 @@
 """Whether a whole file, as it is read, is believable as play."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from math import gcd, sqrt
 
@@ -9,10 +10,10 @@ import pyarrow as pa
 
 from egm_core import wording
 from egm_core.logs.mapping import key_of
-from egm_core.logs.parsing import Parser, Rows
+from egm_core.logs.parsing import SAS_EPOCH, Parser, Rows
 from egm_core.logs.qualifiers import DAY_STARTS
 from egm_core.logs.schema import BET, BONUS, Batch
-from egm_core.logs.values.zones import DAY, SECOND
+from egm_core.logs.values.zones import DAY, QUARTER, SECOND
 
 HOUR = 3600 * SECOND
 _KEEP = {"keep": "That is right: import the rows as they are"}
@@ -24,7 +25,7 @@ class PlayChecks:
     def __init__(self, parser: Parser) -> None:
         self.parser, self.columns, self.time = parser, parser.columns, parser.columns["timestamp"][-1]
         self.sums, self.cells = Counter[str](), dict[str, str]()  # and an example of each thing that is seen
-        self.origin, self.step, self.moments = 0, 0, set[int]()  # every time is a whole number of steps from the origin
+        self.origin, self.step = 0, 0  # every time is a whole number of steps from the origin
         self.spans: dict[tuple[str, str], tuple[int, int]] = {}  # machine and venue -> first and last time
 
     def add(self, rows: Rows, batch: Batch) -> None:
@@ -34,6 +35,7 @@ class PlayChecks:
         events, future = table["event"].to_numpy(), times > self.parser.tomorrow
         stakes = table["amount"].to_numpy()[(events == BET) | (events == BONUS)].astype(float)
         self.sums.update(rows=len(times), dated=len(times) * rows.dates_only, future=int(future.sum()))
+        self.sums.update(late=int(np.count_nonzero(times - SAS_EPOCH > self.parser.tomorrow)))
         self.sums.update(plays=len(stakes), staked=stakes.sum(), stakes2=np.square(stakes).sum())
         self.cells.setdefault("future" if future.any() else "time", rows.cell(self.time, places[future.argmax()]))
         if "win" in table.column_names:
@@ -43,10 +45,11 @@ class PlayChecks:
             )
             self.sums.update(won=int(wins.sum()), wins2=np.square(wins, dtype=float).sum())
             self.cells.setdefault("win", rows.cell(column[0], places[wins.argmax()]))
-        self.origin = self.origin or times[0]
-        if not 0 < self.step < HOUR / 4:
+        if not self.origin:
+            self.origin = times[0]
+            self._polled(rows.lanes()[places[:10_000]], times[:10_000])
+        if not 0 < self.step < QUARTER:
             self.step = gcd(self.step, int(np.gcd.reduce(times - self.origin)))
-            self.moments.update(np.unique(times[:10_000])[:3].tolist())
         if len(self.columns["timestamp"]) == 2:
             self._midnight(rows, places)
         if {"machine_id", "player_id"} <= self.columns.keys():
@@ -63,12 +66,16 @@ class PlayChecks:
             choices = (_SAS if re.match(r"“[\d.,]{9,}”", self.cells["future"]) else {}) | {"reject": "Set them aside"}
             cause = f"{sums['future']:,} of the times are in the future, such as {self.cells['future']}."
             self._ask(cause, key_of("future", self.time), choices | _KEEP)
+        if sums["rows"] and not sums["late"] and self.parser.mapping.answers.get(key_of("future", self.time)) in _SAS:
+            cause = f"the times were said to count from 1960, but those like {cell} fit 1970 as well."
+            self._ask(cause, key_of("past", self.time), {"keep": "They count from 1960 all the same"}, "--fresh")
         if sums["plays"] >= 4 and not self.step:
             self._ask(
                 f"every row has the same time, {cell}.", key_of("same", self.time), _KEEP, "--map timestamp=COLUMN"
             )
-        if sums["plays"] >= 4 and len(self.moments) >= 3 and not self.step % (HOUR // 4):
-            cause = f"every time is a multiple of {wording.duration(self.step / SECOND)} from {cell}."
+        grid = self.step if self.step and not self.step % QUARTER else sums["polled"] * QUARTER
+        if sums["plays"] >= 4 and grid:
+            cause = f"the times are multiples of {wording.duration(grid / SECOND)} from {cell}."
             cause += " Totals for a period are not plays, and dates with no time of day give no sessions."
             self._ask(cause, key_of("grid", self.time), {"keep": "Each row is one play all the same"})
         # Games pay back 75% to 99% in the long run, but few plays or a few large wins can give almost anything.
@@ -77,10 +84,17 @@ class PlayChecks:
         if "win" in self.cells and staked and (low or won - 3 * luck > 1.1 * staked or won - 1.5 * luck > 5 * staked):
             cause = f"wins such as {self.cells['win']} make a payback of {won / staked:.0%}, which is not believable."
             cause += " A column may be a flag, a net or a balance, or be in another unit."
-            self._ask(cause, key_of("payback", self.columns["amount"][0]), _KEEP, "--map FIELD=COLUMN")
+            size = ("tiny", "low", "high", "huge")[bisect((0.05, 1, 5), won / staked)]  # an answer excuses no other
+            self._ask(cause, key_of("payback", self.columns["amount"][0], size), _KEEP, "--map FIELD=COLUMN")
 
     def _ask(self, cause: str, key: str, choices: dict[str, str], option: str = "", assume: bool = False) -> None:
         self.parser.mapping.ask(f"In {self.parser.name}, {cause}", key, choices, option, assume)
+
+    def _polled(self, lanes: np.ndarray, times: np.ndarray) -> None:
+        """Meters are read in turn, so their times may miss the grid by some seconds."""
+        order = np.lexsort((times, lanes))
+        gaps = np.diff(times[order])[np.diff(lanes[order]) == 0] + 60 * SECOND
+        self.sums["polled"] = int(len(gaps) >= 6 and gaps.min() >= QUARTER and (gaps % QUARTER).max() <= 120 * SECOND)
 
     def _midnight(self, rows: Rows, places: np.ndarray) -> None:
         """A clock that steps back by nearly a day, in rows that are otherwise in order, has outrun its date."""

@@ -63,7 +63,10 @@ class RejectChecks:
         return ""
 
     def _ask(self, cause: str, reason: str, column: str, is_prize: bool) -> None:
-        value, key, choices, option = self.examples[reason][0], key_of("rejects", column or reason), {}, ""
+        # A saved answer excuses neither another fault in the column nor the loss of most rows.
+        most = ["most"] * (2 * self.counts[reason, column] > self.sums["rows"])
+        key = key_of("rejects", *filter(None, [column]), reason.removeprefix("The "), *most)
+        value, choices, option = self.examples[reason][0], {}, ""
         if column in self.columns.get("event", ()) and value:
             others = [names.event_word(self.examples[one][0], {}) for one, at in self.counts if at == column]
             cause += f" The unknown words are: {', '.join(others[:12])}." * (len(others) > 1)
@@ -73,7 +76,8 @@ class RejectChecks:
         elif reason == NEGATIVE_PRIZE and "win" in self.columns:
             key, choices = key_of("column", column), {"net": "It is the prize less the stake: read it as the net"}
         elif "fraction" in reason:
-            choices, option = {"round": "Round to the cent"}, "--round-cents or --unit VALUE"
+            key, choices = key_of("rejects", column), {"round": "Round to the cent"}
+            option = "--round-cents or --unit VALUE"
         elif is_prize and "not a number" in reason:
             key, choices = key_of("value", column, value), {"empty": f"“{value[:40]}” means that the play lost"}
         if not self.sums["kept"] and not choices:
