@@ -44,6 +44,11 @@ def test_the_currency_comes_from_the_files_and_no_other_joins_it(workspace, tmp_
         set_currency(workspace, "eur")
 
 
+def test_millionths_of_a_coin_are_not_shown_as_whole_coins(workspace, tmp_path):
+    counts = ingest(workspace, log(tmp_path / "coins.csv", "0.000012 BTC"), mapping={"unit": 10**6})
+    assert (counts["wagered"], currency_of(workspace).sign) == (12, "µBTC")
+
+
 def test_reports_and_exports_use_a_currency_that_is_set_afterwards(demo, tmp_path):
     set_currency(demo, "gbp")
     write_report(demo, tmp_path / "report.html")

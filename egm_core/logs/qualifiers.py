@@ -83,16 +83,23 @@ def credit_moment(columns: Columns, mapping: Mapping) -> str:
     return mapping.answers.get(key_of("balance", column), named)
 
 
+def zone_in(column: str) -> str | None:
+    """The zone, or an offset such as `-0500`, that a name gives beyond doubt."""
+    if offset := re.search(r"(?i)(?:utc|gmt) ?([-+])(\d\d?):?(\d\d)?", column):
+        return f"{offset[1]}{offset[2]:0>2}{offset[3] or '00'}"
+    if {"utc", "gmt", "zulu"} & set(names.words(column)):
+        return "UTC"
+    with suppress(UserError):
+        return zones.zone_named(noted if "/" in (noted := _bracketed(column)) else "")
+    return None
+
+
 def clock_zone(name: str, columns: Columns, sample: Cells, mapping: Mapping, int96: Collection[str]) -> str | None:
     """The zone, or an offset such as `-0500`, that the time's column has in place of the import's."""
     for column in columns["timestamp"]:
         noted, words = _bracketed(column), names.words(column)
-        if offset := re.search(r"(?i)(?:utc|gmt) ?([-+])(\d\d?):?(\d\d)?", column):
-            return f"{offset[1]}{offset[2]:0>2}{offset[3] or '00'}"
-        if {"utc", "gmt", "zulu"} & set(words):
-            return "UTC"
-        with suppress(UserError):
-            return zones.zone_named(noted if "/" in noted else "")
+        if named := zone_in(column):
+            return named
         short = [word.upper() for word in words[1:] if re.fullmatch(r"[a-z]{1,2}[sd]t|[cew]et|[ecmp]t|msk", word)]
         offsets = {offset: text for word in short for offset, text in zones.meanings(word).items()}
         plain = all(re.fullmatch(r"local|time|unix|epoch|iso|sec\w*|[dmyhs]+", word) for word in names.words(noted))

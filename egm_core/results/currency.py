@@ -10,12 +10,15 @@ from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
 TOPIC = "currency"
+_NATIONAL = CURRENCIES.keys() - {"BTC"}
+_PARTS = {10**3: "m", 10**6: "µ", 10**8: "sat"}  # by the unit of the imports
 Evidence = tuple[str, Iterable[str]]  # what says something of the currency, and the codes that it allows
 
 
 @dataclass(frozen=True)
 class Currency:
     codes: frozenset[str]  # those that it may be; none if nothing is known
+    part: str = ""  # of a coin that is counted in thousandths or less
 
     @property
     def code(self) -> str | None:
@@ -23,14 +26,16 @@ class Currency:
 
     @property
     def sign(self) -> str:
-        return sign_of(self.codes)
+        return self.part + sign_of(self.codes)
 
 
 def currency_of(workspace: Workspace) -> Currency:
     codes = frozenset[str]()
     for _, allowed in _evidence(workspace):
         codes = codes.intersection(allowed) or codes or frozenset(allowed)
-    return Currency(codes)
+    imports = imports_of(workspace.latest(kinds.LEDGER)) if codes and not codes & _NATIONAL else []
+    units = {one.params["details"].get("mapping", {}).get("unit", 1) for one in imports}
+    return Currency(codes, _PARTS.get(units.pop(), "") if len(units) == 1 else "")
 
 
 def require_one_currency(workspace: Workspace, new: Iterable[Evidence], without: str = "") -> None:

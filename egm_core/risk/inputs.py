@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 import pandas as pd
 import pyarrow as pa
@@ -11,16 +12,19 @@ import pyarrow as pa
 from egm_core import wording
 from egm_core.currency import CURRENCY_CODES
 from egm_core.errors import Question, UserError
-from egm_core.logs.names import simplify, words
+from egm_core.logs.files.cells import column_text
+from egm_core.logs.names import UNDOING, doubtful_status, simplify, words
+from egm_core.logs.qualifiers import zone_in
 from egm_core.logs.values import zones
-from egm_core.logs.values.times import join_times
+from egm_core.logs.values.distinct import matching
+from egm_core.logs.values.times import ROUNDED, join_times
 from egm_core.origins import SIMULATED_PREFIX
 from egm_core.tables import columns
 
 NONE = "none"
 _NARROW = 9  # columns. In so few, one word among numbers is a slip and no subheading
 _QUALIFIERS = ("utc", "local", "cents", "dollars", "euros", "pounds", *map(str.lower, CURRENCY_CODES))
-_VOID = r"(?i)void(ed)?|cancell?ed|deleted|reversed|rolled back|survey (preview|test)|spam"
+_VOID = UNDOING + r"|^(deleted|survey (preview|test)|spam)$"
 _OLD = ("oldcard", "oldcardid", "replacedcard", "previouscard", "oldid", "oldplayerid", "old", "from")
 _NEW = ("newcard", "newcardid", "replacementcard", "replacedby", "newid", "newplayerid", "new", "to")
 _CARD = ("card", "cardid", "cardnumber", "cardno")
@@ -89,19 +93,27 @@ class InputFile:
 
     def leave_out_void(self, found: Mapping[str, str]) -> None:
         """Ask about the rows that an unread column calls void."""
-        for name in self.rows[self.unread(found)].select_dtypes("str"):
-            column = self.rows[name]
-            void = column.isin([value for value in column.dropna().unique() if re.fullmatch(_VOID, value)])
-            if void.any():
+        for name in self.unread(found):
+            is_flag = re.fullmatch(_VOID, re.sub("^is | flag$", "", " ".join(words(name))))
+            if not is_flag and self.rows[name].dtype != "str":
+                continue
+            column = columns.texts(self.rows[name])
+            said = partial(doubtful_status, "void", alone=True) if is_flag else re.compile(_VOID).match
+            if (void := column.isin(list(filter(said, column.dropna().unique())))).any():
                 cause = f"{name} is “{column[void].iloc[0]}” on line {column.index[void][0]:,}. Do such rows count?"
                 if self.ask(cause, "void", {"skip": "Leave them out", "count": "Count them"}) == "skip":
                     self.leave_out(void, f"that {name} marks as “{column[void].iloc[0]}”")
 
     def zone_of(self, name: str) -> str:
-        return "UTC" if {"utc", "gmt"}.intersection(words(name)) else self.time_zone
+        zone = zone_in(name) or self.time_zone
+        if zone[0] in "+-" and not (zone.endswith("00") and -1200 <= int(zone) <= 1400):
+            raise UserError(f"The offset in {name} cannot be applied.", "Name the zone, as in Start (Asia/Kolkata).")
+        return f"Etc/GMT{-int(zone[:3]):+}" if zone[0] in "+-" else zone  # such names have the sign turned
 
     def times(self, name: str) -> pd.Series:
         zone, order = self.zone_of(name), self.answers.get("date_order")
+        if name in self.written.column_names and matching(column_text(self.written[name]).fill_null(""), ROUNDED).any():
+            raise UserError(f"A spreadsheet has rounded the times in {self.example(name)}.", "Export them again.")
         short = [word.upper() for word in words(name)[1:] if re.fullmatch("[a-z]{1,2}[sd]t|[cew]et", word)]
         if offsets := {offset: text for word in short for offset, text in zones.meanings(word).items()}:
             choices = {"local": f"That of the workspace, {zone}", **offsets}

@@ -119,7 +119,7 @@ def _numbers(file: InputFile, found: Mapping[str, str]) -> pd.DataFrame:
             given[field] = columns.numbers(file.rows[name])
         if field in _NUMBERS and field not in ("net_loss", "mean_stake"):
             columns.refuse(file.rows[name], given[field] < 0, "but it cannot be negative")
-        if field in _MONEY and {"cents", "pence", "thousands", "k"}.intersection(words(name)):
+        if field in _MONEY and ({"cents", "pence", "thousands", "k"}.intersection(words(name)) or "000" in name):
             given[field] *= float(file.ask(f"What unit is {file.example(name)} in?", "unit", UNITS))
     return given
 

@@ -79,6 +79,17 @@ def test_a_zone_and_a_unit_in_the_header_are_heeded(add, workspace):
     assert (spans(result), totals(result)) == (["07 15:00 to 07 15:10"], (1, 12.5))
 
 
+@pytest.mark.parametrize(("name", "hour"), [("Start (UTC+2)", 13), ("Start GMT-5", 20), ("Start (Asia/Tokyo)", 6)])
+def test_an_offset_or_a_zone_in_the_header_is_applied(workspace, saved, name, hour):
+    result = add_ratings(workspace, file=saved(f"Player,{name},Loss", "K,2025-01-07 15:00,5"), mapping={"start": name})
+    assert spans(result) == [f"07 {hour:02}:00 to 07 {hour:02}:00"]
+
+
+def test_times_that_a_spreadsheet_has_rounded_are_refused(add):
+    with pytest.raises(UserError, match="rounded the times"):
+        add("Player,Start,Loss", "K,1.71043E+12,5")
+
+
 def test_another_zone_in_the_header_is_asked_about(workspace, saved):
     given = {"file": saved("Player,Start (EST),Loss", "K,2025-01-07 15:00,5"), "mapping": {"start": "Start (EST)"}}
     with pytest.raises(Question, match="Whose clock"):
@@ -95,6 +106,9 @@ def test_another_zone_in_the_header_is_asked_about(workspace, saved):
         ("Won,Loss", ["0,30", "10,0"], {"net_loss": "gross"}, 20),
         ("Coin In,Coin Out", ["100,70", "50,60"], {"coin_in": "wagered", "coin_out": "won"}, 20),
         ("Loss,Status", ["20,Closed", "900,VOID"], {"void": "skip"}, 20),
+        ("Loss,Status", ["20,Closed", "900,Refunded"], {"void": "skip"}, 20),
+        ("Loss,IsVoid", ["20,0", "900,1"], {"void": "skip"}, 20),
+        ("Loss,Cancelled", ["20,N", "900,Y"], {"void": "skip"}, 20),
         ("Wagered,Won,Loss", ["100,70,30", "50,60,-10"], {}, 20),
     ],
 )
