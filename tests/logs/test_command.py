@@ -77,7 +77,7 @@ def test_the_first_imports_zone_becomes_the_workspaces(workspace, tmp_path):
 def test_a_second_currency_is_refused_in_a_later_import_too(workspace, tmp_path):
     egm(workspace, "ingest", write(tmp_path, "machine,time,amount", "1,2021-03-04 10:00,£1", name="a.csv"))
     later = write(tmp_path, "machine,time,amount", "1,2021-03-05 10:00,€1", name="b.csv")
-    assert "a.csv is in GBP, and b.csv in EUR" in egm_error(workspace, "ingest", later)
+    assert "b.csv is in EUR, but a.csv is in GBP" in egm_error(workspace, "ingest", later)
 
 
 @pytest.mark.parametrize(
