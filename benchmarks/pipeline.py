@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,8 @@ def new_thresholds(place: Path) -> float:
     from egm_core.steps.sessions import sessionize
     from egm_core.store.workspace import Workspace
 
-    return best_of(RUNS, lambda: sessionize(Workspace(place), idle_seconds=240, min_credit=1.5))
+    idle = count(240)  # settings that are saved already would cost nothing
+    return best_of(RUNS, lambda: sessionize(Workspace(place), idle_seconds=next(idle), min_credit=1.5))
 
 
 def _pandas_thresholds(log: Path, out: Path) -> float:

@@ -30,7 +30,7 @@ def test_a_simulated_log_loads_whole_and_is_marked(tmp_path, suffix):
     loaded = egm(workspace, "ingest", *made["logs"])
     assert loaded["rows_accepted"] == loaded["rows_read"] == made["rows"] == read_truth(made["truth"])["rows"].sum()
     assert loaded["wagered"] == pytest.approx(made["staked"], abs=0.001)
-    assert workspace.latest(kinds.LEDGER).summary["simulated"]
+    assert workspace.latest(kinds.LEDGER).simulated
 
 
 def test_daily_files_are_the_one_log_cut_at_midnight(tmp_path):
