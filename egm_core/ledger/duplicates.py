@@ -141,3 +141,14 @@ def find_interleaved(
             latest = row
         previous[file] = row
     return covering
+
+
+@njit(cache=True, nogil=True)
+def within(lanes: np.ndarray, first: np.ndarray, last: np.ndarray, lane: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """Which rows, in any order, lie in a span. The spans are ordered by lane and time, and do not overlap."""
+    inside = np.zeros(len(lane), np.bool_)
+    for row in range(len(lane)):
+        low, high = np.searchsorted(lanes, lane[row]), np.searchsorted(lanes, lane[row], "right")
+        span = low + np.searchsorted(first[low:high], time[row], "right") - 1
+        inside[row] = span >= low and time[row] <= last[span]
+    return inside

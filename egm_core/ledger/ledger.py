@@ -38,7 +38,7 @@ class Source:
         return self.summary["events"]["bet"] + self.summary["events"]["bonus"]
 
     def replaces(self) -> Columns | None:
-        """The spans in which it takes the place of earlier imports. See `within`."""
+        """The spans in which it takes the place of earlier imports: `lane`, `first` and `last`, in order."""
         return (
             lanes.as_columns(pq.read_table(self.files[REPLACES_FILE], partitioning=None))
             if REPLACES_FILE in self.files
@@ -143,7 +143,9 @@ class Ledger:
         gone = np.zeros(len(rows["lane"]), bool)
         for number, source in enumerate(self.sources):
             if (spans := source.replaces()) is not None:
-                gone |= (rows["source"] < number) & within(spans, rows["lane"], rows["timestamp"])
+                gone |= (rows["source"] < number) & duplicates.within(
+                    *pick(spans, "lane", "first", "last"), *pick(rows, "lane", "timestamp")
+                )
         return _without(rows, gone), np.bincount(rows["source"][gone], minlength=len(self.sources))
 
     def _once(self, rows: Columns) -> tuple[Columns, np.ndarray, Columns]:
@@ -178,16 +180,6 @@ _NO_ROWS: Columns = {
     "event": np.zeros(0, np.int8),
     **dict.fromkeys(("lane", "timestamp"), np.zeros(0, np.int64)),
 }
-
-
-def within(spans: Columns, lane: np.ndarray, time: np.ndarray) -> np.ndarray:
-    """Which rows lie in a span. Spans have `lane`, in order, `first` and `last`; a lane has one in each `group`."""
-    inside = np.zeros(len(lane), bool)
-    for group in np.unique(spans["group"]):
-        own = lanes.take(spans, spans["group"] == group)
-        first, last = (lanes.look_up(own["lane"], own[edge], lane, lanes.NEVER) for edge in ("first", "last"))
-        inside |= (first <= time) & (time <= last)
-    return inside
 
 
 def _tied_across_files(lane: np.ndarray, time: np.ndarray, source: np.ndarray) -> np.ndarray:

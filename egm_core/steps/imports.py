@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from egm_core import parallel
 from egm_core.errors import Question, UserError
-from egm_core.ledger import NAMES_FILE, REJECTS_FILE, parts
+from egm_core.ledger import NAMES_FILE, REJECTS_FILE, REPLACES_FILE, parts
 from egm_core.ledger.lanes import EVERYTHING
 from egm_core.ledger.layers import Layers
 from egm_core.ledger.summary import ImportSummary
@@ -63,6 +63,7 @@ def add_imports(
             before is None
             or any(count["rows_accepted"] for count in counts)
             or new_rejects
+            or replacing
             or _knows_more(ledger, before)
         ):
             update.drafts += [*new, ledger]
@@ -87,6 +88,13 @@ def remove_import(workspace: Workspace, *, number: Import | int, progress: Progr
         if removed not in imports_of(current):
             raise UserError(
                 f"Import {removed.id} has been removed already.", command="egm imports list", page="quality"
+            )
+        replaced, at = current.summary["replaced"], imports_of(current).index(removed)
+        if REPLACES_FILE in removed.files and replaced[at] and any(replaced[:at]):
+            raise UserError(
+                f"{removed.params['name']} replaced earlier play, and a later import has replaced it in turn. Without "
+                "it, the earlier play would count beside the later.",
+                "Remove the later import first, or the earlier one.",
             )
         # The new ledger must not rest on the import, or that could never be deleted.
         chain = current.chain()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,21 +11,24 @@ from egm_core import parallel, wording
 from egm_core.errors import Question
 from egm_core.ledger import REPLACES_FILE, lanes
 from egm_core.ledger.lanes import Columns, Window
-from egm_core.ledger.ledger import Ledger, within
-from egm_core.results.ledger import Import, LedgerResult, imports_of, layers_of, names_of, open_ledger
+from egm_core.ledger.ledger import Ledger
+from egm_core.results.ledger import Import, LedgerResult, imports_of, layers_of, name_table, names_of, open_ledger
 from egm_core.sessions import repeats, stretches
 from egm_core.sessions.building import SHARD_STRETCHES
 from egm_core.sessions.features import SECOND
 from egm_core.store.query import query
 from egm_core.store.workspace import Workspace
 
+HOUR = 3600 * SECOND
 FEWEST_PLAYS = 8  # fewer may well have the same totals by chance
+FEW_FILES = 5  # up to so many are each held, row by row, against the earlier rows of their time
+SAMPLED_ROWS = 100_000
 
 
 @dataclass(frozen=True)
 class Overlap:
     cause: str
-    spans: Columns  # what the file would replace: see `ledger.within`
+    spans: pd.DataFrame  # what the file would replace: `lane`, `first`, `last` and `rows`
 
 
 def settle(
@@ -32,103 +36,123 @@ def settle(
     answer: str | None,
 ) -> bool:  # fmt: skip
     """Ask about new imports that overlap earlier ones. Returns whether any is now set to replace some."""
-    imports = imports_of(draft)
-    # A file of nothing but copies changes nothing, whatever it resembles.
-    places = [
-        p
-        for p in range(len(imports) - len(new), len(imports))
-        if p and draft.summary["duplicates"][p] < imports[p].summary["rows"]
-    ]
-    if answer == "add" or not places:
+    imports, copies, replacing = imports_of(draft), draft.summary["duplicates"], answer == "replace"
+    # A file of nothing but copies changes nothing, whatever it resembles, unless it is meant to take rows away.
+    places = range(max(len(imports) - len(new), 1), len(imports))
+    if answer == "add" or not (wanted := [p for p in places if replacing or copies[p] < imports[p].summary["rows"]]):
         return False
-    finder = _Finder(workspace, draft, interleaved, _repeats(workspace, before, open_ledger(draft)))
-    found = {place: overlap for place in places if (overlap := finder.overlap(place))}
-    if found and answer != "replace":
-        place, others = next(iter(found)), len(found) - 1
-        rows = sum(finder.rows_in(place, overlap.spans) for place, overlap in found.items())
-        raise Question(
-            found[place].cause
-            + (f" So {'does' if others == 1 else 'do'} {wording.count(others, 'more file')}." if others else ""),
-            "overlap",
-            {
-                "replace": f"It is the same play: drop the {wording.count(rows, 'earlier transaction')} of that span",
-                "add": "It is other play: count both",
-            },
-        )
+    with workspace.scratch() as folder:
+        finder = _Finder(draft, workspace.time_zone, folder / "marks.parquet", interleaved, replacing)
+        far = finder.far_shifts(before)
+        shifts = {
+            place: [0] * (len(new) <= FEW_FILES) + far["shift"][far["source"] == place].tolist() for place in wanted
+        }
+        found = {place: overlap for place in wanted if (overlap := finder.overlap(place, shifts[place]))}
+    if found and not replacing:
+        others, rows = len(found) - 1, sum(int(overlap.spans["rows"].sum()) for overlap in found.values())
+        more = f" So {'does' if others == 1 else 'do'} {wording.count(others, 'more file')}." if others else ""
+        choices = {
+            "replace": f"It is the same play: drop the {wording.count(rows, 'earlier transaction')} of that span",
+            "add": "It is other play: count both",
+        }
+        raise Question(next(iter(found.values())).cause + more, "overlap", choices)
     for place, overlap in found.items():
         with lanes.Writer(imports[place].folder / REPLACES_FILE) as writer:
-            writer.write(overlap.spans)
+            writer.write({name: overlap.spans[name].to_numpy(np.int64) for name in ("lane", "first", "last")})
     return bool(found)
 
 
-def _repeats(workspace: Workspace, before: LedgerResult | None, ledger: Ledger) -> pd.DataFrame:
-    """`sessions.repeats` between each new source and all that came before it."""
-    with workspace.scratch() as folder:
-        with lanes.Writer(folder / "marks.parquet") as writer:
+class _Finder:
+    def __init__(self, draft: LedgerResult, zone: str, marks: Path, interleaved: Columns, replacing: bool) -> None:
+        self.draft, self.zone, self.marks, self.interleaved, self.replacing = draft, zone, marks, interleaved, replacing
+        self.imports, self.ledger = imports_of(draft), open_ledger(draft)
+        self.middle: dict[int, tuple[int, int]] = {}  # each new file's time, but for a few stray dates
+
+    def far_shifts(self, before: LedgerResult | None) -> pd.DataFrame:
+        with lanes.Writer(self.marks) as writer:
             if before is not None:
                 for shard in lanes.shards(before.summary["stretches"], 4 * SHARD_STRETCHES):
-                    writer.write(repeats.marks(layers_of(before, "stretches").columns(shard, repeats.NEEDED), -1))
-            pieces = (
-                (place, alone, shard)
-                for place in range(len(imports_of(before)), len(ledger.sources))
-                for alone in [_only(ledger, place)]
-                for shard in alone.shards()
-            )
-            for marks in parallel.each(lambda p: repeats.marks(stretches.cut(p[1].read(p[2]).rows), p[0]), pieces):
-                writer.write(marks)
-        return query(repeats.SQL, {"marks": str(folder / "marks.parquet")})
+                    writer.write(
+                        repeats.stretch_marks(layers_of(before, "stretches").columns(shard, repeats.NEEDED), -1)
+                    )
+            for place in range(len(imports_of(before)), len(self.imports)):
+                alone, times = self._only(place), []
+                for cut in parallel.each(stretches.cut, (alone.read(shard).rows for shard in alone.shards())):
+                    writer.write(repeats.stretch_marks(cut, place))
+                    times += [cut["start"], cut["end"]]
+                self.middle[place] = tuple(np.quantile(np.concatenate(times), [0.02, 0.98], method="nearest"))
+        return query(repeats.FAR_SHIFTS, {"marks": str(self.marks)})
 
-
-def _only(ledger: Ledger, place: int) -> Ledger:
-    return Ledger([ledger.sources[place]], ledger.traits)
-
-
-class _Finder:
-    def __init__(self, workspace: Workspace, draft: LedgerResult, interleaved: Columns, repeated: pd.DataFrame) -> None:
-        self.draft, self.zone, self.interleaved, self.repeated = draft, workspace.time_zone, interleaved, repeated
-        self.imports, self.ledger = imports_of(draft), open_ledger(draft)
-
-    def overlap(self, place: int) -> Overlap | None:
-        """How the import at that place may repeat earlier ones, if it does."""
-        pairs, twin = self.repeated[self.repeated["source"] == place], self._twin(place)
-        cause = self._repeated(pairs) or self._interleaved(place)
-        if twin is not None and not cause:
+    def overlap(self, place: int, around: Sequence[int]) -> Overlap | None:
+        """How the import at that place may repeat earlier ones, if it does. Shifts are looked for `around` these."""
+        summary, twin, cause = self.imports[place].summary, self._twin(place), self._interleaved(place)
+        moved = [summary["first"] - self.imports[twin].summary["first"]] if twin is not None else []
+        pairs = self._pairs(place, [*around, *moved, *[0] * bool(cause)])
+        if len(pairs):
+            cause = self._repeated(*(int(pairs[name].iloc[0]) for name in ("lane", "earlier_lane", "shift", "start")))
+        elif twin is not None and not cause:
             cause = f"has the same rows or totals as {self.imports[twin].params['name']}, and is read differently"
         if not cause:
             return None
-        own, first, last = self._extent(place)
-        usual = pairs.loc[pairs["whole_file"], "shift"].head(1).sum()  # for lanes too short to show their own
-        rest = pd.DataFrame({"earlier_lane": np.setdiff1d(own, pairs["lane"]), "shift": usual})
-        moved = pd.concat([pairs[["earlier_lane", "shift"]], rest]).drop_duplicates().astype(np.int64)
-        spans = [
-            pd.DataFrame(
-                {"lane": moved["earlier_lane"], "first": first - moved["shift"], "last": last - moved["shift"]}
-            )
-        ]
-        if twin is not None:
-            spans.append(pd.DataFrame(dict(zip(("lane", "first", "last"), self._extent(twin), strict=True))))
-        table = pd.concat(spans).sort_values("lane", kind="stable")
-        table["group"] = table.groupby("lane").cumcount()
-        name = self.imports[place].params["name"]
-        return Overlap(
-            f"{name} {cause}, so the same play may count twice.", {str(c): table[c].to_numpy() for c in table}
+        # Lanes that are too short or too changed to show a shift of their own take that of the whole file.
+        usual, alone = pairs.loc[pairs["whole_file"], "shift"].head(1).sum(), self._only(place)
+        own = np.concatenate([np.unique(alone.stored(shard, names=[])["lane"]) for shard in alone.shards()])
+        rest = np.setdiff1d(own, pairs["lane"])
+        pairs = pd.concat(
+            [
+                pairs[["lane", "earlier_lane", "shift"]],
+                pd.DataFrame({"lane": rest, "earlier_lane": rest, "shift": usual}),
+            ]
         )
+        alike = [p for p, one in enumerate(self.imports[:place]) if p == twin or one.summary["rows"] == summary["rows"]]
+        edges = [time - shift for time in (summary["first"], summary["last"]) for shift in pairs["shift"].unique()]
+        edges += [time for p in alike for time in (self.imports[p].summary["first"], self.imports[p].summary["last"])]
+        unit, same_size = self._mark(place, min(edges) - 2 * HOUR, max(edges) + 2 * HOUR), np.array(alike, np.int64)
+        spans = query(
+            repeats.SPANS, {"marks": str(self.marks), "unit": unit or 1}, pairs=pairs.astype(np.int64),
+            same_size=pd.DataFrame({"source": same_size, "twin": same_size == twin}),
+        )  # fmt: skip
+        return Overlap(f"{self.imports[place].params['name']} {cause}, so the same play may count twice.", spans)
 
-    def rows_in(self, place: int, spans: Columns) -> int:
-        """The transactions of the imports before that place that lie in these spans."""
-        earlier, window = (
-            Ledger(self.ledger.sources[:place], self.ledger.traits),
-            Window.earliest(spans["lane"], spans["first"]),
-        )
-        shards = (earlier.read(shard, window).rows for shard in earlier.shards(window.since.min()))
-        return sum(int(within(spans, rows["lane"], rows["timestamp"]).sum()) for rows in shards)
+    def _pairs(self, place: int, around: Sequence[int]) -> pd.DataFrame:
+        """`repeats.PAIRS` at every shift that has any. A lane has its best pair only."""
+        rows, (first, last), found = self.imports[place].summary["rows"], self.middle[place], [_NO_PAIRS]
+        margin = 2 * HOUR if rows > SAMPLED_ROWS else 15 * HOUR  # a large file overlaps its own copy in any zone
+        for far in dict.fromkeys(around):
+            if unit := self._mark(place, first - far - margin, last - far + margin):
+                shared = {"marks": str(self.marks), "unit": unit}
+                near = query(repeats.NEAR_SHIFTS, shared | {"sample": 1 + rows // SAMPLED_ROWS})["shift"].tolist()
+                shifts = dict.fromkeys([*near, *[far] * (far != 0 or rows <= SAMPLED_ROWS)])
+                found += [query(repeats.PAIRS, shared | {"shift": shift}) for shift in shifts]
+        pairs = pd.concat([one for one in found if len(one)] or found[:1])
+        return pairs.sort_values("same", ascending=False, kind="stable").drop_duplicates("lane")
 
-    def _repeated(self, pairs: pd.DataFrame) -> str | None:
-        if pairs.empty:
-            return None
-        lane, earlier_lane, shift, start = (
-            int(pairs[name].iloc[0]) for name in ("lane", "earlier_lane", "shift", "start")
-        )
+    def _mark(self, place: int, since: int, until: int) -> int | None:
+        """Write the marks of an import's rows, and of the earlier rows of a time.
+
+        Returns the unit in which their times can be compared, or None if there are no such earlier rows.
+        """
+        sources = [s for s in self.ledger.sources[:place] if s.summary["first"] <= until or REPLACES_FILE in s.files]
+        ids, units = name_table(self.draft)["id"].to_numpy(), []
+        sides = (Ledger(sources, self.ledger.traits), Window(ids, np.full(len(ids), since))), (self._only(place), None)
+        places = np.array([self.ledger.sources.index(source) for source in sources] or [0], np.int32)
+        with lanes.Writer(self.marks) as writer:
+            for ledger, window in sides:
+                unit, count = HOUR, 0
+                for shard in ledger.shards(since) if window else ledger.shards():
+                    rows = ledger.read(shard, window).rows
+                    rows = lanes.take(rows, rows["timestamp"] <= until) if window else rows
+                    writer.write(repeats.row_marks(rows | {"source": places[rows["source"]]}, window is None))
+                    unit, count = np.gcd.reduce(rows["timestamp"], initial=unit), count + len(rows["lane"])
+                if count == 0:
+                    return None
+                units.append(next(size for size in (HOUR, 60 * SECOND, SECOND, 1) if unit % size == 0))
+        return max(units)
+
+    def _only(self, place: int) -> Ledger:
+        return Ledger([self.ledger.sources[place]], self.ledger.traits)
+
+    def _repeated(self, lane: int, earlier_lane: int, shift: int, start: int) -> str:
         now, then = names_of(self.draft).of(np.array([lane, earlier_lane])).to_pylist()
         return (
             f"repeats play that is already imported: what it gives for {now} from {self._time(start)} matches "
@@ -139,6 +163,8 @@ class _Finder:
         source, covering = self.interleaved["source"], self.interleaved["covering"]
         inside = np.flatnonzero((source == place) & (covering < place))
         contradicts = ((covering == place) & (source < place)).any()
+        if self.replacing and contradicts:
+            return "lacks earlier rows of its time"
         # A fuller export, which has every earlier row of its time, comes to the same whether it replaces or adds.
         if len(inside) == 0 or (self.draft.summary["duplicates"][place] and not contradicts):
             return None
@@ -162,16 +188,10 @@ class _Finder:
                 return other
         return None
 
-    def _extent(self, place: int) -> tuple[np.ndarray, int, int]:
-        """An import's lanes, its first time, and the end of the second, minute or hour of its last."""
-        alone, found, unit = _only(self.ledger, place), [], 3600 * SECOND
-        for shard in alone.shards():
-            rows = alone.stored(shard, names=[])
-            found.append(np.unique(rows["lane"]))
-            unit = int(np.gcd.reduce(rows["timestamp"], initial=unit))
-        summary = self.imports[place].summary
-        unit = next(size for size in (3600 * SECOND, 60 * SECOND, SECOND, 1) if unit % size == 0)
-        return np.concatenate(found), summary["first"], summary["last"] + unit - 1
-
     def _time(self, microseconds: int) -> str:
         return f"{pd.Timestamp(microseconds, unit='us', tz=self.zone):%Y-%m-%d %H:%M:%S}"
+
+
+_NO_PAIRS = pd.DataFrame(
+    columns=["lane", "earlier_lane", "shift", "start", "same", "whole_file"], dtype=np.int64
+).astype({"whole_file": bool})

@@ -95,7 +95,7 @@ def test_no_default_is_refused_on_ten_million_sessions(algorithm):
 def test_timings_double_up_to_all_points_and_stop_at_the_budget():
     points = make_blobs(1_001, random_state=0)[0]
     assert sizes_up_to(1_001) == [250, 500, 1_001]
-    timings = time_against_size(points, None, ["kmeans", "dbscan"], 1e6, 0)
+    timings = pd.DataFrame(time_against_size(points, None, ["kmeans", "dbscan"], 1e6, 0))
     assert timings.groupby("algorithm")["size"].agg(list).tolist() == [[250, 500, 1_001]] * 2
     assert len(time_against_size(points, None, ["kmeans", "dbscan"], 0, 0)) == 0
 

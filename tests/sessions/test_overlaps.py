@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from egm_core.errors import Question
+from egm_core.errors import Question, UserError
 from egm_core.ledger.duplicates import find_originals
 from egm_core.results.ledger import totals
 from egm_core.steps import accounts, quality
@@ -50,6 +50,9 @@ AGAIN = {
         machine_id=log["machine_id"] + "-0", timestamp=log["timestamp"] - pd.Timedelta(days=9)
     ),
     "a corrected stake": corrected_stake,
+    "all at once": lambda log: corrected_stake(log).assign(
+        machine_id=log["machine_id"] + "-0", timestamp=log["timestamp"].dt.floor("min") + pd.Timedelta(hours=1)
+    ),
 }
 
 
@@ -73,6 +76,46 @@ def test_the_last_days_exported_again_are_asked_about_and_replace_exactly_themse
     assert totals(workspace.get(kinds.LEDGER)) == totals(right.get(kinds.LEDGER))
     assert [one["rows_replaced"] for one in accounts.list_imports(workspace)] == [late.sum(), 0]
     assert totals(remove_import(workspace, number=replaced["imports"][0]["id"]))["wagered"] == first["wagered"]
+
+
+def nights(workspace, log, folder):
+    thirds = [log[len(log) * night // 3 : len(log) * (night + 1) // 3] for night in range(3)]
+    return [ingest(workspace, saved(third, folder / f"{n}.parquet")) for n, third in enumerate(thirds)][-1], thirds
+
+
+def replace_by(workspace, log, path):
+    with pytest.raises(Question):
+        ingest(workspace, saved(log, path))
+    return ingest(workspace, [path], answers={"overlap": "replace"})
+
+
+@pytest.mark.parametrize("rows", [slice(None), slice(500, 540)])
+@pytest.mark.parametrize("hours", [0, -1])
+def test_a_night_or_an_excerpt_with_coarser_times_leaves_its_neighbours_whole(floor, workspace, tmp_path, rows, hours):
+    first, thirds = nights(workspace, floor, tmp_path)
+    again = AGAIN["coarser times"](thirds[1][rows])
+    found = replace_by(
+        workspace, again.assign(timestamp=again["timestamp"] + pd.Timedelta(hours=hours)), tmp_path / "b.parquet"
+    )
+    assert (found["transactions"], found["wagered"]) == (first["transactions"], first["wagered"])
+
+
+def test_mending_a_stray_date_replaces_no_later_night(floor, workspace, tmp_path):
+    stray = floor.assign(timestamp=floor["timestamp"].mask(floor.index == 99, pd.Timestamp("2025-06-01 12:00:01")))
+    first, thirds = nights(workspace, stray, tmp_path)
+    found = replace_by(workspace, floor[: len(thirds[0])], tmp_path / "mended.parquet")
+    assert (found["transactions"], found["wagered"]) == (first["transactions"], first["wagered"])
+    assert workspace.get(kinds.LEDGER).summary["last"] == floor["timestamp"].max().value // 1000
+
+
+def test_replacing_can_take_rows_away_and_a_removal_never_brings_two_copies_back(floor, workspace, tmp_path):
+    ingest(workspace, saved(floor, tmp_path / "a.parquet"))
+    voided = floor.drop(floor.index[100:110])
+    second = ingest(workspace, saved(voided, tmp_path / "b.parquet"), answers={"overlap": "replace"})
+    third = replace_by(workspace, AGAIN["reformatted machines"](voided), tmp_path / "c.parquet")
+    assert second["transactions"] == third["transactions"] == len(voided)
+    with pytest.raises(UserError, match="count beside the later"):
+        remove_import(workspace, number=second["imports"][0]["id"])
 
 
 def test_other_play_needs_no_answer_and_add_counts_both(floor, workspace, tmp_path):
