@@ -85,4 +85,6 @@ def test_sessions_on_dask_equal_local_ones_also_when_a_worker_is_killed(schedule
 
 
 def test_an_address_that_is_no_scheduler_gets_a_message(sessionized):
-    assert "No Dask scheduler" in egm_error(sessionized, "sessionize", "--scheduler", "nonsense://127.0.0.1")
+    assert "No Dask scheduler" in egm_error(
+        sessionized, "sessionize", "--idle-seconds", 240, "--scheduler", "nonsense://127.0.0.1"
+    )
