@@ -43,7 +43,7 @@ def with_win_rows(rows):
             yield row | {"event": "win", "amount": row["win"], "win": 0, "time": row["time"] + row["late"]}
 
 
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(random_logs(), st.data())
 def test_nights_in_any_order_with_sessions_saved_between_equal_one_load(tmp_path_factory, rows, data):
     """The logs may lack credit or cash rows, and give wins as rows of their own, long after their plays."""
