@@ -28,8 +28,8 @@ class SignIns:
         self._by_token: dict[tuple[str, ...], SignIn] = {}
 
     def begin(self, claims: Claims, hours: float) -> None:
-        """Open a sign-in for that long, or until the token expires if that is sooner."""
-        ends = min(time.time() + hours * 3600, float(claims.get("exp", 0)))
+        """Open a sign-in for that long, unless its token has expired. Some providers' tokens last only minutes."""
+        ends = time.time() + hours * 3600 if float(claims.get("exp", 0)) > time.time() else 0
         still_open = {token: sign_in for token, sign_in in self._by_token.items() if sign_in.is_open}
         self._by_token = still_open | {_token(claims): SignIn((claims["iss"], claims["sub"]), ends)}
 

@@ -168,8 +168,8 @@ def test_the_command_does_not_start_on_a_faulty_login_file(workspace, tmp_path, 
     assert cause in egm_error(workspace, "app", "--login", tmp_path / "login.toml")
 
 
-@pytest.mark.parametrize(("token_hours", "limit", "lasts"), [(1, 8, 1), (24, 8, 8), (24, 0.5, 0.5), (-29 * 24, 8, 0)])
-def test_a_sign_in_ends_with_its_token_or_at_the_limit(monkeypatch, token_hours, limit, lasts):
+@pytest.mark.parametrize(("token_hours", "limit", "lasts"), [(0.1, 8, 8), (24, 8, 8), (24, 0.5, 0.5), (-29 * 24, 8, 0)])
+def test_a_sign_in_needs_a_fresh_token_and_ends_at_the_limit(monkeypatch, token_hours, limit, lasts):
     start, sign_ins = 1_800_000_000, SignIns()
     claims = {"iss": OKTA, "sub": "one", "nonce": "n", "exp": start + token_hours * 3600}
     monkeypatch.setattr(time, "time", lambda: start)

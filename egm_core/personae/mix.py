@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from egm_core import wording
 from egm_core.personae import privacy
 from egm_core.personae.shifts import shifted_shares
 
@@ -46,8 +47,9 @@ class Standout:
 
     group: int
     label: str
-    share: float
-    otherwise: float
+    rose: bool
+    share: str  # in words, since of a few sessions only a bound is told
+    otherwise: str
 
 
 def mix(
@@ -71,7 +73,7 @@ def mix(
         if len(parts[name]) > 1:
             row = places.groupby(["venue", name] if name == "machine" else name).ngroup().to_numpy()
             effects[name] = cramers_v(_counts(row, places["column"].to_numpy(), len(groups)))
-            if (standout := _standout(places, row, name, groups, exact)) is not None:
+            if (standout := _standout(places, row, name, set(parts[name]["label"]), groups, exact)) is not None:
                 standouts[name] = standout
     table = pd.concat([part.assign(dimension=name) for name, part in parts.items()], ignore_index=True)
     return table[table["dimension"].isin(list(effects))].rename(columns=str), effects, standouts
@@ -112,7 +114,7 @@ def _table(
     labels = [_label(name, key) for key in keys[apart]] + [f"All other {name}s"] * (not apart.all())
     pooled = np.arange(len(labels)) >= apart.sum()
     table = pd.DataFrame({"venue": "", "label": labels, "pooled": pooled, "sessions": sessions})
-    return table.join(pd.DataFrame(cells, columns=groups))
+    return table.join(pd.DataFrame(cells, columns=groups))[exact | (counts.sum(axis=1) >= privacy.SMALLEST)]
 
 
 def _machines(places: pd.DataFrame, groups: Sequence[int], venues: pd.DataFrame, exact: bool) -> pd.DataFrame:
@@ -127,7 +129,9 @@ def _machines(places: pd.DataFrame, groups: Sequence[int], venues: pd.DataFrame,
     return pd.concat(tables) if tables else venues.head(0)
 
 
-def _standout(places: pd.DataFrame, row: np.ndarray, name: str, groups: Sequence[int], exact: bool) -> Standout | None:
+def _standout(
+    places: pd.DataFrame, row: np.ndarray, name: str, named: set[str], groups: Sequence[int], exact: bool
+) -> Standout | None:
     """A small persona can halve and leave Cramér's V near zero, so each persona is also tested alone."""
     column, person = places["column"].to_numpy(), places["person"].to_numpy()
     counts = _counts(row, column, len(groups))
@@ -141,11 +145,20 @@ def _standout(places: pd.DataFrame, row: np.ndarray, name: str, groups: Sequence
             privacy.is_safe(everyone) and (len(own) < privacy.SMALLEST or privacy.is_safe(own))
             for own, everyone in sides
         ):
-            sizes = np.array([(len(own), len(everyone)) for own, everyone in sides])
-            share, otherwise = np.divide(*(sizes if exact else privacy.rounded(sizes)).T)
             label = _label(name, places[name].iloc[(row == place).argmax()])
-            return Standout(int(groups[group]), label, float(share), float(otherwise))
+            if name == "week" or label in named:
+                (ours, of), (theirs, out_of) = sizes = [(len(own), len(everyone)) for own, everyone in sides]
+                return Standout(
+                    int(groups[group]), label, ours / of > theirs / out_of, *(_share(*n, exact) for n in sizes)
+                )
     return None
+
+
+def _share(sessions: int, among: int, exact: bool) -> str:
+    if exact:
+        return wording.percent(sessions / among)
+    shown, total = privacy.rounded(np.array([max(sessions, privacy.SMALLEST), among]))
+    return f"{'under' if sessions < privacy.SMALLEST else 'about'} {wording.percent(shown / total)}"
 
 
 def _label(dimension: str, key: object) -> str:

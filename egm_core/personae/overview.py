@@ -98,7 +98,9 @@ def overview(
     table = profiles.table[["median"]].join(profiles.pairs.rename(columns=str).round(2)).reset_index()
     # The rest is small nearly everywhere, and would leave most rows with something hidden.
     mixed, effects, standouts = mix(sessions[sessions["group"] != REST], playstyles, exact)
-    days = [f"{time.tz_convert(time_zone):%Y-%m-%d}" for time in (sessions["start"].min(), sessions["start"].max())]
+    # A few sessions at either end do not set the period, or their dates would show.
+    starts, few = sessions["start"].sort_values(), 0 if exact else privacy.SMALLEST // 2 - 1
+    days = [f"{starts.iloc[place].tz_convert(time_zone):%Y-%m-%d}" for place in (few, -1 - few)]
     carded, moves = bool(sessions["player_id"].notna().any()), movement(sessions, playstyles, exact)
     return Overview(cards, table, mixed, moves, effects, standouts, days, time_zone, carded, exact)
 

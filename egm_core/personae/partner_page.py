@@ -159,7 +159,8 @@ class PartnerPage:
             f"A session counts when it began, in {self.overview.time_zone} time.": DIMENSIONS[dimension].in_time,
             "A session counts under the game that it played most.": dimension == "game",
             f"“{OTHER}” are left out.": REST in self.groups,
-            f"Each persona's sessions are first rounded to the nearest {SMALLEST}.": not self.overview.exact,
+            f"Each persona's sessions are first rounded to the nearest {SMALLEST}, so a small share can jump "
+            "by chance.": not self.overview.exact,
         }
         return " ".join(note for note, applies in notes.items() if applies)
 
@@ -167,7 +168,7 @@ class PartnerPage:
         """Rows of `mix` under headings."""
         venues = {"Venue": rows["venue"]} if dimension == "machine" and self.venues() != [NOT_RECORDED] else {}
         heading = DIMENSIONS[dimension].heading
-        shares = {f"{persona.name}, %": (100 * rows[group]).round(1) for group, persona in self.playstyles.items()}
+        shares = {f"{persona.name}, %": self._percents(rows[group]) for group, persona in self.playstyles.items()}
         return pd.DataFrame({**venues, heading: rows["label"], "Sessions": rows["sessions"], **shares})
 
     def mix_summary(self, dimension: str) -> str:
@@ -177,13 +178,10 @@ class PartnerPage:
         standout = self.overview.standouts.get(dimension)
         if standout is None:
             return f"The mix of personae {strength} from {noun} to {noun}."
-        name, share, otherwise = (
-            self.groups[standout.group].name,
-            *map(wording.percent, (standout.share, standout.otherwise)),
-        )
+        name, share, otherwise = self.groups[standout.group].name, standout.share, standout.otherwise
         finding = f"For {standout.label}, {share} of sessions are {name}, against {otherwise} for the other {noun}s."
         if dimension == "week":
-            change = "fell" if standout.share < standout.otherwise else "rose"
+            change = "rose" if standout.rose else "fell"
             week = _day(date.fromisoformat(standout.label))
             finding = f"{name} {change} from {otherwise} of sessions to {share}, from the week of {week} on."
         return finding + f" The mix of personae {strength} from {noun} to {noun}." * (effect >= _STRENGTHS[-2][0])
@@ -205,7 +203,7 @@ class PartnerPage:
 
     def movement_table(self, step: str) -> pd.DataFrame:
         rows = self.movement(step)
-        shares = {f"Next: {persona.name}, %": (100 * rows[persona.id]).round(1) for persona in self.personae}
+        shares = {f"Next: {persona.name}, %": self._percents(rows[persona.id]) for persona in self.personae}
         names = [self.groups[group].name for group in rows.index]
         return pd.DataFrame({"Played as": names, "Times followed": rows["moves"], **shares}).reset_index(drop=True)
 
@@ -218,6 +216,9 @@ class PartnerPage:
             f"Each row follows carded players into the next {step} in which they played. For example, after a {step} "
             f"as {self.groups[before].name}, the next is {then} {wording.percent(shares[before, after])} of the time."
         )
+
+    def _percents(self, shares: pd.Series) -> pd.Series:
+        return (100 * shares).round(1 if self.overview.exact else 0).mask(shares < 0.01, (100 * shares).round(1))
 
     def _shares(self, rows: pd.DataFrame, total: str) -> pd.DataFrame:
         """Rounded counts need not add up to their rounded total, and their shares must not pass 100%."""

@@ -10,7 +10,7 @@ import pandas as pd
 
 SMALLEST = 10  # sessions in a group that partners may see, and the step to which counts are rounded
 FEWEST_PEOPLE, FEWEST_IN_A_PERSONA = 5, 10
-LARGEST_SHARE = 0.5  # of a group's sessions, time or money that may be one person's
+MOST_SESSIONS, LARGEST_SHARE = 1 / 3, 1 / 2  # what may be one person's: of a group's sessions, of its time or money
 
 
 def people(cards: pd.Series) -> np.ndarray:
@@ -26,7 +26,7 @@ def safe_groups(group: np.ndarray, person: np.ndarray, count: int, fewest: int =
     most = np.zeros(count, np.int64)
     np.maximum.at(most, pairs // span, sessions)
     total, distinct = np.bincount(group, minlength=count), np.bincount(pairs // span, minlength=count)
-    return (total >= SMALLEST) & (distinct >= fewest) & (most <= LARGEST_SHARE * total)
+    return (total >= SMALLEST) & (distinct >= fewest) & (most <= MOST_SESSIONS * total)
 
 
 def is_safe(person: np.ndarray, fewest: int = FEWEST_PEOPLE) -> bool:
@@ -43,9 +43,12 @@ def roughly(value: float, figures: int = 2) -> float:
 
 
 def rows_apart(row: np.ndarray, person: np.ndarray, count: int) -> np.ndarray:
-    """Which rows of a table may stand alone. The others are pooled, with the smallest safe ones if need be."""
+    """Which rows of a table may stand alone. The others are pooled.
+
+    Rounding covers a pool of a few sessions. A larger one takes in the smallest safe rows until it is safe itself.
+    """
     apart, sizes = safe_groups(row, person, count), np.bincount(row, minlength=count)
-    while apart.any() and not apart.all() and not is_safe(person[~apart[row]]):
+    while apart.any() and sizes[~apart].sum() >= SMALLEST and not is_safe(person[~apart[row]]):
         apart[np.where(apart, sizes, np.inf).argmin()] = False
     return apart
 
@@ -72,16 +75,21 @@ def hidden_cells(
     return hidden
 
 
+def dominated(amounts: pd.Series, person: pd.Series) -> bool:
+    """Whether these sessions' time or money is mostly one person's."""
+    own = amounts.groupby(person).sum()
+    return bool(own.max() > LARGEST_SHARE * own.sum())
+
+
 def shares(amounts: pd.Series, group: pd.Series, person: pd.Series) -> dict[int, float]:
     """Each group's rounded share of an amount. No share, shown or left over, may be mostly one person's."""
 
-    def dominated(groups: list[int]) -> bool:
-        own = amounts[group.isin(groups)].groupby(person).sum()
-        return bool(own.max() > LARGEST_SHARE * own.sum())
+    def hides_one(groups: list[int]) -> bool:
+        return dominated(amounts[group.isin(groups)], person)
 
     totals = amounts.groupby(group).sum().sort_values()
-    hidden = [number for number in totals.index if dominated([number])]
+    hidden = [number for number in totals.index if hides_one([number])]
     for number in totals.index.drop(hidden):
-        hidden += [number] * dominated(hidden)
+        hidden += [number] * hides_one(hidden)
     shown = totals.drop(hidden) / totals.sum()
     return {n: round(share, 2) if share >= 0.01 else roughly(share, 1) for n, share in shown.dropna().items()}

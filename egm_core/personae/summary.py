@@ -1,6 +1,6 @@
 """What a published version and an assignment of sessions to it record."""
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from egm_core import wording
 
@@ -51,6 +51,7 @@ class Drift(TypedDict, total=False):
 class AssignmentSummary(Drift):
     sessions: int
     unfamiliar: int
+    waiting: NotRequired[int]  # new sessions that partners' figures leave out until they are a safe group
 
 
 def describe_version(params: VersionParams, summary: VersionSummary) -> str:

@@ -108,7 +108,8 @@ ORDER BY same DESC, lane
 # The earlier rows that the file would replace, as spans of each lane. `pairs` says which lanes, and at what shift.
 # A file covers no gap of over a day. At the ends of what it covers, it replaces only as many rows as it has there.
 # So that a re-export can mend any row, it replaces the whole of its `twin`, or of an import of its own size that it
-# mostly covers. A span takes in the win rows that follow its last play.
+# mostly covers, and nothing else if that has just as many rows.
+# A span takes in the win rows that follow its last play.
 SPANS = f"""
 {_ROWS}, ticks AS (
     SELECT tick, coalesce(tick - lag(tick) OVER (ORDER BY tick) > 86400e6 / $unit, false) AS apart
@@ -136,5 +137,6 @@ SELECT lane, min(time) AS first, max(greatest(time, least(next - 1, time + 36000
 FROM (
     SELECT *, place - row_number() OVER (PARTITION BY lane ORDER BY place) AS run FROM earlier
     WHERE source IN (FROM twins) OR (lane, place) IN (SELECT (lane, place) FROM matched)
+      AND (SELECT count(*) FILTER (new) <> count(*) FILTER (NOT new AND source IN (FROM twins)) FROM marks)
 ) GROUP BY lane, run ORDER BY lane, first, last
 """

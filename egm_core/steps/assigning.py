@@ -29,7 +29,7 @@ def write_assignment(draft: Assignment, before: Assignment | None, zone: str, pr
     progress(0.5, "Summing up for partners")
     shown = _already_shown(frame, draft, before)
     # The figures wait for a few sessions to become many, or comparing two nights would show those few.
-    if before is not None and shown.any() and not privacy.is_safe(privacy.people(frame["player_id"][~shown])):
+    if before is not None and shown.any() and not _safe(frame[~shown]):
         shutil.copytree(before.folder, draft.folder, dirs_exist_ok=True)
     else:
         shown[:] = True
@@ -39,12 +39,19 @@ def write_assignment(draft: Assignment, before: Assignment | None, zone: str, pr
     draft.summary = {
         "sessions": len(frame),
         "unfamiliar": int(np.sum(clusters == FAR)),
+        "waiting": int(np.sum(~shown)),
         "new_sessions": 0,
         "drift": False,
     }
     if not same_sessions(sessions, clustered := published.source(kinds.SESSIONS)):
         then = read_sessions(clustered, watched).to_pandas().assign(cluster=assign(published, clustered)["cluster"])
         draft.summary.update(drift(frame, then, personae, published.summary["usual_unfamiliar"], zone))
+
+
+def _safe(sessions: pd.DataFrame) -> bool:
+    person = pd.Series(privacy.people(sessions["player_id"]), sessions.index)
+    dominated = any(privacy.dominated(sessions[name], person) for name in ("duration", "wagered"))
+    return privacy.is_safe(person.to_numpy()) and not dominated
 
 
 def _already_shown(frame: pd.DataFrame, draft: Assignment, before: Assignment | None) -> np.ndarray:

@@ -66,7 +66,8 @@ def load_partner_page(workspace: Workspace, *, exact: bool = False) -> PartnerPa
         published.summary["version"],
         published.created,
         drift=assignment.summary["drift"],
-        behind=sessions.source(kinds.LEDGER) != workspace.latest(kinds.LEDGER),
+        behind=sessions.source(kinds.LEDGER) != workspace.latest(kinds.LEDGER)
+        or bool(assignment.summary.get("waiting")),
         unassignable=official is not None and why_unassignable(published, official) is not None,
         origins=assignment.origins,
         sign=currency_of(workspace).sign,

@@ -45,14 +45,14 @@ def results(workspace: Workspace) -> None:
         doomed = [f"{result.id} ({_words(result.kind).lower()})" for result in housekeeping.deletion(workspace, chosen)]
         more = f" and {len(doomed) - NAMED:,} more" if len(doomed) > NAMED else ""
         st.warning(plain(f"This deletes, with what rests on them: {', '.join(doomed[:NAMED])}{more}."))
-        if st.button(f"Delete {wording.count(len(doomed), 'result')} for good"):
+        if held.button(f"Delete {wording.count(len(doomed), 'result')} for good"):
             housekeeping.delete_results(workspace, chosen)
             st.rerun()
 
 
 def check(workspace: Workspace) -> None:
     st.write("Every stored file is read and held against the checksum that was taken when it was written.")
-    if not st.button("Check every file", type="primary"):
+    if not held.button("Check every file", type="primary"):
         return
     bar = st.progress(0.0)
 

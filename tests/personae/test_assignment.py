@@ -11,6 +11,7 @@ from egm_core.personae.persona import Persona
 from egm_core.results.official import latest_assignment
 from egm_core.results.personae import load_persona_model
 from egm_core.steps.clustering import cluster
+from egm_core.steps.imports import remove_import
 from egm_core.steps.ingest import ingest
 from egm_core.steps.partners import keep_current, load_partner_page
 from egm_core.steps.personae import session_personae
@@ -81,6 +82,17 @@ def test_a_few_new_sessions_wait_for_more_before_partners_see_them(clustered, ne
     )
     assert report_html(load_partner_page(clustered)).split("<h2>")[1:-1] == before.split("<h2>")[1:-1]
     assert "February" not in load_partner_page(clustered).scope
+    assert load_partner_page(clustered).notices == ["The newest logs are not included yet."]
+    night = ~first & (next_month["timestamp"] < next_month["timestamp"].min() + pd.Timedelta(days=1))
+    high_roller = next_month[night].index[next_month["event"][night] == "bonus"][0]
+    add(
+        clustered,
+        next_month[night].assign(
+            **{n: next_month[n].mask(next_month.index == high_roller, 9e4) for n in ("amount", "win")}
+        ),
+    )
+    assert "February" not in load_partner_page(clustered).scope
+    remove_import(clustered, number=clustered.get(kinds.IMPORT))
     add(clustered, next_month[~first])
     assert "February" in load_partner_page(clustered).scope
 

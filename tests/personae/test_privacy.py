@@ -44,7 +44,7 @@ def page_of(sessions, clusters, exact=False):
 
 def safe(people):
     """The rule as the manual states it."""
-    return len(people) >= 10 and people.nunique() >= 5 and people.value_counts().max() <= len(people) / 2
+    return len(people) >= 10 and people.nunique() >= 5 and people.value_counts().max() <= len(people) / 3
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2), st.integers(0, 7), st.sampled_from([1, 2, 3, 30]))))
@@ -74,6 +74,20 @@ def test_one_player_in_a_room_of_their_own_is_no_persona_and_their_money_does_no
     assert page_of(sessions, clusters, exact=True).cards()["Money staked, %"].max() > 78
 
 
+def test_a_stray_session_hides_no_large_row_and_shows_nowhere():
+    sessions = floor(2000, venues=2)
+    sessions.loc[0, ["venue_id", "start"]] = ["Stray", pd.Timestamp("2035-01-01", tz="UTC")]
+    page = page_of(sessions, np.arange(2000) % 2)
+    assert (sorted(page.mix("venue")["label"]), page.venues(), len(page.mix("week"))) == (["V1", "V2"], ["V1", "V2"], 3)
+    assert not any(text in report_html(page) for text in ("Stray", "2035"))
+
+
+def test_a_share_of_a_few_sessions_is_told_as_a_bound():
+    sessions = floor(2044).assign(venue_id=np.repeat(["A", "C"], [2000, 44]))
+    page = page_of(sessions, np.repeat([0, 1, 0, 1], [1120, 880, 4, 40]))
+    assert "under 25%" in page.mix_summary("venue")
+
+
 def test_a_regulars_own_machine_is_pooled():
     sessions = floor(700)
     sessions.loc[:39, ["player_id", "venue_id", "machine_id"]] = ["regular", "V1", "Corner"]
@@ -101,7 +115,9 @@ def test_a_small_persona_that_halves_is_shown_and_named_though_a_tinier_one_is_h
     page = page_of(sessions, np.concatenate(weekly))
     assert page.mix("week")[1][:6].notna().all()
     assert page.mix("week")[2].isna().all()
-    assert page.mix_summary("week") == "P1 fell from 4.7% of sessions to 2.4%, from the week of 17 February 2025 on."
+    assert page.mix_summary("week").startswith(
+        "P1 fell from about 4.7% of sessions to about 2.4%, from the week of 17 Feb"
+    )
     assert "no clear difference" in page.mix_summary("venue")
 
 

@@ -78,9 +78,9 @@ def test_seventy_nights_with_a_late_file_overlaps_and_a_removal_equal_one_load(t
         log[max(edges[night] - 30, 0) : edges[night + 1]].to_parquet(tmp_path / f"{night}.parquet")
         ingest(grown, [tmp_path / f"{night}.parquet"])
         if night == 60:
-            mistake = log[edges[61] : edges[62]].assign(machine_id="SIM-M9", venue_id="SIM-V9", player_id=None)
-            mistake.to_parquet(tmp_path / "mistake.parquet")
-            wrong = ingest(grown, [tmp_path / "mistake.parquet"], answers=ADD)["imports"][0]["id"]
+            other = pd.read_parquet(simulate(tmp_path / "other.parquet", machines=1, days=2, seed=4).logs[0])
+            other.assign(machine_id="SIM-M9", player_id=None).to_parquet(tmp_path / "mistake.parquet")
+            wrong = ingest(grown, [tmp_path / "mistake.parquet"])["imports"][0]["id"]
         if night == 64:
             remove_import(grown, number=wrong)
         if night % 3 == 0:
