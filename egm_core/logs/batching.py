@@ -47,6 +47,10 @@ class Batcher:
         return Batch(table, rejects_table(rejects + cells.rejects), ignored=ignored)
 
     def check_signs(self) -> None:
+        if self.rule == "wins" and self.counts[BET, 2] and not self.counts[BET, 0]:
+            cause = f"In {self.parser.name}, positive amounts such as {self.opposites[BET]} would be read as wins,"
+            cause += " but no amount is negative, so nothing would be staked."
+            raise Question(cause, "signs", {"positive": SIGNS["positive"]}, option="--signs")
         for event, cell in self.opposites.items() if self.rule is None else ():
             negative, _, positive = self.counts[event]
             # With no other column for them, the positive rows among negative stakes may be the wins.
@@ -59,7 +63,11 @@ class Batcher:
     def _apply_signs(self, rows: Rows) -> None:
         events, amounts = rows.values["event"], rows.values["amount"]
         if self.rule == "wins":
-            events[(events == BET) & (amounts > 0)] = WIN
+            bets = (events == BET) & (rows.faults == 0)
+            self.counts[BET] += np.bincount(np.sign(amounts[bets]) + 1, minlength=3)
+            if (wins := bets & (amounts > 0)).any():
+                self.opposites.setdefault(BET, rows.cell(self.parser.columns["amount"][0], int(wins.argmax())))
+            events[wins] = WIN
         if self.rule in ("wins", "ignore"):
             return
         kinds, signs = _SHARED_SIGN.take(events), (amounts > 0).view(np.int8) - (amounts < 0).view(np.int8)

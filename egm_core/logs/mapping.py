@@ -16,6 +16,8 @@ SIGNS = {
     "wins": "Negative amounts are stakes, positive ones are wins",
     "ignore": "Signs mean nothing",
 }
+TIMES_STAKE = "times_stake"  # the answer that makes a column the win, as a multiple of the stake
+MULTIPLE = {TIMES_STAKE: "The prize is this many times the stake"}
 _PRIZES = ("win", "net")  # a mapping has one or the other
 REPEATED_HOURS = {"first": "Before the clocks went back", "second": "After it", "reject": "Set those rows aside"}
 SETTINGS = (
@@ -69,6 +71,8 @@ class Mapping:
         try:
             for key, choice in given.pop("answers", {}).items():
                 topic, _, subject = key.partition(":")
+                if topic == "column" and choice in ("win", TIMES_STAKE):  # either takes the other's place
+                    answers[key], choice = choice, "win"
                 if topic == "column" and choice in (*names.FIELDS, "unread"):  # it overrules the columns given with it
                     columns = _without(columns, {subject}, choice in _PRIZES)
                 if any(key == setting.name for setting in SETTINGS):

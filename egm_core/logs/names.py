@@ -70,6 +70,12 @@ NO_PRIZE_WORDS = {
     "multiplier", "rate", "ratio", "pct", "percent", "lines", "count", "streak", "id", "max", "potential", "possible",
     "odds", "cumulative", "meter", "chance",
 }  # fmt: skip
+FUNDING_WORDS = {"contribution", "contributions", "contrib", "increment", "pool", "seed", "level"}  # of a jackpot
+MULTIPLE_WORDS = {"multiplier", "multiple", "mult", "multi"}
+GAME_TYPES = (
+    r"(?i).*\b(slot|reel|poker|roulette|blackjack|baccarat|keno|bingo|craps|dice|crash|lotter|scratch|sport|table"
+    r"|video).*"
+)
 _PLAYS = {"games", "spins", "plays", "rounds", "bets", "wagers", "hands", "pulls", "transactions", "txns"}
 _COUNTED = {"count", "played", "total", "number", "num", "no", "nbr", "n", "of", "qty", "handle"}
 
@@ -107,7 +113,11 @@ UNDOING = (
     r"(?i)(?<![a-z])(void(ed)?|cancel\w*|refund\w*|roll(ed)?[ _-]?back|revers\w+|revert\w*|storn[oi]\w*|(ge)?ann?ul\w+)"
     r"(?![a-z])"
 )
-_UNSETTLED = UNDOING + r"|(?<![a-z])(fail\w*|declined|rejected|aborted|pending|error|test|demo|practice|fun)(?![a-z])"
+UNREAL = (
+    r"(test(ing)?|demo|practi[cs]e|trial|training|sandbox|(for.?)?fun|free.?(play|mode)|play.?(money|for.?fun))"
+    r"(.?(mode|play|money|game|account|user))?"
+)
+_UNSETTLED = UNDOING + rf"|(?<![a-z])(fail\w*|declined|rejected|aborted|pending|error|{UNREAL})(?![a-z])"
 _SETTLED = (
     r"(?i)\W*(ok|settled|complete|succe|closed|approved|accepted|confirmed|done|valid|paid|finished|processed|active"
     r"|normal|won|win|los[est])\w*\W*"
@@ -169,7 +179,7 @@ def event_word(value: str, known: Container[str]) -> str:
 
 @lru_cache(1 << 10)
 def status_pattern(column: str) -> str:
-    """What the name of a column says that it is: a `status`, a `flag` (`is_void`), a `check` or a `remark`."""
+    """What a column is by its name: a `status`, a `flag` (`is_void`), a `check`, a `mode` or a `remark`."""
     found = words(column)
     if set(found) <= _STATUS_WORDS and ("status" in found or found[1:] == ["state"]):
         return "status"
@@ -177,6 +187,8 @@ def status_pattern(column: str) -> str:
         return "flag"
     if re.fullmatch("(is)?(valid|success(ful)?|settled|completed?|real(money)?)", simplify(column)):
         return "check"
+    if {"mode", "env", "environment", "wallet"} & set(found):
+        return "mode"
     return "remark" * bool({"description", "details", "comment", "note", "notes", "remark", "reason"} & set(found))
 
 
@@ -187,6 +199,8 @@ def doubtful_status(column: str, value: str, alone: bool) -> str:
         return "" if re.fullmatch(r"(?i)[0.,]*|false|f|no?|n/?a|null|none|-+", value) else "yes"
     if kind == "check" and re.fullmatch(r"(?i)0|false|f|no?", value):
         return "no"
+    if kind == "mode" and value.lower() in ("free", "virtual", "staging"):
+        return value
     if found := re.search(UNDOING, value) or (re.search if kind else re.fullmatch)(_UNSETTLED, value):
         return found[0]
     return value if kind == "status" and not alone and not re.fullmatch(_SETTLED, value) else ""

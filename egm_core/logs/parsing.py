@@ -14,7 +14,7 @@ from egm_core.currency import CURRENCIES
 from egm_core.errors import Question
 from egm_core.logs import matching, names, qualifiers
 from egm_core.logs.files.cells import Cells, column_text
-from egm_core.logs.mapping import Mapping, key_of
+from egm_core.logs.mapping import TIMES_STAKE, Mapping, key_of
 from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT, ID, ID_COLUMNS, WIN
 from egm_core.logs.values import zones
 from egm_core.logs.values.conventions import Conventions
@@ -214,7 +214,11 @@ class Parser:
     def _cents(self, rows: Rows, name: str, column: str, worth: np.ndarray | None) -> np.ndarray:
         """Whole cents, with 0 where there is no value."""
         with np.errstate(over="ignore", invalid="ignore"):
-            exact = self._numbers(rows, name, column) * (self.scales[column] * (1 if worth is None else worth))
+            numbers = self._numbers(rows, name, column)
+            if name == "win" and self.mapping.answers.get(key_of("column", column)) == TIMES_STAKE:
+                exact = np.rint(numbers * np.abs(rows.values["amount"]))
+            else:
+                exact = numbers * (self.scales[column] * (1 if worth is None else worth))
         missing = np.isnan(exact)
         rows.missing[name], exact[missing] = rows.missing.get(name, missing) & missing, 0
         if len(exact) and max(exact.max(), -exact.min()) > LARGEST_CENTS:

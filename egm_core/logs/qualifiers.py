@@ -3,12 +3,13 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import dropwhile
 
 from egm_core.currency import CURRENCIES
 from egm_core.errors import UserError
 from egm_core.logs import names
 from egm_core.logs.files.cells import Cells
-from egm_core.logs.mapping import Mapping, key_of
+from egm_core.logs.mapping import MULTIPLE, TIMES_STAKE, Mapping, key_of
 from egm_core.logs.matching import Columns, is_clock, values_of
 from egm_core.logs.values import zones
 
@@ -33,7 +34,19 @@ _HARMLESS = {
     "player",
     *CENTS,
 }
-_OTHER_UNITS = {"thousands", "k", "minor", "micros", "millis", "cumulative", "multiplier", "percent", "pct", "coins"}
+_OTHER_UNITS = {
+    "thousands", "k", "minor", "micros", "millis", "cumulative", "multiplier", "percent", "pct", "coins", "sats",
+    "satoshi", "satoshis",
+}  # fmt: skip
+_ORDINARY = {
+    "of", "the", "per", "placed", "size", "sum", "money", "cash", "real", "new", "end", "ending", "closing", "current",
+    "post", "result", "txn", "tx", "transaction", "game", "spin", "play", "round", "out", "loss", *names.PRIZE_WORDS,
+    *names.STAKE_WORDS,
+}  # fmt: skip
+_TIME_WORDS = {"time", "timestamp", "datetime", "date", "ts", "at"}
+_NO_ZONE = r"local|time|unix|epoch|iso|(milli|micro|nano)?sec\w*|millis|[nu]s|[dmyhs]+"
+_OTHER_CLOCKS = {"server", "system", "host", "hq"}
+_OWN_ZONE = r":\d\d[.\d]* ?([-+]\d|Z|[A-Z]{3})|^\d{9,10}\b|^\d{13}$"  # in a value
 _BUSINESS_DAYS = {"gaming", "business", "trading", "accounting", "audit", "shift", "operating", "reporting", "fiscal"}
 
 
@@ -41,6 +54,11 @@ def currencies_in(column: str) -> list[str]:
     """The codes and signs in a name such as `stake_eur` or `Win (£)`."""
     marks = [mark.upper() for mark in (*names.words(column)[1:], *re.findall(r"[A-Z]{0,2}[$€£¥]", column))]
     return [mark for mark in marks if mark in CURRENCIES and mark not in ("R", "FT")]
+
+
+def has_unit(column: str) -> bool:
+    """Whether a name has a unit other than cents, or a factor such as `x100`."""
+    return bool(_OTHER_UNITS & set(names.words(column)) or re.search(r"(?i)(?<![a-z])[xe]\d|\dx\b|000", column))
 
 
 def scales(name: str, columns: Columns, sample: Cells, mapping: Mapping) -> dict[str, float]:
@@ -59,8 +77,17 @@ def scales(name: str, columns: Columns, sample: Cells, mapping: Mapping) -> dict
             | {mark.lower() for mark in currencies_in(column)}
             | {"credit": _BEFORE, "amount": set()}.get(field, _NETS)
         )
-        odd = words & _OTHER_UNITS or set(names.words(noted)) - plain or re.search(r"\d\d|[%¢]", noted)
-        if mapping.unit is None and "denomination" not in columns and key not in mapping.answers:
+        odd = has_unit(column) or set(names.words(noted)) - plain or re.search(r"\d\d|[%¢]", noted)
+        # Beside a word that names the money, whatever is not understood may qualify it.
+        known = {word for word in words if names.field_of(word) in names.MONEY}
+        if known and not names.field_of(column):
+            odd = odd or words - known - plain - _ORDINARY or re.search(r"\d\d|[%¢]", column)
+        reading = mapping.answers.get(key_of("column", column))
+        if field == "win" and words & names.MULTIPLE_WORDS and key not in mapping.answers and reading != "win":
+            choices = MULTIPLE | {"win": "It is the prize"}
+            reading = mapping.ask(f"{about} may not be money.", key_of("column", column), choices)
+        settled = key in mapping.answers or reading == TIMES_STAKE
+        if mapping.unit is None and "denomination" not in columns and not settled:
             if "credits" in words and field != "credit":
                 credit = {f"{worth:g}": f"A credit is worth {worth:.2f}" for worth in (0.01, 0.05, 0.1, 0.25, 1)}
                 mapping.ask(f"{about} is in credits.", "unit", credit, "--unit VALUE")
@@ -102,7 +129,10 @@ def clock_zone(name: str, columns: Columns, sample: Cells, mapping: Mapping, int
             return named
         short = [word.upper() for word in words[1:] if re.fullmatch(r"[a-z]{1,2}[sd]t|[cew]et|[ecmp]t|msk", word)]
         offsets = {offset: text for word in short for offset, text in zones.meanings(word).items()}
-        plain = all(re.fullmatch(r"local|time|unix|epoch|iso|sec\w*|[dmyhs]+", word) for word in names.words(noted))
+        plain = all(re.fullmatch(_NO_ZONE, word) for word in names.words(noted))
+        if not re.search(_OWN_ZONE, _example(sample, column)):
+            offsets |= zones.places(words)
+            plain = plain and not _OTHER_CLOCKS & set(words) and not _trails_time(words)
         if column in int96 or offsets or not plain or any(len(word) == 2 for word in short):
             why = (
                 "is in a form that Spark writes in UTC, and Impala in local time" if column in int96 else "names a zone"
@@ -117,7 +147,7 @@ def clock_zone(name: str, columns: Columns, sample: Cells, mapping: Mapping, int
 def stated_zone(name: str, columns: Columns, sample: Cells, mapping: Mapping, zone: str) -> str:
     """The import's `zone`, unless a column beside times with no offset names another."""
     time = _example(sample, columns["timestamp"][-1])
-    for column in () if re.search(r":\d\d[.\d]* ?([-+]\d|Z|[A-Z]{3})|^\d{9,10}\b|^\d{13}$", time) else sample.columns:
+    for column in () if re.search(_OWN_ZONE, time) else sample.columns:
         named = re.search(r"\b(tz|time ?zone|(utc|gmt) offset)\b", " ".join(names.words(column)))
         if named and (stated := sorted(values_of(sample.columns[column]))) and stated != [zone]:
             choices = {"local": f"That of the import, {zone}", "UTC": "UTC"}
@@ -140,6 +170,13 @@ def day_start(name: str, columns: Columns, sample: Cells, mapping: Mapping) -> i
         mapping.ask(cause, key_of("day", day), DAY_STARTS)
     answer = mapping.answers.get(key_of("day", day), "")
     return int(answer) if answer in DAY_STARTS and answer.isdigit() else 0
+
+
+def _trails_time(words: list[str]) -> bool:
+    """Whether a word that is not understood follows the one for a time, as in `time_vegas` but not `time_placed`."""
+    usual = _TIME_WORDS | _ORDINARY | {"and", "day", "stamp", "start", "in", "event", "exact"}
+    after = dropwhile(lambda word: word not in _TIME_WORDS, words)
+    return any(word not in usual and not re.fullmatch(rf"{_NO_ZONE}|\w+ed", word) for word in after)
 
 
 def _bracketed(column: str) -> str:

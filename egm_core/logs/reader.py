@@ -56,6 +56,7 @@ class TableLog:
             progress(share, f"Reading {self.name}")
             yield batch
         check()
+        rejects.check_chosen()
 
     def _parsed(self, parser: Parser) -> Iterator[tuple[Rows, float]]:
         return parallel.each(lambda piece: (parser.parse(piece.read(parser.wanted)), piece.share), self.table.pieces())

@@ -13,10 +13,11 @@ from egm_core import wording
 from egm_core.currency import CURRENCY_CODES
 from egm_core.errors import Question, UserError
 from egm_core.logs.files.cells import column_text
-from egm_core.logs.names import UNDOING, doubtful_status, simplify, words
+from egm_core.logs.names import UNDOING, UNREAL, doubtful_status, simplify, words
 from egm_core.logs.qualifiers import zone_in
 from egm_core.logs.values import zones
 from egm_core.logs.values.distinct import matching
+from egm_core.logs.values.ids import stand_ins
 from egm_core.logs.values.times import ROUNDED, join_times
 from egm_core.origins import SIMULATED_PREFIX
 from egm_core.tables import columns
@@ -98,14 +99,26 @@ class InputFile:
             if not is_flag and self.rows[name].dtype != "str":
                 continue
             column = columns.texts(self.rows[name])
-            said = partial(doubtful_status, "void", alone=True) if is_flag else re.compile(_VOID).match
+            said = partial(doubtful_status, "void", alone=True) if is_flag else re.compile(f"{_VOID}|{UNREAL}$").match
             if (void := column.isin(list(filter(said, column.dropna().unique())))).any():
                 cause = f"{name} is “{column[void].iloc[0]}” on line {column.index[void][0]:,}. Do such rows count?"
                 if self.ask(cause, "void", {"skip": "Leave them out", "count": "Count them"}) == "skip":
                     self.leave_out(void, f"that {name} marks as “{column[void].iloc[0]}”")
 
+    def leave_out_stand_ins(self, name: str) -> None:
+        """Ask about the cards that may be many people's play."""
+        for card in stand_ins(pa.array(columns.texts(self.rows[name]).dropna().unique().tolist(), pa.string())):
+            marked = columns.texts(self.rows[name]) == card
+            cause = f"{name} is “{card}” on line {marked.idxmax():,}, which may stand for play without a card."
+            choices = {"nobody": "It stands for no card: leave those rows out", "person": "It is a person"}
+            if self.ask(cause, f"card:{card}", choices) == "nobody":
+                self.leave_out(marked, f"with “{card}” for no card")
+
     def zone_of(self, name: str) -> str:
         zone = zone_in(name) or self.time_zone
+        if not zone_in(name) and (places := zones.places(words(name))):
+            choices = {zone: f"That of the workspace, {zone}"} | places
+            zone = self.ask(f"Whose clock shows {self.example(name)}?", "clock", choices)
         if zone[0] in "+-" and not (zone.endswith("00") and -1200 <= int(zone) <= 1400):
             raise UserError(f"The offset in {name} cannot be applied.", "Name the zone, as in Start (Asia/Kolkata).")
         return f"Etc/GMT{-int(zone[:3]):+}" if zone[0] in "+-" else zone  # such names have the sign turned

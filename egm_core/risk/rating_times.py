@@ -8,14 +8,18 @@ from egm_core.risk.inputs import NONE, InputFile
 from egm_core.tables import columns
 
 DAYS = ("startdate", "date", "playdate", "sessiondate", "ratingdate", "gamingdate", "gamingday", "businessdate", "day")
-_CLOCKS = ("time", "starttime", "timein", "timeofday", "playtime", "clock")
+_HOURS = ("hour", "starthour", "hourofday", "hr")
+_CLOCKS = ("time", "starttime", "timein", "timeofday", "playtime", "clock", *_HOURS)
 _CLOCK = r"(?i)\d\d?[:.h]\d\d([:.]\d\d(\.\d+)?)?\s*([AP]\.?M\.?)?"
 _LONGEST = pd.Timedelta(hours=18)  # of a session that is taken to pass midnight
 
 
 def read_starts(file: InputFile, found: dict[str, str]) -> pd.Series:
     """A date and a time of day in two columns are joined."""
-    name, others = columns.require(file.rows, found, "start"), file.rows[file.unread(found)]
+    name = columns.require(file.rows, found, "start")
+    if not _has_clock(file.rows[name]):
+        _spell_hours(file, found)
+    others = file.rows[file.unread(found)]
     columns.refuse(file.rows[name], file.rows[name].isna(), "but every rating needs a start")
     if _is_clock(file.rows[name]) and (day := columns.find(others, DAYS)):
         found["start"] = file.join(day, name)
@@ -52,6 +56,15 @@ def read_ends(file: InputFile, found: dict[str, str], start: pd.Series) -> pd.Se
     written = start.dt.tz_convert(zone).dt.date.astype("str") + " " + columns.texts(file.rows[name])
     end = columns.times(written.rename(name), zone, None)
     return _next_day(end, end + pd.Timedelta(days=1) - _LONGEST < start.where(end < start), zone)
+
+
+def _spell_hours(file: InputFile, found: dict[str, str]) -> None:
+    """Turn a column of whole hours, with that of minutes beside it, into times of day."""
+    others = file.rows[file.unread(found)]
+    hour, minute = columns.find(others, _HOURS), columns.find(others, ("minute", "startminute"))
+    if hour and (hours := columns.texts(others[hour])).dropna().str.fullmatch(r"[01]?\d|2[0-3]").all():
+        minutes = columns.texts(others[minute]).str.zfill(2) if minute else "00"
+        file.rows = file.rows.assign(**{hour: hours.str.zfill(2) + ":" + minutes}).drop(columns=minute or [])
 
 
 def _is_clock(column: pd.Series) -> bool:

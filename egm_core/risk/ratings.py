@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from egm_core.currency import CURRENCIES, CURRENCY_CODES
 from egm_core.errors import UserError
 from egm_core.logs.names import simplify, words
-from egm_core.logs.qualifiers import UNITS
+from egm_core.logs.qualifiers import CENTS, UNITS, has_unit
 from egm_core.risk.inputs import InputFile
 from egm_core.risk.rating_times import DAYS, read_ends, read_starts
 from egm_core.tables import columns
@@ -51,7 +51,8 @@ def read_ratings(file: InputFile) -> tuple[pd.DataFrame, dict[str, str]]:
     found = file.match(FIELDS)
     _ask_about_money(file, found)
     file.leave_out_void(found)
-    cards = columns.identifiers(file.rows[columns.require(file.rows, found, "player_id")])
+    file.leave_out_stand_ins(columns.require(file.rows, found, "player_id"))
+    cards = columns.identifiers(file.rows[found["player_id"]])
     rows, given = pd.DataFrame({"player_id": cards, "start": read_starts(file, found)}), _numbers(file, found)
     file.refuse_future(found["start"], rows["start"], cards)
     rows["duration"] = given["minutes"] * 60
@@ -119,7 +120,7 @@ def _numbers(file: InputFile, found: Mapping[str, str]) -> pd.DataFrame:
             given[field] = columns.numbers(file.rows[name])
         if field in _NUMBERS and field not in ("net_loss", "mean_stake"):
             columns.refuse(file.rows[name], given[field] < 0, "but it cannot be negative")
-        if field in _MONEY and ({"cents", "pence", "thousands", "k"}.intersection(words(name)) or "000" in name):
+        if field in _MONEY and (CENTS.intersection(words(name)) or has_unit(name)):
             given[field] *= float(file.ask(f"What unit is {file.example(name)} in?", "unit", UNITS))
     return given
 

@@ -91,6 +91,16 @@ MONEY = {
     "a status in French": ("user,bet,état", ["a,2,réglé", "a,9,annulé"], [("état|annulé", "ignore")], (2, 0)),
     "a status in a phrase": ("user,bet,state", ["a,2,OK", "a,9,VOID_BY_HOST"], [("state", "ignore")], (2, 0)),
     "a column of units": ("user,bet,unit", ["a,200,cents", "a,50,cents"], [("unit|cents", "0.01")], (2.5, 0)),
+    "free play": ("user,bet,mode", ["a,2,real", "a,9,Free Play"], [("mode|Free Play", "ignore")], (2, 0)),
+    "a mode in a phrase": ("user,bet,mode", ["a,2,live 1", "a,9,demo 2"], [("mode|demo 2", "ignore")], (2, 0)),
+    "play money under any name": ("user,bet,x", ["a,2,cash", "a,9,PLAY_MONEY"], [("x|PLAY_MONEY", "ignore")], (2, 0)),
+    "a multiplier alone": (
+        "user,bet,multiplier", ["a,50,0", "a,0.25,1.33", "a,40,2.5"], [("multiplier", "times_stake")], (90.25, 100.33)
+    ),
+    "a type that never wins": (
+        "user,bet,win,type", ["a,50,0,Einzahlung", "a,2,3,Spiel"] * 3,
+        [("type", "event"), ("Einzahlung", "cash_in"), ("Spiel", "bet")], (6, 9),
+    ),
     "one person": ("bet,win", ["2,0", "2,3"], [("", "one_person")], (4, 3)),
 }  # fmt: skip
 
@@ -117,6 +127,10 @@ PLAIN = {
     "a place and a check": ("user,bet,state,validated", ["a,2,NJ,yes", "a,2,PA,no"], (4, 0)),
     "words that each player keeps": ("user,amount,device", ["a,2,app", "b,2,web"] * 3, (12, 0)),
     "words beside a stake": ("user,stake,colour", ["a,2,red", "a,2,black"] * 3, (12, 0)),
+    "a jackpot's funding": ("user,bet,win,jackpot_contribution", ["a,2,0,0.02", "a,4,5,0.04"], (6, 5)),
+    "its funding and no win": ("user,bet,jackpot_contribution", ["a,2,0.02", "a,4,0.04"], (6, 0)),
+    "types of game": ("user,amount,type", ["a,2,Slots", "a,2,Video Poker"] * 2, (8, 0)),
+    "types that all win": ("user,bet,win,type", ["a,2,0,X", "a,2,0,Y", "a,2,3,X", "a,2,4,Y"], (8, 7)),
     "one great win": ("user,bet,win", ["a,1,0"] * 30 + ["a,1,5000"], (31, 5000)),
     "a cell with no name": ("user,bet,win", ["a,2,0,red", "a,2,4,odd"], (4, 4)),
 }
@@ -181,13 +195,65 @@ def test_a_card_on_two_machines_at_once_is_no_card(tmp_path, card, steps):
 
 
 def test_what_one_file_shows_of_a_card_holds_for_the_others(tmp_path):
-    quiet = write(tmp_path, "timestamp,egm,card,bet", "2023-05-16 10:00:01,1,0,2", name="quiet.csv")
-    assert read(quiet, log(tmp_path, "egm,card,bet", ["1,0,2", "2,0,2"] * 2)).column("player_id") == [None] * 5
+    quiet = write(
+        tmp_path, "timestamp,egm,card,bet", "2023-05-16 10:00:01,1,0,2", "2023-05-16 10:00:09,1,1,2", name="quiet.csv"
+    )
+    found = read(quiet, log(tmp_path, "egm,card,bet", ["1,0,2", "2,0,2"] * 2))
+    assert found.column("player_id") == [None, "1"] + [None] * 4
 
 
 def test_a_card_that_moves_on_is_a_person_and_a_spreadsheet_error_is_not(tmp_path):
-    rows = ["1,0,2", "1,0,2", "2,0,2", "2,#N/A,2"]
-    assert read(log(tmp_path, "egm,card,bet", rows)).column("player_id") == ["0", "0", "0", None]
+    rows = ["1,0,2", "1,0,2", "2,0,2", "2,#N/A,2", "3,1,2"]
+    assert read(log(tmp_path, "egm,card,bet", rows)).column("player_id") == ["0", "0", "0", None, "1"]
+
+
+@pytest.mark.parametrize("card", ["999999", "-1", "0", "Guest"])
+def test_a_stand_in_card_is_asked_about_on_one_machine_too(tmp_path, card):
+    path = log(tmp_path, "egm,card,bet", [f"1,{card},2", "1,4100,2"])
+    assert answering(path, (f"{card}|card", "nobody")).column("player_id") == [None, "4100"]
+    assert answering(path, (card, "person")).column("player_id") == [card, "4100"]
+
+
+@pytest.mark.parametrize("name", ["stake_x100", "stake_sats", "bet_gwei", "Einsatz x100", "stake_100", "stake_value"])
+def test_a_mapped_amount_keeps_its_qualifier(tmp_path, name):
+    steps = [] if name == "stake_value" else [(f"{name}|200", "0.01")]
+    found = answering(log(tmp_path, f"user,{name}", ["a,200"]), *steps, columns={"amount": name})
+    assert money(found) == (2 if steps else 200, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "choice", "hour"),
+    [("Time Pacific", "US/Pacific", 3), ("New York time", "America/New_York", 0), ("time_vegas", "UTC", 20),
+     ("server_time", "UTC", 20), ("Time Placed", "", 11), ("time_of_bet", "", 11)],
+)  # fmt: skip
+def test_a_mapped_time_keeps_its_zone(tmp_path, name, choice, hour):
+    path, steps = log(tmp_path, "user,bet", ["a,1"], time=name), [(name, choice)] * bool(choice)
+    found = answering(path, *steps, columns={"timestamp": name}, zone="Asia/Tokyo")
+    assert found.column("timestamp")[0][11:] == f"{hour:02}:11:07"
+
+
+def test_a_mapped_multiplier_is_not_money(tmp_path):
+    path = log(tmp_path, "user,bet,multiplier", ["a,400,0", "a,400,1.5"])
+    assert money(answering(path, ("multiplier", "times_stake"), columns={"win": "multiplier"}, unit=0.01)) == (8, 6)
+
+
+def test_saved_signs_do_not_make_every_stake_a_win(tmp_path):
+    assert money(answering(log(tmp_path, "user,amount", ["a,2", "a,3"]), ("amount|2", "positive"), signs="wins")) == (
+        5,
+        0,
+    )
+
+
+@pytest.mark.parametrize(
+    ("row", "saved"),
+    [("a,2023-05-17 10:00:07,-2,USD", {"signs": "positive"}), ("a,2023-05-17 10:00:07,2,EUR", {"currency": "USD"}),
+     ("a,2093-05-17 10:00:07,2,USD", {"answers": {"future:time": "reject"}})],
+)  # fmt: skip
+def test_a_saved_choice_does_not_take_most_of_a_file_unasked(tmp_path, row, saved):
+    path = write(tmp_path, "user,time,bet,currency", "a,2023-05-17 10:00:01,5,USD", *[row] * 3)
+    with pytest.raises(Question, match="sets aside 3 of 4 rows") as raised:
+        read(path, **saved)
+    assert money(read(path, **saved | {"answers": saved.get("answers", {}) | {raised.value.key: "reject"}})) == (5, 0)
 
 
 def test_a_round_is_not_a_game(tmp_path):

@@ -5,6 +5,7 @@ import pytest
 
 from egm_core.errors import Question
 from egm_core.logs.mapping import Mapping
+from egm_core.logs.sas.events import read_event
 from egm_core.logs.stream import LogStream
 from tests.logs.reading import gather, read, write
 from tests.support import egm, egm_error, shared
@@ -258,3 +259,9 @@ def test_the_vendors_sample():
     stream, data = LogStream("live", lambda header: Mapping(), "UTC"), path.read_bytes()
     live = gather([*(stream.feed(data[at : at + 50_000]) for at in range(0, len(data), 50_000)), stream.close()])
     assert sorted(live.rows, key=lambda row: row["line"]) == sorted(found.rows, key=lambda row: row["line"])
+
+
+@pytest.mark.parametrize("time", [1_650_000_000.25, "1650000000.25", 1_650_000_000_250])
+def test_seconds_keep_their_fraction(time):
+    record = {"type": "SAS_POLL_71_REDEEM_TICKET", "asset_number": "4", "event_time": time, "cache_time": time}
+    assert read_event(1, b"", record).time == 1_650_000_000_250

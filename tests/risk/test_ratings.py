@@ -39,6 +39,22 @@ def spans(result):
     return [f"{start:%d %H:%M} to {end:%d %H:%M}" for start, end in zip(rows["start"], rows["end"], strict=True)]
 
 
+def test_an_hour_beside_a_date_is_the_start(add):
+    assert spans(add("Patron,Date,Hour,Minutes,Loss", "K,2025-06-07,9,20,30")) == ["07 09:00 to 07 09:20"]
+
+
+def test_a_stand_in_card_is_no_player(add):
+    lines = (HEADER, *STORED, "0,BJ-1,2025-05-02 15:00:00,40,900")
+    assert asked(add, *lines).key == "card:0"
+    assert totals(add(*lines, **{"card:0": "nobody"})) == (3, 105)
+
+
+def test_a_mapped_start_keeps_its_zone(workspace, saved):
+    file = saved("Patron,Start Pacific,Minutes,Loss", "K,2025-06-07 09:00,20,30")
+    result = add_ratings(workspace, file=file, mapping={"start": "Start Pacific"}, answers={"clock": "US/Pacific"})
+    assert spans(result) == ["07 16:00 to 07 16:20"]
+
+
 def test_a_later_file_of_the_same_day_adds_its_sessions(add):
     header = "Patron,Date,Time,Minutes,Loss,Currency"
     add(header, "K,2025-06-07,13:15,20,30,GBP", "K,2025-06-07,19:15,20,30,GBP")
@@ -54,6 +70,7 @@ def test_a_later_file_of_the_same_day_adds_its_sessions(add):
         ("Date,Start Time,End Time", "2025-06-07,11:30 PM,12:30 AM", {}),
         ("Date,Time In,Time Out", "2025-06-07 00:00:00,23:30:00,00:30:00", {}),
         ("Start Date,Start Time,End Date,End Time", "2025-06-07,23:30,2025-06-08,00:30", {}),
+        ("Date,Hour,Minute,Minutes", "2025-06-07,23,30,60", {}),
         ("Date,Seated,Minutes", "2025-06-07,23:30,60", {"time": "Seated"}),
         ("Date,Time,Minutes", "07/06/2025,23:30,60", {"date_order": "dmy"}),
     ],

@@ -1,12 +1,14 @@
 """Checks of a file's first rows: what the unread columns could change, and whether the money columns agree."""
 
+import re
+
 import numpy as np
 
 from egm_core.errors import UserError
 from egm_core.logs import names, qualifiers
 from egm_core.logs.files.cells import column_text
 from egm_core.logs.files.delimited import UNNAMED
-from egm_core.logs.mapping import Mapping, key_of
+from egm_core.logs.mapping import MULTIPLE, Mapping, key_of
 from egm_core.logs.matching import VAGUE_EVENT_NAMES, meanings, values_of
 from egm_core.logs.parsing import HAND_PAID_WIN, Parser, Rows
 from egm_core.logs.schema import BET, CASH_IN, WIN
@@ -64,7 +66,9 @@ class ColumnChecks:
         varied = 1 < len(values) <= min(20, values.total() / 2)
         # Outcomes, such as win and loss, are no events.
         plain = len(found) > 1 or found - {"bet", "win"} or set(map(str.lower, values)) in _DIRECTIONS
-        if "event" not in self.settled and (plain or (named and varied) or self._alternates(column)):
+        games = all(re.fullmatch(names.GAME_TYPES, value) for value in values)
+        doubtful = not games and ((named and varied and not self._all_win(column)) or self._alternates(column))
+        if "event" not in self.settled and (plain or doubtful):
             cause = "looks like the event. If it is not read, every row counts as a bet."
             self._ask(column, self.bets, cause, {"event": "It tells stakes from wins or cash"} | _UNREAD)
         if "machine_id" not in self.settled and words & names.MACHINE_WORDS:
@@ -72,6 +76,11 @@ class ColumnChecks:
         if values and set(map(str.lower, values)) <= qualifiers.CENTS and self.unit == 100 and not self.mapping.unit:
             cause = f"In {self.parser.name}, {self.rows.cell(column, 0)} may be the unit of the amounts."
             self.mapping.ask(cause, "unit", qualifiers.UNITS, "--cents or --unit VALUE")
+
+    def _all_win(self, column: str) -> bool:
+        """Values that each have a row with both a stake and a prize are kinds of play, not events."""
+        cells = self.rows.cells.columns[column]
+        return values_of(cells).keys() <= values_of(cells.filter((self.stakes > 0) & (self.wins > 0))).keys()
 
     def _alternates(self, column: str) -> bool:
         """Beside a bare amount and no win, words that keep changing for one player may be events in any language."""
@@ -96,10 +105,11 @@ class ColumnChecks:
             choices = {"denomination": "Amounts are in credits of this value", "unread": "Amounts are money already"}
             self._ask(column, other, "may be the value of a credit.", choices)
         hinted = bool(words & names.PRIZE_WORDS) or names.simplify(column) == "coinout"
+        hinted = hinted and not words & names.FUNDING_WORDS
         flagged = self.wins.any() and np.array_equal(self.wins, (numbers > 0) * self.unit)
-        choices = ({"win": "It is the prize"} if numbers.min() >= 0 else {}) | _NET
+        choices = ({"win": "It is the prize"} | MULTIPLE if numbers.min() >= 0 else {}) | _NET
         if "win" not in self.rows.values:
-            self._lone_prizes(column, hinted, numbers * self.unit, choices)
+            self._lone_prizes(column, hinted or bool(words & names.MULTIPLE_WORDS), numbers * self.unit, choices)
         elif (hinted or flagged) and not words & names.NO_PRIZE_WORDS and not qualifiers.currencies_in(column):
             self._other_prizes(column, numbers * self.unit, choices)
 

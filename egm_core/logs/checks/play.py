@@ -13,6 +13,7 @@ from egm_core.logs.mapping import key_of
 from egm_core.logs.parsing import SAS_EPOCH, Parser, Rows
 from egm_core.logs.qualifiers import DAY_STARTS
 from egm_core.logs.schema import BET, BONUS, Batch
+from egm_core.logs.values.ids import stand_ins
 from egm_core.logs.values.zones import DAY, QUARTER, SECOND
 
 HOUR = 3600 * SECOND
@@ -54,6 +55,11 @@ class PlayChecks:
             self._midnight(rows, places)
         if {"machine_id", "player_id"} <= self.columns.keys():
             self._cards(table, times)
+        if "player_id" in self.columns and "everyone" not in self.parser.mapping.answers.values():
+            cards = table["player_id"].chunk(0)
+            for card in stand_ins(cards.dictionary.take(cards.indices.unique().drop_null())):
+                cause = f"card “{card}” in “{self.columns['player_id'][-1]}” may stand for play without a card."
+                self._ask(cause, f"card:{card}", _CARDS)
         if {"machine_id", "venue_id"} <= self.columns.keys():
             self._venues(table)
 

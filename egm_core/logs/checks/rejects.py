@@ -19,6 +19,7 @@ class RejectChecks:
         self.examples: dict[str, tuple[str, str]] = {}  # reason -> a value, and its cell
         self.sorts: dict[str, str] = {}  # reason -> what its rows share, and no accepted row has
         self.paying: set[str] = set()  # the reasons that name an unknown event with money
+        self.chosen: Counter[str] = Counter()  # by reason, the rows that the mapping sets aside
 
     def add(self, rows: Rows, batch: Batch) -> None:
         winners = int(np.count_nonzero(batch.rows["win"])) if "win" in batch.rows.column_names else 0
@@ -28,7 +29,12 @@ class RejectChecks:
             self.counts[reason, ""] += 1
             self.examples.setdefault(reason, (text, f"“{text[:80]}” on line {line:,}"))
         for fault, (reason, column) in enumerate(rows.reasons):
-            if column and len(at := np.flatnonzero((rows.faults == fault) & (rows.values["event"] != IGNORED))):
+            if not fault or not len(at := np.flatnonzero((rows.faults == fault) & (rows.values["event"] != IGNORED))):
+                continue
+            if not column:
+                self.chosen[reason] += len(at)
+                self.examples.setdefault(reason, ("", rows.cell(self.columns["amount"][0], at[0])))
+            else:
                 self.counts[reason, column] += len(at)
                 self.examples.setdefault(reason, (rows.text(column, at[0]), rows.cell(column, at[0])))
                 if rows.values["event"][at[0]] == UNKNOWN and rows.values["amount"][at].any():
@@ -51,6 +57,16 @@ class RejectChecks:
                 cause = f"In {self.parser.name}, {count:,} of {wording.count(rows, 'row')} would be rejected, such as"
                 cause += f" {self.examples[reason][1]}. {reason}.{self.sorts.get(reason, '')}"
                 self._ask(cause, reason, column, column in prizes)
+
+    def check_chosen(self) -> None:
+        """A choice made for a few rows of one file may take most of the next. Only a whole file shows that."""
+        count, rows, kept = self.chosen.total(), self.sums["rows"], self.sums["kept"]
+        if 2 * count > rows and (count >= 3 or not kept):
+            reason = self.chosen.most_common(1)[0][0]
+            cause = f"In {self.parser.name}, the mapping sets aside {count:,} of {wording.count(rows, 'row')}, such as"
+            cause += f" that with {self.examples[reason][1]}. {reason}. If that is not meant, change the mapping."
+            key = key_of("rejects", reason.removeprefix("The "), "most" if kept else "all")
+            self.parser.mapping.ask(cause, key, {"reject": "Set those rows aside"}, "--fresh")
 
     def _sort(self, rows: Rows, at: np.ndarray) -> str:
         traits = {name: ids.indices.fill_null(-1).to_numpy() for name, ids in rows.ids.items() if name != "player_id"}

@@ -89,8 +89,8 @@ def read_event(line: int, text: bytes, record: dict[str, Any]) -> Event:
     values = {name: number for name, value in given.items() if (number := _count(value)) is not None}
     named, code = _KIND.match(str(record.get("type")).strip().upper()), _count(record.get("sas_code"))
     kind = ("poll " * (named[1] == "POLL") + named[2]) if named else f"{code:02X}" if code else ""
-    time = _count(record.get("event_time") or data.get("MibTime") or data.get("MIBTime"))
-    cached = _count(record.get("cache_time")) or 0
+    time = _number(record.get("event_time") or data.get("MibTime") or data.get("MIBTime"))
+    cached = _number(record.get("cache_time")) or 0
     if not time and (kind in MONEY_EVENTS or not kind):  # a replayed feed is collected weeks after its events
         time = cached
     # Seconds since 1970 look like a board's uptime, but agree with the collector's clock.
@@ -103,7 +103,7 @@ def read_event(line: int, text: bytes, record: dict[str, Any]) -> Event:
         _id(record.get("sas_serial_number")) or "",
         _id(record.get("host_id_player")) or _id(record.get("player_card_number")),
         kind,
-        time if time and _EARLIEST < time < _LATEST else None,
+        round(time) if time and _EARLIEST < time < _LATEST else None,
         values,
         next((name for name, value in given.items() if name not in values and value not in (None, "")), None),
     )
@@ -117,14 +117,17 @@ def rise(old: int, new: int) -> int | None:
     return next((moved for moved in wraps if moved < old / 10), None)
 
 
+def _number(value: Any) -> float | None:
+    try:
+        number = value if type(value) is int else float(value)
+    except (TypeError, ValueError):
+        return None
+    return number if 0 <= number < 10**14 else None
+
+
 def _count(value: Any) -> int | None:
-    if type(value) is not int:
-        try:
-            number = float(value)
-        except (TypeError, ValueError):
-            return None
-        value = int(number) if number.is_integer() else -1
-    return value if 0 <= value < 10**14 else None
+    number = _number(value)
+    return None if number is None or number % 1 else int(number)
 
 
 def _id(value: Any) -> str | None:

@@ -14,6 +14,7 @@ _TIDY = r"^(\d+|[0-9A-Za-z][ -~]{3,}[!-~]|[A-Za-z][-_ ]?\d+)$"
 _INVISIBLE = re.compile(r"[\0\ufeff\u200b]|\x1b\[[\d;]*m")
 # What a spreadsheet makes of a long card number, and what is left of a byte that is not text.
 _SPOILED = r"^\d[.,]\d+E\+\d\d$|\x{FFFD}"
+_STAND_IN = r"(?i)^(0{1,40}|9{4,40}|-1|-9+|unknown|anon(ymous)?|guest|un(carded|rated)|(no|non).?card(ed)?)$"
 _ERROR = re.compile(r"#(NAME\?|N/A|REF!|VALUE!|DIV/0!|NULL!|NUM!|SPILL!|CALC!|ERROR!|NV|WERT!|BEZUG!|NOM\?|#+)")
 
 
@@ -30,6 +31,16 @@ def parse_ids(column: pa.Array, lines: np.ndarray) -> tuple[pa.DictionaryArray, 
     tidied = pa.array([tidy(value) for value in values.filter(untidy).to_pylist()], pa.string())
     merged = pc.replace_with_mask(values, untidy, tidied).dictionary_encode()
     return pa.DictionaryArray.from_arrays(merged.indices.take(codes), merged.dictionary, safe=False), spoiled
+
+
+def stand_ins(cards: pa.Array) -> list[str]:
+    """Those of these distinct cards that look like what systems write for no card. One in a run of numbers does not."""
+
+    def in_a_run(card: str) -> bool:
+        near = [f"{abs(int(card) - step):0{len(card)}}" for step in range(1, 10)] if card.isdigit() else []
+        return bool(pc.any(pc.is_in(cards, pa.array(near, cards.type))).as_py())
+
+    return [card for card in cards.filter(matching(cards, _STAND_IN)).to_pylist() if not in_a_run(card)]
 
 
 def tidy(value: str) -> str | None:

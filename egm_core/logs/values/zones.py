@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from functools import lru_cache
+from itertools import pairwise
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
@@ -19,6 +20,12 @@ def zone_named(name: str) -> str:
     if known is None:
         raise UserError(f"There is no time zone {name}.", "Give a name such as America/Halifax or UTC.")
     return known
+
+
+def places(words: list[str]) -> dict[str, str]:
+    """As choices, the zones that are named after one of these words or two, such as `pacific` or `new york`."""
+    named = {*words, *map("_".join, pairwise(words))}
+    return {zone: zone for key, zone in sorted(_zones().items()) if "/" in key and key.rpartition("/")[2] in named}
 
 
 def offsets(wall: np.ndarray, zone: str) -> tuple[np.ndarray, np.ndarray]:
