@@ -35,6 +35,34 @@ def sessions_of(rows, idle=None, min_credit=100):
     return sessions, orphans
 
 
+def with_rebuilt_credit(rows):
+    def after(credit, row):
+        return credit + row["amount"] if row["event"] == "cash_in" else max(credit - row["amount"], 0) + row["win"]
+
+    rebuilt = []
+    for machine in {row["machine"] for row in rows}:
+        visits, credit = [], 0
+        for row in (row for row in rows if row["machine"] == machine):
+            last = visits[-1][-1] if visits else None
+            if not last or (
+                row["event"] == "cash_in" and (last["event"] == "cash_out" or row["time"] - last["time"] > 180)
+            ):
+                visits.append([])
+            visits[-1].append(dict(row))
+        for visit, following in zip(visits, [*visits[1:], []], strict=True):
+            for row in visit:
+                row["credit"] = credit = after(credit, row)
+            level = unspent = credit
+            for row in following:
+                unspent = unspent if row["event"] == "cash_in" else min(unspent, max(level - row["amount"], 0))
+                level = after(level, row)
+            ended = [one[-1]["event"] for one in (visit, following) if one and one is not visits[-1]]
+            if following and (unspent >= 100 or "cash_out" in ended):
+                visit[-1]["credit"] = credit = credit - unspent
+            rebuilt += visit
+    return rebuilt
+
+
 def weak_reason(session, cash):
     rows = session["rows"]
     gaps = [(after["time"] - before["time"], before["credit"]) for before, after in pairwise(rows)]

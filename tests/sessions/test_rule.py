@@ -57,6 +57,7 @@ def test_sessions_equal_a_plain_loop_and_stakes_are_conserved(tmp_path_factory, 
     cash = any(row["event"] not in reference.PLAYS for row in rows)
     log = write_log(folder / "log.csv", rows, ["credit"] if rebuilt and cash else [])
     found = sessions_from(Workspace(folder / "w"), [log], idle_seconds=idle, min_credit=min_credit / 100)
+    rows = reference.with_rebuilt_credit(rows) if rebuilt and cash else rows
     assert_as_the_plain_loop(rows, *found, idle=idle, min_credit=min_credit)
 
 
@@ -95,10 +96,13 @@ def test_a_worked_machine(workspace, tmp_path):
 def test_each_weak_rule_can_be_tuned_or_turned_off(workspace, tmp_path):
     sessions_from(workspace, [write_log(tmp_path / "log.csv", WORKED)])
     assert egm(workspace, "sessionize", "--no-mostly-idle", "--no-unfinished")["weak"] == 0
-    assert egm(workspace, "sessionize", "--idle-share", 0.99)["weak_reasons"]["mostly_idle"] == 0
+    assert egm(workspace, "sessionize", "--defaults", "--idle-share", 0.99)["weak_reasons"]["mostly_idle"] == 0
     tuned = egm(workspace, "sessionize", "--no-mostly-idle", "--handover-seconds", 100)
     assert tuned["weak_reasons"]["handover"] == 1
-    assert egm(workspace, "sessionize", "--no-mostly-idle", "--max-hours", 0.1)["weak_reasons"]["too_long"] == 1
+    assert (
+        egm(workspace, "sessionize", "--defaults", "--no-mostly-idle", "--max-hours", 0.1)["weak_reasons"]["too_long"]
+        == 1
+    )
 
 
 @pytest.mark.parametrize(
@@ -113,7 +117,7 @@ def test_impossible_settings_are_refused(sessionized, bad):
 def test_features_of_a_sessions_own_rows_are_its_stored_features(sessionized):
     result = step.current_sessions(sessionized)
     stored = step.load_sessions(result, features.FEATURES).set_index("session_id")
-    rows = step.session_rows(sessionized, result, stored.index)
+    rows = step.session_rows(sessionized, result, stored.index, cents=True)
     pd.testing.assert_frame_equal(
         features_of_rows(rows, result.summary["traits"], SessionRule(**result.params)), stored
     )
