@@ -12,6 +12,7 @@ import pytest
 
 from egm_core.jobs import job as jobs
 from egm_core.steps.risk_demo import simulate_screened
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from tests.sessions.logs import by_hand, write_log
 from tests.store.test_jobs import wait
@@ -43,7 +44,9 @@ def kill_worker(job):
 
 
 STEPS = {
-    "ingest:ingest": lambda folder: {"files": [write_log(folder / "new.csv", by_hand((0, "cash_in", 5)))]},
+    "ingest:ingest": lambda folder: {
+        "files": [write_log(folder / "new.csv", by_hand((0, "cash_in", 5), machine="SIM-M"))]
+    },
     "imports:remove_import": lambda folder: {"number": 1},
     "sessions:sessionize": lambda folder: {"idle_seconds": 90},
     "clustering:cluster": lambda folder: {"algorithm": "kmeans", "k": 3, "resamples": 0},
@@ -64,11 +67,11 @@ def test_a_killed_worker_changes_nothing_and_shows_as_interrupted(demo, tmp_path
     kill_worker(job)
     assert wait(job).status == "interrupted"
     assert fingerprint(demo.path) == before
-    assert egm(demo, "sessionize")["sessions"] == before[0][2].summary["sessions"]
+    assert egm(demo, "sessionize")["sessions"] == demo.results(kinds.SESSIONS)[0].summary["sessions"]
 
 
 def test_kill_9_while_a_file_is_read(workspace, tmp_path):
-    egm(workspace, "ingest", write_log(tmp_path / "first.csv", by_hand((0, "cash_in", 5))))
+    egm(workspace, "ingest", write_log(tmp_path / "first.csv", by_hand((0, "cash_in", 5), machine="SIM-M")))
     before = fingerprint(workspace.path)
     with workspace.exclusive("log"):  # so that it cannot finish before the kill
         command = subprocess.Popen([*EGM, "--workspace", workspace.path, "ingest", SAMPLE_LOG])
@@ -87,7 +90,7 @@ def test_kill_9_while_a_file_is_read(workspace, tmp_path):
 def test_a_disk_that_fills_during_an_import(sample_template, workspace, tmp_path, room):
     import resource
 
-    egm(workspace, "ingest", write_log(tmp_path / "first.csv", by_hand((0, "cash_in", 5))))
+    egm(workspace, "ingest", write_log(tmp_path / "first.csv", by_hand((0, "cash_in", 5), machine="SIM-M")))
     before = fingerprint(workspace.path)
     outcome = subprocess.run(
         [*EGM, "--workspace", workspace.path, "ingest", SAMPLE_LOG], capture_output=True, text=True,
