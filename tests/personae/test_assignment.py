@@ -163,7 +163,7 @@ def test_the_roulette_log_gets_personae_and_a_report_without_its_players(workspa
     html = (tmp_path / "report.html").read_text()
     assert "By hour" in html
     assert not any(text in html for text in ("By venue", "By machine", "By game", "Simulated", "money in", ">nan"))
-    stakes = pd.read_csv(bets)["total_amt_bet"].sum()
+    stakes = pd.read_csv(bets)["total_amt_bet"].abs().sum()
     by_persona = workspace.sql("SELECT persona, sum(wagered) AS staked FROM sessions GROUP BY ALL")
     assert by_persona["staked"].sum() == pytest.approx(stakes)
     assert by_persona["persona"].count() == 4

@@ -65,7 +65,7 @@ def test_partners_see_the_published_names_and_no_draft(clustered, texts):
 
 @pytest.mark.parametrize(("players", "expected"), [(1, "No persona has 10"), (12, "only one persona")])
 def test_identical_single_bets_make_one_persona(workspace, tmp_path, texts, players, expected):
-    log = pd.DataFrame({"player_id": range(players), "timestamp": "2025-01-06 12:00:00", "amount": 1})
+    log = pd.DataFrame({"player_id": range(1, players + 1), "timestamp": "2025-01-06 12:00:00", "amount": 1})
     log.to_csv(tmp_path / "log.csv", index=False)
     ingest(workspace, [tmp_path / "log.csv"], answers={"same:timestamp": "keep"})
     sessionize(workspace)
