@@ -82,6 +82,8 @@ def test_one_click_fills_every_page_of_a_demo_that_is_kept_apart(tab, workspace)
         for name, place in PAGES.items():
             go_to(tab, place.label)
             expect(tab.get_by_text("Simulated data").first).to_be_visible()
+            if name == "sql":
+                press(tab, "Run the query")
             if name not in ("home", "upload"):
                 shown = "[data-testid=stPlotlyChart], [data-testid=stMetric], [data-testid=stDataFrame], .stHtml"
                 expect(tab.locator(shown).first).to_be_visible()

@@ -112,7 +112,7 @@ def test_trials_change_nothing_and_can_be_exported_by_number(sessionized, tmp_pa
 
 def test_sessions_that_lag_the_log_are_said_to(small, tmp_path):
     (tmp_path / "later.csv").write_text(LOG.replace("2025-03", "2025-04"))
-    ingest(small, [tmp_path / "later.csv"])
+    ingest(small, [tmp_path / "later.csv"], answers={"overlap": "add"})
     with pytest.warns(UserWarning) as notes:
         small.sql("SELECT count(session_id) FROM transactions")
     assert re.search("Later logs.*no transaction has a session_id", " ".join(str(note.message) for note in notes))
