@@ -56,7 +56,7 @@ def client(monkeypatch, received):
     return TestClient(Gate(Starlette(routes=routes)), base_url=URL)
 
 
-@pytest.mark.parametrize("ending", ["/auth/logout", "/oauth2callback?who=partner", "an hour"])
+@pytest.mark.parametrize("ending", ["/auth/logout", "/oauth2callback?who=partner", "eight hours"])
 def test_no_click_gets_through_once_a_sign_in_has_ended(client, received, monkeypatch, ending):
     client.get("/oauth2callback?who=researcher")
     cookie = {"cookie": f"other=1; _streamlit_user={client.cookies['_streamlit_user']}"}
@@ -64,8 +64,8 @@ def test_no_click_gets_through_once_a_sign_in_has_ended(client, received, monkey
         assert tab.receive_json() == ["other", "_streamlit_user"]
         tab.send_text("save")
         assert tab.receive_text() == "done"
-        if ending == "an hour":
-            later = time.time() + 3601
+        if ending == "eight hours":
+            later = time.time() + 8 * 3600 + 1
             monkeypatch.setattr(time, "time", lambda: later)
         else:
             client.get(ending)

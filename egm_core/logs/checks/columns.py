@@ -106,7 +106,8 @@ class ColumnChecks:
             self._ask(column, other, "may be the value of a credit.", choices)
         hinted = bool(words & names.PRIZE_WORDS) or names.simplify(column) == "coinout"
         hinted = hinted and not words & names.FUNDING_WORDS
-        flagged = self.wins.any() and np.array_equal(self.wins, (numbers > 0) * self.unit)
+        mixed = self.wins.any() and not self.wins.all()  # a win of exactly 1 on a first row is no flag
+        flagged = mixed and np.array_equal(self.wins, (numbers > 0) * self.unit)
         choices = ({"win": "It is the prize"} | MULTIPLE if numbers.min() >= 0 else {}) | _NET
         if "win" not in self.rows.values:
             self._lone_prizes(column, hinted or bool(words & names.MULTIPLE_WORDS), numbers * self.unit, choices)
