@@ -81,7 +81,8 @@ def test_one_click_fills_every_page_of_a_demo_that_is_kept_apart(tab, workspace)
         expect(tab.get_by_text("Done")).to_have_count(5)
         for name, place in PAGES.items():
             go_to(tab, place.label)
-            expect(tab.get_by_text("Simulated data").first).to_be_visible()
+            mark = expect(tab.get_by_text("Simulated data").first)
+            (mark.to_be_attached if name == "workspace" else mark.to_be_visible)()  # there, in each row of a grid
             if name == "sql":
                 press(tab, "Run the query")
             if name not in ("home", "upload"):

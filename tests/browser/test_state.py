@@ -69,7 +69,7 @@ def test_a_new_search_opens_after_a_reload_and_newer_logs_reach_partners(session
     older = find_prototypes(sessionized, count=3, method="sivm")
     cluster(sessionized, algorithm="kmeans", k=3, resamples=0)
     publish(sessionized)
-    later = pd.read_csv(SAMPLE_LOG, nrows=300)
+    later = pd.read_csv(SAMPLE_LOG, nrows=10_000)
     later.assign(timestamp=pd.to_datetime(later["timestamp"]) + pd.Timedelta(days=60)).to_csv(
         tmp_path / "later.csv", index=False
     )

@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from egm_core import wording
 from egm_core.charts.personae import drift_chart
 from egm_core.personae.drift import NAMED_SHIFTS, describe_shift, drift_sentence
 from egm_core.results.official import latest_assignment, official_sessions
@@ -28,6 +29,10 @@ def offer_update(workspace: Workspace) -> None:
         and held.button("Add the newest logs", icon=":material/update:")
     ):
         work.start(workspace, TOPIC, "Adding the newest logs", keep_current, {})
+    assignment = latest_assignment(workspace)
+    if is_researcher() and assignment and (waiting := assignment.summary.get("waiting")):
+        sessions = wording.count(waiting, "new session")
+        st.caption(f"To protect players, partners' figures leave out {sessions} until more have come.")
 
 
 def show_newer(workspace: Workspace) -> None:
