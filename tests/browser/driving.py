@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support import ROOT, free_port, listening
@@ -114,7 +115,15 @@ def press(tab, label):
 def choose(tab, label, option):
     """Pick an option in a select box."""
     box = tab.get_by_role("combobox", name=label).first
-    box.click()
-    box.fill(option)
-    tab.get_by_role("option", name=option).first.click()
+    for last in (False, False, False, True):  # the list closes if the page moves, as when an expander is still opening
+        box.click()
+        box.fill(option)
+        try:
+            tab.get_by_role("option", name=option).first.click(timeout=None if last else 10_000)
+            break
+        except BrowserTimeout:
+            if last:
+                raise
+            box.blur()
+            settle(tab)
     settle(tab)
