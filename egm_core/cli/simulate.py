@@ -22,8 +22,10 @@ def simulate(out: Path, daily: bool, **settings: Any) -> None:
     made = step.simulate(out, daily=daily, progress=progress_lines(), **settings)
     logs = [str(path) for path in made.logs]
     where = logs[0] if len(logs) == 1 else f"{len(logs)} files, {logs[0]} to {logs[-1]}"
+    venues = made.venues and str(made.venues)
     finish(
-        {**vars(made), "logs": logs, "truth": str(made.truth), "simulated": True},
+        {**vars(made), "logs": logs, "truth": str(made.truth), "venues": venues, "simulated": True},
         f"Wrote {count(made.rows, 'simulated transaction')} to {where}.",
         f"Wrote {count(made.sessions, 'true session')} to {made.truth}.",
+        *[f"Wrote the venues' regions and types to {venues}."] * bool(venues),
     )

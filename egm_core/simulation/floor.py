@@ -9,6 +9,7 @@ import pandas as pd
 from egm_core.errors import UserError
 from egm_core.parameters import SEED, Parameter
 from egm_core.simulation.styles import STYLE_NAMES, STYLES
+from egm_core.simulation.variety import VENUES, vary
 
 PARAMETERS = (
     Parameter("machines", "Machines", int, 60, "How many machines the floor has.", 1, 100_000),
@@ -16,9 +17,11 @@ PARAMETERS = (
     SEED,
     Parameter("overlap", "Overlap", float, 1.0, "How far styles vary, mix and drift; 0 keeps each one pure.", 0, 2),
     Parameter("carded", "Carded players", float, 0.35, "The share of players who carry a card.", 0, 1),
+    Parameter("varied", "Varied", bool, False, "Let venues, hours, games and months differ."),
 )
 
 FIRST_DAY = np.datetime64("2025-01-06", "s")  # a Monday
+NEW_YEAR = np.datetime64("2025-01-01", "s")
 DAY = 86_400
 SESSIONS_PER_MACHINE_DAY = 4.7  # the thesis has 1.1 million from 5,435 machines in six weeks
 MACHINES_PER_VENUE = 20
@@ -41,6 +44,7 @@ class Floor:
     overlap: float = 1.0
     carded: float = 0.35
     shares: Mapping[str, float] = field(default_factory=dict)
+    varied: bool = False
 
     def __post_init__(self) -> None:
         for parameter in PARAMETERS:
@@ -48,9 +52,14 @@ class Floor:
         self.style_shares()
 
     @property
+    def first_day(self) -> np.datetime64:
+        """A varied floor starts with a month, so that its months can be compared."""
+        return NEW_YEAR if self.varied else FIRST_DAY
+
+    @property
     def venue_starts(self) -> np.ndarray:
         """Each venue's first machine, and then the number of machines."""
-        venues = max(min(3, self.machines), self.machines // MACHINES_PER_VENUE)
+        venues = max(min(len(VENUES) if self.varied else 3, self.machines), self.machines // MACHINES_PER_VENUE)
         return np.arange(venues + 1) * self.machines // venues
 
     def style_shares(self) -> np.ndarray:
@@ -81,13 +90,14 @@ def arrivals(floor: Floor) -> Iterator[pd.DataFrame]:
     usual_style, usual_venue = styles(players), venues(players)
     has_card = rng.random(players) < floor.carded
     means = rng.lognormal(0, 0.15 * floor.overlap, players)
+    variety, weekday = np.random.default_rng([floor.seed, 2]), pd.Timestamp(floor.first_day).weekday()
     for day in range(floor.days):
-        count = rng.poisson(floor.machines * SESSIONS_PER_MACHINE_DAY * _BY_WEEKDAY[day % 7])
+        count = rng.poisson(floor.machines * SESSIONS_PER_MACHINE_DAY * _BY_WEEKDAY[(weekday + day) % 7])
         seconds = 3600 * rng.choice(24, count, p=_BY_HOUR / _BY_HOUR.sum()) + rng.integers(3600, size=count)
         player = rng.choice(players, count, p=keenness / keenness.sum())
-        yield pd.DataFrame(
+        visits = pd.DataFrame(
             {
-                "arrival": FIRST_DAY + day * DAY + np.sort(seconds),
+                "arrival": floor.first_day + day * DAY + np.sort(seconds),
                 "player": player,
                 "carded": has_card[player] & (rng.random(count) >= FORGETS_CARD),
                 "style": np.where(rng.random(count) < KEEPS_TO_STYLE, usual_style[player], styles(count)),
@@ -96,3 +106,4 @@ def arrivals(floor: Floor) -> Iterator[pd.DataFrame]:
                 "note_scale": means[player],
             }
         )
+        yield vary(visits, floor.first_day, variety) if floor.varied and count else visits

@@ -12,7 +12,9 @@ from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT
 from egm_core.simulation.games import CUMULATIVE_CHANCES, GAMES, GAMES_PER_MACHINE, NOTES, PRIZES, STAKES
 from egm_core.simulation.styles import EARLY_WINNER, OUTLIER
 
-VISIT = np.dtype([(name, np.int64) for name in ("arrival", "player", "venue", "style", "plays", "machine")])
+VISIT = np.dtype(
+    [(name, np.int64) for name in ("arrival", "player", "venue", "style", "plays", "machine", "favourite")]
+)
 MACHINE = np.dtype([("free_at", np.int64), ("credit", np.int64)])
 ROW = np.dtype(
     [("time", np.int64), ("amount", np.int64), ("win", np.int64), ("credit", np.int64), ("event", np.int64),
@@ -83,6 +85,11 @@ def _session(
     inserted = note
     at, credit = _write(rows, at, time, CASH_IN, note, 0, credit, NO_GAME)
     slot = int(rng.random() * GAMES_PER_MACHINE)
+    if visit.favourite:
+        wanted = visit.favourite - 1
+        for other in range(GAMES_PER_MACHINE):
+            if abs(_game(visit.machine, other) - wanted) < abs(_game(visit.machine, slot) - wanted):
+                slot = other
     stake = _nearest(STAKES, 100 * opening.stake)
     losses = bonus_games = net = 0
     pace = 1.0

@@ -30,12 +30,16 @@ def player_id(player: int) -> str:
     return f"{SIMULATED_PREFIX}P{player + 1}"
 
 
+def venue_ids(floor: Floor) -> pa.Array:
+    return _numbered(f"{SIMULATED_PREFIX}V", len(floor.venue_starts) - 1)
+
+
 def play(floor: Floor, visits: Iterable[pd.DataFrame] | None = None) -> Iterator[Played]:
     """Play the floor's own visits, or the caller's, in pieces of bounded size.
 
     `visits` are frames in order of `arrival` (a time without zone), with `player` (a number from 0), `carded`,
     `style` (an index of `STYLES`) and `venue` (from 0). A column such as `stake_scale` or `refill_scale`
-    multiplies that one of the `Habits`.
+    multiplies that one of the `Habits`. A player starts on the game nearest to `favourite` (from 1), if given.
     """
     seats = _Seats(floor)
     waiting: Columns = {}
@@ -62,7 +66,7 @@ class _Seats:
         self.player_free_at = np.zeros(0, np.int64)
         self.latest_arrival = 0
         self.machine_ids = _numbered(f"{SIMULATED_PREFIX}M", floor.machines)
-        self.venue_ids = _numbered(f"{SIMULATED_PREFIX}V", len(floor.venue_starts) - 1)
+        self.venue_ids = venue_ids(floor)
 
     def take(self, frame: pd.DataFrame) -> tuple[Columns, pd.DataFrame]:
         """These visits' rows, visit by visit, and their true sessions."""
@@ -72,6 +76,7 @@ class _Seats:
             scale = np.asarray(frame.get(f"{habit}_scale", 1.0))
             opening[habit] *= scale
             closing[habit] *= scale
+        visits["favourite"] = frame.get("favourite", 0)
         visits["plays"] = np.maximum(opening["plays"] + self.rng.random(len(visits)), 1)
         newcomers = max(visits["player"].max() + 1 - len(self.player_free_at), 0)
         self.player_free_at = np.pad(self.player_free_at, (0, newcomers))

@@ -3,7 +3,7 @@
 from egm_core.progress import Progress, silent, within
 from egm_core.store.workspace import Workspace
 
-MACHINES, DAYS = 30, 28
+MACHINES, DAYS = 14, 59  # January and February
 
 
 def demo_of(workspace: Workspace) -> Workspace:
@@ -24,7 +24,7 @@ def build_demo(demo: Workspace, *, progress: Progress = silent) -> None:
             return
         with demo.scratch() as folder:
             progress(0, "Simulating a gaming floor")
-            floor = simulate.simulate(folder / "simulated_floor.parquet", machines=MACHINES, days=DAYS)
+            floor = simulate.simulate(folder / "simulated_floor.parquet", machines=MACHINES, days=DAYS, varied=True)
             ingest.ingest(demo, floor.logs, progress=within(progress, 0.15, 0.3))
         sessions.sessionize(demo, progress=within(progress, 0.3, 0.35))
         # A second run and timings, for the views that compare. The personae rest on the run after it.

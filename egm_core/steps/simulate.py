@@ -10,9 +10,10 @@ import pyarrow as pa
 
 from egm_core.progress import Progress, silent
 from egm_core.simulation.files import check_destination, write_daily_logs, write_log
-from egm_core.simulation.floor import DAY, FIRST_DAY, Floor
-from egm_core.simulation.playing import play
+from egm_core.simulation.floor import DAY, Floor
+from egm_core.simulation.playing import play, venue_ids
 from egm_core.simulation.truth import truth_path
+from egm_core.simulation.variety import venue_table
 from egm_core.spreadsheets import write_table
 
 
@@ -23,6 +24,7 @@ class Simulated:
     rows: int
     sessions: int
     staked: float
+    venues: Path | None = None
 
 
 def simulate(
@@ -35,8 +37,9 @@ def simulate(
 ) -> Simulated:
     """Write a simulated log to `out` (.csv or .parquet), and its true sessions to `NAME.truth.csv` or `.parquet`.
 
-    `settings` are those of `Floor`: `machines`, `days`, `seed`, `overlap`, `carded` and `shares`. With `daily`,
-    each day has its own file. `visits` replaces the floor's own arrivals; see `simulation.playing.play`.
+    `settings` are those of `Floor`: `machines`, `days`, `seed`, `overlap`, `carded`, `shares` and `varied`. A varied
+    floor also has `NAME.venues.csv`. With `daily`, each day has its own file. `visits` replaces the floor's own
+    arrivals; see `simulation.playing.play`.
     """
     out, floor = Path(out), Floor(**settings)
     check_destination(out)
@@ -46,15 +49,18 @@ def simulate(
         for played in play(floor, visits):
             sessions.append(played.truth)
             if len(played.truth):
-                days_done = (played.truth["start"].min() - FIRST_DAY) / pd.Timedelta(days=1)
+                days_done = (played.truth["start"].min() - floor.first_day) / pd.Timedelta(days=1)
                 progress(min(max(days_done / floor.days, 0), 1), "Simulating play")
             yield played.log
 
     if daily:
-        logs = write_daily_logs(log(), out, FIRST_DAY + (floor.days - 1) * DAY)
+        logs = write_daily_logs(log(), out, floor.first_day + (floor.days - 1) * DAY)
     else:
         write_log(log(), out)
         logs = [out]
     write_table(sessions, truth_path(out))
+    venues = out.with_suffix(".venues.csv") if floor.varied else None
+    if venues:
+        write_table(venue_table(venue_ids(floor).to_pylist()), venues)
     rows, staked = (sum(truth[name].sum() for truth in sessions) for name in ("rows", "staked"))
-    return Simulated(logs, truth_path(out), int(rows), sum(map(len, sessions)), round(float(staked), 2))
+    return Simulated(logs, truth_path(out), int(rows), sum(map(len, sessions)), round(float(staked), 2), venues)
