@@ -11,6 +11,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from egm_core import wording
+from egm_core.charts.style import distinct_ticks
 from egm_core.errors import UserError
 from egm_core.origins import origin_mark
 
@@ -27,7 +28,7 @@ def render(template: str, *, title: str, origins: frozenset[str], **values: Any)
         charts += 1
         library = f"<script>{get_plotlyjs()}</script>" if charts == 1 else ""
         config = {"displayModeBar": False, "responsive": True}
-        light = go.Figure(figure).update_layout(template="plotly_white")
+        light = distinct_ticks(go.Figure(figure)).update_layout(template="plotly_white")
         return Markup(library + light.to_html(config, include_plotlyjs=False, full_html=False, div_id=f"chart{charts}"))
 
     environment = Environment(

@@ -1,5 +1,6 @@
 """One look for every chart: colours that suit colour-blind readers, on light and dark backgrounds."""
 
+import re
 from html import escape
 from typing import Any
 
@@ -40,3 +41,12 @@ def finish(
         yaxis_title=y,
     )
     return figure.update_xaxes(automargin=True).update_yaxes(automargin=True).update_layout(**layout)
+
+
+def distinct_ticks(figure: go.Figure) -> go.Figure:
+    """Let each tick have the decimals that it needs. With a fixed number, an axis can read 1%, 1%, 2%, 2%."""
+    for axis in (*figure.select_xaxes(), *figure.select_yaxes()):
+        if fixed := re.fullmatch(r"(\$?,?)(?:\.\d~?([%f])|d)", axis.tickformat or ""):
+            axis.hoverformat = axis.hoverformat or (".3~p" if fixed[2] == "%" else axis.tickformat)
+            axis.tickformat = f"{fixed[1]}.6~{fixed[2] or 'f'}"
+    return figure

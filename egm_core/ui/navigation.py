@@ -7,6 +7,7 @@ import streamlit as st
 from streamlit import cli_util
 from streamlit.web.server import server_util
 
+from egm_core.charts.brand import LOGO, MARK, NAME
 from egm_core.ui import login
 from egm_core.ui.sitemap import PAGES, script
 
@@ -21,7 +22,7 @@ def navigate() -> None:
 async def announce(app: st.App) -> AsyncIterator[None]:
     """Give the address when the server starts, and open it, which Streamlit leaves undone for an app with a gate."""
     url = server_util.get_url(server_util.get_display_address(st.get_option("server.address") or "localhost"))
-    print(f"EGM Personae is running. Press Ctrl+C to stop it.\nURL: {url}", flush=True)
+    print(f"{NAME} is running. Press Ctrl+C to stop it.\nURL: {url}", flush=True)
     if not st.get_option("server.headless"):
         cli_util.open_browser(url)
     yield
@@ -43,5 +44,6 @@ def _menu() -> st.Page:
         sections.setdefault(place.section, []).append(st.Page(script(name), title=place.label))
     _built = True
     chosen = st.navigation(sections, position="sidebar" if login.is_researcher() else "hidden", expanded=True)
-    st.set_page_config(page_title=f"{chosen.title} · EGM Personae")
+    st.set_page_config(page_title=f"{chosen.title} · {NAME}", page_icon=MARK)
+    st.logo(LOGO, size="large")
     return chosen

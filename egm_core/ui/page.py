@@ -59,7 +59,7 @@ def mark(*shown: AnyResult | None) -> None:
 
 
 def mark_origins(origins: frozenset[str]) -> None:
-    st.session_state["simulated"], place = SIMULATED in origins, st.session_state["origin-badge"]
+    st.session_state["simulated"], place = origin_mark(origins), st.session_state["origin-badge"]
     if SIMULATED in origins:
         place.badge(origin_mark(origins), icon=":material/science:", color="orange")
     else:

@@ -2,17 +2,25 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from markupsafe import Markup
 
+from egm_core.charts.style import distinct_ticks
 from egm_core.currency import localised, shown_as, sign
 from egm_core.spreadsheets import table_bytes
 from egm_core.ui.text import plain
 
 SHOWN_ROWS = 2_000
+_PICTURE_SCRIPT = Path(__file__).with_name("picture.html").read_text(encoding="utf-8")
+_PICTURE_BUTTONS = Markup(
+    '<div class="egm-picture" data-name="{name}" data-mark="{mark}">'
+    '<button data-format="png">Download PNG</button><button data-format="svg">Download SVG</button></div>'
+)
 
 
 def table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
@@ -47,22 +55,25 @@ def download(
 
 def download_file(content: Callable[[], bytes | str], name: str, suffix: str, label: str, **options: Any) -> None:
     """Every download goes through here: behind a login, the gate serves only files that were built on a click."""
-    stem = re.sub(r"[^\w]+", "-", name).strip("-").lower()
-    simulated = "simulated-" if st.session_state.get("simulated") else ""
     st.download_button(
-        label, shown_as(sign())(content), f"{simulated}{stem}{suffix}", key=f"download-{name}", on_click="ignore",
+        label, shown_as(sign())(content), _file_name(name) + suffix, key=f"download-{name}", on_click="ignore",
         icon=":material/download:", **options,
     )  # fmt: skip
 
 
 def chart(figure: go.Figure, key: str, **options: Any) -> Any:
-    # Plotly's own buttons for sharing would send the chart's data to its cloud.
+    """Show a chart with its downloads, which say so in the picture if the play is simulated."""
+    # Plotly's own buttons would send the chart's data to its cloud, or save a picture without that mark.
     config = {
         "displaylogo": False,
         "showSendToCloud": False,
-        "modeBarButtonsToRemove": ["lasso2d", "select2d"],
+        "modeBarButtonsToRemove": ["lasso2d", "select2d", "toImage"],
     }
-    return st.plotly_chart(figure, key=key, config=config, **options)
+    buttons = _PICTURE_BUTTONS.format(name=_file_name(key), mark=st.session_state.get("simulated") or "")
+    with st.container(gap=None):
+        selection = st.plotly_chart(distinct_ticks(figure), key=key, config=config, **options)
+        st.html(str(buttons) + _PICTURE_SCRIPT, unsafe_allow_javascript=True)
+    return selection
 
 
 def figures(values: Mapping[str, str], helps: Mapping[str, str] | None = None) -> None:
@@ -70,3 +81,8 @@ def figures(values: Mapping[str, str], helps: Mapping[str, str] | None = None) -
     with st.container(horizontal=True, gap="medium"):
         for label, value in values.items():
             st.metric(plain(label), plain(value), help=(helps or {}).get(label), width="content")
+
+
+def _file_name(name: str) -> str:
+    simulated = "simulated-" if st.session_state.get("simulated") else ""
+    return simulated + re.sub(r"[^\w]+", "-", name).strip("-").lower()
