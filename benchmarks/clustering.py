@@ -13,8 +13,8 @@ from benchmarks.measure import timed
 from egm_core.clustering.algorithms import ALGORITHMS
 from egm_core.clustering.rules import nearest
 from egm_core.clustering.sweep import fits, sweep
-from egm_core.steps.clustering import cluster, scaled_sessions
-from egm_core.steps.sessions import current_sessions
+from egm_core.steps.clustering import cluster
+from egm_core.steps.scaling import scaled_sessions
 from egm_core.store.workspace import Workspace
 
 SESSIONS, SWEPT_SESSIONS = 1_000_000, 900_000
@@ -30,7 +30,7 @@ def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
 
 def sweep_beside_scikit_learn(workspace: Workspace, count: int) -> dict[str, Any]:
     """Our time includes the three indices at each k. The peer's is its fits alone."""
-    points = scaled_sessions(current_sessions(workspace), None, None, None).points[:count]
+    points = scaled_sessions(workspace, None, None, None, None).points[:count]
     kmeans = ALGORITHMS["kmeans"]
     began = time.perf_counter()
     sweep(points, kmeans, kmeans.settle({}), VALUES, 0)

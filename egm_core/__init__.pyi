@@ -7,6 +7,8 @@ from egm_core.simulation.truth import read_truth as read_truth
 from egm_core.simulation.truth import true_styles as true_styles
 from egm_core.steps.accounts import list_imports as list_imports
 from egm_core.steps.accounts import rejects as rejects
+from egm_core.steps.attach import attach as attach
+from egm_core.steps.attach import detach as detach
 from egm_core.steps.classify import classify as classify
 from egm_core.steps.clustering import cluster as cluster
 from egm_core.steps.clustering import current_clustering as current_clustering
@@ -19,6 +21,8 @@ from egm_core.steps.clustering_table import sweep_table as sweep_table
 from egm_core.steps.export import export as export
 from egm_core.steps.export import export_query as export_query
 from egm_core.steps.export import sessions_table as sessions_table
+from egm_core.steps.features import add_feature as add_feature
+from egm_core.steps.features import remove_feature as remove_feature
 from egm_core.steps.housekeeping import backup as backup
 from egm_core.steps.housekeeping import check as check
 from egm_core.steps.housekeeping import delete_results as delete_results
@@ -55,6 +59,9 @@ from egm_core.steps.sessions import map_session_rows as map_session_rows
 from egm_core.steps.sessions import session_rows as session_rows
 from egm_core.steps.sessions import sessionize as sessionize
 from egm_core.steps.simulate import simulate as simulate
+from egm_core.steps.subsets import remove_filter as remove_filter
+from egm_core.steps.subsets import save_filter as save_filter
+from egm_core.steps.subsets import saved_filters as saved_filters
 from egm_core.steps.train import train as train
 from egm_core.steps.tuning import preview as preview
 from egm_core.steps.tuning import survey as survey

@@ -10,7 +10,7 @@ import pandas as pd
 from egm_core import wording
 from egm_core.cli.console import finish, open_workspace, parameter_options, progress_lines
 from egm_core.cli.main import common_options
-from egm_core.cli.tables import is_for_table, sessions_option, table_options
+from egm_core.cli.tables import is_for_table, sessions_option, table_options, where_option
 from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS, SETTINGS
 from egm_core.clustering.feature_sets import DEFAULT_SET, FEATURE_SETS
 from egm_core.clustering.rules import NOISE
@@ -38,6 +38,7 @@ cluster_options = parameter_options(_OPTIONS)
 @click.group(invoke_without_command=True, subcommand_metavar="[COMMAND]")
 @cluster_options
 @sessions_option
+@where_option
 @table_options
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="Write the table here, with `cluster`.")
 @common_options
@@ -66,6 +67,7 @@ def cluster(context: click.Context, out: Path | None, **options: Any) -> None:
 @click.option("--to", "high", type=float, help="The highest value to try.")
 @parameter_options([ALGORITHM, *SETTINGS, *_BASIS, SEED])
 @sessions_option
+@where_option
 @table_options
 @common_options
 def sweep(**options: Any) -> None:
@@ -138,6 +140,7 @@ def compare(first: int, second: int) -> None:
 @click.option("--algorithm", "algorithms", multiple=True, type=click.Choice(list(ALGORITHMS)), help="Default: all.")
 @parameter_options([comparison.BUDGET, *_BASIS, SEED])
 @sessions_option
+@where_option
 @common_options
 def scalability(**options: Any) -> None:
     """Time the algorithms on ever larger samples of the sessions."""
@@ -158,7 +161,7 @@ def report(result: steps.Run) -> tuple[dict[str, Any], list[str]]:
 
 
 def _is_for_table(options: dict[str, Any]) -> bool:
-    if not is_for_table(options, ["sessions"]):
+    if not is_for_table(options, ["sessions", "where"]):
         return False
     options["columns"] = [*options["columns"], *filter(None, [options.pop("features")])]
     return True

@@ -104,17 +104,16 @@ def _pair(text: str, option: str, parts: tuple[str, str, str]) -> tuple[str, str
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @ingest_options
+@click.option("--keep", multiple=True, metavar="NAMES", help="Extra columns to keep as columns of the sessions.")
 @console.answer_option
 @console.scheduler_option
 @common_options
-def ingest(files: tuple[str, ...], mapping: dict[str, Any], answers: dict[str, str], scheduler: str | None) -> None:
+def ingest(files: tuple[str, ...], mapping: dict[str, Any], **options: Any) -> None:
     """Add logs to the workspace.
 
     Each FILE is CSV, TSV, xlsx, Parquet, JSON Lines or SAS events; a gzip or zip of them; or a folder.
     The options are saved, and used again for files with the same header.
     """
     workspace = console.open_workspace()
-    counts = step.ingest(
-        workspace, files, mapping=mapping, answers=answers, scheduler=scheduler, progress=console.progress_lines()
-    )
+    counts = step.ingest(workspace, files, mapping=mapping, **options, progress=console.progress_lines())
     console.finish(counts, *ingest_lines(counts))

@@ -9,7 +9,7 @@ import click
 from egm_core import wording
 from egm_core.cli.console import finish, open_workspace, parameter_options, progress_lines
 from egm_core.cli.main import common_options
-from egm_core.cli.tables import is_for_table, sessions_option, table_options
+from egm_core.cli.tables import is_for_table, sessions_option, table_options, where_option
 from egm_core.errors import UserError
 from egm_core.prototypes.profiles import Profiles
 from egm_core.prototypes.settings import METHODS, PARAMETERS
@@ -23,6 +23,7 @@ from egm_core.steps import prototypes as steps
 @click.option("--persona", metavar="NAME", help="Look only at this persona's sessions; a cluster number will do.")
 @click.option("--features", metavar="NAMES", help="A set of features, or features with commas between.")
 @sessions_option
+@where_option
 @table_options
 @click.option("--nominal", multiple=True, metavar="NAMES", help="Columns whose numbers are codes, not amounts.")
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="Also write them to CSV, Parquet or xlsx.")
@@ -32,7 +33,7 @@ def prototypes(out: Path | None, **options: Any) -> None:
     if click.get_current_context().invoked_subcommand:
         return
     workspace = open_workspace()
-    if is_for_table(options, ["persona", "features", "sessions"], ["nominal"]):
+    if is_for_table(options, ["persona", "features", "sessions", "where"], ["nominal"]):
         if out and options["table"].resolve() == out.resolve():
             raise UserError(
                 f"The output would replace the table {out.name} by its prototypes.", "Give it another name."

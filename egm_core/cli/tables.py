@@ -11,6 +11,9 @@ from egm_core.cli.console import answer_option
 sessions_option = click.option(
     "--sessions", type=int, metavar="NUMBER", help="An earlier set of sessions. Default: the latest."
 )
+where_option = click.option(
+    "--where", metavar="CONDITION", help="Only the sessions that pass this SQL condition, or this saved filter."
+)
 _TABLE_OPTIONS = (
     click.option("--table", type=click.Path(path_type=Path), metavar="FILE", help="Use this table's rows instead."),
     click.option("--sheet", metavar="NAME", help="The workbook's sheet. Default: the first with a table."),

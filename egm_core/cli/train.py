@@ -6,6 +6,7 @@ import click
 
 from egm_core.cli import console
 from egm_core.cli.main import common_options
+from egm_core.cli.tables import where_option
 from egm_core.early import findings
 from egm_core.early.models import MODELS, SETTINGS, label
 from egm_core.early.summary import Figures
@@ -23,6 +24,7 @@ from egm_core.steps import train as training
     help="Answer from the first N transactions, 5 to 400; repeatable. Default: 20, 40, 60 and 80.",
 )  # fmt: skip
 @click.option("--run", type=int, metavar="ID", help="Learn a trial clustering's personae, not the published ones.")
+@where_option
 @console.parameter_options(SETTINGS)
 @console.scheduler_option
 @common_options

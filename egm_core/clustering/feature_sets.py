@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from egm_core.errors import UserError
+from egm_core.sessions.derived import DERIVED
 from egm_core.sessions.features import FEATURES, PRESETS, Preset, require, unavailable
 
 DEFAULT_SET = "recommended"
@@ -17,23 +18,26 @@ FEATURE_SETS = {
 
 
 def choose_features(
-    wanted: str | Sequence[str] | None, traits: Iterable[str], stored: Collection[str] = FEATURES
+    wanted: str | Sequence[str] | None,
+    traits: Iterable[str],
+    stored: Collection[str] = FEATURES,
+    own: Collection[str] = (),
 ) -> tuple[list[str], dict[str, str]]:
     """The features to use, and those of a set that this log cannot give, each with the reason.
 
     `wanted` is the name of a set, a list of features, or their names joined by commas. A set makes do with what the
-    log has and the sessions have `stored`; a feature asked for by name must be there.
+    log has and the sessions have `stored`; a feature asked for by name must be there, or be among the user's `own`.
     """
     traits = list(traits)
     if wanted is None or (isinstance(wanted, str) and wanted in FEATURE_SETS):
         names, lacking = FEATURE_SETS[wanted or DEFAULT_SET].features, unavailable(traits)
         lacking = {
-            name: "the sessions were saved before it was added" for name in names if name not in stored
+            name: "the sessions were saved before it was added" for name in names if name not in {*stored, *DERIVED}
         } | lacking
         return [n for n in names if n not in lacking], {n: lacking[n] for n in names if n in lacking}
     listed = wanted.split(",") if isinstance(wanted, str) else wanted
     chosen = list(dict.fromkeys(name.strip() for name in listed if name.strip()))
     if not chosen:
         raise UserError(f"Choose at least one feature, or one of the sets {', '.join(FEATURE_SETS)}.")
-    require(chosen, traits)
+    require([name for name in chosen if name not in own and name not in DERIVED], traits)
     return chosen, {}

@@ -12,6 +12,8 @@ class Basis(TypedDict):
     features: list[str]
     scaler: str
     winsorize: float
+    where: NotRequired[str]  # the condition that chose a subset of the sessions
+    formulas: NotRequired[dict[str, Any]]  # the user's features, as `results.formulas` gave them then
 
 
 class Method(TypedDict):
@@ -157,4 +159,5 @@ def describe_timing(params: TimingParams, summary: TimingSummary) -> str:
 
 
 def _on(basis: Basis) -> str:
-    return f"on {wording.count(len(basis['features']), 'feature')} with the scaler {basis['scaler']}"
+    where = f", where {basis['where']}" if "where" in basis else ""
+    return f"on {wording.count(len(basis['features']), 'feature')} with the scaler {basis['scaler']}{where}"

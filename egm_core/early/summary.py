@@ -14,6 +14,7 @@ class Params(TypedDict):
     epochs: float | None
     seed: int
     run: NotRequired[int]  # the clustering, if one was named
+    where: NotRequired[str]  # the condition that chose a subset of the sessions
 
 
 class Figures(NamedTuple):

@@ -14,8 +14,9 @@ class Settings(TypedDict):
 
 
 class SearchParams(Settings):
-    persona: NotRequired[str | None]  # these two for sessions,
+    persona: NotRequired[str | None]  # these three for sessions,
     features: NotRequired[list[str]]
+    where: NotRequired[str]
     table: NotRequired[str]  # and these three for a table
     numeric: NotRequired[list[str]]
     nominal: NotRequired[list[str]]

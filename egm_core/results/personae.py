@@ -9,6 +9,7 @@ import pandas as pd
 from egm_core.charts.style import GREY
 from egm_core.personae.model import FAR, UNKNOWN, PersonaModel
 from egm_core.personae.persona import UNFAMILIAR, Persona, owners
+from egm_core.results.features import features_of
 from egm_core.results.official import Version, latest_assignment
 from egm_core.results.persona_draft import PersonaDraft, load_draft, runs
 from egm_core.results.sessions import Sessions, read_sessions, same_sessions
@@ -52,12 +53,24 @@ def why_unlabelled(workspace: Workspace, sessions: Sessions) -> str | None:
     if (published := workspace.latest(kinds.PERSONAE)) is not None:
         return why_unassignable(published, sessions)
     clustered = [run.source(kinds.SESSIONS) for run in runs(workspace)[-1:]]
-    return _NO_PERSONAE if clustered and not same_sessions(clustered[0], sessions) else None
+    if clustered and not same_sessions(clustered[0], sessions):
+        return _NO_PERSONAE
+    partial = clustered and (covered := runs(workspace)[-1].summary["sessions"]) < sessions.summary["kept"]
+    return (
+        f"Nothing is published, and the latest clustering gives only {covered:,} sessions a persona."
+        if partial
+        else None
+    )
 
 
 def draft_labels(draft: PersonaDraft) -> Labelled:
-    labels = _named(pd.read_parquet(draft.clustering.files[LABELS_FILE]), draft.personae)
-    return Labelled(labels, draft.personae, draft.sessions, [draft.clustering, draft.sessions], None)
+    """A session that the clustering did not cover has no persona."""
+    labels = pd.read_parquet(draft.clustering.files[LABELS_FILE]).set_index("session_id")
+    if len(labels) < draft.sessions.summary["kept"]:
+        ids = pd.Index(read_sessions(draft.sessions, [])["session_id"].to_numpy(), name="session_id")
+        labels = labels.reindex(ids, fill_value=UNKNOWN)
+    named = _named(labels.reset_index(), draft.personae)
+    return Labelled(named, draft.personae, draft.sessions, [draft.clustering, draft.sessions], None)
 
 
 def current_personae(workspace: Workspace) -> tuple[Persona, ...]:
@@ -82,10 +95,11 @@ def assign(published: Version, sessions: Sessions, keep_labels: bool = True) -> 
     """
     clustering, features = published.source(kinds.CLUSTERING), published.summary["features"]
     labels, clustered = pd.read_parquet(clustering.files[LABELS_FILE]), clustering.source(kinds.SESSIONS)
-    if same_sessions(sessions, clustered):
+    if (same := same_sessions(sessions, clustered)) and len(labels) == clustered.summary["kept"]:
         return labels
-    frame = read_sessions(sessions, features).to_pandas()
-    before = read_sessions(clustered, features).to_pandas()
+    frame = features_of(clustering, sessions)
+    before = frame if same else features_of(clustering, clustered)
+    before = before[before["session_id"].isin(labels["session_id"])]
     place = pd.Index(before["session_id"]).get_indexer(pd.Index(frame["session_id"]))
     stands = (place >= 0) & keep_labels
     for name in features:

@@ -20,13 +20,17 @@ NEEDS = {
 }
 
 
+def _not_stored(totals: Totals) -> np.ndarray:
+    raise TypeError("This feature does not come from a session's totals.")
+
+
 @dataclass(frozen=True)
 class Feature:
     name: str
     label: str
     unit: str  # "$", "s", "share", "per minute", or "" for a count or a ratio
     explanation: str
-    formula: Callable[[Totals], np.ndarray]
+    formula: Callable[[Totals], np.ndarray] = _not_stored
     needs: tuple[str, ...] = ()
     skewed: bool = True  # drawn on a log axis
 
@@ -136,7 +140,17 @@ _TABLE = (
 )
 # fmt: on
 
-FEATURES = {feature.name: feature for feature in _TABLE}
+
+class _Features(dict[str, Feature]):
+    """The stored features. Asked for any other, it gives a derived one or else takes the name for a user's formula."""
+
+    def __missing__(self, name: str) -> Feature:
+        from egm_core.sessions.derived import DERIVED
+
+        return DERIVED.get(name) or Feature(name, name, "", "A formula of your own.")
+
+
+FEATURES = _Features({feature.name: feature for feature in _TABLE})
 
 
 @dataclass(frozen=True)

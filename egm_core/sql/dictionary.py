@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from egm_core.sessions.features import FEATURES, Feature
+from egm_core.sql.bands import BANDS, band_of, hours_of
 
 ARROW_TYPES = {
     "BIGINT": pa.int64(),
@@ -29,6 +30,7 @@ class Column:
     type: str
     meaning: str
     formula: str = ""  # SQL over the table's other columns, worked out only when a query asks for it
+    needs: tuple[str, ...] = ()  # those columns, if they are more than a session's start
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ def _feature(feature: Feature) -> Column:
     return Column(feature.name, "BIGINT" if counts else "DOUBLE", feature.explanation + unit)
 
 
+CALENDAR = ("day", "hour", "week", "month", "weekday", "time_band")
+_BANDS = ", ".join(f"{band} ({hours_of(band)})" for band in BANDS)
 _SIMULATED = Column("simulated", "BOOLEAN", "Whether it is of simulated play, in whole or in part.")
 
 
@@ -64,6 +68,10 @@ def tables() -> Mapping[str, Table]:
             Column("start", "TIMESTAMPTZ", "The time of the first transaction."),
             Column("end", "TIMESTAMPTZ", 'The time of the last. SQL reserves the word, so write it as "end".'),
             *_local("start", "the start"),
+            Column("week", "DATE", "The Monday of that day's week.", "date_trunc('week', start::DATE)::DATE"),
+            Column("month", "DATE", "The first day of its month.", "date_trunc('month', start::DATE)::DATE"),
+            Column("weekday", "VARCHAR", "Monday to Sunday.", "dayname(start::DATE)"),
+            Column("time_band", "VARCHAR", f"By the start: {_BANDS}.", band_of("hour(start)")),
             Column("weak_reason", "VARCHAR", "Why it is left out of the analysis. NULL for a kept session."),
             Column("cluster", "BIGINT", "The number of its cluster; -1 for noise. NULL if weak or unfamiliar."),
             Column("persona", "VARCHAR", "The name of its persona, or Unfamiliar if far from all. NULL if weak."),

@@ -8,6 +8,8 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from egm_core.results.attached import LOGS
+from egm_core.results.formulas import as_feature, value_of
 from egm_core.sessions.features import FEATURES
 from egm_core.sql.dictionary import ARROW_TYPES, Column, tables
 from egm_core.sql.rows import Rows
@@ -21,12 +23,20 @@ class Model:
 
     def __init__(self, rows: Rows, only: Collection[str] | None = None) -> None:
         self.rows, self.columns = rows, {name: list(table.columns) for name, table in tables().items()}
-        if only is None:
-            added_since = set(FEATURES).difference(rows.sessions.summary["features"] if rows.sessions else FEATURES)
-            only = {column.name for column in self.columns["sessions"]} - added_since
-        self.columns["sessions"] = [
-            one for one in self.columns["sessions"] if one.name in ("session_id", "start", *only)
-        ]
+        for own in rows.own.values():
+            source = "Kept from your logs" if own.of == LOGS else f"From your table of {own.of}"
+            for table in {"sessions", own.of} & {"sessions", "players"}:
+                self.columns[table].append(Column(own.name, own.type, f"{source}."))
+        added_since = set(FEATURES).difference(rows.sessions.summary["features"] if rows.sessions else FEATURES)
+        known = {one.name: one for one in self.columns["sessions"] if one.name not in added_since}
+        for name, formula in rows.formulas.items():
+            if known.keys() >= set(formula["columns"]):
+                meaning = as_feature(name, formula).explanation
+                known[name] = Column(name, "DOUBLE", meaning, value_of(formula), tuple(formula["columns"]))
+        wanted = {"session_id", "start", *(known if only is None else only)}
+        for one in reversed(known.values()):
+            wanted.update(one.needs if one.name in wanted else ())
+        self.columns["sessions"] = [one for one in known.values() if one.name in wanted]
 
     @contextmanager
     def connect(self, **settings: Any) -> Iterator[duckdb.DuckDBPyConnection]:
@@ -36,7 +46,10 @@ class Model:
             connection.execute(f"SET GLOBAL TimeZone = {quoted(self.rows.time_zone)}")
             for name, columns in self.columns.items():
                 stored = connection.from_arrow(_Stream(self.rows, name, columns, failures))
-                stored.project(", ".join(map(_selected, columns))).create_view(name)
+                shown = stored.project(", ".join(_selected(one) for one in columns if not one.needs))
+                for one in filter(lambda one: one.needs, columns):  # each may use those before it
+                    shown = shown.project(f"*, {_selected(one)}")
+                shown.create_view(name)
             try:
                 yield connection
             finally:

@@ -6,6 +6,8 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from egm_core.results.attached import own_columns, with_own
+from egm_core.results.formulas import formulas_of
 from egm_core.results.freshness import notice
 from egm_core.results.ledger import import_counts, imports_of
 from egm_core.results.official import official_sessions
@@ -39,6 +41,7 @@ class Rows:
 
     def __init__(self, workspace: Workspace, sessions: Sessions | int | None = None) -> None:
         self.workspace, self.time_zone = workspace, workspace.time_zone
+        self.own, self.formulas = own_columns(workspace), formulas_of(workspace)
         if sessions is None:
             self.sessions, self.ledger = official_sessions(workspace), workspace.latest(kinds.LEDGER)
         else:
@@ -96,9 +99,11 @@ class Rows:
 
     def _sessions(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         if self.sessions is not None:
+            own = [self.own[name] for name in columns if name in self.own]
             stored = [name for name in columns if name in DESCRIBING or name in FEATURES]
-            table = read_sessions(self.sessions, stored, weak=True)
-            if "persona" in columns:
+            table = read_sessions(self.sessions, stored + [name for one in own for name in one.needs], weak=True)
+            table = with_own(self.workspace, table, own)
+            if "persona" in columns or "cluster" in columns:
                 labels = self._labels.take(pc.index_in(table["session_id"], self._labels["session_id"]))
                 table = table.append_column("cluster", labels["cluster"]).append_column("persona", labels["persona"])
             yield table
@@ -136,7 +141,7 @@ class Rows:
             connection.register("play", pa.concat_tables(piece.select(wanted) for piece in card_play(self.sessions)))
             connection.register("labels", self._labels)
             players = connection.sql(_PLAYERS, params={"zone": self.time_zone}).to_arrow_table()
-        yield players
+        yield with_own(self.workspace, players, [one for one in self.own.values() if one.of == "players"])
 
     def _imports(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         if self.ledger is not None and (imports := imports_of(self.ledger)):

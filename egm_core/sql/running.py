@@ -76,11 +76,15 @@ def run(
     query: str,
     parameters: Parameters = (),
     *,
+    sessions: int | None = None,
     size: Size = IN_MEMORY,
     seconds: float | None = None,
     memory_gb: float | None = None,
 ) -> Iterator[Answer]:
-    """The answer, to be read inside the block. It ends in a `UserError` past `seconds`, or `memory_gb`."""
+    """The answer, to be read inside the block. It ends in a `UserError` past `seconds`, or `memory_gb`.
+
+    `sessions` is the number of a trial set to take the place of the official one.
+    """
     if len(query) > LONGEST_QUERY:
         raise UserError(f"A query may have {LONGEST_QUERY:,} characters at most.")
     query = query.encode(errors="replace").decode().removeprefix("\ufeff")
@@ -90,7 +94,13 @@ def run(
     memory = (
         int(memory_gb * 1e9) if memory_gb else max(min(MEMORY, psutil.virtual_memory().available // 2), MEMORY // 4)
     )
-    request = {"path": str(workspace.path), "query": query, "parameters": parameters, "memory": memory}
+    request = {
+        "path": str(workspace.path),
+        "query": query,
+        "parameters": parameters,
+        "memory": memory,
+        "sessions": sessions,
+    }
     with _worker() as process:
         messages = _messages(process, pickle.dumps(request), _Watch(process, seconds, memory))
         opening = next(messages)

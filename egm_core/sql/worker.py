@@ -30,8 +30,10 @@ BATCH_ROWS = 20_480
 DUCKDB_SHARE = 0.7  # of the memory limit; the rest is for Python and for the shard that is being read
 
 
-def answer(path: str, query: str, parameters: Any, memory: int) -> Iterator[Opening | pa.Table]:
-    rows, words = Rows(Workspace(path)), set(guard.words_of(query))
+def answer(
+    path: str, query: str, parameters: Any, memory: int, sessions: int | None = None
+) -> Iterator[Opening | pa.Table]:
+    rows, words = Rows(Workspace(path), sessions), set(guard.words_of(query))
     model = Model(rows)
     try:
         with model.connect(memory_limit=f"{int(DUCKDB_SHARE * memory)}B") as connection:

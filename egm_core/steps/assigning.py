@@ -16,13 +16,14 @@ from egm_core.results.freshness import taken_back
 from egm_core.results.official import Assignment
 from egm_core.results.personae import LABELS_FILE, assign, published_personae
 from egm_core.results.sessions import read_sessions, same_sessions
+from egm_core.sessions.features import FEATURES
 from egm_core.store import kinds
 
 
 def write_assignment(draft: Assignment, before: Assignment | None, zone: str, progress: Progress) -> None:
     """Fill the draft, which rests on a version and its sessions. `before` is that version's last assignment."""
     published, sessions = draft.source(kinds.PERSONAE), draft.source(kinds.SESSIONS)
-    personae, watched = published_personae(published), list({*published.summary["features"], *PHRASES})
+    personae, watched = published_personae(published), list({*published.summary["features"], *PHRASES} & set(FEATURES))
     progress(0, "Assigning sessions to the published personae")
     clusters = assign(published, sessions)["cluster"].to_numpy()
     frame = read_sessions(sessions, [*COLUMNS, *watched]).to_pandas().assign(cluster=clusters)

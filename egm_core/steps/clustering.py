@@ -3,20 +3,17 @@
 import json
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
 
-from egm_core import wording
 from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS
-from egm_core.clustering.feature_sets import choose_features
 from egm_core.clustering.model import ClusterModel, centres_of
 from egm_core.clustering.projection import flatten
 from egm_core.clustering.rules import NOISE
-from egm_core.clustering.sampling import duration_strata
 from egm_core.clustering.stability import RESAMPLES
 from egm_core.clustering.summary import Basis, KDistances, Method, RunParams
 from egm_core.errors import UserError
@@ -26,54 +23,21 @@ from egm_core.progress import Progress, silent, within
 from egm_core.results.persona_draft import Run, load_draft
 from egm_core.results.sessions import Sessions
 from egm_core.sessions.features import FEATURES
+from egm_core.steps.scaling import ScaledSessions, scale, scaled_sessions
 from egm_core.steps.sessions import load_sessions
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult, to_json
 from egm_core.store.workspace import Workspace
-from egm_core.tables.scaling import SCALER, WINSORIZE, Scaler
 
 if TYPE_CHECKING:
     from egm_core.clustering.run import Found
-
-SINGLE_BETS = 0.5
-
-
-@dataclass(frozen=True, eq=False)
-class ScaledSessions:
-    """Sessions as points."""
-
-    sessions: Sessions
-    frame: pd.DataFrame  # the features in their own units, by session_id
-    scaler: Scaler
-    points: np.ndarray
-    strata: np.ndarray
-    basis: Basis
-    missing: dict[str, str]
-    single_bets: float  # the share of sessions with one bet at most
-
-
-def scaled_sessions(
-    sessions: Sessions, features: str | Sequence[str] | None, scaler: str | None, winsorize: float | None
-) -> ScaledSessions:
-    """Load the kept sessions and scale the chosen features."""
-    names, missing = choose_features(features, sessions.summary["traits"], sessions.summary["features"])
-    basis: Basis = {"features": names, "scaler": SCALER.check(scaler), "winsorize": WINSORIZE.check(winsorize)}
-    loaded = load_sessions(sessions, list(dict.fromkeys([*names, "duration", "bets"]))).set_index("session_id")
-    if loaded.empty:
-        raise UserError(
-            "There are no kept sessions to cluster: each is weak, or the log holds none.",
-            "Loosen the weak-session rules, or add a longer log.",
-        )
-    frame = loaded[names]
-    fitted = Scaler.fit(frame, scaler, winsorize)
-    strata, single_bets = duration_strata(loaded["duration"].to_numpy()), float((loaded["bets"] <= 1).mean())
-    return ScaledSessions(sessions, frame, fitted, fitted.transform(frame), strata, basis, missing, single_bets)
 
 
 def cluster(
     workspace: Workspace,
     *,
     sessions: Sessions | int | None = None,
+    where: str | None = None,
     features: str | Sequence[str] | None = None,
     algorithm: str | None = None,
     scaler: str | None = None,
@@ -86,13 +50,14 @@ def cluster(
     """Give every kept session a cluster, numbered from 0 by falling size, or -1 for noise.
 
     `features` is the name of a feature set or a list of features. `settings` are the algorithm's own, such as `k`
-    or `eps`. Whatever is left out has a default or is taken from the data.
+    or `eps`. Whatever is left out has a default or is taken from the data. `where`, a SQL condition or the name of a
+    saved filter, clusters only the sessions that pass it.
     """
     from egm_core.clustering.run import find_clusters  # scikit-learn is slow to import, and pages import this module
 
     began, method = time.monotonic(), checked_method(algorithm, settings, resamples, seed)
     progress(0, "Scaling the features")
-    scaled = scaled_sessions(workspace.get(kinds.SESSIONS, sessions), features, scaler, winsorize)
+    scaled = scaled_sessions(workspace, sessions, features, scaler, winsorize, where)
     found = find_clusters(
         scaled.points, ALGORITHMS[method["algorithm"]], method["settings"], method["seed"], scaled.strata,
         method["resamples"], progress=within(progress, 0.05, 0.85),
@@ -129,11 +94,12 @@ def split_cluster(
             f"Run {parent.id} has no cluster {cluster}.", f"Its clusters are: {', '.join(map(str, groups))}."
         )
     progress(0, "Scaling the features")
-    model, basis = load_model(parent), parent.params
-    scaled = scaled_sessions(parent.source(kinds.SESSIONS), basis["features"], basis["scaler"], basis["winsorize"])
-    points = model.scaler.transform(scaled.frame)
-    scaled = replace(scaled, scaler=model.scaler, points=points, missing=parent.summary["missing"])
-    labels = load_labels(parent).set_index("session_id")["cluster"].loc[scaled.frame.index].to_numpy(copy=True)
+    model, before = load_model(parent), load_labels(parent).set_index("session_id")["cluster"]
+    basis = cast(Basis, {key: value for key, value in parent.params.items() if key in Basis.__annotations__})
+    scaled = scale(
+        parent.source(kinds.SESSIONS), basis, parent.summary["missing"], before.index.to_numpy(), model.scaler
+    )
+    points, labels = scaled.points, before.loc[scaled.frame.index].to_numpy(copy=True)
     inside = labels == cluster
     parts = find_clusters(
         points[inside], ALGORITHMS[method["algorithm"]], method["settings"], method["seed"],
@@ -157,7 +123,7 @@ def current_clustering(workspace: Workspace, number: Run | int | None = None) ->
 
 
 def load_labels(result: Run) -> pd.DataFrame:
-    """`session_id` and `cluster` of every kept session."""
+    """`session_id` and `cluster` of every session that the run covers."""
     return pd.read_parquet(result.files["labels.parquet"])
 
 
@@ -202,28 +168,20 @@ def _commit(
                 frame.to_parquet(draft.folder / f"{name}.parquet", index=False)
         (draft.folder / "model.json").write_text(to_json(model.to_json()))
         whole = load_sessions(scaled.sessions)  # with the features that were not clustered on, for the profiles
-        ClusterFigures.of(whole, found.labels, [name for name in FEATURES if name in whole]).write(draft.folder)
+        whole = whole[whole["session_id"].isin(scaled.frame.index)].assign(
+            **{name: values.to_numpy() for name, values in scaled.frame.items()}
+        )
+        ClusterFigures.of(
+            whole, found.labels, [name for name in whole if name in FEATURES or name in model.features]
+        ).write(draft.folder)
         draft.summary = {
             **summary,
             "sessions": len(labels),
             "missing": scaled.missing,
             "resamples": found.resamples,
             "axes": axes,
-            "notes": [*_about_the_log(scaled), *summary["notes"]],
+            "notes": [*scaled.notes, *summary["notes"]],
             "k_distances": write_k_distances(draft.folder, scaled, params),
             "seconds": time.monotonic() - began,
         }
         return workspace.commit(draft)
-
-
-def _about_the_log(scaled: ScaledSessions) -> list[str]:
-    lacking: dict[str, list[str]] = {}
-    for name, reason in scaled.missing.items():
-        lacking.setdefault(reason, []).append(FEATURES[name].label)
-    notes = [f"Left out, since {reason}: {', '.join(labels)}." for reason, labels in lacking.items()]
-    if scaled.single_bets > SINGLE_BETS:
-        notes.append(
-            f"{wording.percent(scaled.single_bets)} of the sessions are a single bet, which has no pace and no change "
-            "of stake. These clusters say more about stakes and session length than about styles of play."
-        )
-    return notes

@@ -18,9 +18,9 @@ from egm_core.steps.clustering import (
     Run,
     checked_method,
     load_labels,
-    scaled_sessions,
     write_k_distances,
 )
+from egm_core.steps.scaling import scaled_sessions
 from egm_core.store import kinds
 from egm_core.store.records import Result
 from egm_core.store.workspace import Workspace
@@ -36,6 +36,7 @@ def sweep_setting(
     low: float | None = None,
     high: float | None = None,
     sessions: Sessions | int | None = None,
+    where: str | None = None,
     features: str | Sequence[str] | None = None,
     algorithm: str | None = None,
     scaler: str | None = None,
@@ -53,7 +54,7 @@ def sweep_setting(
     method = checked_method(algorithm, settings, None, seed)
     method["settings"][ALGORITHMS[method["algorithm"]].swept.name] = None
     progress(0, "Scaling the features")
-    scaled = scaled_sessions(workspace.get(kinds.SESSIONS, sessions), features, scaler, winsorize)
+    scaled = scaled_sessions(workspace, sessions, features, scaler, winsorize, where)
     params: RunParams = {**scaled.basis, **method}
     with workspace.draft(kinds.SWEEP, [scaled.sessions], params) as draft:
         curve = write_k_distances(draft.folder, scaled, method)
@@ -80,7 +81,7 @@ def run_at(workspace: Workspace, sweep: Sweep | Run, value: float) -> tuple[Run 
     """The run with that value of a sweep, if one was made, and the arguments of `cluster` that make it."""
 
     def arguments(result: Sweep | Run, swept: Mapping[str, float]) -> dict[str, Any]:
-        params = {key: item for key, item in result.params.items() if key not in ("settings", "resamples")}
+        params = {key: item for key, item in result.params.items() if key not in ("settings", "resamples", "formulas")}
         return params | result.params["settings"] | dict(swept) | {"sessions": result.source(kinds.SESSIONS).id}
 
     name = ALGORITHMS[sweep.params["algorithm"]].swept.name
@@ -98,7 +99,7 @@ def list_runs(workspace: Workspace) -> list[tuple[Run, int]]:
     def basis(run: Run) -> int:
         params = run.params
         shared = run.source(kinds.SESSIONS), frozenset(params["features"]), params["scaler"], params["winsorize"]
-        return bases.setdefault(shared, len(bases) + 1)
+        return bases.setdefault((shared, params.get("where"), repr(params.get("formulas"))), len(bases) + 1)
 
     return [(run, basis(run)) for run in runs(workspace)]
 
@@ -122,6 +123,7 @@ def measure_scalability(
     algorithms: str | Sequence[str] | None = None,
     budget: int | None = None,
     sessions: Sessions | int | None = None,
+    where: str | None = None,
     features: str | Sequence[str] | None = None,
     scaler: str | None = None,
     winsorize: float | None = None,
@@ -137,7 +139,7 @@ def measure_scalability(
     algorithms = [algorithms] if isinstance(algorithms, str) else algorithms
     names = [ALGORITHM.check(name) for name in dict.fromkeys(algorithms or ALGORITHMS)]
     budget, seed = BUDGET.check(budget), SEED.check(seed)
-    scaled = scaled_sessions(workspace.get(kinds.SESSIONS, sessions), features, scaler, winsorize)
+    scaled = scaled_sessions(workspace, sessions, features, scaler, winsorize, where)
     if count_distinct(scaled.points, 20) < 20:
         raise UserError("Timing needs at least 20 different sessions.")
     timings = time_against_size(scaled.points, scaled.strata, names, budget, seed, progress)

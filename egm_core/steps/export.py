@@ -17,7 +17,7 @@ from egm_core.results.ledger import current_ledger
 from egm_core.results.sessions import Sessions
 from egm_core.spreadsheets import check_fits, write_table
 from egm_core.sql import running
-from egm_core.sql.dictionary import tables
+from egm_core.sql.dictionary import CALENDAR, tables
 from egm_core.sql.model import Model
 from egm_core.sql.output import to_cells
 from egm_core.sql.rows import Rows
@@ -43,7 +43,8 @@ def sessions_table(workspace: Workspace, sessions: Sessions | int | None = None)
     rows = Rows(workspace, sessions)
     if rows.sessions is None:
         raise kinds.SESSIONS.missing()
-    return Model(rows).table("SELECT * EXCLUDE (day, hour) FROM sessions").to_pandas().astype({"cluster": "Int64"})
+    table = Model(rows).table(f"SELECT * EXCLUDE ({', '.join(CALENDAR)}) FROM sessions")
+    return table.to_pandas().astype({"cluster": "Int64"})
 
 
 def transactions(workspace: Workspace, sessions: Sessions | int | None = None) -> Iterator[pd.DataFrame]:
@@ -129,7 +130,8 @@ def _write_database(model: Model, out: Path, progress: Progress) -> int:
                     rows += connection.execute(f"CREATE TABLE file.{name} AS FROM memory.{name}").fetchall()[0][0]
                     connection.execute(f"COMMENT ON TABLE file.{name} IS {quoted(table.meaning)}")
                     for column in model.columns[name]:
-                        connection.execute(f'COMMENT ON COLUMN file.{name}."{column.name}" IS {quoted(column.meaning)}')
+                        header = quoted(column.name, '"')
+                        connection.execute(f"COMMENT ON COLUMN file.{name}.{header} IS {quoted(column.meaning)}")
                 connection.execute("CHECKPOINT file; DETACH file")
         except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
             raise UserError(f"Cannot write {out}. {error}") from None

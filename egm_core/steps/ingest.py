@@ -8,10 +8,12 @@ from typing import Any
 from egm_core.logs import opening
 from egm_core.logs.files.cells import Table
 from egm_core.logs.mapping import Mapping, header_key
+from egm_core.logs.names import simplify
 from egm_core.logs.sas import reader as sas
 from egm_core.logs.schema import LogReader
 from egm_core.logs.stream import LogStream
 from egm_core.progress import Progress, silent
+from egm_core.results.attached import kept_headers
 from egm_core.results.currency import require_one_currency
 from egm_core.results.ledger import imports_of
 from egm_core.store import kinds
@@ -34,6 +36,7 @@ def ingest(
     mapping: dict[str, Any] | None = None,
     by_header: dict[str, dict[str, Any]] | None = None,
     answers: dict[str, str] | None = None,
+    keep: str | Sequence[str] = (),
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> dict[str, Any]:
@@ -49,16 +52,20 @@ def ingest(
     Where a file can be read in several ways, a `Question` is raised and nothing is stored. Give its `key`
     and one of its `choices` in `answers`. Those about reading are saved with the mapping.
 
+    `keep` names extra columns to keep as columns of `sessions`, from these logs and from later ones.
+
     A time zone given with a workspace's first import becomes the workspace's.
     """
     # These bring Numba, which a preview can do without.
     from egm_core.steps.housekeeping import set_time_zone
     from egm_core.steps.imports import add_imports
+    from egm_core.steps.keeping import headers_among, keep_columns
 
     answers = {**(mapping or {}).get("answers", {}), **(answers or {})}
     mapping = {**(mapping or {}), "answers": answers}
     progress(0, "Opening the files")
     plan = _plan(workspace, files, mapping, by_header)
+    kept = headers_among(plan.readers, keep)
     earlier = imports_of(workspace.latest(kinds.LEDGER))
     require_one_currency(workspace, [(one.name, one.details.get("currencies", [])) for one in plan.readers])
 
@@ -76,9 +83,13 @@ def ingest(
     for key, used in plan.mappings.items():
         if used != saved.get(key, Mapping()):
             workspace.record(TOPIC, "save", {"header": key, "mapping": used.to_json()})
+    if kept or kept_headers(workspace):
+        plan.notes.extend(keep_columns(workspace, plan.readers, kept))
+    kept = list(map(simplify, kept_headers(workspace).values()))
     for one, reader in zip(counts["imports"], plan.readers, strict=True):
         payback = one["won"] / one["wagered"] if one["won"] is not None and one["wagered"] else None
-        one |= {"payback": payback, "unread": reader.details.get("unread", []), "details": reader.details}
+        unread = [name for name in reader.details.get("unread", []) if simplify(name) not in kept]
+        one |= {"payback": payback, "unread": unread, "details": reader.details}
     counts |= {"notes": plan.notes, "log": workspace.get(kinds.LEDGER).id}
     progress(1, "Imported", counts=counts)
     return counts

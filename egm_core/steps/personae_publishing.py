@@ -13,6 +13,7 @@ from egm_core.personae.persona import NOISE, grouping
 from egm_core.personae.review import changes_from, warnings_about
 from egm_core.personae.summary import VersionParams, VersionSummary
 from egm_core.progress import Progress, silent, within
+from egm_core.results.features import features_of
 from egm_core.results.freshness import withdrawn
 from egm_core.results.official import Version, settings_of
 from egm_core.results.persona_draft import PersonaDraft, load_draft
@@ -21,7 +22,6 @@ from egm_core.results.successors import successors
 from egm_core.sessions.summary import describe_rule
 from egm_core.steps.clustering import load_labels, load_model
 from egm_core.steps.personae_profiles import earlier_matches
-from egm_core.steps.sessions import load_sessions
 from egm_core.steps.updating import Update, updating
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult, to_json
@@ -53,6 +53,11 @@ def review(workspace: Workspace, *, run: AnyResult | int | None = None, version:
                 f"in place of {describe_rule(old.params)}."
             )
     warnings = warnings_about(shown, draft.clustering.summary["groups"], earlier_matches(workspace, draft))
+    if where := draft.clustering.params.get("where"):
+        warnings.append(
+            f"These personae were found only among sessions where {where}. Once they are published, every other "
+            "session gets the one that it is most like, or Unfamiliar."
+        )
     return Review(
         changes, warnings + [f"These personae were found in {file}." for file in withdrawn(workspace, draft.run)]
     )
@@ -133,9 +138,10 @@ def _freeze(update: Update, draft: PersonaDraft, progress: Progress) -> Version:
         load_model(draft.clustering), ClusterFigures.read(draft.clustering.folder).sample, draft.personae
     )
     progress(0.3, "Checking the model against the clustering")
-    frame, labels = load_sessions(draft.sessions, model.clusters.features), load_labels(draft.clustering)["cluster"]
+    frame, labels = features_of(draft.clustering, draft.sessions), load_labels(draft.clustering)
     assigned, groups = nearest(model.clusters, frame), grouping(draft.personae)
-    agreement = (labels.map(groups) == pd.Series(assigned).map(groups)).mean()
+    covered = frame["session_id"].isin(labels["session_id"]).to_numpy()
+    agreement = (labels["cluster"].map(groups) == pd.Series(assigned[covered]).map(groups)).mean()
     far = model.mark_unfamiliar(frame, assigned) == FAR
     noise = 0.0 if model.noise_is_persona else float(np.mean(assigned == NOISE))
     frozen = update.draft(kinds.PERSONAE, [draft.clustering], VersionParams(run=draft.run.id, revision=draft.revision))
@@ -144,7 +150,7 @@ def _freeze(update: Update, draft: PersonaDraft, progress: Progress) -> Version:
         "version": 1 + max((earlier.summary["version"] for earlier in update.results(kinds.PERSONAE)), default=0),
         "personae": [persona.to_json() for persona in draft.personae],
         "features": list(model.clusters.features),
-        "sessions": len(frame),
+        "sessions": len(labels),
         "agreement": agreement,
         "usual_unfamiliar": max(far.mean(), noise + (1 - noise) * model.expected_outside),
     }

@@ -19,10 +19,13 @@ from egm_core.progress import Progress, silent, within
 from egm_core.prototypes.profiles import Profiles
 from egm_core.prototypes.settings import PARAMETERS
 from egm_core.prototypes.summary import SearchParams, SearchSummary, Settings
+from egm_core.results.features import formulas_for, read_features
+from egm_core.results.formulas import formulas_of
 from egm_core.results.sessions import Sessions
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.personae import session_personae
 from egm_core.steps.sessions import load_sessions
+from egm_core.steps.subsets import subset
 from egm_core.store import kinds
 from egm_core.store.records import Entry, Result, to_json
 from egm_core.store.workspace import Workspace
@@ -50,12 +53,13 @@ def find_prototypes(
     persona: str | int | None = None,
     features: str | Sequence[str] | None = None,
     sessions: Sessions | int | None = None,
+    where: str | None = None,
     progress: Progress = silent,
     **settings: Any,
 ) -> Search:
     """Find the prototypes of all kept sessions, or of one persona, given by name or cluster number.
 
-    `features` is a set or a list of features, as for clustering. `settings` are `count`, `method` (kmeb or
+    `features` and `where` are as for clustering. `settings` are `count`, `method` (kmeb or
     sivm), `scaling` and `seed`.
     """
     checked = _checked(settings)
@@ -66,15 +70,22 @@ def find_prototypes(
     else:
         labelled = session_personae(workspace, None if sessions is None else workspace.get(kinds.SESSIONS, sessions))
         source, inputs, title = labelled.sessions, labelled.inputs, _persona(labelled.personae, persona).name
-    names, lacking = choose_features(features, source.summary["traits"], source.summary["features"])
+    names, lacking = choose_features(
+        features, source.summary["traits"], source.summary["features"], formulas_of(workspace)
+    )
     # Weak sessions are loaded too, so that the index counts rows as `egm export sessions` does.
-    table = load_sessions(source, [*names, "weak_reason"], weak=True)
-    table = table[table["weak_reason"].isna()]
+    rows = np.flatnonzero(load_sessions(source, ["weak_reason"], weak=True)["weak_reason"].isna())
+    table = read_features(source, names, formulas_for(workspace, names)).set_axis(rows)
+    if where is not None:
+        where, ids = subset(workspace, source, where)
+        table = table[table["session_id"].isin(ids)]
     if persona is not None:
         table = table[table["session_id"].isin(labelled.labels["session_id"][labelled.labels["persona"] == title])]
     lacking |= {name: "the logs of these sessions lack it" for name in names if len(table) and not table[name].count()}
     choice = Choice([name for name in names if name not in lacking], [], lacking)
     params: SearchParams = {**checked, "persona": None if persona is None else title, "features": choice.numeric}
+    if where is not None:
+        params["where"], title = where, f"{'Sessions' if persona is None else title} where {where}"
     left_out = {FEATURES[name].label: reason for name, reason in lacking.items()}
     summary = SearchSummary(source=title, of="sessions", records=len(table), topic=SESSION_NAMES, left_out=left_out)
     choice.check()

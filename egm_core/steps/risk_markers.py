@@ -11,6 +11,7 @@ from egm_core.errors import UserError
 from egm_core.origins import origins_of
 from egm_core.parameters import resolve
 from egm_core.progress import Progress, silent
+from egm_core.results.features import read_features
 from egm_core.results.official import settings_of
 from egm_core.results.personae import Labelled
 from egm_core.results.risk import Markers, RiskModel, current_links, read_frame, read_json, sources, write
@@ -95,7 +96,7 @@ def load_play(workspace: Workspace, source: str | None = None, model: RiskModel 
         elif (labelled := session_personae(workspace, result)).personae:
             personae = _persona_model(labelled)
             inputs.append(labelled.published or labelled.inputs[0])
-        rows = _with_personae(carded_play(workspace, result), personae)
+        rows = _with_personae(carded_play(workspace, result), result, personae)
     if rows.empty:
         raise _no_play(source)
     edition = model.params.get("edition", 1) if model else EDITION
@@ -157,12 +158,14 @@ def _persona_model(labelled: Labelled) -> dict[str, Any]:
     names = [
         [cluster, persona.name] for persona in labelled.personae if persona.playstyle for cluster in persona.clusters
     ]
-    return {"model": load_model(clustering).to_json(), "names": names}
+    return {"model": load_model(clustering).to_json(), "names": names, "formulas": clustering.params.get("formulas")}
 
 
-def _with_personae(rows: pd.DataFrame, personae: dict[str, Any] | None) -> pd.DataFrame:
+def _with_personae(rows: pd.DataFrame, sessions: AnyResult, personae: dict[str, Any] | None) -> pd.DataFrame:
     if personae is not None:
         model, names = ClusterModel.from_json(personae["model"]), dict(personae["names"])
+        if unstored := [name for name in model.features if name not in rows]:
+            rows = rows.merge(read_features(sessions, unstored, personae.get("formulas")), how="left", on="session_id")
         kept = rows["weak_reason"].isna() & rows["session_id"].notna() & rows[list(model.features)].notna().all(axis=1)
         clusters = pd.Series(model.assign(rows[kept]) if kept.any() else [], rows.index[kept])
         rows["persona"] = pd.Categorical(clusters.map(names).reindex(rows.index), sorted(set(names.values())))

@@ -1,6 +1,8 @@
 """Train classifiers that name a session's persona from its first transactions."""
 
+import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
@@ -17,6 +19,7 @@ from egm_core.results.classifiers import DETAILS, TEST_SESSIONS, Classifiers
 from egm_core.results.personae import Labelled
 from egm_core.steps.personae import session_personae
 from egm_core.steps.sessions import carded_play, load_sessions, map_session_rows
+from egm_core.steps.subsets import subset
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult, to_json
 from egm_core.store.workspace import Workspace
@@ -30,6 +33,7 @@ def train(
     models: str | Sequence[str] | None = None,
     transactions: int | Sequence[int] | None = None,
     run: AnyResult | int | None = None,
+    where: str | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
     **settings: Any,
@@ -37,8 +41,9 @@ def train(
     """Train and compare `models` (default: the classic ones) at each count of `transactions`.
 
     The labels are the published personae or, while none are, those of the latest clustering; `run` names a trial
-    clustering instead. `settings` are those of `early.models.SETTINGS`. The summary's `results` hold a row for each
-    model and count; a figure that the log cannot give is None beside its `reason`.
+    clustering instead. `where`, a SQL condition or a saved filter, trains and tests on only those sessions.
+    `settings` are those of `early.models.SETTINGS`. The summary's `results` hold a row for each model and count;
+    a figure that the log cannot give is None beside its `reason`.
     """
     # These load Numba and scikit-learn, which a page that only starts this step can do without.
     from egm_core.early.comparison import Comparison, checks_of
@@ -52,6 +57,9 @@ def train(
     if run is not None:
         params["run"] = workspace.get(kinds.CLUSTERING, run).id
     labelled = session_personae(workspace, run=run)
+    if where is not None:
+        params["where"], ids = subset(workspace, labelled.sessions, where)
+        labelled = replace(labelled, labels=labelled.labels[labelled.labels["session_id"].isin(ids)])
     sessions, personae = _labelled_sessions(labelled)
     cards = carded_play(workspace, labelled.sessions)[["session_id", "player_id"]].dropna()
     usual = CLASSIC_SESSIONS if classic == names else CLASSIC_SESSIONS_BESIDE_A_NETWORK
@@ -118,4 +126,10 @@ def _parts(sessions: pd.DataFrame, cards: pd.DataFrame, params: Params, most_cla
 def _recipe(params: Params) -> str:
     options = [f"--model {name}" for name in params["models"]] + [f"--transactions {n}" for n in params["transactions"]]
     given = {name: value for name, value in params.items() if value is not None and not isinstance(value, list)}
-    return " ".join(["egm train", *options, *(f"--{name.replace('_', '-')} {value}" for name, value in given.items())])
+    return " ".join(
+        [
+            "egm train",
+            *options,
+            *(f"--{name.replace('_', '-')} {shlex.quote(str(value))}" for name, value in given.items()),
+        ]
+    )

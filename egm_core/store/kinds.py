@@ -10,6 +10,7 @@ from egm_core.prototypes import summary as prototypes
 from egm_core.risk import summary as risk
 from egm_core.sessions import summary as sessions
 from egm_core.store.records import Kind
+from egm_core.tables import summary as tables
 
 # Logs and sessions
 IMPORT = Kind("import", ledger.describe_import)
@@ -24,6 +25,10 @@ SESSIONS = Kind(
     "sessions", sessions.describe_sessions, "There are no sessions yet.", command="egm sessionize", page="sessions"
 )
 SESSION_IDS = Kind("session_ids", sessions.describe_numbering)
+
+# The user's own columns
+ATTACHMENT = Kind("attachment", tables.describe_attachment)
+LOG_COLUMNS = Kind("log_columns", tables.describe_kept)
 
 # Clustering
 CLUSTERING = Kind(

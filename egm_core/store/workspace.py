@@ -152,6 +152,18 @@ class Workspace:
             ).fetchall()[0][0]
         return next(entry for entry in self.journal(topic) if entry.id == number)
 
+    def saved(self, topic: str) -> dict[str, Any]:
+        """What stands under each name in a topic that `save` writes, the last saved last."""
+        found: dict[str, Any] = {}
+        for entry in self.journal(topic):
+            found.pop(entry.payload["name"], None)
+            found[entry.payload["name"]] = entry.payload["value"]
+        return {name: value for name, value in found.items() if value is not None}
+
+    def save(self, topic: str, name: str, value: object, after: int | None = None) -> Entry:
+        """Keep a value under a name. None removes it."""
+        return self.record(topic, "remove" if value is None else "save", {"name": name, "value": value}, after)
+
     @property
     def time_zone(self) -> str:
         """The zone of times written without an offset, and of every day and hour shown."""
