@@ -18,6 +18,7 @@ from egm_core.steps.clustering_comparison import compare_runs as compare_runs
 from egm_core.steps.clustering_comparison import sweep_setting as sweep_setting
 from egm_core.steps.clustering_table import cluster_table as cluster_table
 from egm_core.steps.clustering_table import sweep_table as sweep_table
+from egm_core.steps.days import accept_days as accept_days
 from egm_core.steps.export import export as export
 from egm_core.steps.export import export_query as export_query
 from egm_core.steps.export import sessions_table as sessions_table
@@ -32,6 +33,7 @@ from egm_core.steps.housekeeping import set_time_zone as set_time_zone
 from egm_core.steps.imports import remove_import as remove_import
 from egm_core.steps.ingest import ingest as ingest
 from egm_core.steps.live import Follower as Follower
+from egm_core.steps.nightly import update as update
 from egm_core.steps.partners import assign_sessions as assign_sessions
 from egm_core.steps.personae import session_personae as session_personae
 from egm_core.steps.personae_edits import accept_suggestions as accept_suggestions

@@ -11,6 +11,7 @@ from egm_core.results.ledger import totals
 from egm_core.steps.ingest import ingest
 from egm_core.store import kinds
 from egm_core.ui import held, questions, state, uploads, work
+from egm_core.ui.logs import nightly
 from egm_core.ui.logs.outcome import show_log, show_outcome
 from egm_core.ui.logs.review import review
 from egm_core.ui.page import page
@@ -30,7 +31,7 @@ with page("upload", "Which logs do you want to add?") as workspace:
     files = st.file_uploader(
         "Logs with one row for each transaction, or SAS events", SUFFIXES, accept_multiple_files=True, key=key
     )
-    st.caption("Very large files and whole folders go in faster from a terminal: `egm ingest FILE_OR_FOLDER`")
+    st.caption("Very large files go in faster from a folder.")
 
     if files:
         paths = [uploads.keep(workspace, file) for file in files]
@@ -54,3 +55,6 @@ with page("upload", "Which logs do you want to add?") as workspace:
                     show_outcome(workspace, counts)
                 show_log(totals(log))
                 st.divider()
+        st.subheader("Or update from a folder", anchor=False)
+        nightly.from_folder(workspace)
+        nightly.missing_days(workspace)

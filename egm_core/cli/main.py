@@ -14,6 +14,7 @@ COMMANDS = {
     "run": ("run", "Go from logs to sessions, clusters and classifier accuracy."),
     "simulate": ("simulate", "Write a simulated log, and its true sessions beside it."),
     "ingest": ("ingest", "Add logs to the workspace."),
+    "update": ("update", "The nightly job: import new files, and bring everything official up to date."),
     "imports": ("imports", "List or remove imports, and check their quality."),
     "sessionize": ("sessionize", "Cut the transactions into sessions."),
     "tune": ("sessionize", "Score session thresholds and suggest a pair."),

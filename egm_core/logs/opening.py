@@ -12,7 +12,7 @@ from egm_core.logs.files.blocks import HEAD_BYTES
 from egm_core.logs.files.cells import Table
 from egm_core.logs.files.forms import open_tables, text_head
 from egm_core.logs.files.json_lines import is_json
-from egm_core.logs.files.sources import find_sources
+from egm_core.logs.files.sources import Source, find_sources
 from egm_core.logs.mapping import Mapping, header_key
 from egm_core.logs.reader import open_log
 from egm_core.logs.sas.reader import HEADER, SasLog, is_sas
@@ -39,7 +39,7 @@ class Found:
         return [next(groups[header_key(log.header)]) if isinstance(log, Table) else log for log in self.logs]
 
 
-def find_logs(paths: Sequence[str | Path], mapping_for: Callable[[tuple[str, ...]], Mapping]) -> Found:
+def find_logs(paths: Sequence[str | Path | Source], mapping_for: Callable[[tuple[str, ...]], Mapping]) -> Found:
     if not paths:
         raise UserError("Give at least one file.")
     found, sources = Found(), [source for path in paths for source in find_sources(path)]

@@ -90,7 +90,7 @@ def arrivals(floor: Floor) -> Iterator[pd.DataFrame]:
     usual_style, usual_venue = styles(players), venues(players)
     has_card = rng.random(players) < floor.carded
     means = rng.lognormal(0, 0.15 * floor.overlap, players)
-    variety, weekday = np.random.default_rng([floor.seed, 2]), pd.Timestamp(floor.first_day).weekday()
+    variety, weekday = np.random.default_rng([floor.seed, 2]), pd.Timestamp(floor.first_day).day_of_week
     for day in range(floor.days):
         count = rng.poisson(floor.machines * SESSIONS_PER_MACHINE_DAY * _BY_WEEKDAY[(weekday + day) % 7])
         seconds = 3600 * rng.choice(24, count, p=_BY_HOUR / _BY_HOUR.sum()) + rng.integers(3600, size=count)

@@ -7,6 +7,7 @@ from typing import Any
 
 from egm_core.logs import opening
 from egm_core.logs.files.cells import Table
+from egm_core.logs.files.sources import Source
 from egm_core.logs.mapping import Mapping, header_key
 from egm_core.logs.names import simplify
 from egm_core.logs.sas import reader as sas
@@ -31,7 +32,7 @@ class _Plan:
 
 def ingest(
     workspace: Workspace,
-    files: Sequence[str | Path],
+    files: Sequence[str | Path | Source],
     *,
     mapping: dict[str, Any] | None = None,
     by_header: dict[str, dict[str, Any]] | None = None,
@@ -122,7 +123,7 @@ def _saved(workspace: Workspace, mapping: dict[str, Any] | None) -> dict[str, Ma
 
 
 def _plan(
-    workspace: Workspace, files: Sequence[str | Path], mapping: dict[str, Any] | None,
+    workspace: Workspace, files: Sequence[str | Path | Source], mapping: dict[str, Any] | None,
     by_header: dict[str, dict[str, Any]] | None,
 ) -> _Plan:  # fmt: skip
     given, saved = _given(mapping), _saved(workspace, mapping)

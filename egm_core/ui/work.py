@@ -21,6 +21,7 @@ ENDINGS = {
 # A topic's failure is old news once one of these results has come, from wherever.
 MAKES: dict[str, tuple[str, ...]] = {
     "ingest": (kinds.LEDGER,),
+    "update": (kinds.LEDGER,),
     "remove": (kinds.LEDGER,),
     "sessions": (kinds.SESSIONS,),
     "clustering": (kinds.CLUSTERING, kinds.SWEEP, kinds.SCALABILITY),

@@ -4,6 +4,7 @@ import errno
 import gzip
 import hashlib
 import io
+import os
 import re
 import zipfile
 import zlib
@@ -74,16 +75,39 @@ class Source:
         return whole
 
 
-def find_sources(given: str | Path) -> list[Source]:
-    path = Path(given).expanduser().resolve()
-    if not path.exists():
-        raise UserError(f"There is no file or folder {given}.")
+def list_files(given: str | Path, outside: Path) -> list[Source]:
+    """The files at a path that may be data, none of them opened. Those in the folder `outside` are left out."""
+    path = _existing(given)
+    if not path.is_dir():
+        return [Source(_printable(path.name), path)] if path.is_file() and not _NOT_DATA.search(path.name) else []
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    found = []
+    for folder, inner, names in os.walk(path, onerror=refuse):
+        inner[:] = [name for name in inner if Path(folder, name) != outside and not _NOT_DATA.search(f"{name}/")]
+        found += [Path(folder, name).relative_to(path).as_posix() for name in names if _is_data(name)]
+    return [Source(_printable(name), path / name) for name in sorted(found) if (path / name).is_file()]
+
+
+def find_sources(given: str | Path | Source) -> list[Source]:
+    if isinstance(given, Source):
+        return _unzipped(given)
+    path = _existing(given)
     if path.is_file():
         return _unzipped(Source(_printable(Path(given).name), path))
     if not path.is_dir():
         raise UserError(f"{given} is a pipe or a device. Save it as a file first.")
     inside = _data_files(path.name, [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()])
     return [source for name in inside for source in _unzipped(Source(_printable(name), path / name))]
+
+
+def _existing(given: str | Path) -> Path:
+    path = Path(given).expanduser().resolve()
+    if not path.exists():
+        raise UserError(f"There is no file or folder {given}.")
+    return path
 
 
 def _unzipped(source: Source) -> list[Source]:
@@ -100,8 +124,12 @@ def _unzipped(source: Source) -> list[Source]:
     return [Source(f"{source.name}/{name}", source.path, name) for name in _data_files(source.name, list(members))]
 
 
+def _is_data(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() in SUFFIXES and not _NOT_DATA.search(name)
+
+
 def _data_files(parent: str, names: list[str]) -> list[str]:
-    found = [name for name in names if PurePosixPath(name).suffix.lower() in SUFFIXES and not _NOT_DATA.search(name)]
+    found = [name for name in names if _is_data(name)]
     if not found:
         raise UserError(f"{parent} holds no file that ends in {', '.join(SUFFIXES)}.")
     if len(found) > limits.FILES:

@@ -1,0 +1,128 @@
+"""Which files in the nightly folders are new. The journal remembers each one that has been dealt with."""
+
+import hashlib
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypedDict
+
+from egm_core.errors import UserError
+from egm_core.logs import matching
+from egm_core.logs.files.forms import open_tables, text_head
+from egm_core.logs.files.json_lines import is_json
+from egm_core.logs.files.sources import SUFFIXES, Source, find_sources
+from egm_core.logs.mapping import Mapping, header_key
+from egm_core.results.ledger import imports_of
+from egm_core.steps.ingest import saved_mappings
+from egm_core.store import kinds
+from egm_core.store.workspace import Workspace
+
+TOPIC = "files"
+QUIET_SECONDS = 2  # for which a file must not have changed
+_TIME = re.compile(r"\d:\d\d|^1\d{9}(\d{3})?$")  # a clock, or a Unix time
+
+
+class Seen(TypedDict):
+    stamp: list[int]  # size and time of change
+    digest: str
+    imports: list[int]
+    mid_row: bool  # what was read of it may end inside a row
+
+
+@dataclass(frozen=True)
+class Arrival:
+    source: Source
+    seen: Seen
+    completes: bool  # it has grown, and what was read before may have ended inside a row
+
+
+def stamp(path: Path) -> list[int]:
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns]
+
+
+def still_written(sources: Sequence[Source]) -> list[Source]:
+    """The files that change while they are watched. Only one that has just been changed is waited for."""
+    before = {source: stamp(source.path) for source in sources if source.path.exists()}
+    newest = max((changed / 1e9 for _, changed in before.values()), default=0)
+    time.sleep(min(max(newest + QUIET_SECONDS - time.time(), 0), QUIET_SECONDS))
+    return [one for one in sources if not one.path.exists() or stamp(one.path) != before.get(one)]
+
+
+class Memory:
+    """What has come before, under any name, by the nightly job or by hand."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.mappings = workspace, saved_mappings(workspace)
+        entries = workspace.journal(TOPIC)
+        self.by_path: dict[str, Seen] = {path: seen for entry in entries for path, seen in entry.payload.items()}
+        self.by_digest: dict[str, Seen] = {seen["digest"]: seen for one in entries for seen in one.payload.values()}
+        self.counting = {one.id for one in imports_of(workspace.latest(kinds.LEDGER))}
+        self.by_fingerprint = {one.params["details"]["fingerprint"]: one for one in workspace.results(kinds.IMPORT)}
+
+    def unchanged(self, source: Source) -> bool:
+        """Told from its size and time alone."""
+        seen = self.by_path.get(str(source.path))
+        return seen is not None and source.path.exists() and seen["stamp"] == stamp(source.path)
+
+    def is_removed(self, seen: Seen) -> bool:
+        return not self.counting.issuperset(seen["imports"])
+
+    def meet(self, source: Source) -> tuple[Arrival, bool]:
+        """A file that is new or has changed, and whether its content is known already."""
+        earlier, now = self.by_path.get(str(source.path)), stamp(source.path)
+        digest, grown = hashlib.sha256(), False
+        with source.path.open("rb") as file:
+            for end in (min(earlier["stamp"][0], now[0]) if earlier else 0, now[0]):
+                while piece := file.read(min(end - file.tell(), 1 << 22)):
+                    digest.update(piece)
+                grown |= bool(earlier and end < now[0] and digest.hexdigest() == earlier["digest"])
+            file.seek(max(now[0] - 1, 0))
+            mid_row = file.read(1) not in b"\r\n"
+        if grown and earlier and self.is_removed(earlier):
+            raise UserError(
+                f"{source.name} was removed from the imports, and has grown since.",
+                "Move it out of the folder, or import it by hand to count all of it again.",
+            )
+        twin = self.by_digest.get(digest.hexdigest())
+        imports = twin["imports"] if twin else [] if earlier else self._imported_by_hand(source)
+        seen = Seen(stamp=now, digest=digest.hexdigest(), imports=imports, mid_row=mid_row)
+        # A file that has gone back to an earlier content is a correction, like any other change.
+        reverted = earlier is not None and twin is not None and earlier["digest"] != twin["digest"]
+        known = bool(twin or imports) and (not reverted or self.is_removed(seen))
+        return Arrival(source, seen, bool(grown and earlier and earlier["mid_row"])), known
+
+    def remember(self, arrivals: Sequence[Arrival]) -> None:
+        if arrivals:
+            self.workspace.record(TOPIC, "seen", {str(one.source.path): one.seen for one in arrivals})
+
+    def is_no_log(self, source: Source) -> bool:
+        """Whether it is plainly something else: empty, a note, or a table with neither times nor amounts."""
+        try:
+            return not source.path.stat().st_size or not any(map(self._may_be_a_log, find_sources(source)))
+        except UserError:
+            return source.path.suffix.lower() not in set(SUFFIXES) - {".txt"}
+
+    def _may_be_a_log(self, source: Source) -> bool:
+        head = text_head(source)
+        if head is not None and is_json(head):
+            return True
+        for table in open_tables(source, unnamed=True):
+            sample, mapping = table.sample(), self.mappings.get(header_key(table.header), Mapping())
+            named = {"timestamp", "amount"} & matching.suggest(sample, mapping).keys()
+            values = (value for column in sample.columns.values() for value in matching.values_of(column[:20]))
+            if len(named) == 2 or (len(table.header) > 2 and (named or any(map(_TIME.search, values)))):
+                return True
+        return False
+
+    def _imported_by_hand(self, source: Source) -> list[int]:
+        """A fingerprint covers only a file's start, so one that was changed after its import is read again."""
+        changed = source.path.stat().st_mtime
+        found = [self.by_fingerprint.get(part.fingerprint()) for part in find_sources(source)]
+        if not all(found) and source.path.suffix.lower() == ".xlsx":
+            sheets = (source.fingerprint(table.name.removeprefix(source.name)) for table in open_tables(source, True))
+            found = [self.by_fingerprint[mark] for mark in sheets if mark in self.by_fingerprint]
+        same = [one.id for one in found if one and (changed <= one.created.timestamp() or one.id not in self.counting)]
+        return same if len(same) == len(found) else []

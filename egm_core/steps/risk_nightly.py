@@ -1,0 +1,42 @@
+"""Bring markers and scores up to the newest play, on the settings that they last had."""
+
+from collections.abc import Mapping
+
+from egm_core.progress import Progress
+from egm_core.results.risk import is_behind, latest_scores, sources
+from egm_core.risk.settings import MARKER_SETTINGS
+from egm_core.store import kinds
+from egm_core.store.records import AnyResult
+from egm_core.store.workspace import Workspace
+
+
+def refresh_markers(workspace: Workspace, progress: Progress) -> int | None:
+    """The number of the new markers, if any were needed and there is carded play."""
+    from egm_core.steps.risk_markers import compute_markers
+
+    last = workspace.latest(kinds.RISK_MARKERS)
+    params: Mapping[str, object] = last.params if last else {}
+    source = last.params["source"] if last else "sessions"
+    if not _is_due(workspace, last, source):
+        return None
+    settings = {one.name: params.get(one.name) for one in MARKER_SETTINGS}
+    return compute_markers(workspace, source=source, date=None, progress=progress, **settings).id
+
+
+def refresh_scores(workspace: Workspace, progress: Progress) -> int | None:
+    """The number of the latest model's new scores, if any were needed. A model of a ready table has no new play."""
+    from egm_core.steps.risk_scoring import score_players
+
+    model = workspace.latest(kinds.RISK_MODEL)
+    if model is None or not _is_due(workspace, latest_scores(workspace, model), model.params["source"]):
+        return None
+    return score_players(workspace, model=model, progress=progress).id
+
+
+def _is_due(workspace: Workspace, result: AnyResult | None, source: str | None) -> bool:
+    play = sources(workspace).get(source or "")
+    if play is None or result is None:
+        return play is not None
+    if play.kind == kinds.SESSIONS and result.source(kinds.SESSIONS).source(kinds.LEDGER) != play.source(kinds.LEDGER):
+        return True
+    return is_behind(workspace, result)

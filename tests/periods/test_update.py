@@ -1,0 +1,176 @@
+"""`egm update`, night after night."""
+
+import os
+import shutil
+import threading
+
+import pandas as pd
+import pytest
+
+import egm_core
+from egm_core.logs.files.sources import Source
+from egm_core.results.official import latest_assignment, official_sessions
+from egm_core.steps import arrivals
+from egm_core.steps.days import calendar_of
+from egm_core.store import kinds
+from tests.support import egm, egm_error
+
+
+@pytest.fixture(scope="module")
+def floor(tmp_path_factory):
+    """Five days from 6 January 2025 at three venues, in short sessions."""
+    folder = tmp_path_factory.mktemp("floor")
+    made = egm_core.simulate(folder / "all.csv", machines=12, days=5, shares={"Less-engaged Players": 0.9})
+    return pd.read_csv(made.logs[0], dtype=str)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "logs").mkdir()
+    return tmp_path / "logs"
+
+
+@pytest.fixture(autouse=True)
+def _no_waiting(monkeypatch):
+    monkeypatch.setattr(arrivals, "QUIET_SECONDS", 0)
+
+
+def day(floor, number):
+    return floor[floor["timestamp"].str.startswith(f"2025-01-{number:02}")]
+
+
+def drop(folder, floor, *days):
+    for number in days:
+        day(floor, number).to_csv(folder / f"day-{number}.csv", index=False)
+
+
+def stored(workspace):
+    return workspace.get(kinds.LEDGER).summary["transactions"]
+
+
+def test_a_second_run_reads_and_stores_nothing(workspace, folder, floor, monkeypatch):
+    drop(folder, floor, 6)
+    (folder / "north").mkdir()
+    drop(folder / "north", floor, 7)
+    strays = {
+        ".DS_Store": "\0\1", "~$day.xlsx": "lock", "day.truth.csv": "a,b\n1,2\n", "report.html": "<html>",
+        "notes.txt": "The export runs at 04:30.\nAsk if late.\n", "empty.csv": "",
+        "venues.csv": "venue_id,region,venue_type\nSIM-V1,North,Club\n",
+    }  # fmt: skip
+    for name, text in strays.items():
+        (folder / name).write_text(text)
+    night = egm(workspace, "update", folder)
+    assert [one["name"] for one in night["imports"]] == ["day-6.csv", "north/day-7.csv"]
+    assert night["passed_over"] == ["empty.csv", "notes.txt", "venues.csv"]
+    assert night["rows_accepted"] == len(day(floor, 6)) + len(day(floor, 7))
+    assert night["markers"] == workspace.get(kinds.RISK_MARKERS).id
+
+    before, opened, real = workspace.results(), set(), Source.open
+    monkeypatch.setattr(Source, "open", lambda source: opened.add(source.name) or real(source))
+    assert egm(workspace, "update", folder)["unchanged"] == 2
+    assert not any("day-" in name for name in opened)
+    (folder / "day-6.csv").rename(folder / "north" / "monday.csv")
+    assert egm(workspace, "update", *folder.iterdir())["imports"] == []
+    assert workspace.results() == before
+
+
+def test_a_file_that_was_cut_inside_a_row_and_grew_counts_once(workspace, folder, floor):
+    rows = day(floor, 6)[["machine_id", "timestamp", "event", "win", "amount"]]
+    text = rows.to_csv(index=False)
+    for end in (text.index("\n", 9_000) + 1, text.index(",1.50\n", 20_000) + 2, len(text)):
+        (folder / "log.csv").write_text(text[:end])
+        egm(workspace, "update", folder)
+    staked = rows.loc[rows["event"].isin(["bet", "bonus"]), "amount"].astype(float).sum()
+    assert stored(workspace) == len(rows)
+    assert workspace.get(kinds.LEDGER).summary["wagered_cents"] == round(100 * staked)
+
+
+def test_a_file_that_is_being_written_waits(workspace, folder, floor, monkeypatch):
+    drop(folder, floor, 6, 7)
+    monkeypatch.setattr(arrivals, "QUIET_SECONDS", 60)
+    monkeypatch.setattr(arrivals.time, "sleep", lambda seconds: seconds > 1 and os.utime(folder / "day-7.csv", (1, 1)))
+    assert "day-7.csv is still being written" in egm_error(workspace, "update", folder)
+    assert stored(workspace) == len(day(floor, 6))
+
+
+def test_what_was_removed_stays_out_until_it_is_corrected(workspace, folder, floor):
+    drop(folder, floor, 6, 7, 8)
+    egm(workspace, "ingest", folder / "day-6.csv", folder / "day-8.csv")
+    egm(workspace, "imports", "remove", 2)
+    night = egm(workspace, "update", folder)
+    assert [one["name"] for one in night["imports"]] == ["day-7.csv"]
+    egm(workspace, "imports", "remove", night["imports"][0]["id"])
+    shutil.copy(folder / "day-7.csv", folder / "again.csv")
+    assert egm(workspace, "update", folder)["notes"] == ["again.csv was removed from the imports, and stays out."]
+    pd.concat([day(floor, 7), day(floor, 9)]).to_csv(folder / "day-7.csv", index=False)
+    assert "has grown since" in egm_error(workspace, "update", folder)
+    assert stored(workspace) == len(day(floor, 6))
+    day(floor, 7).iloc[5:].to_csv(folder / "day-7.csv", index=False)
+    assert egm(workspace, "update", folder)["rows_accepted"] == len(day(floor, 7)) - 5
+
+
+def test_files_that_need_an_answer_hold_back_no_other(workspace, folder, floor):
+    drop(folder, floor, 6, 7)
+    day(floor, 8).rename(columns={"amount": "xq"}).to_csv(folder / "a-new-header.csv", index=False)
+    (folder / "cut.zip").write_bytes(b"PK\x03\x04 and no more")
+    for _ in range(2):
+        said = egm_error(workspace, "update", folder)
+        assert "--map amount=COLUMN" in said
+        assert "cut.zip is cut short" in said
+    assert official_sessions(workspace).source(kinds.LEDGER).summary["transactions"] == stored(workspace)
+    assert stored(workspace) == len(day(floor, 6)) + len(day(floor, 7))
+    (folder / "cut.zip").unlink()
+    egm(workspace, "update", folder, "--map", "amount=xq")
+    day(floor, 9).rename(columns={"amount": "xq"}).to_csv(folder / "the-next.csv", index=False)
+    assert egm(workspace, "update", folder)["rows_accepted"] == len(day(floor, 9))
+    assert "There is no file or folder" in egm_error(workspace, "update", folder / "unmounted")
+
+
+def test_a_missing_day_fails_until_it_comes_or_is_accepted(workspace, folder, floor):
+    drop(folder, floor, 6, 8)
+    day(floor, 9).query("venue_id != 'SIM-V2'").to_csv(folder / "day-9.csv", index=False)
+    said = egm_error(workspace, "update", folder)
+    assert "Play is missing on 2025-01-07.\nPlay is missing at SIM-V2 on 2025-01-09." in said
+    assert "--closed SIM-V2=2025-01-09" in said
+    drop(folder, floor, 7)
+    assert "No session is at a venue “V2”" in egm_error(workspace, "update", folder, "--closed", "V2=2025-01-09")
+    assert "names no days" in egm_error(workspace, "update", folder, "--closed", "9/1/2025")
+    egm(workspace, "update", folder, "--closed", "SIM-V2=2025-01-09")
+    assert egm(workspace, "update", folder)["ok"]
+    assert "2025-01-09" in egm_error(workspace, "update", folder, "--expected", "SIM-V2=2025-01-09")
+
+
+def test_logs_that_came_nightly_are_missed_when_they_stop(workspace, folder, floor):
+    now = pd.Timestamp.now("UTC")
+    yesterday = (now - pd.Timedelta(days=1)).date()
+    rows = day(floor, 6)
+    rows.assign(timestamp=rows["timestamp"].str.replace("2025-01-06", str(yesterday))).to_csv(folder / "a.csv")
+    assert egm(workspace, "update", folder)["ok"]
+    assert [gap.spelling for gap in calendar_of(workspace, now + pd.Timedelta(days=1)).gaps()] == [str(now.date())]
+
+
+def test_the_published_rule_and_personae_hold_through_a_trial(workspace, folder, floor):
+    drop(folder, floor, 6, 7, 8, 9)
+    egm(workspace, "update", folder)
+    egm_core.cluster(workspace, algorithm="kmeans", k=2, resamples=0)
+    egm_core.accept_suggestions(workspace)
+    published = egm_core.publish(workspace)
+    rule = official_sessions(workspace).params
+    egm_core.sessionize(workspace, idle_seconds=60)
+    egm_core.cluster(workspace, algorithm="kmeans", k=3, resamples=0)
+    drop(folder, floor, 10)
+    egm(workspace, "update", folder)
+    official = official_sessions(workspace)
+    assert (official.params, official.source(kinds.LEDGER)) == (rule, workspace.get(kinds.LEDGER))
+    assert set(latest_assignment(workspace).parents) == {published, official}
+    assert official in workspace.get(kinds.RISK_MARKERS).parents
+
+
+def test_two_at_once_import_each_file_once(workspace, folder, floor):
+    drop(folder, floor, 6, 7)
+    nights = []
+    threads = [threading.Thread(target=lambda: nights.append(egm_core.update(workspace, folder))) for _ in range(2)]
+    [thread.start() for thread in threads]
+    [thread.join() for thread in threads]
+    assert sorted((len(night.imports), night.ok) for night in nights) == [(0, True), (2, True)]
+    assert len(workspace.results(kinds.SESSIONS)) == 1
