@@ -53,7 +53,7 @@ class Standout:
 
 
 def mix(
-    sessions: pd.DataFrame, groups: Sequence[int], exact: bool = False
+    sessions: pd.DataFrame, groups: Sequence[int], exact: bool = False, veil: privacy.Veil | None = None
 ) -> tuple[pd.DataFrame, dict[str, float], dict[str, Standout]]:
     """Sessions by every dimension and `group`; and for each dimension of two rows or more, Cramér's V and any standout.
 
@@ -65,15 +65,15 @@ def mix(
     parts: dict[str, pd.DataFrame] = {}
     effects, standouts = {}, {}
     for name in DIMENSIONS:
-        parts[name] = (
-            _machines(places, groups, parts["venue"], exact)
-            if name == "machine"
-            else _table(places, name, groups, exact)
-        )
+        if name != "machine":
+            parts[name] = _table(places, name, groups, exact, veil=veil)
+        else:
+            parts[name] = parts["venue"].head(0) if veil else _machines(places, groups, parts["venue"], exact)
         if len(parts[name]) > 1:
             row = places.groupby(["venue", name] if name == "machine" else name).ngroup().to_numpy()
             effects[name] = cramers_v(_counts(row, places["column"].to_numpy(), len(groups)))
-            if (standout := _standout(places, row, name, set(parts[name]["label"]), groups, exact)) is not None:
+            standout = _standout(places, row, name, set(parts[name]["label"]), groups, exact)
+            if standout and not (veil and _is_hidden(parts[name], standout)):
                 standouts[name] = standout
     table = pd.concat([part.assign(dimension=name) for name, part in parts.items()], ignore_index=True)
     return table[table["dimension"].isin(list(effects))].rename(columns=str), effects, standouts
@@ -97,8 +97,9 @@ def _counts(row: np.ndarray, column: np.ndarray, columns: int) -> np.ndarray:
 
 
 def _table(
-    places: pd.DataFrame, name: str, groups: Sequence[int], exact: bool, also: np.ndarray | bool = False
-) -> pd.DataFrame:
+    places: pd.DataFrame, name: str, groups: Sequence[int], exact: bool, also: np.ndarray | bool = False,
+    veil: privacy.Veil | None = None,
+) -> pd.DataFrame:  # fmt: skip
     (row, keys), column, person = (
         pd.factorize(places[name], sort=True),
         places["column"].to_numpy(),
@@ -108,13 +109,19 @@ def _table(
     row = np.where(apart, np.cumsum(apart) - 1, apart.sum())[row]
     counts = _counts(row, column, len(groups))
     cells, sessions = counts.astype(float), counts.sum(axis=1)
+    listed = exact | (sessions >= privacy.SMALLEST)
+    if veil:
+        named, also = row < apart.sum(), np.zeros(counts.shape, bool)
+        veiled = named & veil(name, "persona")[places.index].to_numpy()
+        also[row[veiled], column[veiled]] = True
+        listed[row[named & veil(name)[places.index].to_numpy()]] = False
     if not exact:
         hidden = privacy.hidden_cells(row, column, person, counts, also)
         cells, sessions = np.where(hidden, np.nan, privacy.rounded(counts)), privacy.rounded(sessions)
     labels = [_label(name, key) for key in keys[apart]] + [f"All other {name}s"] * (not apart.all())
     pooled = np.arange(len(labels)) >= apart.sum()
     table = pd.DataFrame({"venue": "", "label": labels, "pooled": pooled, "sessions": sessions})
-    return table.join(pd.DataFrame(cells, columns=groups))[exact | (counts.sum(axis=1) >= privacy.SMALLEST)]
+    return table.join(pd.DataFrame(cells, columns=groups))[listed]
 
 
 def _machines(places: pd.DataFrame, groups: Sequence[int], venues: pd.DataFrame, exact: bool) -> pd.DataFrame:
@@ -152,6 +159,10 @@ def _standout(
                     int(groups[group]), label, ours / of > theirs / out_of, *(_share(*n, exact) for n in sizes)
                 )
     return None
+
+
+def _is_hidden(table: pd.DataFrame, standout: Standout) -> bool:
+    return bool(table.loc[table["label"] == standout.label, standout.group].isna().all())
 
 
 def _share(sessions: int, among: int, exact: bool) -> str:

@@ -43,6 +43,7 @@ class Overview:
     time_zone: str
     carded: bool
     exact: bool
+    partial: bool = False  # it is narrowed, and leaves out sessions that are no safe group yet
 
     @property
     def sessions(self) -> int:
@@ -64,24 +65,34 @@ class Overview:
 
 
 def overview(
-    sessions: pd.DataFrame, clusters: np.ndarray, personae: Sequence[Persona], time_zone: str, exact: bool = False
-) -> Overview:
-    """Sum up `sessions`, which have `COLUMNS` and a number each in `clusters`."""
+    sessions: pd.DataFrame, clusters: np.ndarray, personae: Sequence[Persona], time_zone: str, exact: bool = False,
+    veil: privacy.Veil | None = None,
+) -> Overview:  # fmt: skip
+    """Sum up `sessions`, which have `COLUMNS` and a number each in `clusters`.
+
+    A narrowed page has a `veil`, and follows neither machines nor players.
+    """
     person, group, shown = privacy.people(sessions["player_id"]), np.full(len(sessions), REST), {}
+    veiled = veiled_rest = np.zeros(len(sessions), bool)
+    if veil:
+        veiled = (veil() | veil("persona"))[sessions.index].to_numpy()
+        veiled_rest = veil(playstyle=False)[sessions.index].to_numpy()
 
     def may_show(member: np.ndarray) -> bool:
         return bool(member.any()) if exact else privacy.is_safe(person[member], privacy.FEWEST_IN_A_PERSONA)
 
     for persona in personae:
         member = np.isin(clusters, persona.clusters)
-        if persona.playstyle and may_show(member):
+        if persona.playstyle and may_show(member) and not veiled[member].any():
             group[member], shown[persona.id] = persona.id, member.sum()
     if not shown:
         return Overview([], pd.DataFrame(), pd.DataFrame(), pd.DataFrame(), {}, {}, [], time_zone, False, exact)
     sessions = sessions.assign(group=group, person=person)
     playstyles = sorted(shown, key=lambda number: -shown[number])
     groups = [*playstyles, REST]
-    if not may_show(group == REST):
+    # One veiled kind of play, alone among the rest, would show under another name.
+    rest = group == REST
+    if not may_show(rest) or ((veiled | veiled_rest)[rest].any() and _mostly_one(clusters[rest], personae)):
         # Left out of the totals too, or they could be had by subtraction.
         sessions, groups = sessions[group != REST], playstyles
     sessions = sessions.join(local_times(sessions["start"], time_zone))
@@ -97,12 +108,21 @@ def overview(
     ]
     table = profiles.table[["median"]].join(profiles.pairs.rename(columns=str).round(2)).reset_index()
     # The rest is small nearly everywhere, and would leave most rows with something hidden.
-    mixed, effects, standouts = mix(sessions[sessions["group"] != REST], playstyles, exact)
+    mixed, effects, standouts = mix(sessions[sessions["group"] != REST], playstyles, exact, veil)
     # A few sessions at either end do not set the period, or their dates would show.
     starts, few = sessions["start"].sort_values(), 0 if exact else privacy.SMALLEST // 2 - 1
     days = [f"{starts.iloc[place].tz_convert(time_zone):%Y-%m-%d}" for place in (few, -1 - few)]
-    carded, moves = bool(sessions["player_id"].notna().any()), movement(sessions, playstyles, exact)
+    carded, moves = (
+        bool(sessions["player_id"].notna().any()),
+        movement(sessions[: 0 if veil else None], playstyles, exact),
+    )
     return Overview(cards, table, mixed, moves, effects, standouts, days, time_zone, carded, exact)
+
+
+def _mostly_one(clusters: np.ndarray, personae: Sequence[Persona]) -> bool:
+    """Whether all but a few of these sessions are of one playstyle, or of none."""
+    sizes = [np.isin(clusters, persona.clusters).sum() for persona in personae if persona.playstyle]
+    return len(clusters) - max(*sizes, len(clusters) - sum(sizes)) < privacy.SMALLEST
 
 
 def _shares(sessions: pd.DataFrame, name: str, exact: bool) -> dict[int, float]:

@@ -1,6 +1,6 @@
 """The overview in a venue manager's words. The partner's page and the report both show this, and nothing else."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import pandas as pd
 from egm_core import wording
 from egm_core.origins import SIMULATED
 from egm_core.personae.mix import DIMENSIONS, NOT_RECORDED
+from egm_core.personae.narrowing import Narrowing
 from egm_core.personae.overview import REST, Overview
 from egm_core.personae.persona import OTHER, Persona
 from egm_core.personae.privacy import FEWEST_IN_A_PERSONA, SMALLEST
@@ -41,6 +42,7 @@ class PartnerPage:
     unassignable: bool  # and their sessions cannot be assigned
     origins: frozenset[str]
     sign: str = "$"  # of the currency
+    narrowing: Narrowing = field(default_factory=Narrowing)
 
     @property
     def simulated(self) -> bool:
@@ -65,14 +67,17 @@ class PartnerPage:
     def scope(self) -> str:
         first, last = (_day(date.fromisoformat(day)) for day in self.overview.days)
         period = f"on {first}" if first == last else f"from {first} to {last}"
+        place = f" ({self.narrowing.place})" if self.narrowing.place else ""
         return (
-            f"About {wording.count(self.overview.sessions, 'session')} {period}. A session is one person's spell of "
-            f"play, and a persona is a way of playing. Version {self.version}, published on {_day(self.created)}."
+            f"About {wording.count(self.overview.sessions, 'session')} {period}{place}. A session is one person's "
+            f"spell of play, and a persona is a way of playing. Version {self.version}, published on "
+            f"{_day(self.created)}."
         )
 
     @property
     def notices(self) -> list[str]:
         small = [p.name for p in self.published if p.playstyle and p.id not in self.groups]
+        unshown = "Not shown here, to protect small groups" if self.narrowing else "Too few sessions or people to show"
         return [
             text
             for text, applies in (
@@ -85,7 +90,12 @@ class PartnerPage:
                     self.unassignable,
                 ),
                 ("The newest logs are not included yet.", self.behind and not self.unassignable),
-                (f"Too few sessions or people to show: {', '.join(small)}.", small),
+                (f"{unshown}: {', '.join(small)}.", small),
+                (
+                    "Some play is left out until more has come: where a venue's new sessions are few, or mostly one "
+                    "person's, they are counted only on the page for all venues and months.",
+                    self.overview.partial,
+                ),
             )
             if applies
         ]
@@ -192,6 +202,8 @@ class PartnerPage:
 
     @property
     def why_no_movement(self) -> str:
+        if self.narrowing:
+            return "Returning players are followed only across all venues and months."
         if self.overview.carded:
             return f"Too few carded players came back to show this: each figure needs at least {FEWEST_IN_A_PERSONA}."
         return "These logs have no player cards, so nobody can be followed from one session to the next."

@@ -3,6 +3,7 @@
 Rounding is what keeps a small group from being had by subtraction, from a total or from another night's figures.
 """
 
+from collections.abc import Callable
 from math import floor, log10
 
 import numpy as np
@@ -11,6 +12,9 @@ import pandas as pd
 SMALLEST = 10  # sessions in a group that partners may see, and the step to which counts are rounded
 FEWEST_PEOPLE, FEWEST_IN_A_PERSONA = 5, 10
 MOST_SESSIONS, LARGEST_SHARE = 1 / 3, 1 / 2  # what may be one person's: of a group's sessions, of its time or money
+
+# For a narrowed page: given the names that a count goes by, whether each session's count must be hidden.
+Veil = Callable[..., pd.Series]
 
 
 def people(cards: pd.Series) -> np.ndarray:
@@ -31,6 +35,11 @@ def safe_groups(group: np.ndarray, person: np.ndarray, count: int, fewest: int =
 
 def is_safe(person: np.ndarray, fewest: int = FEWEST_PEOPLE) -> bool:
     return bool(safe_groups(np.zeros(len(person), np.int64), person, 1, fewest)[0])
+
+
+def exposed(group: np.ndarray, person: np.ndarray, count: int, fewest: int = FEWEST_PEOPLE) -> np.ndarray:
+    """Whether each group must not be left by a subtraction: it is not safe, and too large for rounding to cover."""
+    return ~safe_groups(group, person, count, fewest) & (np.bincount(group, minlength=count) >= SMALLEST)
 
 
 def rounded(counts: np.ndarray) -> np.ndarray:
@@ -67,10 +76,7 @@ def hidden_cells(
     while before < (before := hidden.sum()):
         for line, cells, sizes in ((row, hidden, counts), (column, hidden.T, counts.T)):
             secret = hidden[row, column]
-            exposed = ~safe_groups(line[secret], person[secret], len(cells), fewest) & (
-                (sizes * cells).sum(1) >= SMALLEST
-            )
-            lines = np.flatnonzero(exposed)
+            lines = np.flatnonzero(exposed(line[secret], person[secret], len(cells), fewest))
             cells[lines, np.where(cells[lines], np.inf, sizes[lines]).argmin(axis=1)] = True
     return hidden
 

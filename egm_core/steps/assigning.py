@@ -11,6 +11,7 @@ from egm_core.personae.drift import drift
 from egm_core.personae.model import FAR
 from egm_core.personae.overview import COLUMNS, overview
 from egm_core.personae.sentences import PHRASES
+from egm_core.personae.subtraction import released
 from egm_core.progress import Progress
 from egm_core.results.freshness import taken_back
 from egm_core.results.official import Assignment
@@ -28,15 +29,17 @@ def write_assignment(draft: Assignment, before: Assignment | None, zone: str, pr
     clusters = assign(published, sessions)["cluster"].to_numpy()
     frame = read_sessions(sessions, [*COLUMNS, *watched]).to_pandas().assign(cluster=clusters)
     progress(0.5, "Summing up for partners")
-    shown = _already_shown(frame, draft, before)
+    shown, free = _already_shown(frame, draft, before, zone)
     # The figures wait for a few sessions to become many, or comparing two nights would show those few.
     if before is not None and shown.any() and not _safe(frame[~shown]):
         shutil.copytree(before.folder, draft.folder, dirs_exist_ok=True)
     else:
         shown[:] = True
+        free |= released(frame, ~free, zone)
         with shown_as("$"):
             overview(frame, clusters, personae, zone).write(draft.folder)
-    pd.DataFrame({"cluster": clusters, "shown": shown}).to_parquet(draft.folder / LABELS_FILE, index=False)
+    labels = pd.DataFrame({"cluster": clusters, "shown": shown, "released": free})
+    labels.to_parquet(draft.folder / LABELS_FILE, index=False)
     draft.summary = {
         "sessions": len(frame),
         "unfamiliar": int(np.sum(clusters == FAR)),
@@ -55,13 +58,26 @@ def _safe(sessions: pd.DataFrame) -> bool:
     return privacy.is_safe(person.to_numpy()) and not dominated
 
 
-def _already_shown(frame: pd.DataFrame, draft: Assignment, before: Assignment | None) -> np.ndarray:
-    """Which sessions the last figures count. None do if those figures must go in any case."""
+def counted_labels(assignment: Assignment, zone: str) -> pd.DataFrame:
+    """For each session of an assignment: whether the whole page counts it (`shown`), and narrowed ones (`released`)."""
+    labels = pd.read_parquet(assignment.files[LABELS_FILE]) if LABELS_FILE in assignment.files else pd.DataFrame()
+    if "released" not in labels:  # stored before pages could be narrowed
+        frame = read_sessions(assignment.source(kinds.SESSIONS), COLUMNS).to_pandas()
+        shown = np.array(labels.get("shown", np.ones(len(frame), bool)))
+        return pd.DataFrame({"shown": shown, "released": released(frame, shown, zone)})
+    return labels[["shown", "released"]]
+
+
+def _already_shown(
+    frame: pd.DataFrame, draft: Assignment, before: Assignment | None, zone: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which sessions the last figures count, whole and narrowed. None do if those figures must go in any case."""
     if (
         before is None
         or LABELS_FILE not in before.files
         or taken_back(before.source(kinds.LEDGER), draft.source(kinds.LEDGER))
     ):
-        return np.zeros(len(frame), bool)
+        return np.zeros(len(frame), bool), np.zeros(len(frame), bool)
     ids = read_sessions(before.source(kinds.SESSIONS), [])["session_id"].to_numpy()
-    return np.isin(frame["session_id"], ids[pd.read_parquet(before.files[LABELS_FILE])["shown"]])
+    labels = counted_labels(before, zone)
+    return np.isin(frame["session_id"], ids[labels["shown"]]), np.isin(frame["session_id"], ids[labels["released"]])

@@ -4,8 +4,10 @@ from functools import lru_cache
 
 from egm_core.currency import shown_as
 from egm_core.errors import UserError
+from egm_core.personae.narrowing import Choices, Narrowing
 from egm_core.personae.overview import COLUMNS, Overview, overview
 from egm_core.personae.partner_page import PartnerPage
+from egm_core.personae.subtraction import Floor
 from egm_core.progress import Progress, silent
 from egm_core.results.currency import currency_of
 from egm_core.results.freshness import withdrawn
@@ -13,6 +15,7 @@ from egm_core.results.ledger import current_ledger
 from egm_core.results.official import Assignment, latest_assignment, official_sessions
 from egm_core.results.personae import LABELS_FILE, assigned, published_personae, why_unassignable
 from egm_core.results.sessions import read_sessions, same_sessions
+from egm_core.steps.assigning import counted_labels
 from egm_core.steps.updating import updating
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
@@ -48,20 +51,23 @@ def can_catch_up(workspace: Workspace) -> bool:
     return not assigned and why_unassignable(workspace.get(kinds.PERSONAE), official) is None
 
 
-def load_partner_page(workspace: Workspace, *, exact: bool = False) -> PartnerPage:
-    """The content of the partner's page and of the report, or for researchers the same with `exact` figures.
+def load_partner_page(
+    workspace: Workspace, *, month: str | None = None, venue: str | None = None, group: str | None = None,
+    exact: bool = False,
+) -> PartnerPage:  # fmt: skip
+    """The protected figures of the partner's page and of the report, or for researchers the same `exact`.
 
-    It is refused while it counts rows that were taken back.
+    They can be narrowed to a `month` such as `2025-01`, and to a `venue` or a `group` of venues: see `partner_choices`.
+    Where that leaves too little to show, the page has no `personae`. It is refused while it counts rows that were
+    taken back.
     """
-    published, assignment = workspace.get(kinds.PERSONAE), latest_assignment(workspace)
-    if assignment is None or withdrawn(workspace, sessions := assignment.source(kinds.SESSIONS)):
-        raise UserError("The logs behind these figures have been withdrawn, and there are no new figures yet.")
-    official = official_sessions(workspace)
+    published, assignment = workspace.get(kinds.PERSONAE), _standing(workspace)
+    sessions, official, zone = assignment.source(kinds.SESSIONS), official_sessions(workspace), workspace.time_zone
+    narrowing = Narrowing()
+    if (month, venue, group) != (None, None, None):
+        narrowing = partner_choices(workspace, exact).narrowing(month, venue, group)
     return PartnerPage(
-        # Format 1 stored figures that protected sessions and not people.
-        _overview(workspace, assignment, exact)
-        if exact or LABELS_FILE not in assignment.files
-        else Overview.read(assignment.folder),
+        _overview(workspace, assignment, zone, narrowing, exact),
         published_personae(published),
         published.summary["version"],
         published.created,
@@ -71,12 +77,40 @@ def load_partner_page(workspace: Workspace, *, exact: bool = False) -> PartnerPa
         unassignable=official is not None and why_unassignable(published, official) is not None,
         origins=assignment.origins,
         sign=currency_of(workspace).sign,
+        narrowing=narrowing,
     )
 
 
-@lru_cache(maxsize=4)
-def _overview(workspace: Workspace, assignment: Assignment, exact: bool) -> Overview:
-    published, sessions = assignment.source(kinds.PERSONAE), assignment.source(kinds.SESSIONS)
-    frame, clusters = read_sessions(sessions, COLUMNS).to_pandas(), assigned(workspace, published, sessions)["cluster"]
+def partner_choices(workspace: Workspace, exact: bool = False) -> Choices:
+    """The months, venues and groups of venues to which the figures can be narrowed."""
+    whole = _overview(workspace, _standing(workspace), workspace.time_zone, Narrowing(), exact)
+    return Choices.of(whole, None)
+
+
+def _standing(workspace: Workspace) -> Assignment:
+    workspace.get(kinds.PERSONAE)
+    assignment = latest_assignment(workspace)
+    if assignment is None or withdrawn(workspace, assignment.source(kinds.SESSIONS)):
+        raise UserError("The logs behind these figures have been withdrawn, and there are no new figures yet.")
+    return assignment
+
+
+@lru_cache(maxsize=64)
+def _overview(workspace: Workspace, assignment: Assignment, zone: str, narrowing: Narrowing, exact: bool) -> Overview:
+    # Format 1 stored figures that protected sessions and not people.
+    if not (narrowing or exact) and LABELS_FILE in assignment.files:
+        return Overview.read(assignment.folder)
+    floor = _floor(workspace, assignment, zone, exact)
     with shown_as("$"):
-        return overview(frame, clusters.to_numpy(), published_personae(published), workspace.time_zone, exact)
+        if narrowing:
+            return floor.overview(narrowing, exact)
+        return overview(floor.sessions, floor.sessions["cluster"].to_numpy(), floor.personae, zone, exact)
+
+
+@lru_cache(maxsize=1)
+def _floor(workspace: Workspace, assignment: Assignment, zone: str, exact: bool) -> Floor:
+    published, sessions = assignment.source(kinds.PERSONAE), assignment.source(kinds.SESSIONS)
+    frame = read_sessions(sessions, COLUMNS).to_pandas().join(counted_labels(assignment, zone))
+    frame["cluster"] = assigned(workspace, published, sessions)["cluster"]
+    counted = frame if exact or frame["shown"].all() else frame[frame["shown"]].reset_index(drop=True)
+    return Floor(counted, published_personae(published), zone)

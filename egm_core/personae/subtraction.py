@@ -1,0 +1,110 @@
+"""What a narrowed page must hide, though it is safe itself, so that no subtraction leaves a few people's play."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from egm_core.personae import privacy
+from egm_core.personae.mix import NOT_RECORDED, local_times
+from egm_core.personae.narrowing import Narrowing
+from egm_core.personae.overview import Overview, overview
+from egm_core.personae.persona import Persona
+
+
+def released(sessions: pd.DataFrame, waiting: np.ndarray, time_zone: str) -> np.ndarray:
+    """Which of the `waiting` sessions narrowed pages may count from now on.
+
+    Those of one venue and month go together, once they are a safe group whose time and money are not mostly one
+    person's. Every narrowed page is made of such blocks, and so is its change from one night to the next.
+    """
+    new, free = sessions.loc[waiting, ["venue_id", "player_id", "start", "duration", "wagered"]], waiting.copy()
+    blocks = new.groupby(["venue_id", local_times(new["start"], time_zone)["month"]], dropna=False)
+    block, person = blocks.ngroup().to_numpy(), privacy.people(new["player_id"])
+    safe = privacy.safe_groups(block, person, blocks.ngroups)
+    for name in ("duration", "wagered"):
+        own = new[name].groupby([block, person]).sum().groupby(level=0)
+        safe &= (own.max() <= privacy.LARGEST_SHARE * own.sum()).to_numpy()
+    free[waiting] = safe[block]
+    return free
+
+
+@dataclass(frozen=True)
+class Floor:
+    """All the sessions that the whole page counts, with `overview.COLUMNS`, `cluster` and `released`."""
+
+    sessions: pd.DataFrame
+    personae: Sequence[Persona]
+    time_zone: str
+
+    @cached_property
+    def codes(self) -> pd.DataFrame:
+        """Each session's place in every table, as numbers from 0. Outside the playstyles, `persona` is -1."""
+        sessions, playstyles = self.sessions, [persona for persona in self.personae if persona.playstyle]
+        named = local_times(sessions["start"], self.time_zone).assign(venue=self._venues, game=sessions["game_id"])
+        numbers = {cluster: number for number, persona in enumerate(playstyles) for cluster in persona.clusters}
+        codes = {name: pd.factorize(named[name], sort=True, use_na_sentinel=False)[0] for name in named}
+        codes["persona"] = sessions["cluster"].map(numbers).fillna(-1).to_numpy()
+        codes["person"] = privacy.people(sessions["player_id"])
+        return pd.DataFrame(codes, sessions.index).astype(np.int32).assign(released=sessions["released"])
+
+    def overview(self, narrowing: Narrowing, exact: bool = False) -> Overview:
+        in_month = in_place = np.ones(len(self.sessions), bool)
+        if narrowing.month:
+            in_month = self._months == np.datetime64(narrowing.month)
+        if narrowing.place:
+            in_place = self._venues.isin(narrowing.venues).to_numpy()
+        overlapping = [self._venues.isin(venues).to_numpy() for venues in narrowing.overlapping]
+        codes, inside = self.codes, in_month & in_place
+
+        def veil(*key: str, playstyle: bool = True) -> pd.Series:
+            counted, hidden = (codes["persona"] >= 0).to_numpy() == playstyle, np.zeros(len(codes), bool)
+            for axis, wider, sides in (("month", in_place, [in_month]), ("venue", in_month, [in_place, *overlapping])):
+                if (rows := wider & counted).any():
+                    hidden[rows] |= _given_away(codes[rows], axis, key, *(side[rows] for side in sides))
+            return pd.Series(hidden[inside], codes.index[inside])
+
+        own = self.sessions[inside & (exact | codes["released"].to_numpy())]
+        found = overview(own, own["cluster"].to_numpy(), self.personae, self.time_zone, exact, None if exact else veil)
+        return replace(found, partial=len(own) < inside.sum())
+
+    @cached_property
+    def _venues(self) -> pd.Series:
+        return self.sessions["venue_id"].fillna(NOT_RECORDED)
+
+    @cached_property
+    def _months(self) -> np.ndarray:
+        return local_times(self.sessions["start"], self.time_zone)["month"].to_numpy()
+
+
+def _given_away(
+    wider: pd.DataFrame, axis: str, key: Sequence[str], inside: np.ndarray, *overlapping: np.ndarray
+) -> np.ndarray:
+    """For each session of a wider page, whether the narrower page (`inside`) must hide its count by `key`.
+
+    The narrower pages along `axis` are the rows of one table, whose totals the wider page shows. A page of one row
+    hides what that table hides. One of several rows hides a count if it, or its difference from the wider page or an
+    overlapping one, would leave hidden sessions that are exposed.
+    """
+    person, free = wider["person"].to_numpy(), wider["released"].to_numpy()
+    row = pd.factorize(wider[axis], sort=True)[0]
+    apart = privacy.rows_apart(row, person, row.max() + 1)
+    row, column = np.where(apart, np.cumsum(apart) - 1, apart.sum())[row], np.zeros(len(wider), np.int64)
+    for name in key:
+        if name != axis:
+            column = column * (wider[name].max() + 1) + wider[name].to_numpy()
+    columns = column.max() + 1
+    counts = np.bincount(row * columns + column, minlength=(row.max() + 1) * columns).reshape(-1, columns)
+    hidden = privacy.hidden_cells(row, column, person, counts)[row, column] | (row == apart.sum())
+
+    def exposed(left: np.ndarray) -> np.ndarray:
+        return privacy.exposed(column[left], person[left], columns)[column]
+
+    if inside.all():
+        return exposed(~free) | (hidden if axis in key else False)
+    if axis in key or len(np.unique(row[inside])) == 1:
+        return exposed(inside & ~free) | hidden
+    sides = [inside, ~inside, *(side for other in overlapping for side in (inside & ~other, other & ~inside))]
+    return np.any([exposed(inside & ~free), *(exposed(hidden & side) for side in sides)], axis=0)
