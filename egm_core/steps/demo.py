@@ -1,5 +1,8 @@
 """A workspace of simulated play with every stage done, kept beside the user's own."""
 
+from pathlib import Path
+from typing import cast
+
 from egm_core.progress import Progress, silent, within
 from egm_core.store.workspace import Workspace
 
@@ -17,7 +20,7 @@ def is_built(demo: Workspace) -> bool:
 def build_demo(demo: Workspace, *, progress: Progress = silent) -> None:
     """Fill the demo workspace, unless that is done."""
     # Every page imports this module, and must not wait for all that these steps load.
-    from egm_core.steps import clustering, clustering_comparison, ingest, risk_demo, sessions, simulate
+    from egm_core.steps import attach, clustering, clustering_comparison, ingest, risk_demo, sessions, simulate
 
     with demo.exclusive("demo"):
         if is_built(demo):
@@ -26,6 +29,7 @@ def build_demo(demo: Workspace, *, progress: Progress = silent) -> None:
             progress(0, "Simulating a gaming floor")
             floor = simulate.simulate(folder / "simulated_floor.parquet", machines=MACHINES, days=DAYS, varied=True)
             ingest.ingest(demo, floor.logs, progress=within(progress, 0.15, 0.3))
+            attach.attach(demo, "venues", cast(Path, floor.venues))
         sessions.sessionize(demo, progress=within(progress, 0.3, 0.35))
         # A second run and timings, for the views that compare. The personae rest on the run after it.
         clustering.cluster(demo, algorithm="kmeans", k=6, resamples=0)

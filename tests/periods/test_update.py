@@ -76,7 +76,7 @@ def test_a_second_run_reads_and_stores_nothing(workspace, folder, floor, monkeyp
 
 def test_a_file_that_was_cut_inside_a_row_and_grew_counts_once(workspace, folder, floor):
     rows = day(floor, 6)[["machine_id", "timestamp", "event", "win", "amount"]]
-    text = rows.to_csv(index=False)
+    text = rows.to_csv(index=False).replace(".00\n", "\n")  # with whole amounts, a cut one looks whole too
     for end in (text.index("\n", 9_000) + 1, text.index(",1.50\n", 20_000) + 2, len(text)):
         (folder / "log.csv").write_text(text[:end])
         egm(workspace, "update", folder)
