@@ -3,6 +3,7 @@
 from egm_core.checksums import DamageError as DamageError
 from egm_core.errors import Question as Question
 from egm_core.errors import UserError as UserError
+from egm_core.results.labels import lesson_of as lesson_of
 from egm_core.simulation.truth import read_truth as read_truth
 from egm_core.simulation.truth import true_styles as true_styles
 from egm_core.steps.accounts import list_imports as list_imports
@@ -32,6 +33,16 @@ from egm_core.steps.housekeeping import set_currency as set_currency
 from egm_core.steps.housekeeping import set_time_zone as set_time_zone
 from egm_core.steps.imports import remove_import as remove_import
 from egm_core.steps.ingest import ingest as ingest
+from egm_core.steps.label_queue import next_to_label as next_to_label
+from egm_core.steps.labels import describe_label as describe_label
+from egm_core.steps.labels import export_labels as export_labels
+from egm_core.steps.labels import import_labels as import_labels
+from egm_core.steps.labels import label_agreement as label_agreement
+from egm_core.steps.labels import label_session as label_session
+from egm_core.steps.labels import labels_table as labels_table
+from egm_core.steps.labels import settle_label as settle_label
+from egm_core.steps.labels import undo_label as undo_label
+from egm_core.steps.learning import learn_personae as learn_personae
 from egm_core.steps.live import Follower as Follower
 from egm_core.steps.nightly import update as update
 from egm_core.steps.partners import assign_sessions as assign_sessions

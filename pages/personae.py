@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from egm_core.clustering.algorithms import ALGORITHMS
+from egm_core.clustering.summary import algorithm_label
 from egm_core.results.freshness import withdrawn
 from egm_core.results.official import latest_assignment
 from egm_core.results.persona_draft import last_worked_on, load_draft, runs
@@ -24,7 +24,7 @@ with page("personae", "What should each cluster be called?") as workspace:
     published = workspace.latest(kinds.PERSONAE)
     official = {published.params["run"]: f" (published as version {published.summary['version']})"} if published else {}
     clusterings = {
-        run.id: f"Run {run.id}{official.get(run.id, '')}: {ALGORITHMS[run.summary['algorithm']].label}, "
+        run.id: f"Run {run.id}{official.get(run.id, '')}: {algorithm_label(run.summary['algorithm'])}, "
         f"{run.summary['clusters']} clusters, {when(run, workspace.time_zone)}"
         for run in reversed(runs(workspace))
     }

@@ -23,6 +23,7 @@ COMMANDS = {
     "filter": ("own", "Save a condition on sessions by name."),
     "cluster": ("cluster", "Cluster the sessions, or any table."),
     "personae": ("personae", "List, name and publish personae."),
+    "labels": ("labels", "Label sessions, and learn personae from the labels."),
     "prototypes": ("prototypes", "Find extreme sessions, or extreme rows of any table."),
     "train": ("train", "Train classifiers on sessions' first transactions."),
     "classify": ("classify", "Recognise personae in a new or growing log."),

@@ -75,8 +75,32 @@ class Likeliest:
         return peaks - (squares + points.shape[1] * np.log(2 * np.pi)) / 2
 
 
-Stage = Nearest | Likeliest
-_KINDS: dict[str, type[Stage]] = {"nearest": Nearest, "likeliest": Likeliest}
+@dataclass(frozen=True, eq=False)
+class Taught:
+    """The label with the highest score, which is a weighted sum of a point's likeness to labelled examples."""
+
+    clusters: np.ndarray
+    weights: np.ndarray  # of the features
+    anchors: np.ndarray  # the examples, times those weights
+    slopes: np.ndarray  # by example and label
+    offsets: np.ndarray
+
+    def assign(self, points: np.ndarray) -> np.ndarray:
+        return self.clusters[self.scores(points).argmax(axis=1)]
+
+    def scores(self, points: np.ndarray) -> np.ndarray:
+        """The logarithm of each label's odds (columns) at each point (rows)."""
+        chunks = np.array_split(points, len(points) * len(self.anchors) // 2**18 + 1)
+        return np.concatenate([self.likeness(chunk) @ self.slopes for chunk in chunks]) + self.offsets
+
+    def likeness(self, points: np.ndarray) -> np.ndarray:
+        """The Gaussian kernel of each point (rows) and each example (columns)."""
+        points = points * self.weights
+        return np.exp(2 * points @ self.anchors.T - (points**2).sum(axis=1)[:, None] - (self.anchors**2).sum(axis=1))
+
+
+Stage = Nearest | Likeliest | Taught
+_KINDS: dict[str, type[Stage]] = {"nearest": Nearest, "likeliest": Likeliest, "taught": Taught}
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ def find_clusters(
 
     progress(0.5, f"Fitting {algorithm.label}")
     estimator = algorithm.build(settings, seed).fit(points, strata=strata)
-    labels, rule = _by_falling_size(estimator.labels_, estimator.rule_, first)
+    labels, rule = by_falling_size(estimator.labels_, estimator.rule_, first)
 
     def refit(rows: np.ndarray, seed: int) -> ClusterRule:
         return algorithm.build(settings, seed).learn(points[rows], None if strata is None else strata[rows])
@@ -112,7 +112,7 @@ def _one_cluster(points: np.ndarray, number: int, cause: str) -> Found:
     return Found(rule.assign(points), rule, len(points), {}, None, {}, 0, [f"{cause}, so all are in one cluster."])
 
 
-def _by_falling_size(labels: np.ndarray, rule: ClusterRule, first: int) -> tuple[np.ndarray, ClusterRule]:
+def by_falling_size(labels: np.ndarray, rule: ClusterRule, first: int) -> tuple[np.ndarray, ClusterRule]:
     """Renumber, with the clusters that won no point last."""
     numbers = rule.numbers()
     sizes = np.bincount(labels - NOISE, minlength=max(numbers, default=0) + 2)

@@ -5,6 +5,8 @@ from typing import Any, NotRequired, TypedDict
 from egm_core import wording
 from egm_core.clustering.algorithms import ALGORITHMS
 
+LEARNED = "labels"  # the `algorithm` of a run that was learned from labels
+
 
 class Basis(TypedDict):
     """What turns sessions into points. Indices compare only where this and the sessions are equal."""
@@ -131,9 +133,13 @@ def numbered(cluster: int) -> str:
     return "Noise" if cluster < 0 else f"Cluster {cluster}"
 
 
+def algorithm_label(name: str) -> str:
+    return "Learned from labels" if name == LEARNED else ALGORITHMS[name].label
+
+
 def method_of(params: RunParams) -> str:
     """`K-means`, or `Run 7 with cluster 2 split by K-means`."""
-    label, cluster = ALGORITHMS[params["algorithm"]].label, params.get("parts_of", params.get("split"))
+    label, cluster = algorithm_label(params["algorithm"]), params.get("parts_of", params.get("split"))
     return label if cluster is None else f"Run {params['parent']} with {numbered(cluster).lower()} split by {label}"
 
 

@@ -63,7 +63,7 @@ def cluster(
         method["resamples"], progress=within(progress, 0.05, 0.85),
     )  # fmt: skip
     progress(0.85, "Scoring the clusters")
-    return _commit(workspace, [scaled.sessions], {**scaled.basis, **method}, scaled, found, began)
+    return commit_run(workspace, [scaled.sessions], {**scaled.basis, **method}, scaled, found, began)
 
 
 def split_cluster(
@@ -114,7 +114,7 @@ def split_cluster(
     found = replace(parts, labels=labels, rule=model.rule.split(cluster, parts.rule), stability=stability)
     params: RunParams = {**scaled.basis, **method, "parent": parent.id}
     params.update({"parts_of": cluster} if own_run else {"split": cluster})
-    return _commit(workspace, [parent, scaled.sessions], params, scaled, found, began)
+    return commit_run(workspace, [parent, scaled.sessions], params, scaled, found, began)
 
 
 def current_clustering(workspace: Workspace, number: Run | int | None = None) -> Run:
@@ -146,7 +146,7 @@ def write_k_distances(folder: Path, scaled: ScaledSessions, method: Method) -> K
     return summary
 
 
-def _commit(
+def commit_run(
     workspace: Workspace,
     inputs: list[AnyResult],
     params: RunParams,

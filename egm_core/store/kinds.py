@@ -4,6 +4,7 @@ from typing import Any
 
 from egm_core.clustering import summary as clustering
 from egm_core.early import summary as early
+from egm_core.labelling import summary as labelling
 from egm_core.ledger import summary as ledger
 from egm_core.personae import summary as personae
 from egm_core.prototypes import summary as prototypes
@@ -38,6 +39,7 @@ SWEEP = Kind("sweep", clustering.describe_sweep)
 SCALABILITY = Kind("scalability", clustering.describe_timing)
 
 # Personae
+LESSON = Kind("lesson", labelling.describe_lesson)
 PERSONAE = Kind(
     "personae",
     personae.describe_version,
