@@ -1,5 +1,6 @@
 """The overview in a venue manager's words. The partner's page and the report both show this, and nothing else."""
 
+from calendar import day_name
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
@@ -22,7 +23,9 @@ PRIVACY = (
     f"To protect players, counts are rounded to the nearest {SMALLEST} and other figures are rounded too. A figure is "
     f"hidden if it rests on fewer than {SMALLEST} sessions, on only a few people, or mostly on one."
 )
+NARROW = "There is too little play here to show without giving away a few players. Choose a wider period or place."
 TOO_FEW = f"No persona has {SMALLEST} sessions by enough different people yet, so there is nothing to show."
+_WHERE = {"venue": "At {}", "weekday": "On {}s", "hour": "In the hour from {}"}
 _STRENGTHS = (
     (0.3, "differs greatly"),
     (0.15, "differs clearly"),
@@ -108,9 +111,13 @@ class PartnerPage:
         table = pd.DataFrame(rows, columns=["Persona", "Sessions", "Sessions, %", "Playing time, %", "Money staked, %"])
         return table.assign(**(100 * table.iloc[:, 2:].astype(float)).round(1))
 
+    def medians(self, group: int) -> pd.Series:
+        """By feature."""
+        return self._profile(group)["median"]
+
     def typical(self, group: int) -> str:
         """A card's line about the middle session."""
-        median = self._profile(group)["median"]
+        median = self.medians(group)
         bets = wording.count(round(median["bets"]), "bet")
         return f"{wording.duration(median['duration'])}, {bets} of about {wording.money(median['mean_stake'])}"
 
@@ -124,7 +131,7 @@ class PartnerPage:
         for feature in (chances - 0.5).abs().sort_values(ascending=False, kind="stable").index:
             chance, size = chances[feature], size_of(chances[feature])
             ahead, times = first if chance > 0.5 else second, round(100 * max(chance, 1 - chance))
-            meaning = f"{ahead.name}: {PHRASES[feature].more} ({times} times in 100)"
+            meaning = f"{ahead.name}: they {PHRASES[feature].more} ({times} times in 100)"
             rows.append(
                 [
                     PHRASES[feature].label,
@@ -156,6 +163,13 @@ class PartnerPage:
             rows = rows.sort_values(["pooled", "sessions"], ascending=[True, False], kind="stable")
         return rows.reset_index(drop=True)
 
+    def through_time(self, dimension: str) -> pd.DataFrame:
+        """Each group's share at every hour, weekday or week, NaN where it is not shown."""
+        rows = self.mix(dimension).query("not pooled").set_index("label")[list(self.playstyles)]
+        if dimension == "week" and len(rows):
+            return rows.reindex(pd.date_range(rows.index[0], rows.index[-1], freq="7D").strftime("%Y-%m-%d"))
+        return rows.reindex(list(day_name) if dimension == "weekday" else [f"{hour:02}:00" for hour in range(24)])
+
     def beside_everything(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Rows of `mix` to draw, after one for all sessions. Machines of several venues say where they stand."""
         if rows["venue"].nunique() > 1:
@@ -167,6 +181,7 @@ class PartnerPage:
     def mix_note(self, dimension: str) -> str:
         notes = {
             f"A session counts when it began, in {self.overview.time_zone} time.": DIMENSIONS[dimension].in_time,
+            "A line breaks where a share is hidden.": DIMENSIONS[dimension].in_time and not self.overview.exact,
             "A session counts under the game that it played most.": dimension == "game",
             f"“{OTHER}” are left out.": REST in self.groups,
             f"Each persona's sessions are first rounded to the nearest {SMALLEST}, so a small share can jump "
@@ -185,16 +200,19 @@ class PartnerPage:
         """How much the mix differs, and the plainest case of it."""
         effect, noun = self.overview.effects[dimension], DIMENSIONS[dimension].label.lower()
         strength = next(words for bound, words in _STRENGTHS if effect >= bound)
-        standout = self.overview.standouts.get(dimension)
-        if standout is None:
-            return f"The mix of personae {strength} from {noun} to {noun}."
+        overall = f"The mix of personae {strength} from {noun} to {noun}."
+        if dimension not in self.overview.standouts:
+            return overall
+        return self.standout(dimension) + f" {overall}" * (effect >= _STRENGTHS[-2][0])
+
+    def standout(self, dimension: str) -> str:
+        standout, noun = self.overview.standouts[dimension], DIMENSIONS[dimension].label.lower()
         name, share, otherwise = self.groups[standout.group].name, standout.share, standout.otherwise
-        finding = f"For {standout.label}, {share} of sessions are {name}, against {otherwise} for the other {noun}s."
         if dimension == "week":
-            change = "rose" if standout.rose else "fell"
-            week = _day(date.fromisoformat(standout.label))
-            finding = f"{name} {change} from {otherwise} of sessions to {share}, from the week of {week} on."
-        return finding + f" The mix of personae {strength} from {noun} to {noun}." * (effect >= _STRENGTHS[-2][0])
+            change, week = "rose" if standout.rose else "fell", _day(date.fromisoformat(standout.label))
+            return f"{name} {change} from {otherwise} of sessions to {share}, from the week of {week} on."
+        where = _WHERE.get(dimension, "On {}").format(standout.label)
+        return f"{where}, {share} of sessions are {name}, against {otherwise} for the other {noun}s."
 
     def steps(self) -> list[str]:
         """The steps of time for which movement can be shown."""

@@ -100,7 +100,7 @@ def _overview(workspace: Workspace, assignment: Assignment, zone: str, narrowing
     # Format 1 stored figures that protected sessions and not people.
     if not (narrowing or exact) and LABELS_FILE in assignment.files:
         return Overview.read(assignment.folder)
-    floor = _floor(workspace, assignment, zone, exact)
+    floor = _floor(Workspace(workspace.path), assignment, zone, exact)  # one copy, whoever asks
     with shown_as("$"):
         if narrowing:
             return floor.overview(narrowing, exact)

@@ -4,8 +4,10 @@ from itertools import combinations
 from pathlib import Path
 
 from egm_core.charts import document
-from egm_core.charts.partners import BARS, card_html, ink
+from egm_core.charts.cards import card_html, sketch_note
+from egm_core.charts.partners import BARS, MONEY, SESSIONS, ink
 from egm_core.currency import shown_as
+from egm_core.personae.findings import findings
 from egm_core.personae.mix import DIMENSIONS
 from egm_core.personae.movement import STEPS
 from egm_core.personae.partner_page import PRIVACY, TOO_FEW, PartnerPage
@@ -29,5 +31,6 @@ def report_html(partner_page: PartnerPage) -> str:
         return document.render(
         "report.html", title="How do people play?", origins=partner_page.origins, partner_page=partner_page,
         pairs=list(combinations(partner_page.personae[:PAIRED], 2)), dimensions=DIMENSIONS, steps=STEPS,
-        card_html=card_html, ink=ink, bars_drawn=BARS, privacy=PRIVACY, too_few=TOO_FEW,
+        card_html=card_html, ink=ink, bars_drawn=BARS, privacy=PRIVACY, too_few=TOO_FEW, findings=findings,
+        sketch_note=sketch_note, inks=(SESSIONS, MONEY),
     )  # fmt: skip

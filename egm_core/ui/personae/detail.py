@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from egm_core import wording
-from egm_core.charts.partners import heading_html
+from egm_core.charts.cards import heading_html
 from egm_core.charts.personae import difference_chart
 from egm_core.personae.examples import extreme_sessions, typical_sessions
 from egm_core.personae.persona import Persona

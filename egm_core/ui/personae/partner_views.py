@@ -2,9 +2,12 @@
 
 import streamlit as st
 
-from egm_core.charts.partners import BARS, card_html, share_bars
+from egm_core.charts.cards import card_html, sketch_note
+from egm_core.charts.partners import BARS, sessions_against_money, share_bars, share_lines
+from egm_core.personae.findings import findings
 from egm_core.personae.mix import DIMENSIONS
 from egm_core.personae.movement import STEPS
+from egm_core.personae.narrowing import Choices, month_name
 from egm_core.personae.partner_page import PartnerPage
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
@@ -13,10 +16,31 @@ from egm_core.ui.personae.comments import ask_for_feedback
 from egm_core.ui.text import plain
 
 
+def choose_narrowing(choices: Choices) -> tuple[str | None, str | None, str | None]:
+    """The month, the venue and the group of venues."""
+    month = place = None
+    months = {month: month_name(month) for month in reversed(choices.months)}
+    if len(months) > 1:
+        month = held.maybe("Period", "month", months, none="All months", label_visibility="collapsed", width=170)
+    if places := [*choices.groups, *choices.venues]:
+        place = held.maybe("Place", "place", places, none="All venues", label_visibility="collapsed", width=170)
+    return (month, None, place) if place in choices.groups else (month, place, None)
+
+
+def show_findings(partner_page: PartnerPage) -> None:
+    words, picture = st.columns([2, 3], gap="medium")
+    for finding in findings(partner_page):
+        words.container(border=True).markdown(plain(finding))
+    with picture:
+        show.chart(sessions_against_money(partner_page), "sessions against money")
+
+
 def show_cards(partner_page: PartnerPage, workspace: Workspace, published: AnyResult) -> None:
+    st.subheader("The ways of playing", anchor=False)
+    st.caption(sketch_note(partner_page))
     with st.container(horizontal=True):
         for card in partner_page.overview.cards:
-            with st.container(border=True, width=268, height="stretch", vertical_alignment="distribute"):
+            with st.container(border=True, width=300, height="stretch", vertical_alignment="distribute"):
                 st.html(card_html(partner_page, card))
                 if card.group in partner_page.playstyles:
                     with st.container():
@@ -59,13 +83,17 @@ def show_mix(partner_page: PartnerPage) -> None:
             label = "First show those with the highest share of"
             order = held.maybe(label, "order", list(groups), none="All play, the busiest first", width=300)
             rows = rows if order is None else rows.sort_values(groups[order], ascending=False, kind="stable")
-    drawn = rows if dimension.in_time else rows.head(BARS)
-    bars, upright = partner_page.beside_everything(drawn), name in ("hour", "week") and len(rows) > 12
-    show.chart(share_bars(bars, bars["label"], partner_page.playstyles, upright), "mix")
-    cut = f"The first {BARS} of {len(rows):,}; the table has more. " if len(drawn) < len(rows) else ""
+    if dimension.in_time:
+        show.chart(share_lines(partner_page.through_time(name), partner_page.playstyles, name), "mix")
+    else:
+        bars = partner_page.beside_everything(rows.head(BARS))
+        show.chart(share_bars(bars, bars["label"], partner_page.playstyles), "mix")
+    cut = f"The first {BARS} of {len(rows):,}; the table has more. " * (len(rows) > BARS and not dimension.in_time)
     st.caption(plain(cut + partner_page.mix_note(name)))
     show.table(partner_page.mix_table(name, rows), f"personae by {name}", placeholder="Hidden")
-    if missing := [d.label.lower() for key, d in DIMENSIONS.items() if key not in partner_page.overview.effects]:
+    if partner_page.narrowing:
+        st.caption("To compare machines, choose all months and all venues above.")
+    elif missing := [d.label.lower() for key, d in DIMENSIONS.items() if key not in partner_page.overview.effects]:
         st.caption(f"These logs have too little to compare by: {', '.join(missing)}.")
 
 

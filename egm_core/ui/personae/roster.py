@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from egm_core import wording
-from egm_core.charts.partners import heading_html
+from egm_core.charts.cards import heading_html
 from egm_core.charts.personae import profile_heatmap
 from egm_core.personae.persona import Persona
 from egm_core.personae.sentences import sentence
