@@ -40,7 +40,7 @@ def sessions_against_money(page: PartnerPage) -> go.Figure:
     widest = max(max(card.session_share, card.money_share or 0) for card in cards)
     figure.update_xaxes(visible=False, range=[0, 1.2 * widest], fixedrange=True)
     figure.update_yaxes(tickvals=places, ticktext=names, autorange="reversed", showgrid=False, fixedrange=True)
-    return finish(figure, height=60 + 40 * len(cards), bargap=0.25, legend_xref="container", legend_itemclick=False)
+    return finish(figure, height=60 + 40 * len(cards), bargap=0.25, legend_itemclick=False)
 
 
 def share_lines(shares: pd.DataFrame, groups: Mapping[int, Persona], dimension: str) -> go.Figure:
@@ -49,7 +49,7 @@ def share_lines(shares: pd.DataFrame, groups: Mapping[int, Persona], dimension: 
     for group, persona in groups.items():
         figure.add_scatter(
             x=shares.index, y=shares[group], name=text(persona.name), mode="lines+markers", line_color=persona.colour,
-            marker_size=5,
+            marker_size=5, showlegend=bool(shares[group].notna().any()),
         )  # fmt: skip
     ticks = shares.index[:: 1 + len(shares) // 9]
     if dimension == "week":

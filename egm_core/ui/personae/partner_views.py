@@ -15,6 +15,8 @@ from egm_core.ui import held, show
 from egm_core.ui.personae.comments import ask_for_feedback
 from egm_core.ui.text import plain
 
+ABREAST = 3  # cards
+
 
 def choose_narrowing(choices: Choices) -> tuple[str | None, str | None, str | None]:
     """The month, the venue and the group of venues."""
@@ -38,13 +40,14 @@ def show_findings(partner_page: PartnerPage) -> None:
 def show_cards(partner_page: PartnerPage, workspace: Workspace, published: AnyResult) -> None:
     st.subheader("The ways of playing", anchor=False)
     st.caption(sketch_note(partner_page))
-    with st.container(horizontal=True):
-        for card in partner_page.overview.cards:
-            with st.container(border=True, width=300, height="stretch", vertical_alignment="distribute"):
-                st.html(card_html(partner_page, card))
-                if card.group in partner_page.playstyles:
-                    with st.container():
-                        ask_for_feedback(workspace, published, partner_page.groups[card.group])
+    for place, card in enumerate(partner_page.overview.cards):
+        if place % ABREAST == 0:
+            row = st.columns(ABREAST)
+        with row[place % ABREAST].container(border=True, height="stretch", vertical_alignment="distribute"):
+            st.html(card_html(partner_page, card))
+            if card.group in partner_page.playstyles:
+                with st.container():
+                    ask_for_feedback(workspace, published, partner_page.groups[card.group])
     show.download(partner_page.cards, "personae")
 
 
