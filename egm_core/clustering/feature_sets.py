@@ -2,9 +2,12 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
+import pandas as pd
+
+from egm_core import wording
 from egm_core.errors import UserError
 from egm_core.sessions.derived import DERIVED
-from egm_core.sessions.features import FEATURES, PRESETS, Preset, require, unavailable
+from egm_core.sessions.features import FEATURES, PRESETS, Preset, partial_features, require, unavailable
 
 DEFAULT_SET = "recommended"
 # fmt: off
@@ -41,3 +44,21 @@ def choose_features(
         raise UserError(f"Choose at least one feature, or one of the sets {', '.join(FEATURE_SETS)}.")
     require([name for name in chosen if name not in own and name not in DERIVED], traits)
     return chosen, {}
+
+
+def shown_by_none(sessions: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:
+    """The features that every one of these sessions is too short to show, each with the reason."""
+    absent = {n: f"no session has {FEATURES[n].shown_by}" for n in partial_features(names) if not sessions[n].count()}
+    if len(absent) == len(names):
+        raise UserError(f"There is nothing to cluster on, since {absent[names[0]]}.", "Choose other features.")
+    return absent
+
+
+def about_gaps(sessions: pd.DataFrame) -> list[str]:
+    """A sentence for each feature that some of the sessions are too short to show."""
+    return [
+        f"{FEATURES[name].label} needs {FEATURES[name].shown_by}. In the {wording.count(gaps, 'session')} without "
+        f"({wording.percent(gaps / len(sessions))}), it counts as the median of the rest."
+        for name in partial_features(sessions.columns)
+        if (gaps := int(sessions[name].isna().sum()))
+    ]

@@ -20,6 +20,11 @@ class ClusterModel:
     def features(self) -> tuple[str, ...]:
         return self.scaler.features
 
+    def knows(self, frame: pd.DataFrame) -> np.ndarray:
+        """Which rows it can label: those with every feature, but for any that a session may be too short to show."""
+        needed = [name for name in self.features if name not in self.scaler.fill or name not in frame]
+        return frame.reindex(columns=needed).notna().all(axis=1).to_numpy()
+
     def assign(self, frame: pd.DataFrame) -> np.ndarray:
         """The cluster of each row of features, -1 for noise."""
         return self.rule.assign(self.scaler.transform(frame))

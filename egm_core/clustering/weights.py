@@ -18,7 +18,8 @@ def feature_weights(frame: pd.DataFrame, points: np.ndarray, labels: np.ndarray,
     """
     variance = np.where(np.ptp(points, axis=0) > 0, points.var(axis=0), 0)
     rows = stratified(len(points), RANKED_POINTS, None, np.random.default_rng(0))
-    ranks = frame.iloc[rows].rank().to_numpy(float)
+    ranked = frame.iloc[rows].rank()
+    ranks = ranked.fillna((ranked.count() + 1) / 2).to_numpy(float)
     _, sizes, means = group_means(ranks, labels[rows])
     between, total = np.average((means - ranks.mean(axis=0)) ** 2, axis=0, weights=sizes), ranks.var(axis=0)
     weights = pd.DataFrame(

@@ -20,8 +20,8 @@ MOST_GAME_COLUMNS = 20
 def feature_table(rows: pd.DataFrame, count: int, layout: Layout) -> pd.DataFrame:
     """One row a session, from its first `count` transactions alone."""
     rows = rows[rows["position"] < count]
-    whole = features_of_rows(rows, layout.traits, SessionRule(**layout.rules))
-    columns = {name: whole[name].to_numpy() for name in available(layout.traits)}
+    whole = features_of_rows(rows, layout.traits, SessionRule(**layout.rules), partial=False)
+    columns = {name: whole[name].to_numpy() for name in available(layout.traits) if name in whole}
     records = pad(rows, count, layout.games)
     for start in range(0, count, WINDOW):
         window = _window(records["rows"][:, start : start + WINDOW], layout)

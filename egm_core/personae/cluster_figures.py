@@ -14,16 +14,16 @@ KEPT = 4_000  # values of each cluster
 class ClusterFigures:
     """In `ranks` and `sample`, a row stands for `weight` sessions. A cluster of up to `KEPT` sessions is whole."""
 
-    ranks: pd.DataFrame  # evenly spaced values of each feature, each column sorted by itself within a cluster
+    ranks: pd.DataFrame  # evenly spaced values of each feature, each column sorted within a cluster, with NaN last
     sample: pd.DataFrame  # real sessions, drawn at random
-    moments: pd.DataFrame  # exact, for each cluster and feature: mean, variance, and the sessions at both ends
+    moments: pd.DataFrame  # exact, by cluster and feature, of the sessions that have it: mean, variance and both ends
 
     @classmethod
     def of(cls, sessions: pd.DataFrame, clusters: np.ndarray, features: Sequence[str]) -> "ClusterFigures":
-        """`clusters` has a number for each row of `sessions`. A feature that the log cannot give is left out."""
+        """`clusters` has a number for each row of `sessions`. A feature that no session has is left out."""
         random = np.random.default_rng(0)
         ids = sessions["session_id"].to_numpy()
-        columns = {name: sessions[name].to_numpy(float) for name in features if sessions[name].notna().all()}
+        columns = {name: sessions[name].to_numpy(float) for name in features if sessions[name].notna().any()}
         ranks, samples, moments = [], [], []
         for cluster in np.unique(clusters):
             rows = np.flatnonzero(clusters == cluster)
@@ -34,8 +34,12 @@ class ClusterFigures:
             for name, column in columns.items():
                 values = column[rows]
                 spaced[name] = np.sort(values)[((np.arange(size) + 0.5) * len(rows) / size).astype(int)]
-                ends = values.min(), values.max(), ids[rows[values.argmin()]], ids[rows[values.argmax()]]
-                moments.append((cluster, name, len(rows), values.mean(), values.var(), *ends))
+                having = rows
+                if (gaps := np.isnan(values)).any():
+                    having, values = rows[~gaps], values[~gaps]
+                if len(values):
+                    ends = values.min(), values.max(), ids[having[values.argmin()]], ids[having[values.argmax()]]
+                    moments.append((cluster, name, len(values), values.mean(), values.var(), *ends))
             ranks.append(pd.DataFrame(shared | spaced))
             samples.append(
                 pd.DataFrame({**shared, "session_id": ids[drawn]} | {n: c[drawn] for n, c in columns.items()})
@@ -63,4 +67,5 @@ class ClusterFigures:
 def cluster_sizes(folder: Path) -> dict[int, int]:
     """Sessions in each cluster, from a stored digest."""
     moments = pd.read_parquet(folder / "digest-moments.parquet", columns=["cluster", "sessions"])
-    return dict(zip(moments["cluster"].tolist(), moments["sessions"].tolist(), strict=True))
+    sizes = moments.groupby("cluster")["sessions"].max()
+    return dict(zip(sizes.index.tolist(), sizes.tolist(), strict=True))

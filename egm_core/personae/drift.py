@@ -68,9 +68,10 @@ def _shifts(part: pd.DataFrame, clustered: pd.DataFrame, personae: Sequence[Pers
             yield Shift(
                 name=persona.name, feature=False, before=before / len(clustered), after=after / len(part), recent=recent
             )
-    names = [name for name in FEATURES if name in part and part[name].notna().all() and clustered[name].notna().all()]
+    names = [name for name in FEATURES if name in part and part[name].count() and clustered[name].count()]
     deltas = {
-        name: shifted_values(np.sort(clustered[name]), part[name].to_numpy(), LEVEL / len(names)) for name in names
+        name: shifted_values(np.sort(clustered[name].dropna()), part[name].dropna().to_numpy(), LEVEL / len(names))
+        for name in names
     }
     for name in sorted(filter(deltas.get, names), key=lambda name: -abs(deltas[name])):
         before, after = (

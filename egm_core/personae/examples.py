@@ -16,8 +16,10 @@ def typical_sessions(digest: ClusterFigures, clusters: Sequence[int], features: 
     members = digest.sample[digest.sample["cluster"].isin(clusters)]
     distance = pd.Series(0.0, members.index)
     for feature in dict.fromkeys(features):
-        mass = members.groupby(feature)["weight"].sum() / members["weight"].sum()
-        distance += (members[feature].map(mass.cumsum() - mass / 2) - 0.5) ** 2
+        mass = members.groupby(feature)["weight"].sum()
+        place = members[feature].map((mass.cumsum() - mass / 2) / mass.sum())
+        # To lack a feature is the less typical, the more of the group have it.
+        distance += ((place - 0.5) ** 2).fillna(0.25 * mass.sum() / members["weight"].sum())
     return members.loc[distance.nsmallest(TYPICAL).index, "session_id"].tolist()
 
 

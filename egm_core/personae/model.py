@@ -58,8 +58,7 @@ class PersonaModel:
 
 def nearest(model: ClusterModel, sessions: pd.DataFrame) -> np.ndarray:
     """The cluster that the clustering would give each session, or UNKNOWN."""
-    known = sessions.reindex(columns=list(model.features)).notna().all(axis=1).to_numpy()
-    clusters = np.full(len(sessions), UNKNOWN)
+    known, clusters = model.knows(sessions), np.full(len(sessions), UNKNOWN)
     if known.any():
         clusters[known] = model.assign(sessions[known])
     return clusters

@@ -21,7 +21,9 @@ class Condition:
     threshold: float
 
     def holds(self, sessions: pd.DataFrame) -> np.ndarray:
-        return (sessions[self.feature].to_numpy() > self.threshold) == self.above
+        """Neither way for a session that lacks the feature."""
+        values = sessions[self.feature].to_numpy()
+        return values > self.threshold if self.above else values <= self.threshold
 
     def __str__(self) -> str:
         # Written in full, since a reader who applies the rule must get the accuracy that is stated.
@@ -86,8 +88,9 @@ class _Search:
         self.cuts = {}
         for feature in features:
             values = sessions[feature].to_numpy()
-            cuts = _round_cuts(values, member)
-            self.cuts[feature] = cuts, np.searchsorted(cuts, values)
+            if (known := ~np.isnan(values)).any():
+                cuts = _round_cuts(values[known], member[known])
+                self.cuts[feature] = cuts, np.where(known, np.searchsorted(cuts, values), len(cuts) + 1)
 
     def best(self, given: Sequence[Condition]) -> tuple[Condition, float]:
         """The best condition to add to those given, and the F1 of them all."""
@@ -95,7 +98,7 @@ class _Search:
         weights = self.member_weight * met, self.weight * met
         found = []
         for feature, (cuts, bins) in self.cuts.items():
-            right, chosen = (np.bincount(bins, weight, len(cuts) + 1).cumsum() for weight in weights)
+            right, chosen = (np.bincount(bins, weight, len(cuts) + 2)[:-1].cumsum() for weight in weights)
             for above in (False, True):
                 hits, size = (total[-1] - total[:-1] if above else total[:-1] for total in (right, chosen))
                 f1 = 2 * hits / (size + self.members)

@@ -103,9 +103,10 @@ def assign(published: Version, sessions: Sessions, keep_labels: bool = True) -> 
     place = pd.Index(before["session_id"]).get_indexer(pd.Index(frame["session_id"]))
     stands = (place >= 0) & keep_labels
     for name in features:
-        stands &= np.isclose(frame[name].to_numpy(), before[name].to_numpy()[place], rtol=1e-9, atol=0)
+        stands &= np.isclose(frame[name].to_numpy(), before[name].to_numpy()[place], rtol=1e-9, atol=0, equal_nan=True)
     clusters = labels["cluster"].to_numpy(np.int64)[place]
-    clusters[~stands] = load_persona_model(published).assign(frame[~stands])
+    given = frame.drop(columns=list(unavailable(sessions.summary["traits"])), errors="ignore")
+    clusters[~stands] = load_persona_model(published).assign(given[~stands])
     return frame[["session_id"]].assign(cluster=clusters)
 
 

@@ -57,14 +57,15 @@ def located(sessions: Sessions) -> "Columns":
     return rows.locate(session_layers(sessions).table(names=rows.LOCATING))
 
 
-def card_play(sessions: Sessions) -> Iterator[pa.Table]:
+def card_play(sessions: Sessions, partial_features: bool = False) -> Iterator[pa.Table]:
     """Each card's own part of each session, and its runs of orphans, measured as sessions are. A shard at a time."""
     from egm_core.sessions import building
     from egm_core.sessions.rule import SessionRule
 
     ledger, rules = sessions.source(kinds.LEDGER), SessionRule(**sessions.params)
     source, ids = stretches_of(ledger), np.asarray(read_sessions(sessions, [], weak=True)["session_id"])
-    work = partial(building.card_play, source, rules, names_of(ledger))
+    source = source.for_features() if partial_features else source
+    work = partial(building.card_play, source, rules, names_of(ledger), partial_features)
     for table, count in parallel.each(work, source.shards(rules)):
         yield table.set_column(0, "session_id", pa.array(ids[:count]).take(table["session"]))
         ids = ids[count:]

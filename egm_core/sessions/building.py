@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from egm_core.ledger.layers import Change, Layers
 from egm_core.ledger.ledger import Ledger
 from egm_core.ledger.summary import LedgerSummary
 from egm_core.logs.schema import ID_COLUMNS, TIME
-from egm_core.sessions import features, merging, numbering, stretches
+from egm_core.sessions import features, merging, numbering, responses, stretches
 from egm_core.sessions.outline import outline, session_of_stretch
 from egm_core.sessions.rule import SessionRule
 from egm_core.sessions.settings import WEAK_REASONS
@@ -34,16 +34,24 @@ class Stretches:
     ledger: Ledger
     stored: Layers
     count: int
+    outdated: bool = False  # the stored ones lack what the features need
+
+    def for_features(self) -> "Stretches":
+        return replace(self, outdated=not responses.stored_in(self.stored))
+
+    def serve(self, rules: SessionRule) -> bool:
+        return serve(rules) and not self.outdated
 
     def shards(self, rules: SessionRule) -> list[Shard]:
         # Every shard opens every layer, so many layers are read in larger shards.
         size = SHARD_STRETCHES * (4 if len(self.stored.folders) > MANY_LAYERS else 1)
-        return lanes.shards(self.count, size) if serve(rules) else self.ledger.shards()
+        return lanes.shards(self.count, size) if self.serve(rules) else self.ledger.shards()
 
     def read(self, rules: SessionRule, shard: Shard, window: Window | None = None) -> Columns:
-        if serve(rules):
+        if self.serve(rules):
             return self.stored.columns(shard, window=window)
-        return stretches.cut(self.ledger.read(shard).rows, rules.shortest_gap)
+        rows = self.ledger.read(shard).rows
+        return responses.added(rows, stretches.cut(rows, min(stretches.CUT_SECONDS, rules.shortest_gap)))
 
 
 def serve(rules: SessionRule) -> bool:
@@ -108,11 +116,12 @@ def build_shard(
 ) -> ShardSessions:
     """A shard's sessions as a change to the base. A lane is cut again from the last session that new rows can reach."""
     window = None
-    if base is not None and serve(rules):
+    if base is not None and source.serve(rules):
         times = base.sessions.table(shard, ["end"]).cast(_SPANS)
         window = layers.back_to_a_start(lanes.as_columns(times), base.newer.touched(shard))
     cut = source.read(rules, shard, window)
     totals = merging.merge(cut, outline(cut, rules))
+    totals |= responses.of_sessions(cut, totals)
     new = _table(totals, source, names).append_column("lane", pa.array(totals["lane"]))
     old = base.sessions.table(shard, window=window) if base else new[:0]
     change, counts = layers.change(old, new), _counts(new)
@@ -131,11 +140,11 @@ def _counts(sessions: pa.Table) -> Counter[str]:
     return counts
 
 
-def card_play(source: Stretches, rules: SessionRule, names: Names, shard: Shard) -> tuple[pa.Table, int]:
+def card_play(source: Stretches, rules: SessionRule, names: Names, partial: bool, shard: Shard) -> tuple[pa.Table, int]:
     """A shard's carded rows, measured as sessions are, with one row for each card in each session.
 
     `session` is the position among the shard's sessions, whose number is returned too. Carded orphans have none;
-    they form runs that an idle gap ends.
+    they form runs that an idle gap ends. The `partial` features are there only if asked for.
     """
     cut = source.read(rules, shard)
     sessions = outline(cut, rules)
@@ -151,16 +160,18 @@ def card_play(source: Stretches, rules: SessionRule, names: Names, shard: Shard)
     totals = merging.merge(cut, outline(cut, rules.unbroken()))
     session = session[order][totals["first"]]
     totals["weak"] = np.append(sessions["weak"], -1)[session]
-    table = _table(totals, source, names).add_column(0, "session", pa.array(session, mask=session < 0))
+    totals["unfinished"] = np.append(sessions["unfinished"], 1)[session]
+    totals |= responses.of_sessions(cut, totals) if partial else {}
+    table = _table(totals, source, names, partial).add_column(0, "session", pa.array(session, mask=session < 0))
     return table, len(sessions["first"])
 
 
-def _table(totals: Columns, source: Stretches, names: Names) -> pa.Table:
+def _table(totals: Columns, source: Stretches, names: Names, partial: bool = True) -> pa.Table:
     return pa.table(
         {
             **{name: names.of(totals[name]) for name in ID_COLUMNS},
             **{name: pa.array(totals[name], TIME) for name in ("start", "end")},
             "weak_reason": pa.array(list(WEAK_REASONS)).take(pa.array(totals["weak"], mask=totals["weak"] < 0)),
-            **features.compute(totals, source.ledger.traits),
+            **features.compute(totals, source.ledger.traits, partial),
         }
     )

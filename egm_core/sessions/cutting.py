@@ -18,7 +18,7 @@ from egm_core.ledger.layers import Change, Layers
 from egm_core.ledger.ledger import Ledger, Reading
 from egm_core.ledger.parts import UNKNOWN
 from egm_core.logs.schema import WIN
-from egm_core.sessions import stretches
+from egm_core.sessions import responses, stretches
 from egm_core.sessions.features import SECOND
 
 TABLES = ("stretches", "mismatches", "recoveries")
@@ -64,7 +64,8 @@ def cut_shard(ledger: Ledger, earlier: Earlier | None, zone: str, shard: Shard) 
         window, now, before = _reread(ledger, earlier, shard)
     wrong, rebuilt = now.rows["credit"] != now.rows["expected_credit"], now.rows["rebuilt"]
     checked = {name: now.rows[name] for name in _CREDIT}
-    found = stretches.cut(now.rows), lanes.take(checked, wrong & ~rebuilt), lanes.take(checked, wrong & rebuilt)
+    cut = responses.added(now.rows, stretches.cut(now.rows))
+    found = cut, lanes.take(checked, wrong & ~rebuilt), lanes.take(checked, wrong & rebuilt)
     changes, totals = {}, Counter[str]()
     for name, new in zip(TABLES, map(lanes.as_table, found), strict=True):
         old = earlier.tables[name].table(shard, window=window) if earlier and name in earlier.tables else new[:0]

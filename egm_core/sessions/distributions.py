@@ -16,12 +16,12 @@ def suits_log(feature: Feature, values: np.ndarray) -> bool:
     """Whether a log axis helps: the values are skewed, mostly above zero, and span more than a factor of ten."""
     positive = values[values > 0]
     wide = len(positive) > len(values) / 2 and positive.max() > 10 * positive.min()
-    return bool(feature.skewed and wide and values.min() >= 0)
+    return bool(feature.skewed and wide and np.nanmin(values) >= 0)
 
 
 def histogram(groups: Mapping[str, np.ndarray], log: bool) -> pd.DataFrame:
     """Counts in shared bins, a column a group. On a log scale, only values above zero have a bin."""
-    groups = {name: values[values > 0] if log else values for name, values in groups.items()}
+    groups = {name: values[values > 0 if log else ~np.isnan(values)] for name, values in groups.items()}
     every = np.concatenate(list(groups.values()))
     low, high = (every.min(), every.max()) if len(every) else (1, 1)
     edges = (
@@ -34,8 +34,9 @@ def histogram(groups: Mapping[str, np.ndarray], log: bool) -> pd.DataFrame:
 
 
 def five_numbers(groups: Mapping[str, np.ndarray]) -> pd.DataFrame:
-    """A row a group that has any sessions: their count, mean and percentiles."""
+    """A row a group that has any sessions with a value: their count, mean and percentiles."""
     percentiles = {"Least": 0, "5%": 5, "25%": 25, "Median": 50, "75%": 75, "95%": 95, "Most": 100}
+    groups = {name: values[~np.isnan(values)] for name, values in groups.items()}
     rows = [
         [name, len(values), values.mean(), *np.percentile(values, list(percentiles.values()))]
         for name, values in groups.items()
@@ -56,6 +57,9 @@ def correlations(frame: pd.DataFrame, method: str) -> tuple[pd.DataFrame, int]:
 
     Ranks are steady under sampling and slow to compute, while Pearson's figure hangs on rare extremes.
     """
+    if frame.isna().any(axis=None):  # each pair then goes by the sessions that have both
+        frame = sample(frame, RANK_SAMPLE) if method == "spearman" else frame
+        return frame.corr("spearman" if method == "spearman" else "pearson"), len(frame)
     frame = sample(frame, RANK_SAMPLE).rank() if method == "spearman" else frame
     varying = frame.loc[:, frame.max() > frame.min()]
     matrix = np.atleast_2d(np.corrcoef(varying.to_numpy(float).T)) if varying.shape[1] else None

@@ -9,6 +9,7 @@ from egm_core.currency import localised
 from egm_core.errors import UserError
 
 Totals = Mapping[str, np.ndarray]  # a session's counts, sums and squares, in cents and microseconds
+Formula = Callable[[Totals], np.ndarray]
 
 # What a log may lack, as the end of "cannot be computed: the log has no ...".
 NEEDS = {
@@ -30,9 +31,10 @@ class Feature:
     label: str
     unit: str  # "$", "s", "share", "per minute", or "" for a count or a ratio
     explanation: str
-    formula: Callable[[Totals], np.ndarray] = _not_stored
+    formula: Formula = _not_stored
     needs: tuple[str, ...] = ()
     skewed: bool = True  # drawn on a log axis
+    shown_by: str = ""  # what a session must have to show it, if not every one does. In the others it is NaN.
 
     @property
     def title(self) -> str:
@@ -44,15 +46,15 @@ def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return np.divide(top, bottom, out=np.zeros(len(top)), where=bottom != 0)
 
 
-def _total(name: str, per: float = 1) -> Callable[[Totals], np.ndarray]:
+def _total(name: str, per: float = 1) -> Formula:
     return lambda t: t[name] if per == 1 else t[name] / per
 
 
-def _mean(name: str, count: str, per: float = 1) -> Callable[[Totals], np.ndarray]:
+def _mean(name: str, count: str, per: float = 1) -> Formula:
     return lambda t: _ratio(t[name], t[count]) / per
 
 
-def _spread(name: str, count: str, per: float = 1) -> Callable[[Totals], np.ndarray]:
+def _spread(name: str, count: str, per: float = 1) -> Formula:
     def formula(t: Totals) -> np.ndarray:
         mean_square = _ratio(t[f"{name}_squares"], t[count])
         variance = mean_square - _ratio(t[name], t[count]) ** 2
@@ -62,7 +64,41 @@ def _spread(name: str, count: str, per: float = 1) -> Callable[[Totals], np.ndar
     return formula
 
 
+def _where(count: Formula, formula: Formula) -> Formula:
+    return lambda t: np.where(count(t) > 0, formula(t), np.nan)
+
+
+def _responses(outcome: str, label: str, what: str) -> tuple[Feature, Feature]:
+    """The stake and the pause after one of OUTCOMES, from the tallies of `sessions.responses`."""
+    steps, change = f"{outcome}_steps", _mean(f"{outcome}_change", f"{outcome}_steps", LOG_UNIT)
+    shared = ("wins",), True, f"a bet after {label}"
+    return (
+        Feature(f"stake_after_{outcome}", f"Change of stake after {label}", "",
+                f"The next stake over the stake of {what}, as a geometric mean; 1 is no change.",
+                _where(_total(steps), lambda t: np.exp(change(t))), *shared),
+        Feature(f"pause_after_{outcome}", f"Pause after {label}", "s",
+                f"Mean time from {what} to the next bet, counting at most {LONGEST_WAIT // SECOND} s each.",
+                _where(_total(steps), _mean(f"{outcome}_wait", steps, SECOND)), *shared),
+    )  # fmt: skip
+
+
+def _later_bets(t: Totals) -> np.ndarray:
+    return t["bets"] - 1
+
+
+def _later_plays(t: Totals) -> np.ndarray:
+    return t["bets"] + t["bonus_games"] - 1
+
+
 CENTS, SECOND = 100, 1_000_000
+RUN = 3  # so many bets in a row that pay nothing are a run of losses
+LONGEST_WAIT = 60 * SECOND  # or one break would outweigh a hundred responses
+LOG_UNIT = 10**9  # the logarithm of a stake is counted in these parts
+OUTCOMES = {
+    "win": ("a win", "a bet that paid its stake or more"),
+    "disguised_loss": ("a disguised loss", "a bet that paid back only part of its stake"),
+    "losses": ("a run of losses", f"a bet that made {RUN} or more in a row with no prize"),
+}
 _mean_stake, _sd_stake = _mean("stake", "bets", CENTS), _spread("stake", "bets", CENTS)
 _mean_bonus_stake = _mean("bonus_stake", "bonus_games", CENTS)
 
@@ -137,6 +173,21 @@ _TABLE = (
             _mean("paused", "pauses", SECOND)),
     Feature("mean_idle_credit", "Credit during pauses", "$", "Mean credit held during a pause; 0 with none.",
             _mean("paused_credit", "pauses", CENTS), ("credit",)),
+    Feature("stake_change_rate", "Bets that change the stake", "share",
+            "Share of bets, after the first, with another stake than the bet before.",
+            _where(_later_bets, lambda t: _ratio(t["stake_changes"], _later_bets(t))), (), False, "two bets"),
+    Feature("game_change_rate", "Plays that change the game", "share",
+            "Share of plays, after the first, on another game than the play before.",
+            _where(_later_plays, lambda t: _ratio(t["game_changes"], _later_plays(t))), ("games",), False, "two plays"),
+    *(feature for outcome, words in OUTCOMES.items() for feature in _responses(outcome, *words)),
+    Feature("final_stake_ratio", "Last stake to mean stake", "", "The stake of the last bet over the mean stake.",
+            _where(lambda t: _later_bets(t) * t["stake"], lambda t: _ratio(t["last_stake"] / CENTS, _mean_stake(t))),
+            (), True, "two bets"),
+    Feature("final_losses", "Losses at the end", "", "How many bets in a row paid nothing at the end of play.",
+            _where(_total("bets"), _total("final_losses")), ("wins",), True, "a bet"),
+    Feature("ends_in_cash_out", "Ends with a cash-out", "",
+            "1 if the session ends with a cash-out, and 0 if its credit ran out.",
+            _where(lambda t: 1 - t["unfinished"], _total("cashed_out")), ("cash",), False, "an end within the log"),
 )
 # fmt: on
 
@@ -151,6 +202,11 @@ class _Features(dict[str, Feature]):
 
 
 FEATURES = _Features({feature.name: feature for feature in _TABLE})
+
+
+def partial_features(names: Iterable[str] = FEATURES) -> list[str]:
+    """Those of these features that a session may be too short to show."""
+    return [name for name in names if name in FEATURES and FEATURES[name].shown_by]
 
 
 @dataclass(frozen=True)
@@ -194,11 +250,11 @@ def require(names: Iterable[str], traits: Iterable[str]) -> None:
             raise UserError(f"{FEATURES[name].label} cannot be computed: {lacking[name]}.")
 
 
-def compute(totals: Totals, traits: Iterable[str]) -> dict[str, np.ndarray]:
-    """Every feature of every session. One that the log cannot give is NaN, never zero."""
-    given = available(traits)
+def compute(totals: Totals, traits: Iterable[str], partial: bool = True) -> dict[str, np.ndarray]:
+    """Every feature of every session, or all but the `partial` ones. What cannot be known is NaN, never zero."""
+    given, names = available(traits), [name for name, feature in FEATURES.items() if partial or not feature.shown_by]
     unknown = np.full(len(totals["rows"]), np.nan)
-    return {name: feature.formula(totals) if name in given else unknown for name, feature in FEATURES.items()}
+    return {name: FEATURES[name].formula(totals) if name in given else unknown for name in names}
 
 
 def explain_unavailable(traits: Iterable[str]) -> list[str]:

@@ -6,6 +6,7 @@ from numba import njit
 
 from egm_core.ledger.ids import NOBODY
 from egm_core.ledger.lanes import Columns, pick
+from egm_core.logs.schema import CASH_OUT
 from egm_core.sessions.stretches import COUNTED, MEASURED
 
 _FIELDS = ("max_stake", "top_bets", "max_credit", "bet_gap", "game_changes")
@@ -24,6 +25,7 @@ def merge(stretches: Columns, sessions: Columns) -> Columns:
     totals["bet_gaps"] = np.maximum(totals["bets"] - 1, 0)
     totals["lane"], totals["start"] = stretches["lane"][first], stretches["start"][first]
     totals["end"], totals["last_credit"] = stretches["end"][stop - 1], stretches["last_credit"][stop - 1]
+    totals["cashed_out"] = stretches["last_event"][stop - 1] == CASH_OUT
     for name in ("machine_id", "player_id", "venue_id"):
         totals[name], _ = commonest(stretches[name], stretches["rows"], first, stop)
     plays = stretches["bets"] + stretches["bonus_games"]

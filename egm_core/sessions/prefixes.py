@@ -5,13 +5,15 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from egm_core.sessions import features, merging, stretches
+from egm_core.sessions import features, merging, responses, stretches
 from egm_core.sessions.outline import outline
 from egm_core.sessions.rule import SessionRule
 
 
-def features_of_rows(rows: pd.DataFrame, traits: Iterable[str], rules: SessionRule) -> pd.DataFrame:
-    """Every feature, indexed by `session_id`, taking each session's rows here as the whole session.
+def features_of_rows(
+    rows: pd.DataFrame, traits: Iterable[str], rules: SessionRule, partial: bool = True
+) -> pd.DataFrame:
+    """Every feature, or all but the `partial` ones, by `session_id`, taking each session's rows here as its whole.
 
     `rows` has the columns of `steps.sessions.session_rows` in cents, with each session's rows together and in order.
     """
@@ -27,4 +29,6 @@ def features_of_rows(rows: pd.DataFrame, traits: Iterable[str], rules: SessionRu
     }
     cut = stretches.cut(columns, min(stretches.CUT_SECONDS, rules.shortest_gap))
     totals = merging.merge(cut, outline(cut, rules.unbroken()))
-    return pd.DataFrame(features.compute(totals, traits), index=pd.Index(totals["lane"], name="session_id"))
+    if partial:
+        totals |= responses.of_sessions(responses.added(columns, cut), totals)
+    return pd.DataFrame(features.compute(totals, traits, partial), index=pd.Index(totals["lane"], name="session_id"))

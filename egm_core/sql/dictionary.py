@@ -49,6 +49,7 @@ def _local(time: str, of: str) -> tuple[Column, Column]:
 def _feature(feature: Feature) -> Column:
     counts = feature.formula(defaultdict(lambda: np.zeros(0, np.int64))).dtype.kind == "i" and not feature.unit
     unit = f" {UNITS[feature.unit]}." if feature.unit in UNITS else ""
+    unit += f" NULL without {feature.shown_by}." if feature.shown_by else ""
     return Column(feature.name, "BIGINT" if counts else "DOUBLE", feature.explanation + unit)
 
 

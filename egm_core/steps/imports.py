@@ -124,10 +124,7 @@ def _ask_before_mixing(earlier: Sequence[Import], new: Sequence[Import]) -> None
 def _knows_more(ledger: LedgerResult, before: LedgerResult) -> bool:
     """Whether copies of known rows brought something that the first copies lacked, such as cards."""
     recut = before in ledger.parents and len(Layers("stretches", [ledger.files]).touched(EVERYTHING).lane) > 0
-    return recut or (ledger.summary["traits"], ledger.summary["players"]) != (
-        before.summary["traits"],
-        before.summary["players"],
-    )
+    return recut or any(ledger.summary[name] != before.summary[name] for name in ("traits", "players", "stretches"))
 
 
 def _receipt(imported: Import) -> dict[str, Any]:

@@ -27,6 +27,7 @@ from egm_core.results.ledger import (
     read_names,
     source_of,
 )
+from egm_core.sessions import responses
 from egm_core.sessions.cutting import TABLES, Earlier, cut_shard
 from egm_core.steps.updating import Update
 from egm_core.store import kinds
@@ -41,7 +42,11 @@ def write_ledger(
     imports = [*imports_of(before), *new]
     sources = [source_of(imported) for imported in imports]
     ledger, earlier = Ledger(sources, traits_of(sources)), None
-    if before is not None and _continues(open_ledger(before), ledger):
+    if (
+        before is not None
+        and _continues(open_ledger(before), ledger)
+        and responses.stored_in(layers_of(before, "stretches"))
+    ):
         tables = {name: layers for name in TABLES if (layers := layers_of(before, name)).folders}
         earlier = Earlier(open_ledger(before), tables)
         since = min((imported.summary["first"] for imported in new), default=lanes.NEVER)

@@ -81,7 +81,7 @@ def find_prototypes(
         table = table[table["session_id"].isin(ids)]
     if persona is not None:
         table = table[table["session_id"].isin(labelled.labels["session_id"][labelled.labels["persona"] == title])]
-    lacking |= {name: "the logs of these sessions lack it" for name in names if len(table) and not table[name].count()}
+    lacking |= {name: "none of these sessions has it" for name in names if len(table) and not table[name].count()}
     choice = Choice([name for name in names if name not in lacking], [], lacking)
     params: SearchParams = {**checked, "persona": None if persona is None else title, "features": choice.numeric}
     if where is not None:

@@ -166,7 +166,7 @@ def _with_personae(rows: pd.DataFrame, sessions: AnyResult, personae: dict[str, 
         model, names = ClusterModel.from_json(personae["model"]), dict(personae["names"])
         if unstored := [name for name in model.features if name not in rows]:
             rows = rows.merge(read_features(sessions, unstored, personae.get("formulas")), how="left", on="session_id")
-        kept = rows["weak_reason"].isna() & rows["session_id"].notna() & rows[list(model.features)].notna().all(axis=1)
+        kept = rows["weak_reason"].isna() & rows["session_id"].notna() & model.knows(rows.dropna(axis=1, how="all"))
         clusters = pd.Series(model.assign(rows[kept]) if kept.any() else [], rows.index[kept])
         rows["persona"] = pd.Categorical(clusters.map(names).reindex(rows.index), sorted(set(names.values())))
     # Weak sessions keep their money. Only the length of one that stood idle says nothing of the player.

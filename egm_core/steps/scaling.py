@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from egm_core import wording
-from egm_core.clustering.feature_sets import choose_features
+from egm_core.clustering.feature_sets import about_gaps, choose_features, shown_by_none
 from egm_core.clustering.sampling import duration_strata
 from egm_core.clustering.summary import Basis
 from egm_core.errors import UserError
 from egm_core.results.features import formulas_for, read_features
 from egm_core.results.formulas import formulas_of
 from egm_core.results.sessions import Sessions
-from egm_core.sessions.features import FEATURES
+from egm_core.sessions.features import FEATURES, partial_features
 from egm_core.steps.subsets import subset
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
@@ -64,15 +64,18 @@ def scale(
         )
     notes = [] if ids is None else [f"Only sessions where {basis['where']}."] if "where" in basis else []
     loaded = loaded if ids is None else loaded[loaded.index.isin(ids)]
-    if (lacking := loaded[names].isna()).any(axis=None):
+    missing = missing | shown_by_none(loaded, names)
+    names, basis = [name for name in names if name not in missing], basis.copy()
+    basis["features"], partial = names, partial_features(names)
+    if (lacking := loaded[names].drop(columns=partial).isna()).any(axis=None):
         labels = ", ".join(FEATURES[name].label for name in lacking.columns[lacking.any()])
         loaded, left_out = loaded[~lacking.any(axis=1)], int(lacking.any(axis=1).sum())
         if loaded.empty:
             raise UserError(f"No session has a value for all of these: {labels}.", "Choose other features.")
         notes.append(f"{wording.count(left_out, 'session')} got no cluster, for lack of a value for: {labels}.")
     frame, strata = loaded[names], duration_strata(loaded["duration"].to_numpy())
-    scaler = scaler or Scaler.fit(frame, basis["scaler"], basis["winsorize"])
-    notes += _about_the_log(missing, float((loaded["bets"] <= 1).mean()))
+    scaler = scaler or Scaler.fit(frame, basis["scaler"], basis["winsorize"], partial)
+    notes += about_gaps(frame) + _about_the_log(missing, float((loaded["bets"] <= 1).mean()))
     return ScaledSessions(sessions, frame, scaler, scaler.transform(frame), strata, basis, missing, notes)
 
 

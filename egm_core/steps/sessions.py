@@ -12,6 +12,7 @@ from egm_core.progress import Progress, silent
 from egm_core.results.ledger import current_ledger, names_of, open_ledger
 from egm_core.results.official import settings_of
 from egm_core.results.sessions import Sessions, card_play, located, read_sessions
+from egm_core.sessions.features import partial_features
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
@@ -96,4 +97,5 @@ def carded_play(workspace: Workspace, result: Sessions) -> pd.DataFrame:
     There is a row for each card in each session, weak ones too, and for each run of carded orphans,
     whose `session_id` is missing.
     """
-    return pa.concat_tables(card_play(result)).to_pandas().astype({"session_id": "Int64"})
+    pieces = card_play(result, bool(partial_features(result.summary["features"])))
+    return pa.concat_tables(pieces).to_pandas().astype({"session_id": "Int64"})

@@ -107,7 +107,7 @@ class Update:
             self.results(kinds.SESSION_IDS),
         )
         new_ids, last_id = self.draft(kinds.SESSION_IDS, [], {}), given[-1].summary["last"] if given else 0
-        source = stretches_of(ledger)
+        source = stretches_of(ledger).for_features()
         shards = source.shards(rules)
         work = partial(building.build_shard, source, rules, names_of(ledger), base, [one.files for one in given])
         with (

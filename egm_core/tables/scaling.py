@@ -1,7 +1,7 @@
 """A fitted scaler as plain numbers that can transform new rows, and the table of those that a user can choose."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -40,12 +40,20 @@ class Scaler:
     centre: list[float]
     spread: list[float]
     unit_rows: bool
+    fill: dict[str, float] = field(default_factory=dict)  # what stands in for a missing value, where one is allowed
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame, name: str | None = None, winsorize: float | None = None) -> "Scaler":
-        """Fit one of `SCALERS` to every column of `frame`. `winsorize` is the percentage clipped at each end."""
-        name = SCALER.check(name)
-        return cls.fit_by(frame, SCALERS[name].recipe, name, WINSORIZE.check(winsorize))
+    def fit(
+        cls, frame: pd.DataFrame, name: str | None = None, winsorize: float | None = None, partial: Sequence[str] = ()
+    ) -> "Scaler":
+        """Fit one of `SCALERS` to every column of `frame`. `winsorize` is the percentage clipped at each end.
+
+        A row may lack the `partial` columns. It then counts as their median, so that its other columns place it.
+        """
+        name, fill = SCALER.check(name), {column: float(frame[column].median()) for column in partial}
+        return replace(
+            cls.fit_by(frame.fillna(fill), SCALERS[name].recipe, name, WINSORIZE.check(winsorize)), fill=fill
+        )
 
     @classmethod
     def fit_by(cls, frame: pd.DataFrame, recipe: Recipe, name: str = "", winsorize: float = 0) -> "Scaler":
@@ -62,7 +70,7 @@ class Scaler:
 
     def transform(self, frame: pd.DataFrame, gaps: bool = False) -> np.ndarray:
         """One scaled row for each row of `frame`, whose columns are taken by name. With `gaps`, NaN stays NaN."""
-        values = _numbers(frame[list(self.features)], gaps)
+        values = _numbers(frame[list(self.features)].fillna(self.fill), gaps)
         if self.low is not None:
             np.clip(values, self.low, self.high, out=values)
         values = _bent(values, self.bend)

@@ -1,8 +1,9 @@
 """The session rule and the features as a plain loop over rows, written from the docs alone."""
 
 from collections import Counter, defaultdict
-from itertools import groupby, pairwise
-from statistics import fmean, pstdev
+from itertools import groupby, pairwise, takewhile
+from math import nan
+from statistics import fmean, geometric_mean, pstdev
 
 PLAYS = ("bet", "bonus")
 
@@ -78,7 +79,38 @@ def weak_reason(session, cash):
     return "unfinished" if session["unfinished"] else None
 
 
-def features_of(rows):
+def responses_of(rows):
+    """What only some sessions show. NaN where this one does not."""
+    plays = [row for row in rows if row["event"] in PLAYS]
+    stakes = [row["amount"] for row in plays if row["event"] == "bet"]
+
+    def lost(row):
+        return row["event"] == "bet" and row["win"] == 0
+
+    def changes(values):
+        return fmean(a != b for a, b in pairwise(values)) if len(values) > 1 else nan
+
+    outcomes = {
+        "win": lambda at: plays[at]["win"] >= plays[at]["amount"],
+        "disguised_loss": lambda at: 0 < plays[at]["win"] < plays[at]["amount"],
+        "losses": lambda at: at >= 2 and all(map(lost, plays[at - 2 : at + 1])),
+    }
+    found = {
+        "stake_change_rate": changes(stakes),
+        "game_change_rate": changes([row["game"] for row in plays]),
+        "final_stake_ratio": stakes[-1] / fmean(stakes) if len(stakes) > 1 else nan,
+        "final_losses": len(list(takewhile(lost, reversed(plays)))) if stakes else nan,
+    }
+    for name, happened in outcomes.items():
+        steps = [
+            (a, b) for at, (a, b) in enumerate(pairwise(plays)) if a["event"] == b["event"] == "bet" and happened(at)
+        ]
+        found[f"stake_after_{name}"] = geometric_mean(b["amount"] / a["amount"] for a, b in steps) if steps else nan
+        found[f"pause_after_{name}"] = fmean(min(b["time"] - a["time"], 60) for a, b in steps) if steps else nan
+    return found
+
+
+def features_of(rows, unfinished=False):
     def of(event, field="amount"):
         return [row[field] / 100 for row in rows if row["event"] == event]
 
@@ -140,4 +172,6 @@ def features_of(rows):
         "idle_share": over(sum(gap for gap, _ in pauses), duration),
         "mean_pause": mean([gap for gap, _ in pauses]),
         "mean_idle_credit": mean([credit for _, credit in pauses]),
+        "ends_in_cash_out": nan if unfinished else int(rows[-1]["event"] == "cash_out"),
+        **responses_of(rows),
     }

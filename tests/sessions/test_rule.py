@@ -1,4 +1,3 @@
-import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -25,18 +24,19 @@ def assert_as_the_plain_loop(rows, summary, table, **thresholds):
     def key(session):
         return tuple(round(session[name], 2) for name in ("start", "transactions", "wagered", "won", "max_stake"))
 
-    found = table.assign(start=(table["start"] - START).dt.total_seconds()).replace({np.nan: None})
+    found = table.assign(start=(table["start"] - START).dt.total_seconds())
+    found["weak_reason"] = found["weak_reason"].fillna("")
     wanted = [
-        reference.features_of(session["rows"])
+        reference.features_of(session["rows"], session["unfinished"])
         | {
             "start": session["rows"][0]["time"],
-            "weak_reason": reference.weak_reason(session, "cash" in summary["traits"]),
+            "weak_reason": reference.weak_reason(session, "cash" in summary["traits"]) or "",
         }
         for session in expected
     ]
     left = found.to_dict("records")
     for session in wanted:
-        close = pytest.approx({name: session[name] for name in given}, rel=1e-6, abs=1e-6)
+        close = pytest.approx({name: session[name] for name in given}, rel=1e-6, abs=1e-6, nan_ok=True)
         alike = [
             other for other in left if (key(other), other["weak_reason"]) == (key(session), session["weak_reason"])
         ]

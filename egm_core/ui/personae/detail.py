@@ -74,9 +74,8 @@ def _features(profile: pd.DataFrame, clustered: list[str]) -> pd.DataFrame:
     for name, row in profile.iterrows():
         low, median, high, others, everyone = (wording.quantity(value, FEATURES[name].unit) for value in row[:5])
         difference = size_of(row["chance"]).capitalize(), round(2 * row["chance"] - 1, 2)
-        rows.append(
-            (FEATURES[name].label, median, f"{low} to {high}", others, everyone, *difference, name in clustered)
-        )
+        figures = median, f"{low} to {high}", others, everyone, *difference, wording.percent(row["known"])
+        rows.append((FEATURES[name].label, *figures, name in clustered))
     columns = [
         "Feature",
         "Median",
@@ -85,6 +84,7 @@ def _features(profile: pd.DataFrame, clustered: list[str]) -> pd.DataFrame:
         "Everyone",
         "Difference",
         "Cliff's delta",
+        "Sessions that have it",
         "Clustered on",
     ]
     return pd.DataFrame(rows, columns=columns)
