@@ -1,65 +1,137 @@
-"""Filter a set of sessions for a look at their features."""
+"""The analyst's own questions: a measure of the sessions that pass a filter, by up to two breakdowns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import pandas as pd
 
+from egm_core import wording
+from egm_core.errors import UserError
 from egm_core.results.sessions import Sessions
-from egm_core.sessions import features
-from egm_core.sql.model import Model
-from egm_core.sql.rows import Rows
+from egm_core.sql import measures
+from egm_core.sql.breakdowns import Breakdown, Filter, breakdown, values_of
+from egm_core.sql.cube import Cube, cube_of
+from egm_core.sql.measures import Measure
+from egm_core.steps.subsets import condition_of
 from egm_core.store.workspace import Workspace
 
-
-@dataclass(frozen=True)
-class Filter:
-    """Days are local, and both ends count. An empty list means all."""
-
-    first_day: date | None = None
-    last_day: date | None = None
-    venues: Sequence[str] = ()
-    machines: Sequence[str] = ()
-    kept: bool = True
-    weak: bool = False
+NONE_PASSES = "No session passes these filters."
 
 
 @dataclass(frozen=True)
-class Choices:
-    first_day: date
-    last_day: date
-    venues: list[str]
-    machines: list[str]
+class Exploration:
+    measure: Measure
+    by: tuple[Breakdown, ...]
+    groups: pd.DataFrame  # as `measures.estimate` gives them, with `whole`: whether the logs cover all of its period
+    overall: pd.Series  # the same for all the sessions together
+    notes: list[str]
+    simulated: bool
+
+    @property
+    def title(self) -> str:
+        return f"{self.measure.label} by {' and '.join(one.label.lower() for one in self.by)}".removesuffix(" by ")
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row a group: its breakdowns, `value`, `low`, `high`, `sessions` and `people`."""
+        names = {str(place): one.name for place, one in enumerate(self.by)}
+        table = self.groups if any(one.period for one in self.by) else self.groups.drop(columns="whole")
+        return table.rename(columns={key: name + "_" * (name in table) for key, name in names.items()})
+
+    def labels(self) -> pd.Series:
+        """Each group in words."""
+        parts = [self.groups[str(place)].map(one.shown) for place, one in enumerate(self.by)]
+        return parts[0] + " · " + parts[1] if len(parts) > 1 else parts[0]
+
+    def amount(self, value: float) -> str:
+        return wording.amount(value, self.measure.unit)
+
+    def stated(self, row: pd.Series) -> str:
+        """A total is what it is. Any other figure comes with its interval."""
+        bare = self.measure.is_total or pd.isna(row["low"])
+        return self.amount(row["value"]) + f" ({self.amount(row['low'])} to {self.amount(row['high'])})" * (not bare)
+
+    @property
+    def finding(self) -> str:
+        groups, label = self.groups.dropna(subset="value"), self.measure.label
+        if len(groups) < 2:
+            return f"{label}: {self.stated(self.overall)}."
+        groups = groups.assign(label=self.labels())
+        if len(self.by) == 1 and self.by[0].period and groups["whole"].sum() > 1:
+            (_, other), (_, first) = groups[groups["whole"]].tail(2).iterrows()
+            said = f"{label}: {self.stated(first)} for {first['label']}, after {self.stated(other)} for {other['label']}."
+            return said + " That change may be chance." * (not _apart(first, other))
+        sure = groups.dropna(subset="low")
+        (_, first), (_, other) = (sure if len(sure) > 1 and not self.measure.is_total else groups).nlargest(2, "value").iterrows()
+        rest = f"{'of' if self.measure.is_total else 'against'} {self.amount(self.overall['value'])} in all"
+        said = f"{label}: highest for {first['label']}, with {self.stated(first)}, {rest}."
+        return said + f" Its lead over {other['label']} may be chance." * (not _apart(first, other))
 
 
-def choices(workspace: Workspace, sessions: Sessions) -> Choices:
-    """What a filter of these sessions can choose from. There must be at least one session."""
-    found = Model(Rows(workspace, sessions), ["venue_id", "machine_id"]).table(
-        """
-        SELECT min(start)::DATE AS first_day, max(start)::DATE AS last_day,
-               list_sort(list_distinct(list(DISTINCT venue_id))) AS venues,
-               list_sort(list_distinct(list(DISTINCT machine_id))) AS machines
-        FROM sessions
-        """
-    )
-    return Choices(**found.to_pylist()[0])
+def explore(
+    workspace: Workspace,
+    measure: str = "sessions",
+    by: str | Sequence[str] = (),
+    *,
+    where: str | Filter | None = None,
+    weak: bool = False,
+    sessions: Sessions | int | None = None,
+) -> Exploration:
+    """A measure of the official kept sessions, for each group of up to two breakdowns. Read `table` and `finding`.
+
+    `measure` is one of `sql.measures.MEASURES`, or as in `median:duration`. `by` names breakdowns such as persona,
+    venue, week, time_band or a column of your own. `where` is a SQL condition or a saved filter, and `weak` counts
+    weak sessions too.
+    """
+    cube, names = cube_of(workspace, sessions), list(dict.fromkeys([by] if isinstance(by, str) else by))
+    if len(names) > 2:
+        raise UserError("There can be two breakdowns at most.")
+    if not isinstance(where, Filter):
+        where = Filter(conditions=[] if where is None else [condition_of(workspace, where)], weak=weak)
+    what, breakdowns = measures.measure(cube, measure), tuple(breakdown(cube, name) for name in names)
+    overall = measures.estimate(cube, what, (), where.sql(cube))
+    passed, left_out = count(cube, where)
+    if overall.empty:
+        raise UserError(f"None of these sessions has a value for “{what.label}”." if passed else NONE_PASSES)
+    groups = measures.estimate(cube, what, breakdowns, where.sql(cube)) if breakdowns else overall
+    groups = _arranged(cube, what, breakdowns, groups.assign(whole=True), where)
+    notes = [f"{wording.count(passed, 'session')}."]
+    notes += [f"Weak sessions are left out: {left_out:,}."] * bool(left_out)
+    if lacking := passed - int(overall["sessions"].iloc[0]):
+        notes.append(f"{lacking:,} have no {'card' if what.form == 'people' else 'value'}, and do not count here.")
+    if {"game", "hour", "time_band"}.intersection(names):
+        notes.append("A whole session counts at its start, and for the game that it played most.")
+    notes += ["The dates or the logs cover only part of some periods."] * (not groups["whole"].all())
+    notes += cube.rows.notes({"sessions", *names, *(name for name, values in where.among.items() if values)})
+    return Exploration(what, breakdowns, groups, overall.iloc[0], notes, cube.sessions.simulated)
 
 
-def select(workspace: Workspace, sessions: Sessions, names: Sequence[str], chosen: Filter) -> pd.DataFrame:
-    """These features of the sessions that pass the filter, with a column `weak`."""
-    features.require(names, sessions.summary["traits"])
-    conditions = {  # on `start`, since working out a million local days is slow
-        "start >= ?::DATE::TIMESTAMPTZ": chosen.first_day,
-        "start < (?::DATE + 1)::TIMESTAMPTZ": chosen.last_day,
-        "venue_id IN (SELECT unnest(?))": list(chosen.venues),
-        "machine_id IN (SELECT unnest(?))": list(chosen.machines),
-    }
-    used = {condition: value for condition, value in conditions.items() if value}
-    ids = [name for name, some in (("venue_id", chosen.venues), ("machine_id", chosen.machines)) if some]
-    found = Model(Rows(workspace, sessions), [*names, *ids, "weak_reason"]).table(
-        f"SELECT {', '.join(dict.fromkeys(names))}, weak_reason IS NOT NULL AS weak"
-        f" FROM sessions WHERE {' AND '.join(['if(weak_reason IS NULL, ?, ?)', *used])}",
-        [chosen.kept, chosen.weak, *used.values()],
-    )
-    return found.to_pandas()
+def count(cube: Cube, chosen: Filter) -> tuple[int, int]:
+    """How many sessions pass, and how many more would if weak ones counted."""
+    sql = f"SELECT count(*) FILTER ({chosen.sql(cube)}), count(*) FILTER ({replace(chosen, weak=True).sql(cube)})"
+    passed, with_weak = map(int, cube.query(f"{sql} FROM sessions").iloc[0])
+    return passed, with_weak - passed
+
+
+def days_of(cube: Cube) -> list[date]:
+    """The days on which any session starts."""
+    return [date.fromisoformat(day) for day in values_of(cube, breakdown(cube, "day"))]
+
+
+def _apart(one: pd.Series, other: pd.Series) -> bool:
+    return bool(one["low"] > other["high"] or other["low"] > one["high"])
+
+
+def _arranged(cube: Cube, what: Measure, by: Sequence[Breakdown], groups: pd.DataFrame, chosen: Filter) -> pd.DataFrame:
+    """In the breakdowns' own order where they have one, and else from the highest."""
+    for place, one in enumerate(by):
+        if one.period:
+            days = [day for day in days_of(cube) if (chosen.first_day or day) <= day <= (chosen.last_day or day)]
+            covered = pd.PeriodIndex(days, freq=one.period[0].upper()).value_counts()
+            whole = {str(period.start_time.date()) for period, n in covered.items() if n > (period.end_time - period.start_time).days}
+            groups["whole"] &= groups[str(place)].isin(whole)
+    if not by or not all(one.ordered for one in by):
+        return groups.sort_values("value", ascending=False, kind="stable", ignore_index=True)
+    ranks = {str(place): {value: rank for rank, value in enumerate(values_of(cube, one))} for place, one in enumerate(by)}
+    return groups.sort_values(list(ranks), key=lambda texts: texts.map(ranks[str(texts.name)]), ignore_index=True)

@@ -7,7 +7,7 @@ import numpy as np
 from egm_core.errors import UserError
 from egm_core.personae.persona import NAME_LENGTH, checked_text, name_key
 from egm_core.results.sessions import Sessions
-from egm_core.sql import running
+from egm_core.sql.cube import passing
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
@@ -21,9 +21,9 @@ def saved_filters(workspace: Workspace) -> dict[str, str]:
 
 def save_filter(workspace: Workspace, name: str, condition: str) -> int:
     """Keep a SQL condition on sessions under a name, which then serves as a `where`. Returns how many pass now."""
-    passing = len(_passing(workspace, workspace.get(kinds.SESSIONS), condition))
+    count = len(_passing(workspace, workspace.get(kinds.SESSIONS), condition))
     workspace.save(TOPIC, name_among(name, saved_filters(workspace)), condition)
-    return passing
+    return count
 
 
 def remove_filter(workspace: Workspace, name: str) -> None:
@@ -56,16 +56,5 @@ def subset(workspace: Workspace, sessions: Sessions, where: str) -> tuple[str, n
 
 
 def _passing(workspace: Workspace, sessions: Sessions, condition: str) -> np.ndarray:
-    if not condition.strip():
-        raise UserError("The condition is empty.", "Write one, such as: venue_id = 'V1' AND hour < 6")
-    query = f"SELECT session_id, weak_reason IS NULL AS kept FROM sessions WHERE\n{condition}"
-    try:
-        with running.run(workspace, query, sessions=sessions.id) as answer:
-            found = answer.table()
-    except UserError as error:
-        names = ", ".join(saved_filters(workspace))
-        remedy = error.remedy or "Write it as in: venue_id = 'V1' AND hour < 6." + f" Saved filters: {names}." * bool(
-            names
-        )
-        raise UserError(f"The condition cannot be used. {error.cause.partition(chr(10) * 2)[0]}", remedy) from None
+    found = passing(workspace, sessions, condition)
     return found["session_id"].filter(found["kept"]).to_numpy()

@@ -1,0 +1,102 @@
+"""The model's `sessions`, held in memory a column at a time, so that one question after another is quick."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from egm_core.errors import UserError
+from egm_core.results.personae import current_personae
+from egm_core.results.sessions import Sessions
+from egm_core.sql import running
+from egm_core.sql.guard import words_of
+from egm_core.sql.model import Model
+from egm_core.sql.rows import Rows
+from egm_core.store import kinds
+from egm_core.store.query import query, quoted
+from egm_core.store.workspace import Workspace
+
+T = TypeVar("T")
+HELD = 2  # cubes
+_SOURCES = (kinds.LEDGER, kinds.CLUSTERING, kinds.PERSONAE, kinds.ASSIGNMENT, kinds.ATTACHMENT, kinds.LOG_COLUMNS)
+
+
+class Cube:
+    """Get one from `cube_of`."""
+
+    def __init__(self, rows: Rows, sessions: Sessions) -> None:
+        self.rows, self.sessions = rows, sessions
+        self.columns = {column.name: column for column in Model(rows).columns["sessions"]}
+        self._held: dict[str, pa.ChunkedArray] = {}
+        self._known: dict[object, Any] = {}
+        self._lock = threading.RLock()
+
+    def query(self, sql: str) -> pd.DataFrame:
+        """The answer to a query of our own over `sessions`."""
+        words = {"session_id", *words_of(sql)}
+        with self._lock:
+            if new := [name for name in self.columns if name.lower() in words and name not in self._held]:
+                loaded = Model(self.rows, new).table(f"SELECT {', '.join(map(named, new))} FROM sessions")
+                self._held |= {name: pa.chunked_array([loaded[name].combine_chunks()]) for name in new}
+            table = pa.table({name: values for name, values in self._held.items() if name.lower() in words})
+        return query(sql, sessions=table.to_reader(100_000).read_all())
+
+    def once(self, key: object, work: Callable[[], T]) -> T:
+        """What `work` gives, which is remembered for as long as the sessions stay as they are."""
+        with self._lock:
+            if key not in self._known:
+                self._known[key] = work()
+            return self._known[key]
+
+    def passes(self, condition: str) -> str:
+        """SQL, for `query`, that says whether a session passes a user's condition."""
+
+        def hold() -> str:
+            ids = passing(self.rows.workspace, self.sessions, condition)["session_id"].combine_chunks()
+            self.query("SELECT session_id FROM sessions LIMIT 0")
+            self._held[name := f"passes\t{len(self._held)}"] = pc.is_in(self._held["session_id"], ids)
+            return named(name)
+
+        return self.once(("passes", condition), hold)
+
+
+_cubes: dict[object, Cube] = {}
+
+
+def cube_of(workspace: Workspace, sessions: Sessions | int | None = None) -> Cube:
+    """Of the official sessions, or of a trial set."""
+    rows = Rows(workspace, sessions)
+    if rows.sessions is None:
+        raise kinds.SESSIONS.missing()
+    sources = tuple(result for result in workspace.results() if result.kind in _SOURCES)
+    key = rows.sessions, sources, repr((current_personae(workspace), rows.own, rows.formulas, rows.time_zone))
+    cube = _cubes[key] = _cubes.pop(key, None) or Cube(rows, rows.sessions)
+    for old in list(_cubes)[:-HELD]:
+        _cubes.pop(old, None)
+    return cube
+
+
+def named(column: str) -> str:
+    return quoted(column, '"')
+
+
+def enclosed(condition: str) -> str:
+    """A user's condition in brackets, which no comment of theirs can swallow."""
+    return f"({condition.strip().rstrip(';')}{chr(10) * ('--' in condition)})"
+
+
+def passing(workspace: Workspace, sessions: Sessions, condition: str) -> pa.Table:
+    """The `session_id` of those that pass a user's condition, and whether each is `kept`."""
+    example = "Write it as in: venue_id = 'V1' AND hour < 6"
+    if not condition.strip():
+        raise UserError("The condition is empty.", example)
+    sql = f"SELECT session_id, weak_reason IS NULL AS kept FROM sessions WHERE {enclosed(condition)}"
+    try:
+        with running.run(workspace, sql, sessions=sessions.id) as answer:
+            return answer.table()
+    except UserError as error:
+        cause = error.cause.partition("\n\nLINE")[0]
+        raise UserError(f"This is no saved filter, and no usable condition. {cause}", error.remedy or example) from None
