@@ -15,6 +15,7 @@ AREAS = (
     "jurisdiction",
     "nights",
     "logs",
+    "explore",
     "clustering",
     "personae",
     "prototypes",

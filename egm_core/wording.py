@@ -52,3 +52,18 @@ def size(count: int) -> str:
 def quantity(value: float | None, unit: str) -> str:
     """A value in a feature's unit: `$`, `s`, `share`, or anything else as a plain number."""
     return {"$": money, "s": duration, "share": percent}.get(unit, figure)(value)
+
+
+def amount(value: float | None, unit: str) -> str:
+    """As `quantity`, but a large sum of money has no cents."""
+    text = quantity(value, unit)
+    return (
+        money(round(value)).removesuffix(".00") if unit == "$" and value is not None and abs(value) >= 1_000 else text
+    )
+
+
+def in_unit(label: str, unit: str, typical: float) -> tuple[float, str]:
+    """What to divide values by for an axis or a column, and its title. Long times are in minutes."""
+    if unit == "s" and typical >= 180:
+        return 60, f"{label}, min"
+    return 1, localised(f"{label}, {unit}") if unit in ("$", "s") else label

@@ -4,12 +4,13 @@ import streamlit as st
 
 from egm_core.early import findings
 from egm_core.store import kinds
-from egm_core.ui import widgets, work
+from egm_core.ui import state, widgets, work
 from egm_core.ui.early import accuracy, training
 from egm_core.ui.early.deciding import deciding
 from egm_core.ui.early.reliance import reliance
 from egm_core.ui.early.run import pick_run
 from egm_core.ui.page import log_or_stop, nothing_yet, page
+from egm_core.ui.text import plain
 
 VIEWS = {
     "Accuracy": accuracy.overall,
@@ -31,13 +32,15 @@ with page("classifiers", "How early can a persona be recognised?") as workspace:
         training.form(workspace, running)
         st.stop()
 
-    with st.expander("Train other models"):
+    with st.expander("Train other models", expanded=bool(state.get("where"))):
         training.form(workspace, running)
     run = pick_run(workspace)
     if run.summary["reason"]:
         st.info(f"No classifier could be trained. {run.summary['reason']}")
         st.stop()
 
+    if where := run.result.params.get("where"):
+        st.caption(plain(f"Trained and tested only on sessions where {where}."))
     accuracy.headline(run)
     VIEWS[widgets.view(list(VIEWS))](run)
     st.caption(findings.held_out(run.summary, run.result.params["latest_weeks"]))

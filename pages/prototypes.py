@@ -4,7 +4,7 @@ import streamlit as st
 
 from egm_core.steps.prototypes import load_profiles, prototype_names
 from egm_core.store import kinds
-from egm_core.ui import widgets, work
+from egm_core.ui import state, widgets, work
 from egm_core.ui.page import link, mark, note_if_outdated, page
 from egm_core.ui.prototypes import views
 from egm_core.ui.prototypes.search import TOPIC, search_form
@@ -24,7 +24,7 @@ with page("prototypes", "What does play look like at its extremes?") as workspac
         search_form(workspace, running)
         st.stop()
 
-    with st.expander("Find other prototypes"):
+    with st.expander("Find other prototypes", expanded=bool(state.get("where"))):
         search_form(workspace, running)
     result = workspace.get(kinds.PROTOTYPES, widgets.result_picker(workspace, "Prototypes of", "search", searches))
     summary = result.summary

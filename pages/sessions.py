@@ -26,7 +26,7 @@ with page("sessions", "Where does each session start and end?") as workspace:
     with st.container(horizontal=True, vertical_alignment="center"):
         if current:
             st.badge("Saved", icon=":material/check:", color="green")
-            link("explore", "Next: explore these sessions")
+            link("explore", "Next: explore these sessions", trial="true")
         else:
             if held.button("Save these sessions", type="primary", disabled=running):
                 work.start(workspace, "sessions", "Saving sessions", sessionize, settings)

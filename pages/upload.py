@@ -13,7 +13,7 @@ from egm_core.store import kinds
 from egm_core.ui import held, questions, state, uploads, work
 from egm_core.ui.logs import nightly
 from egm_core.ui.logs.outcome import show_log, show_outcome
-from egm_core.ui.logs.review import review
+from egm_core.ui.logs.review import columns_to_keep, review
 from egm_core.ui.page import page
 
 TOPIC = "ingest"
@@ -36,8 +36,9 @@ with page("upload", "Which logs do you want to add?") as workspace:
     if files:
         paths = [uploads.keep(workspace, file) for file in files]
         mappings = review(workspace, paths, state.keep("drafts", dict, key))
+        keep = columns_to_keep(workspace, paths, mappings) if mappings else []
         with questions.asking(TOPIC, paths, jobs.latest(workspace, TOPIC)) as answers:
-            arguments = {"files": paths, "by_header": mappings, "answers": answers}
+            arguments = {"files": paths, "by_header": mappings, "answers": answers, "keep": keep}
         # Progress shows beside the button, which may be far down the page.
         running = work.watch(workspace, TOPIC)
         if mappings is None:

@@ -25,12 +25,18 @@ def ranking(groups: pd.DataFrame, title: str, unit: str, overall: float | None) 
     )  # fmt: skip
     figure = go.Figure(bars)
     if overall is not None:
-        figure.add_vline(overall / scale, line={"color": style.GREY, "dash": "dot"}, annotation_text="All", annotation_position="top")
+        figure.add_vline(
+            overall / scale, line={"color": style.GREY, "dash": "dot"}, annotation_text="All", annotation_position="top"
+        )
     names = {"tickvals": rows, "ticktext": [style.text(label) for label in groups["label"]], "autorange": "reversed"}
-    return style.finish(figure, title, height=130 + 30 * len(rows), xaxis=axis, yaxis=names | {"showgrid": False, "zeroline": False})
+    return style.finish(
+        figure, title, height=130 + 30 * len(rows), xaxis=axis, yaxis=names | {"showgrid": False, "zeroline": False}
+    )
 
 
-def trend(groups: pd.DataFrame, title: str, unit: str, across: Sequence[object], colours: Mapping[str, str]) -> go.Figure:
+def trend(
+    groups: pd.DataFrame, title: str, unit: str, across: Sequence[object], colours: Mapping[str, str]
+) -> go.Figure:
     """With each group's `x` among `across`, and the label of its `line`. A line breaks where it has no value."""
     groups, title, axis, _ = _scaled(groups, title, unit)
     figure = go.Figure()
@@ -47,21 +53,34 @@ def trend(groups: pd.DataFrame, title: str, unit: str, across: Sequence[object],
             x=band_x, y=band_y, mode="none", fill="toself", fillcolor=colour, opacity=0.15, hoverinfo="skip",
             showlegend=False, legendgroup=name,
         )  # fmt: skip
-        marker = {"size": 7 if len(x) < 70 else 4, "symbol": ["circle-open" if whole is False else "circle" for whole in line["whole"]]}
+        marker = {
+            "size": 7 if len(x) < 70 else 4,
+            "symbol": ["circle-open" if whole is False else "circle" for whole in line["whole"]],
+        }
         figure.add_scatter(
             x=x, y=line["value"], mode="lines+markers", name=name, line_color=colour, marker=marker, legendgroup=name,
             **_clickable(line.fillna({"key": "", "hover": ""})),
         )  # fmt: skip
     dated = bool(across) and not isinstance(across[0], str)
     order = {"type": "date"} if dated else {"type": "category", "categoryarray": [style.text(one) for one in across]}
-    return style.finish(figure, None, title, 420, xaxis=order, yaxis=axis | {"rangemode": "tozero"}, showlegend=len(colours) > 1)
+    return style.finish(
+        figure, None, title, 420, xaxis=order, yaxis=axis | {"rangemode": "tozero"}, showlegend=len(colours) > 1
+    )
 
 
-def heatmap(groups: pd.DataFrame, title: str, unit: str, across: Mapping[str, str], down: Mapping[str, str]) -> go.Figure:
+def heatmap(
+    groups: pd.DataFrame, title: str, unit: str, across: Mapping[str, str], down: Mapping[str, str]
+) -> go.Figure:
     """With each group's `x` and `y`, which are keys of `across` and `down`. Those give the labels."""
     groups, title, axis, _ = _scaled(groups, title, unit)
-    x, y = (groups[name].map({key: place for place, key in enumerate(keys)}) for name, keys in (("x", across), ("y", down)))
-    cells = groups.assign(x=x, y=y).pivot(index="y", columns="x", values="value").reindex(index=range(len(down)), columns=range(len(across)))
+    x, y = (
+        groups[name].map({key: place for place, key in enumerate(keys)}) for name, keys in (("x", across), ("y", down))
+    )
+    cells = (
+        groups.assign(x=x, y=y)
+        .pivot(index="y", columns="x", values="value")
+        .reindex(index=range(len(down)), columns=range(len(across)))
+    )
     signed = groups["value"].min() < 0 < groups["value"].max()
     shades = {"colorscale": style.DIVERGING, "zmid": 0} if signed else {"colorscale": style.SEQUENTIAL}
     bar = {**axis, "title": {"text": title, "side": "right"}, "thickness": 12}

@@ -18,6 +18,7 @@ COMMANDS = {
     "imports": ("imports", "List or remove imports, and check their quality."),
     "sessionize": ("sessionize", "Cut the transactions into sessions."),
     "tune": ("sessionize", "Score session thresholds and suggest a pair."),
+    "explore": ("explore", "Measure the sessions by persona, venue, time or your own columns."),
     "attach": ("own", "Add your own columns of venues, machines, games, players or sessions."),
     "feature": ("own", "Define a feature by a formula."),
     "filter": ("own", "Save a condition on sessions by name."),

@@ -53,7 +53,8 @@ _TABLE = (
     Breakdown("venue", "Venue", "venue_id"),
     Breakdown("machine", "Machine", "machine_id"),
     Breakdown("game", "Game", "game_id"),
-    Breakdown("time_band", "Time of day", "time_band", list(BANDS), True, spell=lambda band: f"{band} ({hours_of(band)})"),
+    Breakdown("time_band", "Time of day", "time_band", list(BANDS), True,
+              spell=lambda band: f"{band} ({hours_of(band)})"),
     Breakdown("hour", "Hour", "hour", [str(hour) for hour in range(24)], True, spell="{:0>2}:00".format),
     Breakdown("weekday", "Weekday", "weekday", WEEKDAYS, True),
     Breakdown("day", "Day", "day", (), True, "day", _dated("{day:%a} {day.day} {day:%b %Y}")),
@@ -127,7 +128,9 @@ class Filter:
     def sql(self, cube: Cube) -> str:
         """For a query of the cube."""
         status = {(True, True): "true", (True, False): "weak_reason IS NULL", (False, True): "weak_reason IS NOT NULL"}
-        return " AND ".join([status.get((self.kept, self.weak), "false"), *self._parts(cube), *map(cube.passes, self.conditions)])
+        return " AND ".join(
+            [status.get((self.kept, self.weak), "false"), *self._parts(cube), *map(cube.passes, self.conditions)]
+        )
 
     def condition(self, cube: Cube) -> str:
         """The same as a `where`, which is of kept sessions in any case. Empty if it lets all pass."""
@@ -137,5 +140,9 @@ class Filter:
         parts = [f"day {sign} '{day}'" for sign, day in ((">=", self.first_day), ("<=", self.last_day)) if day]
         parts += [breakdown(cube, name).among(values) for name, values in self.among.items() if values]
         for name, ends in self.between.items():
-            parts += [f"{named(name)} {sign} {float(end)}" for sign, end in zip((">=", "<="), ends, strict=True) if end is not None]
+            parts += [
+                f"{named(name)} {sign} {float(end)}"
+                for sign, end in zip((">=", "<="), ends, strict=True)
+                if end is not None
+            ]
         return parts

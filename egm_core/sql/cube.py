@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -63,9 +64,6 @@ class Cube:
         return self.once(("passes", condition), hold)
 
 
-_cubes: dict[object, Cube] = {}
-
-
 def cube_of(workspace: Workspace, sessions: Sessions | int | None = None) -> Cube:
     """Of the official sessions, or of a trial set."""
     rows = Rows(workspace, sessions)
@@ -73,10 +71,12 @@ def cube_of(workspace: Workspace, sessions: Sessions | int | None = None) -> Cub
         raise kinds.SESSIONS.missing()
     sources = tuple(result for result in workspace.results() if result.kind in _SOURCES)
     key = rows.sessions, sources, repr((current_personae(workspace), rows.own, rows.formulas, rows.time_zone))
-    cube = _cubes[key] = _cubes.pop(key, None) or Cube(rows, rows.sessions)
-    for old in list(_cubes)[:-HELD]:
-        _cubes.pop(old, None)
-    return cube
+    return _place(key).setdefault("cube", Cube(rows, rows.sessions))
+
+
+@lru_cache(maxsize=HELD)
+def _place(key: object) -> dict[str, Cube]:
+    return {}
 
 
 def named(column: str) -> str:

@@ -32,10 +32,6 @@ class Measure:
     needs: str = ""  # a trait of the logs
 
     @property
-    def title(self) -> str:
-        return Feature("", self.label, self.unit, "").title
-
-    @property
     def is_total(self) -> bool:
         return not self.bottom
 
@@ -49,7 +45,9 @@ MEASURES = {
     "hours": Measure("Hours played", "", _HOURS),
     "loss_per_hour": Measure("Loss an hour", "$", "net_loss", _HOURS, needs="wins"),
     "wagered_per_hour": Measure("Staked an hour", "$", "wagered", _HOURS),
-    "late_night": Measure("Late-night share of sessions", "share", f"(time_band = '{LATE_NIGHT}')::INT", "1", "proportion"),
+    "late_night": Measure(
+        "Late-night share of sessions", "share", f"(time_band = '{LATE_NIGHT}')::INT", "1", "proportion"
+    ),
 }
 STATISTICS = ("mean", "median")
 
@@ -118,11 +116,11 @@ def _median(what: Measure, chosen: str, groups: str, texts: str) -> str:
                    (ys[(len(ys) + 1) // 2] + ys[len(ys) // 2 + 1]) / 2 AS value
             FROM (SELECT {groups}, list_sort(list(y)) AS ys FROM chosen GROUP BY ALL)
         ), people AS (
-            SELECT number, sum(if(y <= value, 0.5, -0.5)) AS excess, count(*) AS n
+            SELECT number, sum(sign(value - y)) / 2 AS excess, count(*) AS n
             FROM chosen JOIN (SELECT * EXCLUDE (ys) FROM sorted) AS sorted ON {same} GROUP BY number, person
         ), spread AS (
             SELECT number, sum(n) AS sessions, count(*) AS people,
-                   (1.96 + 4 / people) * sqrt(sum(excess * excess)) AS margin
+                   (1.96 + 4 / count(*)) * sqrt(sum(excess * excess)) AS margin
             FROM people GROUP BY ALL
         )
         SELECT {texts} sessions, people, value, ys[greatest(floor(sessions / 2 - margin + 0.5), 1)::BIGINT] AS low,
@@ -149,4 +147,8 @@ def _interval(what: Measure, sums: pd.DataFrame) -> tuple[pd.Series, pd.Series, 
     # What cannot be negative is skewed, and so is its interval.
     factor = np.exp(margin / value.where((sums["least"] >= 0) & (value > 0)))
     high = (value * factor).fillna(value + margin)
-    return value, (value / factor).fillna(value - margin), high.clip(upper=np.fmax(value, 1)) if what.unit == "share" else high
+    return (
+        value,
+        (value / factor).fillna(value - margin),
+        high.clip(upper=np.fmax(value, 1)) if what.unit == "share" else high,
+    )

@@ -55,6 +55,10 @@ class Rows:
                 piece = piece.append_column("simulated", pa.repeat(self._sources[table][0].simulated, len(piece)))
             yield piece
 
+    @property
+    def has_personae(self) -> bool:
+        return bool(self.workspace.latest(kinds.CLUSTERING))
+
     def origins(self, named: Collection[str]) -> frozenset[str]:
         """What the tables among these names rest on."""
         return frozenset[str]().union(*(result.origins for name in named for result in self._sources.get(name, ())))

@@ -60,10 +60,14 @@ class Exploration:
         groups = groups.assign(label=self.labels())
         if len(self.by) == 1 and self.by[0].period and groups["whole"].sum() > 1:
             (_, other), (_, first) = groups[groups["whole"]].tail(2).iterrows()
-            said = f"{label}: {self.stated(first)} for {first['label']}, after {self.stated(other)} for {other['label']}."
+            said = (
+                f"{label}: {self.stated(first)} for {first['label']}, after {self.stated(other)} for {other['label']}."
+            )
             return said + " That change may be chance." * (not _apart(first, other))
         sure = groups.dropna(subset="low")
-        (_, first), (_, other) = (sure if len(sure) > 1 and not self.measure.is_total else groups).nlargest(2, "value").iterrows()
+        (_, first), (_, other) = (
+            (sure if len(sure) > 1 and not self.measure.is_total else groups).nlargest(2, "value").iterrows()
+        )
         rest = f"{'of' if self.measure.is_total else 'against'} {self.amount(self.overall['value'])} in all"
         said = f"{label}: highest for {first['label']}, with {self.stated(first)}, {rest}."
         return said + f" Its lead over {other['label']} may be chance." * (not _apart(first, other))
@@ -129,9 +133,15 @@ def _arranged(cube: Cube, what: Measure, by: Sequence[Breakdown], groups: pd.Dat
         if one.period:
             days = [day for day in days_of(cube) if (chosen.first_day or day) <= day <= (chosen.last_day or day)]
             covered = pd.PeriodIndex(days, freq=one.period[0].upper()).value_counts()
-            whole = {str(period.start_time.date()) for period, n in covered.items() if n > (period.end_time - period.start_time).days}
+            whole = {
+                str(period.start_time.date())
+                for period, n in covered.items()
+                if n > (period.end_time - period.start_time).days
+            }
             groups["whole"] &= groups[str(place)].isin(whole)
     if not by or not all(one.ordered for one in by):
         return groups.sort_values("value", ascending=False, kind="stable", ignore_index=True)
-    ranks = {str(place): {value: rank for rank, value in enumerate(values_of(cube, one))} for place, one in enumerate(by)}
+    ranks = {
+        str(place): {value: rank for rank, value in enumerate(values_of(cube, one))} for place, one in enumerate(by)
+    }
     return groups.sort_values(list(ranks), key=lambda texts: texts.map(ranks[str(texts.name)]), ignore_index=True)

@@ -24,18 +24,24 @@ def colours(cube: Cube, by: Breakdown, values: Sequence[str]) -> dict[str, str]:
     every = values_of(cube, by)
     found = {value: colour(place) for place, value in enumerate(every if len(every) <= 12 else values)}
     if by.name == "persona":
-        found |= {persona.name: persona.colour for persona in current_personae(cube.rows.workspace)} | {UNFAMILIAR: GREY}
+        found |= {persona.name: persona.colour for persona in current_personae(cube.rows.workspace)} | {
+            UNFAMILIAR: GREY
+        }
     return {value: GREY if value == NOT_GIVEN else found[value] for value in values}
 
 
-def select(cube: Cube, names: Sequence[str], chosen: Filter, by: Breakdown | None) -> tuple[pd.DataFrame, dict[str, str]]:
+def select(
+    cube: Cube, names: Sequence[str], chosen: Filter, by: Breakdown | None
+) -> tuple[pd.DataFrame, dict[str, str]]:
     """These features of the sessions that pass, indexed by the label of their group, and each label's colour.
 
     The largest groups stand alone, and the rest are one.
     """
     looks, group = {"Sessions": colour(0)}, "0"
     if by is not None:
-        sizes = f"SELECT {by.text} AS text FROM sessions WHERE {chosen.sql(cube)} GROUP BY ALL ORDER BY count(*) DESC, text"
+        sizes = (
+            f"SELECT {by.text} AS text FROM sessions WHERE {chosen.sql(cube)} GROUP BY ALL ORDER BY count(*) DESC, text"
+        )
         largest = cube.query(f"{sizes} LIMIT {MOST_COLOURS + 1}")["text"].tolist()
         alone = [value for value in values_of(cube, by) if value in largest[:MOST_COLOURS]]
         looks = {by.shown(value): shade for value, shade in colours(cube, by, alone).items()}

@@ -17,6 +17,7 @@ PAGES = {
     "upload": Place("Data", "Upload", "upload_file"),
     "quality": Place("Data", "Data quality", "fact_check"),
     "sessions": Place("Data", "Sessions", "content_cut"),
+    "own": Place("Data", "Your data", "table_view"),
     "explore": Place("Data", "Explore", "query_stats"),
     "sql": Place("Data", "SQL", "database"),
     "cluster": Place("Playstyles", "Cluster", "bubble_chart"),

@@ -9,7 +9,9 @@ from egm_core.errors import UserError
 from egm_core.spreadsheets import table_bytes
 from egm_core.sql import running
 from egm_core.sql.dictionary import EXAMPLES, tables
+from egm_core.sql.model import Model
 from egm_core.sql.output import to_cells
+from egm_core.sql.rows import Rows
 from egm_core.steps.export import export
 from egm_core.store.workspace import Workspace
 from egm_core.ui import held, show, state
@@ -51,7 +53,7 @@ def dictionary(workspace: Workspace) -> None:
     name = held.one("Table", "table", list(tables()), "sessions", "pills")
     table = tables()[name]
     st.write(plain(table.meaning))
-    rows = [(column.name, column.type, column.meaning) for column in table.columns]
+    rows = [(column.name, column.type, column.meaning) for column in Model(Rows(workspace)).columns[name]]
     show.sentences(pd.DataFrame(rows, columns=["Column", "Type", "Meaning"]), f"{name} columns")
 
     def database() -> bytes:

@@ -75,9 +75,25 @@ def finish(page: Page) -> None:
 
 def get(name: str) -> str | None:
     """What was chosen or typed, as text, or None if nothing was. It is current in a callback too."""
+    return next(iter(get_all(name)), None)
+
+
+def get_all(name: str) -> list[str]:
     one = here().fields[name]
     one.read()
-    return one.texts[0] if one.texts else None
+    return one.texts or []
+
+
+def choices() -> dict[str, list[str]]:
+    """All that a link to this view holds, however long."""
+    return {name: texts for name, one in list(here().fields.items()) if one.linked and (texts := get_all(name))}
+
+
+def changed(name: str, value: object) -> bool:
+    """Whether `value` is another than at the last call, as is a chart's selection after a click."""
+    last: list[object] = keep(f"last-{name}", list)
+    differs, last[:] = last != [value], [value]
+    return differs
 
 
 def put(values: dict[str, Any]) -> None:

@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from egm_core.currency import localised
 from egm_core.parameters import Parameter
 from egm_core.sessions.features import FEATURES
+from egm_core.steps.subsets import saved_filters
 from egm_core.store.workspace import Workspace
 from egm_core.ui import held, state, work
 
@@ -35,6 +36,12 @@ def popover(label: str, disabled: bool, about: object = None, **options: Any) ->
     """A popover that closes when it is disabled or what it is `about` changes, as by the work that it started."""
     key = f"popover-{label}-{disabled}-{about}"
     return st.container(key=key, width="content").popover(label, disabled=disabled, key=f"{key}-box", **options)
+
+
+def subset_picker(workspace: Workspace) -> str | None:
+    """A step's `where`: the condition that a link brought, or a saved filter."""
+    choices = list(dict.fromkeys(filter(None, [state.get("where"), *saved_filters(workspace)])))
+    return held.maybe("Only sessions that pass", "where", choices, none="All kept sessions") if choices else None
 
 
 def feature_picker(label: str, names: Sequence[str], default: str, name: str) -> str:

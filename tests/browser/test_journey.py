@@ -23,7 +23,7 @@ def from_sessions_to_classifiers(tab, name):
     press(tab, "Save these sessions")
     expect(tab.get_by_text("Saved", exact=False).first).to_be_visible()
     go_to(tab, "Explore")
-    expect(tab.get_by_test_id("stPlotlyChart")).to_have_count(2)
+    expect(tab.get_by_test_id("stPlotlyChart")).to_have_count(1)
     go_to(tab, "Cluster")
     tab.get_by_role("button", name="Find clusters").click()
     tab.get_by_role("button", name="Cancel", exact=True).wait_for()

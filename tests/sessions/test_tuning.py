@@ -7,9 +7,9 @@ import pytest
 from egm_core.sessions import distributions, gaps
 from egm_core.sessions.checking import Visits
 from egm_core.sessions.tuning import CREDIT_CHOICES, IDLE_CHOICES
-from egm_core.steps import explore, tuning
+from egm_core.steps import tuning
 from egm_core.steps.export import sessions_table
-from egm_core.steps.sessions import current_sessions, sessionize
+from egm_core.steps.sessions import sessionize
 from egm_core.store import kinds
 from tests.sessions.logs import ingest, write_log
 from tests.sessions.test_rule import WORKED
@@ -67,20 +67,6 @@ def test_one_day_marks_sessions_pauses_and_orphans(workspace, tmp_path):
     assert rows["session"].tolist() == [-1, 0, 0, 0, 0, 0, 0]
     assert rows["pause"].dropna().tolist() == [370, 180]
     assert tuning.one_day(workspace, "nobody", date(2025, 3, 1)).empty
-
-
-def test_filters_choose_what_pandas_chooses(sessionized):
-    table, sessions = sessions_table(sessionized), current_sessions(sessionized)
-    choices = explore.choices(sessionized, sessions)
-    assert choices.machines == sorted(table["machine_id"].unique())
-    assert (choices.first_day, choices.last_day) == (table["start"].min().date(), table["start"].max().date())
-    chosen = explore.Filter(date(2025, 1, 8), date(2025, 1, 10), venues=choices.venues[:2])
-    wanted = table["start"].dt.day.between(8, 10) & table["venue_id"].isin(chosen.venues) & table["weak_reason"].isna()
-    assert (
-        explore.select(sessionized, sessions, ["wagered"], chosen)["wagered"].tolist()
-        == table["wagered"][wanted].tolist()
-    )
-    assert explore.select(sessionized, sessions, ["bets"], explore.Filter(machines=["' OR 1=1 --"])).empty
 
 
 @pytest.mark.parametrize("values", [[0, 1, 1, 7, 3000], [0.3, 0.3], [5], [0, 0.01, 2.5, 99.9]])

@@ -68,14 +68,10 @@ def test_what_the_log_cannot_give_is_null(small):
     ]
 
 
-def test_explore_filters_by_local_days(small):
-    sessions = Rows(small).sessions
-    choices = explore.choices(small, sessions)
-    assert (str(choices.first_day), str(choices.last_day)) == ("2025-03-08", "2025-03-09")
-    assert (choices.venues, choices.machines) == ([], ["M1"])
-    for day, staked in ((choices.first_day, 6), (choices.last_day, 5)):
-        chosen = explore.Filter(day, day, machines=["M1"], weak=True)
-        assert list(explore.select(small, sessions, ["wagered"], chosen)["wagered"]) == [staked]
+def test_explore_goes_by_local_days_and_hours(small):
+    table = explore.explore(small, "wagered", ["day", "time_band"], weak=True).table
+    found = table[["day", "time_band", "value"]].to_numpy().tolist()
+    assert found == [["2025-03-08", "Evening", 6], ["2025-03-09", "Late night", 5]]
 
 
 def test_the_tables_add_up_to_the_log(sessionized):

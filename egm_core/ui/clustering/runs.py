@@ -30,7 +30,7 @@ def titles(workspace: Workspace) -> dict[int, str]:
     """The runs, newest first."""
     return {
         run.id: f"Run {run.id}: {wording.count(run.summary['clusters'], 'cluster')} · {method_of(run.params)} · "
-        f"{SCALERS[run.params['scaler']].label}"
+        f"{SCALERS[run.params['scaler']].label}{' · A subset' * ('where' in run.params)}"
         for run in reversed(runs(workspace))
     }
 

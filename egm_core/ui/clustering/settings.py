@@ -10,6 +10,7 @@ from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS
 from egm_core.clustering.feature_sets import FEATURE_SETS, choose_features
 from egm_core.clustering.stability import RESAMPLES
 from egm_core.parameters import SEED
+from egm_core.results.formulas import formulas_of
 from egm_core.results.sessions import Sessions
 from egm_core.sessions.features import FEATURES, available
 from egm_core.steps.clustering import cluster
@@ -17,13 +18,14 @@ from egm_core.store.workspace import Workspace
 from egm_core.tables.scaling import SCALER, SCALERS, WINSORIZE
 from egm_core.ui import held
 from egm_core.ui.clustering.runs import start
-from egm_core.ui.widgets import parameter_input, parameter_inputs
+from egm_core.ui.widgets import parameter_input, parameter_inputs, subset_picker
 
 OWN = "own"
 
 
 def choose_and_start(workspace: Workspace, sessions: Sessions, busy: bool) -> dict[str, Any]:
     """Draw the settings and the button. Returns the settings as arguments of `cluster`."""
+    where = subset_picker(workspace)
     left, middle, right = st.columns([5, 4, 3], vertical_alignment="bottom")
     with left:
         name = parameter_input(ALGORITHM)
@@ -32,8 +34,9 @@ def choose_and_start(workspace: Workspace, sessions: Sessions, busy: bool) -> di
         settings = {algorithm.swept.name: parameter_input(algorithm.swept)}
     about = st.empty()
     with st.expander("Features, scaler and expert settings"):
-        shared = _basis(sessions.summary["traits"], sessions.summary["features"])
+        shared = _basis(sessions.summary["traits"], sessions.summary["features"], list(formulas_of(workspace)))
         expert = parameter_inputs([*algorithm.parameters[1:], RESAMPLES, SEED], columns=2)
+    shared |= {"where": where} if where else {}
     shared |= {"algorithm": name, "resamples": expert.pop("resamples"), "seed": expert.pop("seed")}
     arguments = shared | settings | expert
 
@@ -43,7 +46,7 @@ def choose_and_start(workspace: Workspace, sessions: Sessions, busy: bool) -> di
     wait = "a few seconds" if seconds < 15 else f"roughly {wording.duration(seconds)}"
     too_long = seconds > cost.LONGEST_SECONDS
     about.caption(
-        f"{algorithm.explanation} {wording.count(kept, 'session')}{sampled}: {wait}."
+        f"{algorithm.explanation} {'Some of ' * bool(where)}{wording.count(kept, 'session')}{sampled}: {wait}."
         + (" **That is too long. Choose a smaller sample.**" if too_long else "")
     )
     if held.button("Find clusters", right, type="primary", disabled=busy or too_long, width="stretch"):
@@ -51,7 +54,7 @@ def choose_and_start(workspace: Workspace, sessions: Sessions, busy: bool) -> di
     return arguments
 
 
-def _basis(traits: list[str], stored: list[str]) -> dict[str, Any]:
+def _basis(traits: list[str], stored: list[str], own: list[str]) -> dict[str, Any]:
     columns = st.columns(3, vertical_alignment="bottom")
     sets = {name: preset.label for name, preset in FEATURE_SETS.items()} | {OWN: "My own choice"}
     features: Any = held.one("Features", "features", sets, on=columns[0])
@@ -61,7 +64,7 @@ def _basis(traits: list[str], stored: list[str]) -> dict[str, Any]:
         winsorize = parameter_input(WINSORIZE)
     names, missing = choose_features(None if features == OWN else features, traits, stored)
     if features == OWN:
-        labels = {name: FEATURES[name].label for name in available(traits)}
+        labels = {name: FEATURES[name].label for name in (*available(traits), *own)}
         features = held.several("Features to cluster on", "feature", labels, names)
     else:
         lacking = f" Not in these sessions: {_labels(list(missing))}." if missing else ""

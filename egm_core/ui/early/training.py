@@ -24,13 +24,14 @@ def form(workspace: Workspace, running: bool) -> None:
         "Transaction counts", "counts", ", ".join(map(str, COUNTS)), link=True, width=360,
         help=f"Each model answers from this many first transactions, from {COUNT.minimum} to {COUNT.maximum}.",
     )  # fmt: skip
+    where = widgets.subset_picker(workspace)
     with st.expander("Test on the latest weeks, and other settings"):
         settings = widgets.parameter_inputs(SETTINGS, "train", columns=2)
     if any(MODELS[name].network for name in models):
         st.caption("A network takes minutes. You can leave this page meanwhile.")
     if held.button("Train classifiers", type="primary", disabled=running or not models):
         with messages():
-            arguments = {"models": models, "transactions": _counts(typed), **settings}
+            arguments = {"models": models, "transactions": _counts(typed), "where": where, **settings}
             work.start(workspace, TOPIC, "Training classifiers", train, arguments, opens="run")
 
 

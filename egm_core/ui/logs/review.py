@@ -14,8 +14,10 @@ from egm_core.logs import names, opening, preview
 from egm_core.logs.files.cells import Cells, Table
 from egm_core.logs.mapping import Mapping
 from egm_core.logs.schema import LogReader
+from egm_core.results.attached import kept_headers
 from egm_core.steps.ingest import saved_mappings
 from egm_core.store.workspace import Workspace
+from egm_core.ui import held
 from egm_core.ui.logs import mapping_form
 from egm_core.ui.logs.mapping_form import Draft
 from egm_core.ui.text import plain
@@ -43,6 +45,22 @@ def review(workspace: Workspace, paths: list[Path], drafts: dict[str, Draft]) ->
                 trial = _try(lambda log=log: log, repr(log.source), zone)  # type: ignore[misc]
                 ready &= isinstance(trial, Question) or _show(trial)  # the import asks, if no answer is saved
     return {header: drafts[header].mapping.to_json() for header in found.by_header()} if ready else None
+
+
+def columns_to_keep(workspace: Workspace, paths: list[Path], mappings: dict[str, dict[str, Any]]) -> list[str]:
+    """Offer the columns that no field reads."""
+    kept, unread = {names.simplify(header) for header in kept_headers(workspace).values()}, []
+    for header, tables in _open(tuple(paths)).by_header().items():
+        mapping = Mapping.from_json(mappings[header])
+        unread += _unread(tables, mapping, repr((paths, header, mapping)), workspace.time_zone)
+    offered = [name for name in dict.fromkeys(unread) if names.simplify(name) not in kept]
+    about = "They become columns of the sessions, from these logs and from later ones."
+    return held.several("Also keep", "keep", offered, link=False, help=about, about=paths) if offered else []
+
+
+@st.cache_resource(max_entries=32, ttl=3600, show_spinner=False)
+def _unread(_tables: list[Table], _mapping: Mapping, identity: str, zone: str) -> list[str]:
+    return _first_log(_tables, _mapping, zone).details.get("unread", [])
 
 
 def _review_tables(draft: Draft, tables: list[Table], zone: str) -> bool:

@@ -8,6 +8,7 @@ import streamlit as st
 from egm_core.clustering.feature_sets import choose_features
 from egm_core.parameters import SEED
 from egm_core.prototypes.settings import COUNT, METHOD, SCALING
+from egm_core.results.formulas import formulas_of
 from egm_core.results.personae import current_personae
 from egm_core.sessions.features import FEATURES, available
 from egm_core.steps.prototypes import Search, TablePreview, find_prototypes, find_table_prototypes, preview_table
@@ -31,9 +32,10 @@ def search_form(workspace: Workspace, running: bool) -> None:
         arguments = _table_arguments(workspace)
     elif sessions:
         arguments = {"persona": held.one("Persona", "persona", [p.name for p in personae])} if source == PERSONA else {}
+        arguments["where"] = widgets.subset_picker(workspace)
         traits = sessions.summary["traits"]
         usual, _ = choose_features(None, traits, sessions.summary["features"])
-        titles = {name: FEATURES[name].title for name in available(traits)}
+        titles = {name: FEATURES[name].title for name in (*available(traits), *formulas_of(workspace))}
         arguments["features"] = held.several("Features", "feature", titles, usual)
     settings = widgets.parameter_inputs([COUNT], columns=2)
     with st.expander("Method and scaling"):

@@ -1,1 +1,1 @@
-"""The views of the Sessions, Explore and Data quality pages."""
+"""The views of the Sessions and Data quality pages."""
