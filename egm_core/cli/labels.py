@@ -113,10 +113,10 @@ def settle(session: int, label: str | None) -> None:
 
 @labels.command()
 @click.argument("label")
-@click.argument("description", default="")
+@click.argument("description", required=False)
 @click.option("--rename", metavar="NAME", help="Its new name. That of another label merges the two.")
 @common_options
-def describe(label: str, description: str, rename: str | None) -> None:
+def describe(label: str, description: str | None, rename: str | None) -> None:
     """Put a LABEL in the codebook, or change it."""
     _done(steps.describe_label(console.open_workspace(), label, description, rename=rename), "Changed the codebook.")
 

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, TypedDict
 
 import pandas as pd
 
+from egm_core import wording
 from egm_core.errors import UserError
 from egm_core.personae.persona import NAME_LENGTH, NOISE, checked_name, checked_text, name_key
 
@@ -82,6 +83,10 @@ class LabelBook:
         self.votes = {key: moved(vote) for key, vote in self.votes.items()}
         self.settled = {key: moved(vote) for key, vote in self.settled.items()}
 
+    def labellers(self) -> Counter[str]:
+        """How many sessions each has labelled."""
+        return Counter(labeller for _, labeller in self.votes)
+
     def table(self, sessions: pd.DataFrame) -> pd.DataFrame:
         """Every vote and settlement, with whether it is `settled`, its session `drawn`, and its `standing`.
 
@@ -137,6 +142,15 @@ def verdicts(table: pd.DataFrame) -> pd.DataFrame:
         return (top[0][0], "majority") if top[0][1] > top[1][1] else (None, "tied")
 
     return pd.DataFrame(map(verdict, said), pd.Index(said, "int64", name="session_id"), ["label", "how"])
+
+
+def describe_deed(deed: Deed) -> str:
+    """An import, or a change to the codebook."""
+    if "file" in deed:
+        return f"Imported {wording.count(len(deed['votes']) + len(deed['settled']), 'label')} from {deed['file']}."
+    if "renamed" in deed:
+        return "Renamed “{}” to “{}”.".format(*deed["renamed"])
+    return f"Described {', '.join(deed['described'])}."
 
 
 def checked_label(label: str) -> str:

@@ -22,6 +22,7 @@ REASONS = {
     "cluster": "to cover every cluster",
     "doubt": "because the model is unsure of it",
     "random": "at random, to measure accuracy and agreement",
+    "undone": "again, since its label was taken back",
 }
 
 
@@ -50,6 +51,7 @@ class Pool:
     clusters: pd.Series  # by session_id, for those that have one
     order: np.ndarray  # the ids in random order
     by_turns: np.ndarray  # ids of each cluster in turn
+    medians: pd.Series  # of the features
     scaler: Scaler
     candidates: np.ndarray  # the ids among which doubtful ones are sought
     points: np.ndarray  # and their scaled features
@@ -62,8 +64,9 @@ class Pool:
         turn = np.argsort(places_within(backwards.to_numpy()), kind="stable")
         by_turns = backwards.index.to_numpy()[turn[:CANDIDATES]]
         candidates = np.union1d(order[-CANDIDATES:], by_turns[: CANDIDATES // 10])
-        scaler = Scaler.fit(features.loc[order[-CANDIDATES:]])
-        return cls(features, clusters, order, by_turns, scaler, candidates, scaler.transform(features.loc[candidates]))
+        scaler = Scaler.fit(sample := features.loc[order[-CANDIDATES:]])
+        points = scaler.transform(features.loc[candidates])
+        return cls(features, clusters, order, by_turns, sample.median(), scaler, candidates, points)
 
     def picks(self, table: pd.DataFrame, labeller: str | None, count: int, planned: Collection[int] = ()) -> list[Pick]:
         """What follows the `planned` sessions, given `LabelBook.table`. With no `labeller`, none that has a label."""

@@ -47,14 +47,16 @@ def settle_label(workspace: Workspace, session_id: int, label: str | None, by: s
     return record(workspace, {"reopened": int(session_id)})
 
 
-def describe_label(workspace: Workspace, label: str, description: str = "", *, rename: str | None = None) -> Entry:
+def describe_label(
+    workspace: Workspace, label: str, description: str | None = None, *, rename: str | None = None
+) -> Entry:
     """Put a label in the codebook, or change it. Renaming it as another label makes one of the two."""
     codebook = load_book(workspace).codebook
     label, deed = Spellings(codebook)[checked_label(label)], Deed()
     if UNSURE in (label, rename and checked_label(rename)):
         raise UserError(f"“{UNSURE}” is kept for sessions that a labeller cannot place.", "Choose another name.")
-    if description or rename is None:
-        deed["described"] = {label: checked_text(description, "A description")}
+    text = codebook.get(label, "") if description is None else checked_text(description, "A description")
+    deed["described"] = {label: text}
     if rename is not None:
         if label not in codebook:
             raise UserError(f"There is no label “{label}”.", f"The labels are: {', '.join(codebook) or 'none yet'}.")
@@ -154,9 +156,9 @@ def vote_on(workspace: Workspace, session_id: int, label: str, labeller: str | N
     return Vote(int(session_id), name, checked_label(label), int(sizes[session_id]), None)
 
 
-def record(workspace: Workspace, deed: Deed) -> Entry:
+def record(workspace: Workspace, deed: Deed, book: LabelBook | None = None) -> Entry:
     if named := [*deed.get("described", ()), *(vote.label for vote in deed.get("votes", []) + deed.get("settled", []))]:
-        _check_room(load_book(workspace), named)
+        _check_room(book or load_book(workspace), named)
     return workspace.record(TOPIC, next(iter(deed)), dict(deed))
 
 

@@ -109,7 +109,7 @@ def _require_two(labels: pd.Series) -> None:
         have = f"only “{labels.dropna().iloc[0]}”" if labels.count() else "none"
         raise UserError(
             f"Learning needs kept sessions of at least two different labels, and these have {have}.",
-            "Label some more.", command="egm labels next",
+            "Label some more.", command="egm labels next", page="labels",
         )  # fmt: skip
 
 

@@ -21,6 +21,7 @@ PAGES = {
     "explore": Place("Data", "Explore", "query_stats"),
     "sql": Place("Data", "SQL", "database"),
     "cluster": Place("Playstyles", "Cluster", "bubble_chart"),
+    "labels": Place("Playstyles", "Label sessions", "label"),
     "personae": Place("Playstyles", "Personae", "badge"),
     "prototypes": Place("Playstyles", "Prototypes", "hub"),
     "partners": Place("Playstyles", "Partner view", "groups", partners=True),

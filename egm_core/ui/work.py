@@ -26,6 +26,7 @@ MAKES: dict[str, tuple[str, ...]] = {
     "sessions": (kinds.SESSIONS,),
     "clustering": (kinds.CLUSTERING, kinds.SWEEP, kinds.SCALABILITY),
     "personae": (kinds.CLUSTERING, kinds.PERSONAE),
+    "labels": (kinds.LESSON,),
     "assignment": (kinds.ASSIGNMENT,),
     "prototypes": (kinds.PROTOTYPES,),
     "classifiers": (kinds.CLASSIFIERS,),

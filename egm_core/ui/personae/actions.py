@@ -40,6 +40,11 @@ def attempt(action: Callable[[], str | None], place: str = "top", once: object =
     return None
 
 
+def act(action: Callable[[], str | None], once: object = None) -> None:
+    """`attempt` as a button's callback."""
+    attempt(action, once=once)
+
+
 def show_message(place: str = "top") -> None:
     message, succeeded = state.here().messages.get(place, ("", True))
     if message:

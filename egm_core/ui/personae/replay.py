@@ -16,9 +16,12 @@ from egm_core.ui import show
 from egm_core.ui.text import plain
 
 
-def show_session(workspace: Workspace, sessions: AnyResult, session_id: int, key: str, colour: str = BLUE) -> None:
+def show_session(
+    workspace: Workspace, sessions: AnyResult, session_id: int, key: str, colour: str = BLUE,
+    rows: pd.DataFrame | None = None,
+) -> None:  # fmt: skip
     """A session's credit and stake over time, with its totals and its transactions to download."""
-    rows = _rows(sessions.folder, int(session_id), workspace, sessions)
+    rows = _rows(sessions.folder, int(session_id), workspace, sessions) if rows is None else rows
     traits = sessions.summary["traits"]
     times = rows["timestamp"].dt.tz_convert(workspace.time_zone)
     plays = rows[rows["event"].isin((BET, BONUS))]
