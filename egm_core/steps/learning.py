@@ -23,7 +23,7 @@ from egm_core.progress import Progress, silent, within
 from egm_core.results.labels import LABELS_FILE, load_book, session_sizes
 from egm_core.results.persona_draft import Run, load_draft, topic
 from egm_core.results.sessions import Sessions
-from egm_core.sessions.features import available
+from egm_core.sessions.features import available, partial_features
 from egm_core.steps.clustering import commit_run
 from egm_core.steps.personae_profiles import earlier_personae
 from egm_core.steps.scaling import ScaledSessions, scaled_sessions
@@ -55,7 +55,8 @@ def learn_personae(
 
 
 def learnable_features(sessions: Sessions) -> list[str]:
-    return [name for name in available(sessions.summary["traits"]) if name in sessions.summary["features"]]
+    names = [name for name in available(sessions.summary["traits"]) if name in sessions.summary["features"]]
+    return [name for name in names if name not in partial_features()]
 
 
 def teach(
