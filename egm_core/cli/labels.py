@@ -131,7 +131,7 @@ def undo(entry: int | None) -> None:
 
 
 @labels.command()
-@click.option("--features", help="A feature set, or features joined by commas. Default: all that every session has.")
+@click.option("--features", help="A feature set, or features joined by commas. Default: all.")
 @console.parameter_options([SEED])
 @common_options
 def learn(features: str | None, seed: int | None) -> None:

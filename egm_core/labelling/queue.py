@@ -12,6 +12,7 @@ import pandas as pd
 from egm_core.labelling.book import verdicts
 from egm_core.labelling.learner import learn, places_within, sureness
 from egm_core.personae.persona import name_key
+from egm_core.sessions.features import partial_features
 from egm_core.tables.scaling import Scaler
 
 EACH_CLUSTER = 4  # sessions, before any other is asked for
@@ -64,7 +65,8 @@ class Pool:
         turn = np.argsort(places_within(backwards.to_numpy()), kind="stable")
         by_turns = backwards.index.to_numpy()[turn[:CANDIDATES]]
         candidates = np.union1d(order[-CANDIDATES:], by_turns[: CANDIDATES // 10])
-        scaler = Scaler.fit(sample := features.loc[order[-CANDIDATES:]])
+        sample = features.loc[order[-CANDIDATES:]].dropna(axis=1, how="all")
+        scaler = Scaler.fit(sample, None, None, partial_features(sample.columns))
         points = scaler.transform(features.loc[candidates])
         return cls(features, clusters, order, by_turns, sample.median(), scaler, candidates, points)
 

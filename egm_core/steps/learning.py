@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -23,7 +24,7 @@ from egm_core.progress import Progress, silent, within
 from egm_core.results.labels import LABELS_FILE, load_book, session_sizes
 from egm_core.results.persona_draft import Run, load_draft, topic
 from egm_core.results.sessions import Sessions
-from egm_core.sessions.features import available, partial_features
+from egm_core.sessions.features import available
 from egm_core.steps.clustering import commit_run
 from egm_core.steps.personae_profiles import earlier_personae
 from egm_core.steps.scaling import ScaledSessions, scaled_sessions
@@ -39,7 +40,7 @@ def learn_personae(
 ) -> Run:  # fmt: skip
     """Give every kept session one of the labels, as a draft of personae under the labels' names.
 
-    `features` are by default all that every session has. `lesson_of(run).summary` has the accuracy and its curve.
+    `features` are by default all that the log can give. `lesson_of(run).summary` has the accuracy and its curve.
     """
     source, book, seed = workspace.get(kinds.SESSIONS, sessions), load_book(workspace), SEED.check(seed)
     sizes = session_sizes(source)
@@ -55,8 +56,7 @@ def learn_personae(
 
 
 def learnable_features(sessions: Sessions) -> list[str]:
-    names = [name for name in available(sessions.summary["traits"]) if name in sessions.summary["features"]]
-    return [name for name in names if name not in partial_features()]
+    return [name for name in available(sessions.summary["traits"]) if name in sessions.summary["features"]]
 
 
 def teach(
@@ -100,7 +100,8 @@ def teach(
     progress(0.8, "Scoring the personae")
     found = Found(clusters, rule, len(labels), {}, None, {}, 0, [*findings(summary), *_about_rare(summary)])
     params: RunParams = {**scaled.basis, "algorithm": LEARNED, "settings": {}, "resamples": 0, "seed": seed}
-    run = commit_run(workspace, [scaled.sessions, lesson], params, scaled, found, began)
+    # The notes on scaling are about distances, which decide nothing here.
+    run = commit_run(workspace, [scaled.sessions, lesson], params, replace(scaled, notes=[]), found, began)
     _name(workspace, run, dict(zip(clusters[known].tolist(), given[known], strict=True)), codebook)
     return run
 

@@ -8,7 +8,6 @@ from egm_core import wording
 from egm_core.labelling.book import UNSURE, LabelBook
 from egm_core.labelling.queue import REASONS, Pick
 from egm_core.personae.persona import NAME_LENGTH, checked_text, name_key, owners
-from egm_core.results.labels import load_book
 from egm_core.results.persona_draft import PersonaDraft
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.label_desk import Desk
@@ -96,7 +95,7 @@ def _figures(desk: Desk, session_id: int) -> None:
     rows = {
         FEATURES[name].label: [wording.quantity(float(of[name]), FEATURES[name].unit) for of in (values, typical)]
         for name in FIGURES
-        if name in values
+        if name in typical
     }
     lines = (f"| {plain(label)} | **{plain(own)}** | {plain(usual)} |" for label, (own, usual) in rows.items())
     st.markdown("\n".join(["| | This session | Median |", "| --- | ---: | ---: |", *lines]))
