@@ -19,7 +19,7 @@ from egm_core.sql.cube import Cube, named
 LEAST_PEOPLE = 5  # for an interval
 MOST_GROUPS = 100_000
 _HOURS = "duration / 3600"
-_PERSON = "coalesce(hash(player_id), hash(session_id))"
+_PERSON = "if(player_id IS NULL, hash(session_id), hash(player_id))"
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,7 @@ def _arranged(cube: Cube, what: Measure, by: Sequence[Breakdown], groups: pd.Dat
                 if n > (period.end_time - period.start_time).days
             }
             groups["whole"] &= groups[str(place)].isin(whole)
-    if not by or not all(one.ordered for one in by):
+    if not by or not (all(one.ordered for one in by) or any(one.period for one in by)):
         return groups.sort_values("value", ascending=False, kind="stable", ignore_index=True)
     ranks = {
         str(place): {value: rank for rank, value in enumerate(values_of(cube, one))} for place, one in enumerate(by)

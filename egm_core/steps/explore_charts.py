@@ -34,7 +34,7 @@ def draw(cube: Cube, found: Exploration, form: str) -> tuple[go.Figure, str]:
     """The chart, and how to read it."""
     groups, by = found.groups.assign(key=keys(found), label=found.labels()).dropna(subset="value"), list(found.by)
     label, unit = found.measure.label, found.measure.unit
-    chance = "could be by chance alone" if found.measure.is_total else "is uncertain"
+    chance = "could be by chance alone" if found.measure.is_total else "may be from the true one"
     interval = f"how far each figure {chance}: a 95% interval, given for 5 people or more."
     if form == RANKING:
         shown = groups.head(charts.MOST_BARS).assign(colour=BLUE)
@@ -56,6 +56,7 @@ def draw(cube: Cube, found: Exploration, form: str) -> tuple[go.Figure, str]:
     groups, note = groups[x.isin(across)], _part(len(across), x.nunique(), "largest")
     if len(by) > 1:
         rows = _largest(cube, by[1 - place], groups, other, charts.MOST_LINES if form == TREND else charts.MOST_ROWS)
+        rows = [value for value in rows if form == HEATMAP or value in set(groups[other])]
         groups, note = groups[groups[other].isin(rows)], note + _part(len(rows), groups[other].nunique(), "largest")
     groups = _hovered(found, groups)
     if form == HEATMAP:
@@ -75,6 +76,9 @@ def draw(cube: Cube, found: Exploration, form: str) -> tuple[go.Figure, str]:
     )
     hollow = " A hollow point is of part of a period." * (not groups["whole"].all())
     figure = charts.trend(groups, label, unit, list(map(position, across)), lines)
+    if by[place].period:
+        dated = "%b %Y" if by[place].period == "month" else "%-d %b %Y"
+        figure.update_xaxes(tickvals=across[:: 1 + len(across) // 9], tickformat=dated)
     return figure, f"Bands show {interval} A gap has no session.{hollow}{note}"
 
 
@@ -86,6 +90,8 @@ def _steps(by: Breakdown, values: pd.Series) -> list[str]:
 
 def _largest(cube: Cube, by: Breakdown, groups: pd.DataFrame, column: str, most: int) -> list[str]:
     """The values with most sessions, in their own order."""
+    if by.order and set(by.order).issuperset(groups[column]) and len(by.order) <= most:
+        return list(by.order)
     largest = set(groups.groupby(column)["sessions"].sum().nlargest(most).index)
     return [value for value in values_of(cube, by) if value in largest]
 

@@ -42,6 +42,9 @@ def test_every_measure_is_what_pandas_gives(sessionized, kept):
         expected = kept.groupby(["own", "weekday"]).apply(reference).dropna()
         assert found.table.set_index(["it's", "weekday"])["value"].to_dict() == pytest.approx(expected.to_dict())
         assert found.overall["value"] == pytest.approx(reference(kept))
+        assert found.overall["people"] == kept["player_id"].nunique() + kept["player_id"].isna().sum() * (
+            name != "players"
+        )
         assert found.overall["low"] < found.overall["value"] < found.overall["high"]
 
 

@@ -33,8 +33,11 @@ def compare(cube: Cube, chosen: Filter) -> None:
     st.caption(plain(" ".join(found.notes)))
     if found.by and found.groups["value"].notna().any():
         _chart(cube, found)
-        show.table(_table(found), found.title, column_config=_formats(found))
-    _behind(cube, found, chosen, measure)
+    with st.container():
+        _behind(cube, found, chosen, measure)
+    if found.by:
+        table = _table(found)
+        show.table(table, found.title, column_config=_formats(table, len(found.by)))
 
 
 def _chart(cube: Cube, found: Exploration) -> None:
@@ -47,7 +50,7 @@ def _chart(cube: Cube, found: Exploration) -> None:
     clicked = [point["customdata"][0] for point in points if "customdata" in point][:1]
     if state.changed("bar", clicked) and clicked:
         state.put({"behind": clicked[0], "session": None})
-    st.caption(plain(f"{reading} Click the chart to list the sessions behind a figure, below the table."))
+    st.caption(plain(f"{reading} Click the chart to list the sessions behind a figure."))
 
 
 def _table(found: Exploration) -> pd.DataFrame:
@@ -64,11 +67,11 @@ def _table(found: Exploration) -> pd.DataFrame:
     )
 
 
-def _formats(found: Exploration) -> dict[int, object]:
-    largest = found.groups["value"].abs().max()
-    whole = largest >= 1_000 or (found.groups["value"].dropna() % 1 == 0).all()
+def _formats(table: pd.DataFrame, first: int) -> dict[int, object]:
+    values = table.iloc[:, first].dropna()
+    whole = values.abs().median() >= 1_000 or (values % 1 == 0).all()
     number = st.column_config.NumberColumn(format="%,.0f" if whole else "%,.2f")
-    return dict.fromkeys(range(len(found.by) + 1, len(found.by) + 4), number)
+    return dict.fromkeys(range(first + 1, first + 4), number)
 
 
 def _behind(cube: Cube, found: Exploration, chosen: Filter, measure: str) -> None:

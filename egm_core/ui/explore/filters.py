@@ -15,33 +15,34 @@ from egm_core.ui.text import plain
 
 USUAL = ("persona", "venue", "time_band")
 KINDS = {"kept": "Kept", "all": "Kept and weak", "weak": "Weak"}
-SAVED, TYPED = "saved filter", "SQL condition"  # no feature's name has a space
+WIDTH = 155
+WEAK, SAVED, TYPED = "weak sessions", "saved filter", "SQL condition"  # no feature's name has a space
 
 
 def choose(cube: Cube) -> Filter:
     groups, amounts, days = breakdowns(cube), numbers(cube), days_of(cube)
     usual = [name for name in USUAL if name in groups]
-    offered = {name: label for name, label in groups.items() if name not in (*usual, "day", "status")}
-    offered |= {name: feature.title for name, feature in amounts.items()} | {
-        SAVED: "A saved filter",
-        TYPED: "A SQL condition",
-    }
+    offered = {WEAK: "Weak sessions", SAVED: "A saved filter", TYPED: "A SQL condition"}
+    offered |= {name: label for name, label in groups.items() if name not in (*usual, "day", "status")}
+    offered |= {name: feature.title for name, feature in amounts.items()}
     with st.container(horizontal=True, border=True, vertical_alignment="bottom"):
         span = (days[0], days[-1])
-        first, last = [*held.days("Dates", "days", span, *span, about=cube.rows.time_zone, width=210), None, None][:2]
+        first, last = [*held.days("Dates", "days", span, *span, about=cube.rows.time_zone, width=235), None, None][:2]
         among = {name: _values(cube, name) for name in usual}
-        kind = held.one(
-            "Sessions", "kind", KINDS, width=150, help="Weak sessions are left out of clustering and models."
-        )
+        kind = "kept"
         gone = {name: name for name in state.get_all("more") if name and name not in offered}
-        more = held.several("More filters", "more", offered | gone, placeholder="Add one", width=230, select_all=False)
+        more = held.several(
+            "More filters", "more", offered | gone, placeholder="Add one", width=_width("more"), select_all=False
+        )
         between, conditions = {}, list[str]()
         for name in more:
             if name in gone:
                 raise UserError(
                     f"This view filters on {name}, which these sessions do not have.", "Remove that filter."
                 )
-            if name in (SAVED, TYPED):
+            if name == WEAK:
+                kind = held.one("Sessions", "kind", KINDS, "all", width=WIDTH)
+            elif name in (SAVED, TYPED):
                 conditions += filter(None, [_saved(cube) if name == SAVED else _typed()])
             elif name in groups and not breakdown(cube, name).in_fifths:
                 among[name] = _values(cube, name)
@@ -59,7 +60,7 @@ def _values(cube: Cube, name: str) -> list[str]:
     labels |= {
         value: f"{value} (no sessions)" for value in state.get_all(f"in-{name}") if value and value not in labels
     }
-    return held.several(plain(by.label), f"in-{name}", labels, placeholder="All", width=230)
+    return held.several(plain(by.label), f"in-{name}", labels, placeholder="All", width=_width(f"in-{name}"))
 
 
 def _range(name: str, title: str) -> tuple[float | None, float | None]:
@@ -83,3 +84,8 @@ def _saved(cube: Cube) -> str:
 
 def _typed() -> str:
     return held.text("SQL condition", "sql", link=True, placeholder="bets >= 20 AND hour < 6", width=470).strip()
+
+
+def _width(name: str) -> int:
+    """Empty boxes fit in one row, and a filled one has room for its words."""
+    return 2 * WIDTH if any(state.get_all(name)) else WIDTH
