@@ -18,6 +18,7 @@ AREAS = (
     "explore",
     "clustering",
     "personae",
+    "labels",
     "prototypes",
     "early",
     "early_memory",

@@ -58,6 +58,7 @@ from egm_core.steps.prototypes import find_prototypes as find_prototypes
 from egm_core.steps.prototypes import find_table_prototypes as find_table_prototypes
 from egm_core.steps.prototypes import load_profiles as load_profiles
 from egm_core.steps.prototypes import name_prototype as name_prototype
+from egm_core.steps.replaying import replay_study as replay_study
 from egm_core.steps.report import write_report as write_report
 from egm_core.steps.risk_inputs import add_ratings as add_ratings
 from egm_core.steps.risk_inputs import link_cards as link_cards
@@ -73,6 +74,8 @@ from egm_core.steps.sessions import map_session_rows as map_session_rows
 from egm_core.steps.sessions import session_rows as session_rows
 from egm_core.steps.sessions import sessionize as sessionize
 from egm_core.steps.simulate import simulate as simulate
+from egm_core.steps.study import export_study as export_study
+from egm_core.steps.study import methods_paragraph as methods_paragraph
 from egm_core.steps.subsets import remove_filter as remove_filter
 from egm_core.steps.subsets import save_filter as save_filter
 from egm_core.steps.subsets import saved_filters as saved_filters

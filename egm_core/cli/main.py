@@ -25,6 +25,7 @@ COMMANDS = {
     "cluster": ("cluster", "Cluster the sessions, or any table."),
     "personae": ("personae", "List, name and publish personae."),
     "labels": ("labels", "Label sessions, and learn personae from the labels."),
+    "study": ("study", "Record published personae as a study file, and replay one."),
     "prototypes": ("prototypes", "Find extreme sessions, or extreme rows of any table."),
     "train": ("train", "Train classifiers on sessions' first transactions."),
     "classify": ("classify", "Recognise personae in a new or growing log."),

@@ -17,6 +17,7 @@ class VersionSummary(TypedDict):
     sessions: int
     agreement: float  # the share of clustered sessions to which the model gives the clustering's persona
     usual_unfamiliar: float
+    software: NotRequired[dict[str, str]]  # the versions that published it
 
 
 class Week(TypedDict):

@@ -26,6 +26,7 @@ from egm_core.steps.updating import Update, updating
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult, to_json
 from egm_core.store.workspace import Workspace
+from egm_core.studies.record import software
 
 
 @dataclass(frozen=True)
@@ -153,6 +154,7 @@ def _freeze(update: Update, draft: PersonaDraft, progress: Progress) -> Version:
         "sessions": len(labels),
         "agreement": agreement,
         "usual_unfamiliar": max(far.mean(), noise + (1 - noise) * model.expected_outside),
+        "software": software(),
     }
     update.drafts.append(frozen)
     return frozen

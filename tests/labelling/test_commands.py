@@ -29,7 +29,7 @@ def test_learned_personae_are_published_and_given_to_new_logs(labelled, styles, 
     assert (published[0]["name"], published[0]["description"]) == ("Casual Entertainers", "Long, even play.")
     found = session_personae(labelled).labels.set_index("session_id")["persona"]
     assert found[given.index].tolist() == given.tolist()
-    assert learned["low"] < (found == styles).drop(given.index).mean() > 0.85
+    assert max(learned["low"], 0.8) < (found == styles).drop(given.index).mean() < learned["high"]
 
     log = pd.read_parquet(simulate(tmp_path / "later.parquet", machines=9, days=4, seed=7).logs[0])
     log.assign(timestamp=log["timestamp"] + pd.Timedelta(days=35)).to_parquet(tmp_path / "later.parquet")

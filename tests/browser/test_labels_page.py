@@ -1,0 +1,34 @@
+from playwright.sync_api import expect
+
+from egm_core.results.labels import load_book
+from tests.browser.driving import dashboard, press, settle, visit
+
+
+def test_keys_and_double_clicks_label_the_session_on_screen(sessionized, busy_tab):
+    tab, name = busy_tab, "Zigzag *1* u"  # with keys that are shortcuts
+
+    def shown():
+        return int(tab.get_by_text(" staked").first.inner_text().split()[1])
+
+    with dashboard(sessionized.path) as address:
+        visit(tab, f"{address}/labels?labeller=Ann")
+        seen = [shown()]
+        press(tab, "New persona")
+        tab.get_by_label("Name", exact=True).press_sequentially(name)
+        press(tab, "Give it to this session")
+        for count, act in enumerate(
+            (lambda: tab.get_by_role("button", name=name).dblclick(delay=100), lambda: tab.keyboard.press("u")), 1
+        ):
+            expect(tab.get_by_text(f"You have labelled {count} session")).to_be_visible()
+            settle(tab)
+            seen.append(shown())
+            act()
+        expect(tab.get_by_text("You have labelled 3 sessions")).to_be_visible()
+        assert [vote[:3] for vote in load_book(sessionized).votes.values()] == [
+            (session, "Ann", label) for session, label in zip(seen, (name, name, "Unsure"), strict=True)
+        ]
+        visit(tab, tab.url)
+        tab.keyboard.press("z")
+        expect(tab.get_by_text("You have labelled 2 sessions")).to_be_visible()
+        settle(tab)
+        assert (shown(), len(load_book(sessionized).votes)) == (seen[-1], 2)
