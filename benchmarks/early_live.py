@@ -24,10 +24,10 @@ FLAT_OUT_ROWS = 1_500_000
 
 def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
     workspace, lines = clustered_floor(folder, 60, 14), _everyone_at_once(folder)
-    for model in ("forest", "mclstm-plus"):
+    for model in ("forest", "mclstm-plus", "blend"):
         number = timed(train_with, workspace, {"models": [model], "epochs": 10}).value.id
         command = [sys.executable, "-m", "egm_core.cli", "classify", "--follow"]
-        command += ["--workspace", str(workspace.path), "--classifiers", str(number)]
+        command += ["--workspace", str(workspace.path), "--classifiers", str(number), "--model", model]
         command += ["--confidence", "0.5", "--steady", "1"]  # low, so that there are many decisions to time
         delays = _paced(command, lines[: 1 + round(RATE * SECONDS * scale)], folder / "growing.csv")
         yield {

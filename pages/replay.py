@@ -23,7 +23,7 @@ with page("replay", "What does the model see as a session unfolds?") as workspac
     st.caption(plain(about))
 
     player.play(workspace, run, scorer, session, rule)
-    moving = "after every transaction" if scorer.network else "at each check"
+    moving = "at each check" if scorer.classic else "after every transaction"
     st.caption(
         f"Checks come at {', '.join(map(str, scorer.checks))} transactions, and the replay stops at the last. The "
         f"probabilities move {moving}. The dashed line is the confidence that an answer needs."

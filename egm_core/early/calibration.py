@@ -1,10 +1,10 @@
 """From any model's scores to probabilities that mean what they say, and to answers that serve rare personae."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from egm_core.early.metrics import confusion, macro_f1
-
-TILTS = (0.0, 0.25, 0.5, 0.75, 1.0)
+TILT_ROUNDS = 8
 LEAST_SHARE = 0.005
 
 
@@ -32,16 +32,36 @@ def calibrate(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return minimize(loss, unchanged, jac=True, method="L-BFGS-B", bounds=bounds).x
 
 
-def best_tilt(found: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, float]:
-    """Factors for the probabilities whose largest product gives the best macro F1, and that F1.
+def log_loss(scores: np.ndarray, labels: np.ndarray) -> float:
+    """The mean surprise at the true persona, once the scores are calibrated."""
+    found = probabilities(scores, calibrate(scores, labels))
+    return float(-np.log(found[np.arange(len(labels)), labels] + 1e-300).mean())
 
-    Macro F1 counts every persona alike, so it pays to name a rare one at a lower probability.
+
+class Tilt(NamedTuple):
+    """By persona: the probability from which naming it raises its F1, and how fast it does so."""
+
+    floor: np.ndarray
+    factor: np.ndarray
+
+    def answers(self, found: np.ndarray) -> np.ndarray:
+        return ((found - self.floor) * self.factor).argmax(1)
+
+
+def best_tilt(found: np.ndarray) -> Tilt:
+    """The rule with the best macro F1 that these calibrated probabilities lead one to expect.
+
+    Naming a persona once more, at probability p, moves its F1 by 2 (p - F1 / 2) / (its sessions + times named). Sums of
+    probabilities stand in for the labels, since a rare persona has too few of those to fit a threshold on.
     """
-    classes = found.shape[1]
-    shares = np.maximum(np.bincount(labels, minlength=classes) / len(labels), LEAST_SHARE)
-    tilts = [shares**-strength for strength in TILTS]
-    scores = [macro_f1(confusion(labels, (found * tilt).argmax(1), classes)) for tilt in tilts]
-    return tilts[int(np.argmax(scores))], max(scores)
+    classes, expected = found.shape[1], found.sum(0)
+    f1, size = np.full(classes, 0.5), 2 * expected + 1
+    for _ in range(TILT_ROUNDS):
+        answers = Tilt(f1 / 2, 1 / size).answers(found)
+        right = np.bincount(answers, found[np.arange(len(found)), answers], classes)
+        now = expected + np.bincount(answers, minlength=classes) + 1
+        f1, size = (f1 + 2 * right / now) / 2, (size + now) / 2  # half steps, since whole ones swing to and fro
+    return Tilt(f1 / 2, 1 / size)
 
 
 def calibration_error(found: np.ndarray, labels: np.ndarray) -> float:

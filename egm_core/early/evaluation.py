@@ -9,10 +9,10 @@ from egm_core import wording
 from egm_core.early.dataset import FEWEST_SCORED, Dataset
 from egm_core.early.findings import LITTLE
 from egm_core.early.fitting import Fit
-from egm_core.early.metrics import Resampler, confusion, macro_f1
+from egm_core.early.metrics import Resampler, confusion, macro_f1, persona_scores
 from egm_core.early.models import SUFFIXES
 from egm_core.early.split import TEST, TRAINING, VALIDATION
-from egm_core.early.summary import Enough, Figures, Lead, Row
+from egm_core.early.summary import Enough, Figures, Lead, Row, Scarce
 
 
 def row_of(model: str, count: int, figures: Mapping[str, Figures], **more: Any) -> Row:
@@ -70,6 +70,16 @@ class Examiner:
         lead, margin = macro_f1(ours) - macro_f1(theirs), self.resampler.margin(our_draws - their_draws, among)
         interval = None if np.isnan(margin) else [lead - margin, lead + margin]
         return Lead(model=model, transactions=count, lead=lead, interval=interval, reason=None)
+
+    def scarce(self, fit: Fit, count: int) -> Scarce | None:
+        """None if no persona is scarce, or if fewer than two are not."""
+        among = self.among("in_play", count)
+        scores = persona_scores(confusion(self.truth[among], fit.answers[TEST][among], self.data.classes))
+        sessions = scores["sessions"]
+        few, others = sessions[sessions.between(1, FEWEST_SCORED - 1)], scores["f1"][sessions >= FEWEST_SCORED]
+        if few.empty or len(others) < 2:
+            return None
+        return Scarce(transactions=count, sessions=few.tolist(), others=len(others), macro_f1=float(others.mean()))
 
     def _scored(self, answers: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         matrix = confusion(self.truth[among], answers[among], self.data.classes)

@@ -22,7 +22,7 @@ def recommendation(summary: Summary) -> str:
 
 
 def against_forest(summary: Summary) -> list[str]:
-    """How each network did against the forest, on the test sessions still in play."""
+    """How each network or blend did against the forest, on the test sessions still in play."""
     sentences = []
     for row in summary["against_forest"]:
         name, lead, interval = label(row["model"]), row["lead"], row["interval"]
@@ -57,6 +57,19 @@ def mostly_over(summary: Summary) -> list[str]:
         "sessions says little about recognising a persona during play. Smaller counts may say more."
     )
     return [text] if share > 0.5 else []
+
+
+def scarce(summary: Summary) -> list[str]:
+    """A note, if the headline figure leans on personae that are almost never still in play."""
+    if not (found := summary.get("scarce")):
+        return []
+    few = found["sessions"]
+    which = "One persona has" if len(few) == 1 else f"{len(few)} personae together have"
+    return [
+        f"{which} only {wording.count(sum(few), 'test session')} in play after {found['transactions']} transactions. "
+        f"Macro F1 counts every persona alike; over the other {found['others']}, "
+        f"{label(summary['recommended'] or '')} scores {found['macro_f1']:.2f}."
+    ]
 
 
 def enough(summary: Summary) -> str:

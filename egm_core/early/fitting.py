@@ -7,14 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from egm_core.early.calibration import best_tilt, calibrate, probabilities
+from egm_core.early.calibration import Tilt, best_tilt, calibrate, log_loss, probabilities
 from egm_core.early.classic import Training
 from egm_core.early.dataset import FEWEST_SCORED, Dataset
-from egm_core.early.models import model_of
+from egm_core.early.metrics import confusion, macro_f1
+from egm_core.early.models import NETWORK_WEIGHT, model_of
 from egm_core.early.series import Weights
 from egm_core.early.split import TEST, TRAINING, VALIDATION
 
 TUNING_TREES, TREES, TREES_BESIDE_A_NETWORK = 20, 80, 250
+NETWORK_WEIGHTS = tuple(step / 10 for step in range(11))
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,11 @@ class Cost:
 
 class Adjustment(NamedTuple):
     calibration: np.ndarray
-    tilt: np.ndarray
-    validation_f1: float
+    tilt: Tilt
+    validation_f1: float  # damped: it is for choosing, not for showing
 
     def answers(self, scores: np.ndarray) -> np.ndarray:
-        return (probabilities(scores, self.calibration) * self.tilt).argmax(1)
+        return self.tilt.answers(probabilities(scores, self.calibration))
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,12 @@ class Fit:
     settings: dict[str, Any]
     cost: Cost
     adjustment: Adjustment  # for sessions that reach the count
-    probabilities: dict[int, np.ndarray]  # of the validation and test parts; they hold for those sessions
+    scores: dict[int, np.ndarray]  # of the validation and test parts
     answers: dict[int, np.ndarray]
+
+    def probabilities(self, part: int) -> np.ndarray:
+        """They hold for the sessions that reach the count."""
+        return probabilities(self.scores[part], self.adjustment.calibration)
 
 
 def finish_fit(
@@ -52,9 +58,8 @@ def finish_fit(
     """
     reached = {part: data.lengths(part) >= count for part in scores}
     playing, over = (_adjust(data, scores[VALIDATION], among) for among in (reached[VALIDATION], ~reached[VALIDATION]))
-    found = {part: probabilities(values, playing.calibration) for part, values in scores.items()}
     answers = {part: np.where(reached[part], playing.answers(v), over.answers(v)) for part, v in scores.items()}
-    return Fit(arrays, settings, cost, playing, found, answers)
+    return Fit(arrays, settings, cost, playing, scores, answers)
 
 
 def fit_classic(
@@ -80,10 +85,38 @@ def fit_classic(
     return finish_fit(data, count, arrays, settings, cost, scores)
 
 
+def fit_blend(data: Dataset, count: int, classic: Fit, network: Fit) -> Fit:
+    """A weighted mean of both models' scores. The weight goes by log loss, which is far steadier than macro F1."""
+    began = time.perf_counter()
+
+    def mixed(part: int, weight: float | np.ndarray) -> np.ndarray:
+        return weight * network.scores[part] + (1 - weight) * classic.scores[part]
+
+    def best_weight(among: np.ndarray) -> float:
+        rows = _telling(data, among)
+        return min(NETWORK_WEIGHTS, key=lambda w: log_loss(mixed(VALIDATION, w)[rows], data.labels[VALIDATION][rows]))
+
+    reached = {part: data.lengths(part) >= count for part in classic.scores}
+    playing, over = best_weight(reached[VALIDATION]), best_weight(~reached[VALIDATION])
+    scores = {part: mixed(part, np.where(among, playing, over)[:, None]) for part, among in reached.items()}
+    cost = Cost(
+        network.cost.training_sessions,
+        classic.cost.training_seconds + network.cost.training_seconds + time.perf_counter() - began,
+        classic.cost.prediction_seconds + network.cost.prediction_seconds,
+    )
+    arrays = classic.arrays | {NETWORK_WEIGHT: np.array(playing)}
+    return finish_fit(data, count, arrays, {NETWORK_WEIGHT: playing}, cost, scores)
+
+
 def _adjust(data: Dataset, scores: np.ndarray, among: np.ndarray) -> Adjustment:
-    """From the validation sessions `among`, or from all if those are too few or all alike."""
-    telling = among.sum() >= FEWEST_SCORED and np.ptp(data.labels[VALIDATION][among]) > 0
-    rows = among if telling else slice(None)
+    rows = _telling(data, among)
     scores, labels = scores[rows], data.labels[VALIDATION][rows]
     calibration = calibrate(scores, labels)
-    return Adjustment(calibration, *best_tilt(probabilities(scores, calibration), labels))
+    found = probabilities(scores, calibration)
+    tilt = best_tilt(found)
+    return Adjustment(calibration, tilt, macro_f1(confusion(labels, tilt.answers(found), data.classes), FEWEST_SCORED))
+
+
+def _telling(data: Dataset, among: np.ndarray) -> np.ndarray | slice:
+    """The validation sessions `among`, or all if those are too few or all alike."""
+    return among if among.sum() >= FEWEST_SCORED and np.ptp(data.labels[VALIDATION][among]) > 0 else slice(None)

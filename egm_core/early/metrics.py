@@ -13,11 +13,14 @@ def confusion(truth: np.ndarray, answers: np.ndarray, classes: int, weights: np.
     return np.bincount(truth * classes + answers, weights, classes**2).reshape(classes, classes)
 
 
-def macro_f1(matrix: np.ndarray) -> float:
-    """The mean F1 of the personae that occur among these sessions."""
+def macro_f1(matrix: np.ndarray, damping: float = 0) -> float:
+    """The mean F1 of the personae that occur among these sessions.
+
+    `damping` adds so many misses to each, so that luck with a persona of two sessions cannot decide a choice.
+    """
     actual, named = matrix.sum(1), matrix.sum(0)
     occurs = actual > 0
-    return float(np.mean(2 * np.diag(matrix)[occurs] / (actual + named)[occurs]))
+    return float(np.mean(2 * np.diag(matrix)[occurs] / (actual + named + damping)[occurs]))
 
 
 def persona_scores(matrix: np.ndarray) -> pd.DataFrame:

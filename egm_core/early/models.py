@@ -11,10 +11,12 @@ from egm_core.parameters import SEED, Parameter
 if TYPE_CHECKING:
     from egm_core.early.classic import Classifier
 
+WIDTHS = (5, 3, 3)  # of a network's convolutions, in transactions
+
 
 @dataclass(frozen=True)
 class Model:
-    """A classic model names its `estimator`, and a network its `series`."""
+    """A classic model names its `estimator`, a network its `series`, and a blend its `members`."""
 
     label: str
     explanation: str
@@ -24,6 +26,12 @@ class Model:
     readable: bool = False  # it is one tree, whose first rules are shown
     series: tuple[str, ...] = ()  # of `series.SERIES`, beside the game
     shortcut: bool = False  # the latest step's series also go straight to the dense layers
+    widths: tuple[int, ...] = WIDTHS
+    members: tuple[str, ...] = ()  # a classic model, then a network
+
+    @property
+    def classic(self) -> bool:
+        return bool(self.estimator)
 
     @property
     def network(self) -> bool:
@@ -46,14 +54,17 @@ MODELS = {
                         "all weights"),
     "mclstm": Model("MCLSTM", "The thesis's network, on game, stake, time between rows and credit.", 30,
                     series=THESIS_SERIES),
-    "mclstm-plus": Model("MCLSTM+", "That network, also given the position, wins, event types and running summaries.",
-                         30, series=("Position", *THESIS_SERIES, "Event type", "Win", "Running summaries"),
-                         shortcut=True),
+    "mclstm-plus": Model("MCLSTM+", "That network, also given wins, event types, running summaries and changes.", 30,
+                         series=("Position", *THESIS_SERIES, "Event type", "Win", "Running summaries", "Changes"),
+                         shortcut=True, widths=(3, 1)),
+    "blend": Model("Blend", "The forest and MCLSTM+ in one answer. Both are trained for it.", 6,
+                   members=("forest", "mclstm-plus")),
 }
 # fmt: on
-CLASSIC = tuple(name for name, model in MODELS.items() if not model.network)
-RIVAL = "forest"  # the model that networks are measured against
+CLASSIC = tuple(name for name, model in MODELS.items() if model.classic)
+RIVAL = "forest"  # the model that networks and blends are measured against
 BASELINE = "majority"
+NETWORK_WEIGHT = "network_weight"  # among a blend's settings and arrays; its classic model has the rest
 EQUAL = "-equal"  # after a network's name: trained on the forest's sessions alone
 
 COUNTS = (20, 40, 60, 80)
@@ -96,8 +107,9 @@ def label(name: str) -> str:
 
 
 def check_models(names: str | Iterable[str] | None) -> list[str]:
-    """The names in the table's order; the classic models if none is given."""
+    """The names in the table's order, with a blend's members; the classic models if none is given."""
     wanted = [model_of(str(name)) for name in _listed(names) or CLASSIC]
+    wanted += [MODELS[member] for model in wanted for member in model.members]
     return [name for name, model in MODELS.items() if model in wanted]
 
 

@@ -25,22 +25,22 @@ from keras import layers, ops
 from egm_core.early.calibration import rarity_weights
 from egm_core.early.dataset import Dataset
 from egm_core.early.fitting import Cost, Fit, finish_fit
-from egm_core.early.models import label, model_of
+from egm_core.early.models import THESIS_COUNT, WIDTHS, label, model_of
 from egm_core.early.prefixes import FIRST_GAME, NO_GAME, UNSEEN_GAME
 from egm_core.early.series import Weights, network_scores, scaled, scaler_of, series_of
 from egm_core.early.split import TEST, VALIDATION
 from egm_core.progress import Progress
 
-CONVOLUTIONS = ((32, 5), (32, 3), (32, 3))  # filters, width
-EMBEDDING, LSTM_UNITS, DENSE_UNITS = 6, 32, 64
-LEARNING_RATE = 0.005
+EMBEDDING, LSTM_UNITS, FILTERS, DENSE_UNITS = 6, 32, 32, 64
+LEARNING_RATE, WARM_UP, WEIGHT_DECAY = 0.012, 0.05, 0.1
 PATIENCE = 4  # checks on the validation data without a better loss
+WORSE = 1.05  # a loss within this factor of the best is the noise of a high learning rate, and no reason to stop
 BLOCK, BLOCKS_A_POOL = 32, 256  # neighbours on disk share a machine, so blocks are small
 ROUNDS = 20
 MOST_EPOCHS, FEWEST_EPOCHS, SESSIONS_SEEN = 40, 2, 450_000
 CHUNK, CHUNKS_FOR_STOPPING = 256, 24
 UNSEEN_SHARE = 0.1  # of training sessions, shown with their games hidden so that a new game is familiar
-END_WEIGHT = 8.0  # the step after a session's end answers for every larger count
+END_WEIGHT = 4.0  # the step after a session's end answers for every larger count
 
 
 class Batch(NamedTuple):
@@ -51,15 +51,16 @@ class Batch(NamedTuple):
 
 
 def build(
-    steps: int, channels: int, games: int, classes: int, dropout: float = 0.0, shortcut: bool = False
-) -> keras.Model:
+    steps: int, channels: int, games: int, classes: int, dropout: float = 0.0, shortcut: bool = False,
+    widths: Sequence[int] = WIDTHS,
+) -> keras.Model:  # fmt: skip
     series = keras.Input((steps, channels))
     game = keras.Input((steps,), dtype="int32")
     embedded = layers.Embedding(games, EMBEDDING, name="embedding")(game)
     memory = layers.LSTM(LSTM_UNITS, return_sequences=True, name="lstm")(ops.concatenate([series, embedded], -1))
     local = series
-    for number, (filters, width) in enumerate(CONVOLUTIONS):
-        local = layers.Conv1D(filters, width, padding="causal", activation="relu", name=f"convolution{number}")(local)
+    for number, width in enumerate(widths):
+        local = layers.Conv1D(FILTERS, width, padding="causal", activation="relu", name=f"convolution{number}")(local)
     pooled = ops.cumsum(local, axis=1) / np.arange(1, steps + 1, dtype="float32")[:, None]
     joined = ops.concatenate([memory, pooled, series] if shortcut else [memory, pooled], -1)
     if dropout:
@@ -84,17 +85,21 @@ def train(
     seed: int,
     dropout: float = 0.0,
     shortcut: bool = False,
+    widths: Sequence[int] = WIDTHS,
     report: Callable[[float, list[dict[str, float]]], None] = lambda share, curve: None,
 ) -> tuple[Weights, list[dict[str, float]]]:
     """The weights with the lowest validation loss, and both losses after each round."""
     keras.utils.set_random_seed(seed)
     tf.config.experimental.enable_op_determinism()
     _, steps, channels = validation[0].series.shape
-    model = build(steps, channels, games, classes, dropout, shortcut)
+    model = build(steps, channels, games, classes, dropout, shortcut, widths)
     total = rounds * batches_per_round
-    rate = keras.optimizers.schedules.CosineDecay(LEARNING_RATE, total, alpha=0.02)
+    warm = int(WARM_UP * total)
+    rate = keras.optimizers.schedules.CosineDecay(
+        0.0, total - warm, 0.01, warmup_target=LEARNING_RATE, warmup_steps=warm
+    )
     model.compile(
-        keras.optimizers.AdamW(rate, weight_decay=0.05, global_clipnorm=1.0),
+        keras.optimizers.AdamW(rate, weight_decay=WEIGHT_DECAY, global_clipnorm=1.0),
         keras.losses.SparseCategoricalCrossentropy(from_logits=True, reduction="mean_with_sample_weight"),
     )
     curve: list[dict[str, float]] = []
@@ -109,7 +114,7 @@ def train(
         curve.append({"round": number + 1, "training": float(np.mean(losses)), "validation": float(held_out)})
         if held_out <= curve[best_round]["validation"]:
             best, best_round = weights_of(model), number
-        elif number - best_round >= PATIENCE:
+        elif number - best_round >= PATIENCE and held_out > WORSE * curve[best_round]["validation"]:
             break
     return best, curve
 
@@ -140,6 +145,7 @@ def fit_network(
         seed=seed,
         dropout=0.0 if sessions >= 20_000 else 0.2,
         shortcut=model.shortcut,
+        widths=model.widths,
         report=lambda share, curve: progress(0.95 * share, f"Training {label(name)}", model=name, loss=list(curve)),
     )
     weights |= feed.scaler
@@ -170,11 +176,13 @@ class _Feed:
         self.data, self.random = data, np.random.default_rng(seed)
         self.series = partial(series_of, names=names, traits=data.layout.traits)
         self.blocks = [(part, start) for part in parts for start in range(0, len(data.labels[part]), BLOCK)]
+        # The first few transactions tell little, so their answers count for less.
+        self.emphasis = np.sqrt(np.minimum(np.arange(1, data.steps + 1), THESIS_COUNT) / (THESIS_COUNT / 2))
         # A persona of short sessions is rare among the answers, however many sessions it has.
         sessions = pd.concat(data.sessions[part] for part in parts)
-        amounts = np.bincount(
-            sessions["label"], sessions["transactions"].clip(upper=data.steps) + END_WEIGHT, data.classes
-        )
+        lengths = sessions["transactions"].to_numpy()
+        answers = self.emphasis.cumsum()[np.minimum(lengths, data.steps) - 1] + END_WEIGHT * (lengths < data.steps)
+        amounts = np.bincount(sessions["label"], answers, data.classes)
         self.rarity = rarity_weights(amounts).astype(np.float32)
         sample, _ = next(self._pools())
         used = np.arange(data.steps) <= sample["length"][:, None]
@@ -182,7 +190,7 @@ class _Feed:
 
     def batch(self, records: np.ndarray, labels: np.ndarray) -> Batch:
         step, length = np.arange(self.data.steps), records["length"][:, None]
-        weights = ((step < length) + END_WEIGHT * (step == length)) * self.rarity[labels, None]
+        weights = ((step < length) * self.emphasis + END_WEIGHT * (step == length)) * self.rarity[labels, None]
         return Batch(
             scaled(self.series(records), self.scaler),
             records["rows"]["game"].astype(np.int32),

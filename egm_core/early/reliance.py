@@ -8,7 +8,7 @@ import numpy as np
 from egm_core.early.dataset import FEWEST_SCORED, Dataset
 from egm_core.early.fitting import Fit
 from egm_core.early.metrics import confusion, macro_f1
-from egm_core.early.models import model_of
+from egm_core.early.models import NETWORK_WEIGHT, label, model_of
 from egm_core.early.series import CLOCK, Series, Weights, network_scores, series_of
 from egm_core.early.split import TEST, TRAINING
 from egm_core.early.summary import Path, Reliance
@@ -24,6 +24,9 @@ def explain(data: Dataset, name: str, count: int, fit: Fit, seed: int) -> Relian
     model, found = model_of(name), Reliance()
     if model.network:
         return {"series": _series_effects(data, model.series, count, fit, seed)}
+    if model.members:
+        weight = fit.settings[NETWORK_WEIGHT]
+        return {"members": dict(zip(map(label, model.members), (1 - weight, weight), strict=True))}
     labels = [column_label(column) for column in data.columns[count]]
     if "importance" in fit.arrays:
         found["importance"] = dict(zip(labels, fit.arrays["importance"], strict=True))

@@ -11,7 +11,7 @@ import pandas as pd
 from egm_core.checksums import DamageError, Files
 from egm_core.early.calibration import probabilities
 from egm_core.early.deciding import NOT_YET, DecisionRule
-from egm_core.early.models import MODELS, THESIS_SERIES
+from egm_core.early.models import MODELS, NETWORK_WEIGHT, THESIS_SERIES
 from egm_core.early.prefixes import Layout, pad
 from egm_core.early.series import CLOCK, SERIES, Weights, network_scores, series_of
 from egm_core.early.tabular import feature_table
@@ -35,16 +35,21 @@ class Recogniser:
     rule: DecisionRule
     recipe: str  # the command that trains it again
     columns: dict[str, list[str]]  # its inputs: a classic model's by check, and a network's under SERIES_KEY
-    arrays: Weights  # `calibration` by check; a network's weights, or a classic model's as `CHECK/NAME`
+    arrays: Weights  # `calibration` by check; a network's weights; a classic model's as `CHECK/NAME`
 
     @property
     def network(self) -> bool:
+        """Whether it has a network. A blend has that and a classic model."""
         return SERIES_KEY in self.columns
 
     @property
+    def classic(self) -> bool:
+        return str(self.checks[0]) in self.columns
+
+    @property
     def counts(self) -> list[int]:
-        """The counts at which it can answer: a network at any, a classic model at its checks."""
-        return list(range(1, self.checks[-1] + 1)) if self.network else self.checks
+        """The counts at which it can answer: a network at any, a classic model or a blend at its checks."""
+        return self.checks if self.classic else list(range(1, self.checks[-1] + 1))
 
     def probabilities(self, rows: pd.DataFrame, counts: Sequence[int]) -> np.ndarray:
         """By session, count and persona, each from the first so many `rows` alone; NaN past a session's rows."""
@@ -53,11 +58,14 @@ class Recogniser:
         found = np.full((len(records), len(counts), calibrations.shape[1] - 1), np.nan)
         if len(records) == 0:
             return found
-        network = self._network_scores(records, counts) if self.network else None
+        network = self._network_scores(records, counts) if self.network else np.zeros(found.shape)
         for position, count in enumerate(counts):
             reached = records["length"] >= count
             if reached.any():
-                scores = self._classic_scores(rows, count, reached) if network is None else network[reached, position]
+                scores = network[reached, position]
+                if self.classic:
+                    weight = self.arrays.get(f"{count}/{NETWORK_WEIGHT}", 0)
+                    scores = weight * scores + (1 - weight) * self._classic_scores(rows, count, reached)
                 nearest = np.abs(np.array(self.checks) - count).argmin()
                 found[reached, position] = probabilities(scores, calibrations[nearest])
         return found
@@ -103,7 +111,8 @@ class Recogniser:
             raise _unusable(f"This release has no input {lacking[0]}.", self.recipe)
         prefix = f"{count}/"
         arrays = {name.removeprefix(prefix): values for name, values in self.arrays.items() if name.startswith(prefix)}
-        return MODELS[self.model].build().scores(arrays, table[columns].to_numpy()[reached])
+        estimator = (MODELS[self.model].members or (self.model,))[0]
+        return MODELS[estimator].build().scores(arrays, table[columns].to_numpy()[reached])
 
     def save(self, folder: Path) -> None:
         described = {"format": FORMAT, "model": self.model, "checks": self.checks, "columns": self.columns}

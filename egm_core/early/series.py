@@ -5,6 +5,7 @@ from itertools import count, takewhile
 
 import numpy as np
 
+from egm_core.early.channels import amounts, changes, running
 from egm_core.early.prefixes import PADDING, ratio, squash
 from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT
 
@@ -16,16 +17,17 @@ CLOCK = "Position"
 # Stored networks pick their series by name, so a released one never changes.
 SERIES: dict[str, Callable[[np.ndarray, Collection[str]], list[np.ndarray]]] = {
     CLOCK: lambda rows, has: [np.log1p(np.indices(rows.shape, np.float32)[1]), rows["event"] == PADDING],
-    "Stake": lambda rows, has: [np.log1p(10 * _amounts(rows, BET, BONUS))],
+    "Stake": lambda rows, has: [np.log1p(10 * amounts(rows, BET, BONUS))],
     "Time between rows": lambda rows, has: [np.log1p(rows["gap"])],
     "Credit": lambda rows, has: [squash(rows["credit"])] if "credit" in has else [],
     "Event type": lambda rows, has: [
         rows["event"] == BONUS,
-        np.log1p(_amounts(rows, CASH_IN)),
+        np.log1p(amounts(rows, CASH_IN)),
         rows["event"] == CASH_OUT,
     ],
-    "Win": lambda rows, has: [np.log1p(ratio(rows["win"], _amounts(rows, BET, BONUS)))] if "wins" in has else [],
-    "Running summaries": lambda rows, has: _running(rows, has),
+    "Win": lambda rows, has: [np.log1p(ratio(rows["win"], amounts(rows, BET, BONUS)))] if "wins" in has else [],
+    "Running summaries": running,
+    "Changes": changes,
 }
 
 
@@ -94,35 +96,3 @@ def _lstm(weights: Weights, inputs: np.ndarray) -> np.ndarray:
 
 def _sigmoid(values: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(0.5 * values)  # unlike exp, this cannot overflow
-
-
-def _amounts(rows: np.ndarray, *events: int) -> np.ndarray:
-    return rows["amount"] * np.logical_or.reduce([rows["event"] == event for event in events])
-
-
-def _running(rows: np.ndarray, has: Collection[str]) -> list[np.ndarray]:
-    def total(values: np.ndarray) -> np.ndarray:
-        return np.cumsum(values, axis=1, dtype=np.float32)
-
-    event, amount = rows["event"], rows["amount"]
-    bet, bonus = event == BET, event == BONUS
-    bets, stake = total(bet), amount * bet
-    mean_stake = ratio(total(stake), bets)
-    spread = np.sqrt(np.maximum(ratio(total(stake**2), bets) - mean_stake**2, 0))
-    channels = [
-        np.log1p(10 * mean_stake),
-        np.sqrt(np.round(ratio(spread, mean_stake), 2)),
-        np.log1p(ratio(total(rows["gap"]), bets)),
-        ratio(total(np.log1p(rows["gap"]) * bet), bets),
-        np.log1p(total(bonus)),
-        np.log1p(ratio(ratio(total(amount * bonus), total(bonus)), mean_stake)),
-        np.log1p(total(event == CASH_IN)),
-    ]
-    if "wins" in has:
-        channels.append(np.log1p(total(rows["win"] * bet)))
-    if "games" in has:
-        channels += [np.log1p(total(rows["new_game"])), np.log1p(total(rows["other_game"]))]
-    if "credit" in has:
-        risk = np.minimum(ratio(stake, rows["credit"] - rows["win"] + stake), 1)
-        channels += [np.log(ratio(total(risk), bets) + 0.003), np.log(risk + 0.003)]
-    return channels

@@ -79,6 +79,15 @@ class Lead(TypedDict):
     reason: str | None
 
 
+class Scarce(TypedDict):
+    """Personae with a few test sessions in play, too few to judge, and the recommended model's figure without them."""
+
+    transactions: int
+    sessions: list[int]  # of each such persona
+    others: int  # personae
+    macro_f1: float
+
+
 class Summary(TypedDict):
     personae: list[Class]  # in the order of the labels
     split: Split
@@ -90,6 +99,7 @@ class Summary(TypedDict):
     stored: list[str]
     enough: NotRequired[Enough]
     against_forest: NotRequired[list[Lead]]
+    scarce: NotRequired[Scarce | None]
 
 
 class Path(TypedDict):
@@ -105,6 +115,7 @@ class Reliance(TypedDict, total=False):
     importance: dict[str, float]
     rules: list[Path]
     series: dict[str, float] | None
+    members: dict[str, float]  # a blend's weights
 
 
 class Curves(TypedDict):

@@ -52,7 +52,7 @@ def train(
 
     names, counts = check_models(models), check_counts(transactions)
     params = cast(Params, {"models": names, "transactions": counts} | resolve(SETTINGS, settings))
-    classic = [name for name in names if not model_of(name).network]
+    classic = [name for name in names if model_of(name).classic]
     progress(0, "Holding out machines")
     if run is not None:
         params["run"] = workspace.get(kinds.CLUSTERING, run).id

@@ -71,6 +71,22 @@ def test_windows_hold_twenty_transactions_each():
     assert table["Highest credit in transactions 21–40, $"] == pytest.approx(49.8)
 
 
+def test_the_changes_of_a_worked_session():
+    rows = session(
+        (0, CASH_IN, 2000, 0, 2000, None),
+        (5, BET, 100, 0, 1900, "G01"),
+        (9, BET, 100, 0, 1800, "G01"),
+        (12, BONUS, 50, 250, 2000, "G03"),
+        (20, BET, 200, 0, 1800, "G03"),
+    )
+    channels = np.array(series_of(pad(rows, 5, LAYOUT.games), ["Changes"], LAYOUT.traits)["Changes"])[:, 0]
+    change, changed, changes, stake, note, bonus_rounds, losses, other_game, covered = channels
+    assert np.exp(change) == pytest.approx([1, 1, 1, 1, 2])
+    assert (changed.tolist(), other_game.tolist()) == ([0, 0, 0, 0, 1], [0, 0, 0, 1, 0])
+    expected = [[0, 0, 0, 0, 1], [0, 10, 10, 10, 20], [20] * 5, [0, 0, 0, 1, 1], [0, 0, 1, 2, 0], [0, 19, 18, 20, 9]]
+    assert np.expm1([changes, stake, note, bonus_rounds, losses, covered]) == pytest.approx(np.array(expected), 1e-5)
+
+
 def test_what_a_log_lacks_is_no_input(sample_rows):
     bare = Layout([], asdict(SessionRule.for_log(False)), [])
     table = feature_table(sample_rows, 20, bare)

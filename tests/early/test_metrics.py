@@ -52,7 +52,19 @@ def test_calibration_undoes_overconfidence_and_a_wrong_prior():
 
 def test_the_tilt_finds_a_rare_persona_that_is_never_the_likeliest():
     found = np.array([[0.99, 0.01]] * 90 + [[0.6, 0.4]] * 10)
-    labels = np.array([0] * 96 + [1] * 4)
-    tilt, f1 = best_tilt(found, labels)
-    assert (found * tilt).argmax(1).tolist() == [0] * 90 + [1] * 10
-    assert f1 == pytest.approx((180 / 186 + 8 / 14) / 2)
+    assert best_tilt(found).answers(found).tolist() == [0] * 90 + [1] * 10
+
+
+def test_the_tilt_matches_a_search_of_thresholds_that_sees_the_labels():
+    random = np.random.default_rng(0)
+    scores = random.normal([0, -4], 1.2, (50_000, 2))
+    labels, found = (scores + random.gumbel(size=scores.shape)).argmax(1), probabilities(scores, np.array([1, 0, 0]))
+    searched = max(macro_f1(confusion(labels, found[:, 1] > cut, 2)) for cut in np.linspace(0.02, 0.6, 59))
+    assert macro_f1(confusion(labels, best_tilt(found).answers(found), 2)) == pytest.approx(searched, abs=0.004)
+    assert searched > macro_f1(confusion(labels, found.argmax(1), 2)) + 0.03
+
+
+def test_luck_with_a_persona_of_one_session_decides_no_choice():
+    lucky, better = np.array([[85, 15, 0], [15, 85, 0], [0, 0, 1]]), np.array([[95, 5, 0], [5, 95, 0], [1, 0, 0]])
+    assert macro_f1(lucky) > macro_f1(better)
+    assert macro_f1(lucky, damping=20) < macro_f1(better, damping=20)

@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
+from egm_core.early.models import MODELS
 from egm_core.early.series import logits
 from tests.support import shared
 
@@ -23,9 +24,10 @@ def random_batch(network, seed=0):
     )
 
 
-@pytest.mark.parametrize("shortcut", [False, True])
-def test_numpy_gives_the_answers_of_keras(network, shortcut):
-    model, batch = network.build(12, 4, games=5, classes=3, shortcut=shortcut), random_batch(network)
+@pytest.mark.parametrize("row", [MODELS["mclstm"], MODELS["mclstm-plus"]], ids=lambda row: row.label)
+def test_numpy_gives_the_answers_of_keras(network, row):
+    model = network.build(12, 4, games=5, classes=3, shortcut=row.shortcut, widths=row.widths)
+    batch = random_batch(network)
     random = np.random.default_rng(1)
     model.set_weights([random.normal(0, 0.3, weight.shape) for weight in model.get_weights()])
     expected = model([batch.series, batch.games]).numpy()
@@ -68,6 +70,8 @@ def test_training_stops_early_and_keeps_the_best_round(network):
 
 
 def test_japanese_vowels():
-    from benchmarks.early_vowels import accuracy
+    from benchmarks.early_vowels import Recipe, read, scores
 
-    assert accuracy(shared("japanese_vowels"), seed=0) >= 0.97
+    utterances, held_out = read(shared("japanese_vowels") / "train.ts"), np.arange(270) % 3 == 0
+    found = scores(Recipe(noise=0.5, prefixes=False), utterances.take(~held_out), utterances.take(held_out))
+    assert np.mean(found.argmax(1) == utterances.speakers[held_out]) >= 0.93

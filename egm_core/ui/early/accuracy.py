@@ -106,7 +106,7 @@ def headline(run: Run) -> None:
     )
     for warning in findings.mostly_over(summary):
         st.warning(f"{warning} {playing.reason or ''}")
-    for sentence in findings.against_forest(summary):
+    for sentence in findings.scarce(summary) + findings.against_forest(summary):
         st.markdown(plain(sentence))
 
 

@@ -29,6 +29,10 @@ def reliance(run: Run) -> None:
         axis = f"Share of {MODELS[model].importance}" if model in MODELS else "Share"
         _ranked(found["importance"], "Feature", axis, ".0%")
         st.caption("Features that say much the same thing share their importance.")
+    if "members" in found:
+        st.subheader(f"Each model's weight in the blend, at {count} transactions", anchor=False)
+        _ranked(found["members"], "Model", "Weight", ".0%")
+        st.caption("The weights are set on the validation sessions. Choose either model to see what it relies on.")
     if "series" in found:
         st.subheader(f"The effect of each input series, at {count} transactions", anchor=False)
         if found["series"] is None:

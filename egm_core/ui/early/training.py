@@ -27,7 +27,7 @@ def form(workspace: Workspace, running: bool) -> None:
     where = widgets.subset_picker(workspace)
     with st.expander("Test on the latest weeks, and other settings"):
         settings = widgets.parameter_inputs(SETTINGS, "train", columns=2)
-    if any(MODELS[name].network for name in models):
+    if not all(MODELS[name].classic for name in models):
         st.caption("A network takes minutes. You can leave this page meanwhile.")
     if held.button("Train classifiers", type="primary", disabled=running or not models):
         with messages():
