@@ -32,6 +32,44 @@ def floor(**settings: Any) -> pd.DataFrame:
         return sessions.assign(style=true_styles(sessions, read_truth(simulated.truth)))
 
 
+def sessions_of(log: Path | pd.DataFrame, **columns: str) -> pd.DataFrame:
+    """The kept sessions of any log, under the default rule."""
+    with TemporaryDirectory() as folder:
+        if isinstance(log, pd.DataFrame):
+            log.to_parquet(Path(folder) / "log.parquet")
+            log = Path(folder) / "log.parquet"
+        workspace = Workspace(Path(folder) / "w")
+        ingest(workspace, [log], mapping={"columns": columns})
+        return load_sessions(sessionize(workspace))
+
+
+def habit_floor(seed: int, bets: float = 60, players: int = 1_500) -> pd.DataFrame:
+    """A floor that shares no code with the simulator: five styles drawn at random, none of which sets a visit's length.
+
+    A style is a pace, a stake, and the chances of changing stake and game. The median visit has so many `bets`.
+    """
+    rng = np.random.default_rng(seed)
+    styles = rng.normal(np.log([6, 1, 0.05, 0.02]), [0.5, 0.8, 1.1, 1.1], (5, 4))
+    style = rng.choice(len(styles), players, p=rng.dirichlet(np.full(len(styles), 3)))
+    own = styles[style] + rng.normal(0, [0.1, 0.2, 0.2, 0.2], (players, 4))
+    player, day = np.nonzero(rng.random((players, 14)) < 0.25)
+    lengths = np.ceil(rng.lognormal(np.log(bets), 1, len(player))).astype(int)
+    visit = np.repeat(np.arange(len(player)), lengths)
+    gap, stake, restake, switch = np.exp(own[player] + rng.normal(0, 0.1, (len(player), 4)))[visit].T
+
+    def held(chance: np.ndarray, values: np.ndarray) -> np.ndarray:
+        drawn = (rng.random(len(visit)) < chance) | (np.diff(visit, prepend=-1) > 0)
+        return values[np.flatnonzero(drawn)[np.cumsum(drawn) - 1]]
+
+    seconds = pd.Series(gap * rng.lognormal(0, 0.4, len(visit))).groupby(visit).cumsum() + 86_400 * day[visit]
+    amount = held(restake, np.ceil(20 * stake * rng.lognormal(0, 0.4, len(visit))) / 20)
+    prize = (rng.random(len(visit)) < 0.25) * rng.lognormal(0.6, 1.2, len(visit))
+    log = {"timestamp": pd.to_datetime(seconds.round(3) + 1.7e9, unit="s"), "player_id": player[visit], "amount": amount}
+    log |= {"win": (amount * prize).round(2), "game_id": held(switch, rng.integers(30, size=len(visit)))}
+    sessions = sessions_of(pd.DataFrame(log))
+    return sessions.assign(style=style[sessions["player_id"].astype(int)])
+
+
 def many_sessions(path: Path, count: int) -> Workspace:
     """A workspace that holds only sessions, and so takes seconds to make where their log would take minutes.
 
