@@ -10,6 +10,7 @@ from egm_core.steps.accounts import list_imports as list_imports
 from egm_core.steps.accounts import rejects as rejects
 from egm_core.steps.attach import attach as attach
 from egm_core.steps.attach import detach as detach
+from egm_core.steps.checks import check_run as check_run
 from egm_core.steps.classify import classify as classify
 from egm_core.steps.clustering import cluster as cluster
 from egm_core.steps.clustering import current_clustering as current_clustering

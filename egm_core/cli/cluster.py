@@ -12,18 +12,21 @@ from egm_core.cli.console import finish, open_workspace, parameter_options, prog
 from egm_core.cli.main import common_options
 from egm_core.cli.tables import is_for_table, sessions_option, table_options, where_option
 from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS, SETTINGS
-from egm_core.clustering.feature_sets import DEFAULT_SET, FEATURE_SETS
+from egm_core.clustering.check_sentences import sentences
+from egm_core.clustering.feature_sets import DEFAULT_SET, FEATURE_SETS, PEOPLE, groups_people
 from egm_core.clustering.rules import NOISE
 from egm_core.clustering.stability import RESAMPLES, verdict
-from egm_core.clustering.summary import Assessment, TableRead, TableSummary, numbered
+from egm_core.clustering.summary import Assessment, TableRead, TableSummary, numbered, points_of
 from egm_core.parameters import SEED, Parameter
 from egm_core.steps import clustering as steps
 from egm_core.steps import clustering_comparison as comparison
+from egm_core.steps.checks import check_run
 from egm_core.tables.scaling import SCALER, SCALERS, WINSORIZE
 
 _FEATURES = Parameter(
     "features", "Features", str, None,
-    f"A set ({', '.join(FEATURE_SETS)}), or features joined by commas. Default: {DEFAULT_SET}.",
+    f"A set ({', '.join(FEATURE_SETS)}), or features joined by commas. Default: {DEFAULT_SET}. "
+    f"The set {PEOPLE} groups carded players in place of sessions, by K-means unless told otherwise.",
 )  # fmt: skip
 _BASIS = (_FEATURES, SCALER, WINSORIZE)
 _OPTIONS = (ALGORITHM, *SETTINGS, *_BASIS, RESAMPLES, SEED)
@@ -85,6 +88,7 @@ def sweep(**options: Any) -> None:
         result = comparison.sweep_setting(open_workspace(), **options, progress=progress_lines())
         table = comparison.load_sweep(result)
         data, noun, notes = {"sweep": result.id, "simulated": result.simulated}, "session", []
+        noun = "player" if groups_people(options["features"]) else noun
     suggested = next(iter(table.loc[table["suggested"], "value"].tolist()), None)
     marks = table["near_best"].map({True: "near best", False: ""}).mask(table["suggested"], "suggested")
     shown = table.drop(columns=["scored", "suggested", "near_best"]).rename(columns={"value": name}).assign(mark=marks)
@@ -102,6 +106,17 @@ def split(number: int, run: int | None, **options: Any) -> None:
     result = steps.split_cluster(open_workspace(), cluster=number, clustering=run, **options, progress=progress_lines())
     data, lines = report(result)
     finish(data, *lines)
+
+
+@cluster.command()
+@click.argument("run", type=int, required=False)
+@common_options
+def check(run: int | None) -> None:
+    """Say whether people keep their cluster in RUN or the latest, and what length and luck explain."""
+    workspace = open_workspace()
+    result = steps.current_clustering(workspace, run)
+    checks, head = check_run(workspace, result), _count(*points_of(result.summary), result.simulated)
+    finish({"run": result.id, **checks, "simulated": result.simulated}, f"Run {result.id}: {head}.", *sentences(checks))
 
 
 @cluster.command("list")
@@ -156,8 +171,10 @@ def scalability(**options: Any) -> None:
 
 def report(result: steps.Run) -> tuple[dict[str, Any], list[str]]:
     """A run as `--json` prints it, and as lines."""
-    head = f"Run {result.id}: {_count(result.summary['sessions'], 'session', result.simulated)}"
-    return {"run": result.id, **result.summary, "simulated": result.simulated}, _lines(head, result.summary, "sessions")
+    head = f"Run {result.id}: {_count(*points_of(result.summary), result.simulated)}"
+    checks = check_run(open_workspace(), result)
+    data = {"run": result.id, **result.summary, "checks": checks, "simulated": result.simulated}
+    return data, [*_lines(head, result.summary, "sessions"), *sentences(checks)]
 
 
 def _is_for_table(options: dict[str, Any]) -> bool:

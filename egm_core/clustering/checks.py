@@ -5,8 +5,9 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
+from egm_core.sessions.players import NEW_VISIT
+
 COLUMNS = ("player_id", "start", "bets", "wagered", "won")
-APART = np.timedelta64(6, "h")  # an evening that runs past midnight is one visit, not two days
 FEWEST_PLAYERS = FEWEST_SESSIONS = 30
 LENGTH_STEP = 1.25  # sessions count as equally long if their bets are within this factor
 LUCK_BANDS = (0.2, 0.4, 0.6, 0.8, 0.95)  # of the rank of a session's payback among those of its length
@@ -20,6 +21,14 @@ class Agreement(TypedDict):
     kappa: float
     low: float  # the 95% interval
     high: float
+
+
+class Checks(TypedDict):
+    people: bool  # whether the run groups players. It is then checked across halves of the period, and by player
+    carded: bool
+    returning: Agreement | None  # how far a player keeps their cluster
+    length: float | None  # the share of the clustering that the number of bets explains
+    luck: float | None  # the further share that payback explains
 
 
 def agreement(first: np.ndarray, second: np.ndarray, player: np.ndarray) -> Agreement | None:
@@ -52,7 +61,7 @@ def on_another_day(sessions: pd.DataFrame, labels: np.ndarray, zone: str = "UTC"
     day = start.astype("datetime64[D]").astype(np.int64)
     drawn = np.unique((player[rows] << 32) + day, return_index=True)[1]
     rows, start = rows[drawn], start[drawn]
-    paired = (np.diff(player[rows]) == 0) & (np.diff(start) >= APART)
+    paired = (np.diff(player[rows]) == 0) & (np.diff(start) >= NEW_VISIT)  # not one evening past midnight
     first, second = rows[:-1][paired], rows[1:][paired]
     return agreement(labels[first], labels[second], player[first])
 

@@ -5,17 +5,20 @@ from collections.abc import Collection, Iterable, Sequence
 import pandas as pd
 
 from egm_core import wording
+from egm_core.clustering.algorithms import DEFAULT_ALGORITHM
 from egm_core.errors import UserError
 from egm_core.sessions.derived import DERIVED
 from egm_core.sessions.features import FEATURES, PRESETS, Preset, partial_features, require, unavailable
+from egm_core.sessions.players import PLAYER_FEATURES, of_people
 
-DEFAULT_SET = "recommended"
+DEFAULT_SET, PEOPLE = "recommended", "people"
 # fmt: off
 FEATURE_SETS = {
     DEFAULT_SET: Preset("Recommended", (
         "duration", "transactions", "bets", "bets_per_minute", "mean_bet_gap", "steady_gap", "mean_stake",
         "stake_fluctuation", "won", "bonus_rate", "games", "game_changes", "plays_per_game")),
     **PRESETS,
+    PEOPLE: Preset("Players' habits", tuple(PLAYER_FEATURES)),
 }
 # fmt: on
 
@@ -32,18 +35,38 @@ def choose_features(
     log has and the sessions have `stored`; a feature asked for by name must be there, or be among the user's `own`.
     """
     traits = list(traits)
+    if groups_people(wanted) and "players" not in traits:
+        raise UserError("People cannot be told apart, since the log has no player cards.", "Cluster the sessions.")
     if wanted is None or (isinstance(wanted, str) and wanted in FEATURE_SETS):
-        names, lacking = FEATURE_SETS[wanted or DEFAULT_SET].features, unavailable(traits)
+        names, lacking = FEATURE_SETS[wanted or DEFAULT_SET].features, unavailable(traits, FEATURES | DERIVED)
         lacking = {
             name: "the sessions were saved before it was added" for name in names if name not in {*stored, *DERIVED}
         } | lacking
         return [n for n in names if n not in lacking], {n: lacking[n] for n in names if n in lacking}
-    listed = wanted.split(",") if isinstance(wanted, str) else wanted
-    chosen = list(dict.fromkeys(name.strip() for name in listed if name.strip()))
+    chosen = _listed(wanted)
     if not chosen:
         raise UserError(f"Choose at least one feature, or one of the sets {', '.join(FEATURE_SETS)}.")
-    require([name for name in chosen if name not in own and name not in DERIVED], traits)
+    require([name for name in chosen if name not in own], traits, DERIVED)
+    if of_people(chosen) and (others := [name for name in chosen if name not in PLAYER_FEATURES]):
+        raise UserError(
+            f"{FEATURES[others[0]].label} describes a session, so it cannot group players.",
+            f"Choose features of sessions alone, or of players alone: {', '.join(PLAYER_FEATURES)}.",
+        )
     return chosen, {}
+
+
+def groups_people(wanted: str | Sequence[str] | None) -> bool:
+    return wanted == PEOPLE or of_people(_listed(wanted or ()))
+
+
+def usual_algorithm(wanted: str | Sequence[str] | None) -> str:
+    """Pooled habits shade into each other, and there a mixture finds one large cluster and a few tiny ones."""
+    return "kmeans" if groups_people(wanted) else DEFAULT_ALGORITHM
+
+
+def _listed(wanted: str | Sequence[str]) -> list[str]:
+    listed = wanted.split(",") if isinstance(wanted, str) else wanted
+    return list(dict.fromkeys(name.strip() for name in listed if name.strip()))
 
 
 def shown_by_none(sessions: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:

@@ -36,6 +36,7 @@ class Group(TypedDict):
 
     cluster: int
     sessions: int
+    players: NotRequired[int]  # in a run that groups people. `share` and all that is scored is then of players
     share: float
     silhouette: float | None
     stability: float | None
@@ -143,10 +144,16 @@ def method_of(params: RunParams) -> str:
     return label if cluster is None else f"Run {params['parent']} with {numbered(cluster).lower()} split by {label}"
 
 
+def points_of(summary: Assessment) -> tuple[int, str]:
+    """How many things a run of the workspace's play has grouped, and whether each is a `session` or a `player`."""
+    groups = summary["groups"]
+    return sum(g.get("players", g["sessions"]) for g in groups), "player" if "players" in groups[0] else "session"
+
+
 def describe_run(params: RunParams, summary: RunSummary) -> str:
     noise = f" and {summary['noise']:,} as noise" if summary["noise"] else ""
     return (
-        f"{wording.count(summary['sessions'], 'session')} in {wording.count(summary['clusters'], 'cluster')}{noise}, "
+        f"{wording.count(*points_of(summary))} in {wording.count(summary['clusters'], 'cluster')}{noise}, "
         f"silhouette {wording.figure(summary['silhouette'], 2)}. {method_of(params)}, {_on(params)}"
     )
 

@@ -46,6 +46,7 @@ class PartnerPage:
     origins: frozenset[str]
     sign: str = "$"  # of the currency
     narrowing: Narrowing = field(default_factory=Narrowing)
+    people: bool = False  # each persona is a kind of carded player, and holds all of their sessions
 
     @property
     def simulated(self) -> bool:
@@ -54,7 +55,8 @@ class PartnerPage:
     @cached_property
     def groups(self) -> dict[int, Persona]:
         """What has a card, in the cards' order."""
-        rest = Persona(REST, OTHER, "Play that fits none of the personae shown here.", (), REST_COLOUR, False)
+        whose = "Play without a card, by players with too little play, or" if self.people else "Play"
+        rest = Persona(REST, OTHER, f"{whose} that fits none of the personae shown here.", (), REST_COLOUR, False)
         known = {persona.id: persona for persona in (*self.published, rest)}
         return {card.group: known[card.group] for card in self.overview.cards}
 
@@ -71,9 +73,10 @@ class PartnerPage:
         first, last = (_day(date.fromisoformat(day)) for day in self.overview.days)
         period = f"on {first}" if first == last else f"from {first} to {last}"
         place = f" ({self.narrowing.place})" if self.narrowing.place else ""
+        kind = "a kind of player with a card, with all of their sessions" if self.people else "a way of playing"
         return (
             f"About {wording.count(self.overview.sessions, 'session')} {period}{place}. A session is one person's "
-            f"spell of play, and a persona is a way of playing. Version {self.version}, published on "
+            f"spell of play, and a persona is {kind}. Version {self.version}, published on "
             f"{_day(self.created)}."
         )
 
@@ -216,10 +219,12 @@ class PartnerPage:
 
     def steps(self) -> list[str]:
         """The steps of time for which movement can be shown."""
-        return list(self.overview.movement["step"].unique())
+        return [] if self.people else list(self.overview.movement["step"].unique())
 
     @property
     def why_no_movement(self) -> str:
+        if self.people:
+            return "These personae describe people, so each player has one, from all of their play so far."
         if self.narrowing:
             return "Returning players are followed only across all venues and months."
         if self.overview.carded:

@@ -7,6 +7,7 @@ import pandas as pd
 from egm_core import wording
 from egm_core.personae.profiles import size_of
 from egm_core.sessions.features import FEATURES
+from egm_core.sessions.players import of_people
 
 
 @dataclass(frozen=True)
@@ -15,32 +16,36 @@ class Phrase:
     theme: str  # a sentence uses one feature of a theme
     more: str
     less: str
-    more_word: str = ""  # for a name
-    less_word: str = ""
 
 
 # The features that a venue manager knows. Others get a general phrase.
 # fmt: off
 PHRASES = {
-    "duration": Phrase("Time played", "length", "play for longer", "play for less time", "long", "short"),
-    "bets": Phrase("Bets", "length", "make more bets", "make fewer bets", "long", "short"),
-    "mean_stake": Phrase("Average bet", "stake", "stake more on each bet", "stake less on each bet",
-                         "high-stakes", "low-stakes"),
-    "wagered": Phrase("Total staked", "turnover", "stake more in total", "stake less in total",
-                      "high-turnover", "low-turnover"),
+    "duration": Phrase("Time played", "length", "play for longer", "play for less time"),
+    "bets": Phrase("Bets", "length", "make more bets", "make fewer bets"),
+    "mean_stake": Phrase("Average bet", "stake", "stake more on each bet", "stake less on each bet"),
+    "wagered": Phrase("Total staked", "turnover", "stake more in total", "stake less in total"),
     "net_loss": Phrase("Result", "result", "come off worse", "come off better"),
-    "bets_per_minute": Phrase("Pace", "pace", "bet faster", "bet more slowly", "fast", "slow"),
+    "bets_per_minute": Phrase("Pace", "pace", "bet faster", "bet more slowly"),
     "top_stake_share": Phrase("Bets at their highest stake", "variety", "bet their highest stake more often",
-                              "bet their highest stake less often", "steady-stake", "varied-stake"),
+                              "bet their highest stake less often"),
     "stake_risk": Phrase("Credit put on each bet", "risk", "put more of their credit on each bet",
-                         "put less of their credit on each bet", "bold", "careful"),
-    "cash_ins": Phrase("Putting money in", "cash", "put money in more often", "put money in less often",
-                       "refilling", "one-deposit"),
-    "cash_in": Phrase("Money put in", "cash", "put more money in", "put less money in", "big-budget", "small-budget"),
-    "games": Phrase("Different games", "games", "try more games", "try fewer games", "game-hopping", "few-game"),
-    "bonus_games": Phrase("Bonus games", "bonus", "play more bonus games", "play fewer bonus games",
-                          "bonus-rich", "low-bonus"),
-    "pauses": Phrase("Breaks", "pauses", "take more breaks", "take fewer breaks", "stop-start", "unbroken"),
+                         "put less of their credit on each bet"),
+    "cash_ins": Phrase("Putting money in", "cash", "put money in more often", "put money in less often"),
+    "cash_in": Phrase("Money put in", "cash", "put more money in", "put less money in"),
+    "games": Phrase("Different games", "games", "try more games", "try fewer games"),
+    "bonus_games": Phrase("Bonus games", "bonus", "play more bonus games", "play fewer bonus games"),
+    "pauses": Phrase("Breaks", "pauses", "take more breaks", "take fewer breaks"),
+}
+PLAYER_PHRASES = {
+    "player_pace": Phrase("Pace", "pace", "bet faster", "bet more slowly"),
+    "player_session_bets": Phrase("Bets", "length", "make more bets a session", "make fewer bets a session"),
+    "player_stake": PHRASES["mean_stake"],
+    "player_stake_fluctuation": Phrase("Stake", "variety", "vary their stake more", "vary their stake less"),
+    "player_bonus_rate": Phrase("Bonus", "bonus", "play more bonus games a bet", "play fewer bonus games a bet"),
+    "player_game_variety": Phrase("Games", "games", "change game on more bets", "change game on fewer bets"),
+    "player_visit_sessions": Phrase("Visit", "visit", "play more sessions a visit", "play fewer sessions a visit"),
+    "player_weekly_visits": Phrase("Visits", "rhythm", "make more visits a week", "make fewer visits a week"),
 }
 # fmt: on
 TRAITS = 3
@@ -75,9 +80,10 @@ def traits(profile: pd.DataFrame) -> list[str]:
         and (feature != "bets_per_minute" or has_pace(row.median, row.others))
     ]
     themes: dict[str, str] = {}
+    phrases = PLAYER_PHRASES if of_people(profile.index) else PHRASES
     for feature in differing:
-        if feature in PHRASES:
-            themes.setdefault(PHRASES[feature].theme, feature)
+        if feature in phrases:
+            themes.setdefault(phrases[feature].theme, feature)
     return list(themes.values())[:TRAITS] or differing[:1]
 
 
@@ -86,7 +92,8 @@ def contrasts(profile: pd.DataFrame) -> list[tuple[str, str, str]]:
     found = []
     for feature in traits(profile):
         row, label = profile.loc[feature], FEATURES[feature].label.lower()
-        phrase = PHRASES.get(feature, Phrase(label, feature, f"are higher in {label}", f"are lower in {label}"))
+        general = Phrase(label, feature, f"are higher in {label}", f"are lower in {label}")
+        phrase = (PHRASES | PLAYER_PHRASES).get(feature, general)
         own, others = amount(feature, row["median"]), amount(feature, row["others"]).removesuffix(PACE)
         found.append((phrase.more if row["chance"] > 0.5 else phrase.less, own, others))
     return found

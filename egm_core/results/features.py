@@ -7,15 +7,19 @@ import pandas as pd
 
 from egm_core.errors import UserError
 from egm_core.results.formulas import Formula, Formulas, behind, evaluate, formulas_of
+from egm_core.results.players import player_features
 from egm_core.results.sessions import Sessions, read_sessions
 from egm_core.sessions.features import FEATURES
+from egm_core.sessions.players import PLAYER_FEATURES
 from egm_core.store.workspace import Workspace
 
 if TYPE_CHECKING:
     from egm_core.results.persona_draft import Run
 
 # For each family of `sessions.derived.DERIVED`: its names, and what gives them, by `session_id`, for the kept sessions.
-FAMILIES: list[tuple[Collection[str], Callable[[Sessions], pd.DataFrame]]] = []
+FAMILIES: list[tuple[Collection[str], Callable[[Sessions], pd.DataFrame]]] = [
+    (PLAYER_FEATURES, player_features),
+]
 
 
 def read_features(sessions: Sessions, names: Iterable[str], formulas: Formulas | None = None) -> pd.DataFrame:

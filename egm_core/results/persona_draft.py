@@ -62,7 +62,7 @@ class PersonaDraft:
 
     def sizes(self) -> dict[int, int]:
         """Sessions in each persona."""
-        sizes = cluster_sizes(self.clustering.folder)
+        sizes = {group["cluster"]: group["sessions"] for group in self.clustering.summary["groups"]}
         return {persona.id: sum(sizes[cluster] for cluster in persona.clusters) for persona in self.personae}
 
 

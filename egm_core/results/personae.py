@@ -13,6 +13,7 @@ from egm_core.results.features import features_of
 from egm_core.results.official import Version, latest_assignment
 from egm_core.results.persona_draft import PersonaDraft, load_draft, runs
 from egm_core.results.sessions import Sessions, read_sessions, same_sessions
+from egm_core.sessions.derived import DERIVED
 from egm_core.sessions.features import FEATURES, unavailable
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
@@ -112,7 +113,7 @@ def assign(published: Version, sessions: Sessions, keep_labels: bool = True) -> 
 
 def why_unassignable(published: Version, sessions: Sessions) -> str | None:
     """The message for sessions whose logs cannot give a feature that the published personae need."""
-    lacking = unavailable(sessions.summary["traits"])
+    lacking = unavailable(sessions.summary["traits"], FEATURES | DERIVED)
     reasons = [
         f"{FEATURES[name].label.lower()} ({lacking[name]})" for name in published.summary["features"] if name in lacking
     ]

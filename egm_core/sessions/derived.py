@@ -1,5 +1,6 @@
 """Features that are not stored with a session, since they need more than its totals. See `results.features`."""
 
 from egm_core.sessions.features import Feature
+from egm_core.sessions.players import PLAYER_FEATURES
 
-DERIVED: dict[str, Feature] = {}
+DERIVED: dict[str, Feature] = {**PLAYER_FEATURES}

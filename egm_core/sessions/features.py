@@ -233,18 +233,18 @@ def available(traits: Iterable[str]) -> list[str]:
     return [name for name, feature in FEATURES.items() if has.issuperset(feature.needs)]
 
 
-def unavailable(traits: Iterable[str]) -> dict[str, str]:
+def unavailable(traits: Iterable[str], features: Mapping[str, Feature] = FEATURES) -> dict[str, str]:
     """The other features, each with what the log lacks."""
     has = set(traits)
-    lacks = {name: [NEEDS[need] for need in f.needs if need not in has] for name, f in FEATURES.items()}
+    lacks = {name: [NEEDS[need] for need in f.needs if need not in has] for name, f in features.items()}
     return {name: f"the log has no {missing[0]}" for name, missing in lacks.items() if missing}
 
 
-def require(names: Iterable[str], traits: Iterable[str]) -> None:
+def require(names: Iterable[str], traits: Iterable[str], also: Mapping[str, Feature] = {}) -> None:
     """Refuse a name that is no feature, or that this log cannot give."""
-    lacking = unavailable(traits)
+    lacking = unavailable(traits, FEATURES | dict(also))
     for name in names:
-        if name not in FEATURES:
+        if name not in FEATURES and name not in also:
             raise UserError(f"There is no feature {name}. The features are: {', '.join(FEATURES)}.")
         if name in lacking:
             raise UserError(f"{FEATURES[name].label} cannot be computed: {lacking[name]}.")

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS
+from egm_core.clustering.feature_sets import usual_algorithm
 from egm_core.clustering.model import ClusterModel, centres_of
 from egm_core.clustering.projection import flatten
 from egm_core.clustering.rules import NOISE
@@ -51,16 +52,17 @@ def cluster(
 
     `features` is the name of a feature set or a list of features. `settings` are the algorithm's own, such as `k`
     or `eps`. Whatever is left out has a default or is taken from the data. `where`, a SQL condition or the name of a
-    saved filter, clusters only the sessions that pass it.
+    saved filter, clusters only the sessions that pass it. The set `people` groups carded players instead, each
+    counted once, and gives their sessions their cluster.
     """
     from egm_core.clustering.run import find_clusters  # scikit-learn is slow to import, and pages import this module
 
-    began, method = time.monotonic(), checked_method(algorithm, settings, resamples, seed)
+    began, method = time.monotonic(), checked_method(algorithm or usual_algorithm(features), settings, resamples, seed)
     progress(0, "Scaling the features")
     scaled = scaled_sessions(workspace, sessions, features, scaler, winsorize, where)
     found = find_clusters(
         scaled.points, ALGORITHMS[method["algorithm"]], method["settings"], method["seed"], scaled.strata,
-        method["resamples"], progress=within(progress, 0.05, 0.85),
+        method["resamples"], scaled.noun, progress=within(progress, 0.05, 0.85),
     )  # fmt: skip
     progress(0.85, "Scoring the clusters")
     return commit_run(workspace, [scaled.sessions], {**scaled.basis, **method}, scaled, found, began)
@@ -103,7 +105,7 @@ def split_cluster(
     inside = labels == cluster
     parts = find_clusters(
         points[inside], ALGORITHMS[method["algorithm"]], method["settings"], method["seed"],
-        scaled.strata[inside], method["resamples"], first=max(model.rule.numbers(), default=NOISE) + 1,
+        scaled.strata[inside], method["resamples"], scaled.noun, first=max(model.rule.numbers(), default=NOISE) + 1,
         progress=within(progress, 0.05, 0.85),
     )  # fmt: skip
     if len(np.unique(parts.labels)) < 2:
@@ -158,10 +160,14 @@ def commit_run(
 
     model = ClusterModel(scaled.scaler, centres_of(scaled.points, found.labels), found.rule)
     summary, silhouettes = assess(
-        scaled.frame, scaled.points, found, scaled.scaler, params, lambda name: FEATURES[name].label
+        scaled.frame, scaled.points, found, scaled.scaler, params, lambda name: FEATURES[name].label, scaled.noun
     )
     flat, axes = flatten(scaled.points, found.labels, model.features, params["seed"])
-    labels = pd.DataFrame({"session_id": scaled.frame.index, "cluster": found.labels})
+    labels = scaled.by_session(found.labels)
+    if scaled.rows is not None:
+        sizes = labels["cluster"].value_counts()
+        for group in summary["groups"]:
+            group.update({"players": group["sessions"], "sessions": int(sizes[group["cluster"]])})
     with workspace.draft(kinds.CLUSTERING, inputs, params) as draft:
         for name, frame in {"labels": labels, "silhouettes": silhouettes, "map": flat, "sweep": found.sweep}.items():
             if frame is not None:

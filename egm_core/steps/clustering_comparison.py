@@ -7,6 +7,7 @@ import pandas as pd
 
 from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS
 from egm_core.clustering.comparison import adjusted_rand_index, overlaps
+from egm_core.clustering.feature_sets import usual_algorithm
 from egm_core.clustering.sampling import count_distinct
 from egm_core.clustering.summary import RunParams, SweepSummary, TimingParams, TimingSummary
 from egm_core.errors import UserError
@@ -51,7 +52,7 @@ def sweep_setting(
     """
     from egm_core.clustering.sweep import sweep_range
 
-    method = checked_method(algorithm, settings, None, seed)
+    method = checked_method(algorithm or usual_algorithm(features), settings, None, seed)
     method["settings"][ALGORITHMS[method["algorithm"]].swept.name] = None
     progress(0, "Scaling the features")
     scaled = scaled_sessions(workspace, sessions, features, scaler, winsorize, where)
@@ -59,7 +60,7 @@ def sweep_setting(
     with workspace.draft(kinds.SWEEP, [scaled.sessions], params) as draft:
         curve = write_k_distances(draft.folder, scaled, method)
         table = sweep_range(
-            scaled.points, method, (low, high), curve["radius"], scaled.strata, progress=within(progress, 0.05, 1)
+            scaled.points, method, (low, high), curve["radius"], scaled.strata, scaled.noun, within(progress, 0.05, 1)
         )
         table.to_parquet(draft.folder / "sweep.parquet", index=False)
         draft.summary = {"k_distances": curve}

@@ -8,6 +8,7 @@ import pandas as pd
 
 from egm_core import wording
 from egm_core.charts.style import PALETTE
+from egm_core.clustering.feature_sets import groups_people
 from egm_core.clustering.rules import ClusterRule
 from egm_core.clustering.summary import LEARNED, RunParams
 from egm_core.errors import UserError
@@ -46,6 +47,8 @@ def learn_personae(
     sizes = session_sizes(source)
     table = book.table(sizes)
     _require_two(verdicts(table)["label"])
+    if groups_people(features):
+        raise UserError("Labels are of sessions, so they cannot teach personae of people.", "Choose other features.")
     progress(0, "Scaling the features")
     scaled = scaled_sessions(workspace, source, features or learnable_features(source), None, None)
     labelled = table["session_id"][table["standing"] == "current"].tolist()

@@ -16,6 +16,7 @@ from egm_core.results.ledger import current_ledger
 from egm_core.results.official import Assignment, latest_assignment, official_sessions
 from egm_core.results.personae import LABELS_FILE, assigned, published_personae, why_unassignable
 from egm_core.results.sessions import read_sessions, same_sessions
+from egm_core.sessions.players import of_people
 from egm_core.steps.assigning import counted_labels
 from egm_core.steps.updating import updating
 from egm_core.store import kinds
@@ -79,6 +80,7 @@ def load_partner_page(
         origins=assignment.origins,
         sign=currency_of(workspace).sign,
         narrowing=narrowing,
+        people=of_people(published.summary["features"]),
     )
 
 

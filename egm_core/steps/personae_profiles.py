@@ -19,6 +19,8 @@ from egm_core.store import kinds
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
+RIVALS = 30  # the largest personae that a name must tell its own from: a density method can find thousands
+
 
 @dataclass(frozen=True)
 class Proposal:
@@ -70,9 +72,11 @@ def proposals(workspace: Workspace, draft: PersonaDraft, profiles: Profiles) -> 
         if not one.earlier.named or name_key(one.earlier.name) not in taken:
             found[persona.id] = Proposal(one.earlier.name if one.earlier.named else persona.name, reason, one)
     taken |= {earlier.name for _, personae in earlier_personae(workspace, draft) for earlier in personae}
+    shown = {persona.id: profiles.of(persona.id) for persona in draft.personae if persona.playstyle} if unnamed else {}
     for persona in unnamed:
         if persona.id not in found and persona.playstyle:
-            suggestion = suggest(profiles.of(persona.id), [*taken, *(proposal.name for proposal in found.values())])
+            rivals = [shown[other] for other in list(shown)[:RIVALS] if other != persona.id]
+            suggestion = suggest(shown[persona.id], [*taken, *(one.name for one in found.values())], rivals)
             if suggestion is not None:
                 found[persona.id] = Proposal(suggestion.name, suggestion.reason)
     return found
@@ -87,7 +91,8 @@ def personae_table(workspace: Workspace) -> pd.DataFrame:
         draft = load_draft(workspace)
         clustering, personae, version = draft.clustering, draft.personae, None
     digest = ClusterFigures.read(clustering.folder)
-    profiles, sizes = profile(digest, grouping(personae)), digest.moments.groupby("cluster")["sessions"].first()
+    profiles = profile(digest, grouping(personae))
+    sizes = pd.Series({group["cluster"]: group["sessions"] for group in clustering.summary["groups"]})
     rows = []
     for persona in personae:
         rule, sessions = persona_rule(digest, persona), sizes[list(persona.clusters)].sum()

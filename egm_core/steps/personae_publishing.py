@@ -9,7 +9,7 @@ from egm_core import wording
 from egm_core.errors import ConflictError, UserError
 from egm_core.personae.cluster_figures import ClusterFigures
 from egm_core.personae.model import FAR, PersonaModel, nearest
-from egm_core.personae.persona import NOISE, grouping
+from egm_core.personae.persona import NOISE, OTHER, grouping
 from egm_core.personae.review import changes_from, warnings_about
 from egm_core.personae.summary import VersionParams, VersionSummary
 from egm_core.progress import Progress, silent, within
@@ -19,6 +19,7 @@ from egm_core.results.official import Version, settings_of
 from egm_core.results.persona_draft import PersonaDraft, load_draft
 from egm_core.results.personae import MODEL_FILE, published_personae
 from egm_core.results.successors import successors
+from egm_core.sessions.players import ENOUGH_PLAY, of_people
 from egm_core.sessions.summary import describe_rule
 from egm_core.steps.clustering import load_labels, load_model
 from egm_core.steps.personae_profiles import earlier_matches
@@ -54,6 +55,12 @@ def review(workspace: Workspace, *, run: AnyResult | int | None = None, version:
                 f"in place of {describe_rule(old.params)}."
             )
     warnings = warnings_about(shown, draft.clustering.summary["groups"], earlier_matches(workspace, draft))
+    if of_people(draft.clustering.params["features"]):
+        changes.append(
+            "These are personae of people: all of a player's sessions get one persona, which is worked out anew when "
+            f"they play again. A session with no card gets none, nor does one of a player short of {ENOUGH_PLAY}. "
+            f"Partners see those as “{OTHER}”."
+        )
     if where := draft.clustering.params.get("where"):
         warnings.append(
             f"These personae were found only among sessions where {where}. Once they are published, every other "

@@ -15,6 +15,7 @@ from egm_core.results.features import formulas_for, read_features
 from egm_core.results.formulas import formulas_of
 from egm_core.results.sessions import Sessions
 from egm_core.sessions.features import FEATURES, partial_features
+from egm_core.sessions.players import ENOUGH_PLAY, of_people
 from egm_core.steps.subsets import subset
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
@@ -33,6 +34,18 @@ class ScaledSessions:
     basis: Basis
     missing: dict[str, str]  # the features of a set that these sessions lack, with the reason
     notes: list[str]
+    # Where the points are players, `frame` has one session of each, and this gives the row of every session of theirs.
+    rows: pd.Series | None = None
+
+    @property
+    def noun(self) -> str:
+        return "session" if self.rows is None else "player"
+
+    def by_session(self, labels: np.ndarray) -> pd.DataFrame:
+        """`session_id` and `cluster`, from a label for each point."""
+        if self.rows is None:
+            return pd.DataFrame({"session_id": self.frame.index, "cluster": labels})
+        return pd.DataFrame({"session_id": self.rows.index, "cluster": labels[self.rows]})
 
 
 def scaled_sessions(
@@ -56,6 +69,8 @@ def scale(
 ) -> ScaledSessions:
     """The sessions with these ids, or all, by the scaler that is given or else by one fitted to them."""
     names = basis["features"]
+    if of_people(names):
+        return _scale_players(sessions, basis, missing, ids, scaler)
     loaded = read_features(sessions, [*names, "duration", "bets"], basis.get("formulas")).set_index("session_id")
     if loaded.empty:
         raise UserError(
@@ -77,6 +92,29 @@ def scale(
     scaler = scaler or Scaler.fit(frame, basis["scaler"], basis["winsorize"], partial)
     notes += about_gaps(frame) + _about_the_log(missing, float((loaded["bets"] <= 1).mean()))
     return ScaledSessions(sessions, frame, scaler, scaler.transform(frame), strata, basis, missing, notes)
+
+
+def _scale_players(
+    sessions: Sessions, basis: Basis, missing: dict[str, str], ids: np.ndarray | None, scaler: Scaler | None
+) -> ScaledSessions:
+    """A point for each player with enough play and a session among `ids`. One session, drawn at random, stands in."""
+    names = basis["features"]
+    loaded = read_features(sessions, [*names, "player_id", "duration"]).set_index("session_id")
+    known = loaded[loaded[names[0]].notna()]
+    uncarded = int(loaded["player_id"].isna().sum())
+    without = {"with no card": uncarded, f"of players short of {ENOUGH_PLAY}": len(loaded) - uncarded - len(known)}
+    notes = ["Each player counts once, and all their sessions get their cluster."]
+    notes += [f"No cluster for the {wording.count(count, 'session')} {why}." for why, count in without.items() if count]
+    if ids is not None and "where" in basis:
+        known = known[known["player_id"].isin(known.loc[known.index.isin(ids), "player_id"])]
+        notes.insert(0, f"Only players with a session where {basis['where']}, with all of their play.")
+    if known.empty:
+        raise UserError(f"None of these sessions is by a player who has {ENOUGH_PLAY}.", "Cluster the sessions.")
+    drawn = known[~known["player_id"].sample(frac=1, random_state=0).duplicated().reindex(known.index)]
+    rows = pd.Series(pd.Index(drawn["player_id"]).get_indexer(pd.Index(known["player_id"])), known.index)
+    frame, strata = drawn[names], duration_strata(drawn["duration"].to_numpy())
+    scaler, notes = scaler or Scaler.fit(frame, basis["scaler"], basis["winsorize"]), notes + _about_the_log(missing, 0)
+    return ScaledSessions(sessions, frame, scaler, scaler.transform(frame), strata, basis, missing, notes, rows)
 
 
 def _about_the_log(missing: dict[str, str], single_bets: float) -> list[str]:

@@ -44,7 +44,7 @@ def show_persona(study: Study, busy: bool) -> None:
         if len(personae) > 1:
             st.markdown("**What sets it apart:** its median against everyone else's")
             show.chart(difference_chart(profile.head(DRAWN), persona.colour), "differences")
-            _rule(study.rule(persona), study.share(persona))
+            _rule(study.rule(persona), study.clustered_share(persona))
     with st.expander("Every feature"):
         show.table(_features(profile, study.clustered_on), "persona features")
     _sessions(study, persona, profile)

@@ -6,6 +6,7 @@ import streamlit as st
 from egm_core import wording
 from egm_core.charts.cards import heading_html
 from egm_core.charts.personae import profile_heatmap
+from egm_core.clustering.summary import points_of
 from egm_core.personae.persona import Persona
 from egm_core.personae.sentences import sentence
 from egm_core.sessions.features import FEATURES
@@ -32,7 +33,7 @@ def show_roster(study: Study) -> None:
     if len(largest) < len(draft.personae):
         st.caption(f"The {LISTED} largest of {len(draft.personae)}. The download and “{ONE}” have them all.")
 
-    st.subheader("A typical session of each", anchor=False)
+    st.subheader(f"A typical {points_of(draft.run.summary)[1]} of each", anchor=False)
     st.caption("Medians. Orange is higher than the rest and blue is lower. The features in bold were clustered on.")
     show.chart(profile_heatmap(study.profiles, largest, study.clustered_on), "profiles")
     show.download(lambda: _medians(study), "persona profiles")
@@ -41,6 +42,8 @@ def show_roster(study: Study) -> None:
 def facts(study: Study, persona: Persona) -> str:
     clusters = f"cluster{'s' * (len(persona.clusters) > 1)} {', '.join(map(str, persona.clusters))}"
     parts = [wording.count(study.sizes[persona.id], "session"), wording.percent(study.share(persona))]
+    if players := study.players(persona):
+        parts = [wording.count(players, "player"), wording.percent(study.clustered_share(persona)), parts[0]]
     return " · ".join(parts + [clusters] * (len(persona.clusters) > 1) + ["not a playstyle"] * (not persona.playstyle))
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from egm_core.clustering.summary import Group
 from egm_core.personae.cluster_figures import ClusterFigures
 from egm_core.personae.matching import Match
 from egm_core.personae.persona import Persona, grouping
@@ -41,6 +42,18 @@ class Study:
 
     def share(self, persona: Persona) -> float:
         return self.sizes[persona.id] / sum(self.sizes.values())
+
+    def players(self, persona: Persona) -> int:
+        """In personae of people, and else 0."""
+        return sum(g.get("players", 0) for g in self._groups if g["cluster"] in persona.clusters)
+
+    def clustered_share(self, persona: Persona) -> float:
+        """Of the players in personae of people, and else of the sessions."""
+        return sum(group["share"] for group in self._groups if group["cluster"] in persona.clusters)
+
+    @property
+    def _groups(self) -> list[Group]:
+        return self.draft.clustering.summary["groups"]
 
     def rule(self, persona: Persona) -> RuleOfThumb | None:
         return _rule(self.draft.clustering.folder, persona.clusters, persona)
