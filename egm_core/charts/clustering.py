@@ -57,7 +57,7 @@ def silhouette_plot(silhouettes: pd.DataFrame, overall: float, looks: Looks) -> 
         figure.add_scatter(
             x=np.round([0, *values.quantile(steps), 0], 3), y=[heights[0], *heights, heights[-1]], mode="lines",
             fill="toself", fillcolor=look.colour, line={"width": 0}, hoverinfo="text",
-            text=f"{text(look.name)}: mean {values.mean():.2f} over {wording.count(len(values), 'session')}",
+            text=f"{text(look.name)}: mean {values.mean():.2f} over {len(values):,} scored",
         )  # fmt: skip
     figure.add_vline(overall, line={"dash": "dash", "color": GREY}, annotation_text="All", annotation_position="top")
     finish(figure, "Silhouette", None, _height(len(drawn)), showlegend=False)

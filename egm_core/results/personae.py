@@ -15,12 +15,17 @@ from egm_core.results.persona_draft import PersonaDraft, load_draft, runs
 from egm_core.results.sessions import Sessions, read_sessions, same_sessions
 from egm_core.sessions.derived import DERIVED
 from egm_core.sessions.features import FEATURES, unavailable
+from egm_core.sessions.players import ENOUGH_PLAY, of_people
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 
 MODEL_FILE, LABELS_FILE = "model.json", "labels.parquet"
 _NO_PERSONAE = "These sessions have no personae: cluster them, or publish the personae of an earlier clustering."
+_OF_PEOPLE = (
+    "These are personae of people: a session has its player's. It has none if no card was used, or if the player is "
+    f"short of {ENOUGH_PLAY}."
+)
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,8 @@ def labels_of(workspace: Workspace, sessions: Sessions) -> Labelled:
 def why_unlabelled(workspace: Workspace, sessions: Sessions) -> str | None:
     """The `note` of `labels_of`, without reading any session. None if nothing is clustered."""
     if (published := workspace.latest(kinds.PERSONAE)) is not None:
-        return why_unassignable(published, sessions)
+        people = of_people(published.summary["features"])
+        return why_unassignable(published, sessions) or (_OF_PEOPLE if people else None)
     clustered = [run.source(kinds.SESSIONS) for run in runs(workspace)[-1:]]
     if clustered and not same_sessions(clustered[0], sessions):
         return _NO_PERSONAE

@@ -9,13 +9,13 @@ import streamlit as st
 from egm_core import wording
 from egm_core.charts import clustering_comparison as charts
 from egm_core.clustering.algorithms import ALGORITHMS
-from egm_core.clustering.summary import method_of
+from egm_core.clustering.summary import method_of, points_of
 from egm_core.steps.clustering_comparison import BUDGET, compare_runs, list_runs, measure_scalability
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from egm_core.tables.scaling import SCALERS
 from egm_core.ui import held, show, widgets
-from egm_core.ui.clustering.result import indices_of
+from egm_core.ui.clustering.result import indices_of, show_checks
 from egm_core.ui.clustering.runs import looks, start, titles
 from egm_core.ui.page import mark, note_if_outdated
 from egm_core.ui.widgets import parameter_input
@@ -39,7 +39,7 @@ def _list(workspace: Workspace) -> pd.DataFrame:
     return pd.DataFrame(
         {"Run": run.id, "Method": method_of(run.params), "Scaler": SCALERS[run.params["scaler"]].label}
         | {"Features": len(run.params["features"]), "Basis": basis, "Clusters": run.summary["clusters"]}
-        | {"Noise, %": round(100 * run.summary["noise"] / run.summary["sessions"], 1)}
+        | {"Noise, %": round(100 * run.summary["noise"] / points_of(run.summary)[0], 1)}
         | {label: value and round(value, 2) for label, value in indices_of(run).items()}
         | {"Seconds": round(run.summary["seconds"], 1)}
         for run, basis in reversed(list_runs(workspace))
@@ -60,6 +60,9 @@ def _compare(workspace: Workspace, options: dict[int, str]) -> None:
     )
     if any(common < run.summary["sessions"] for run in pair):
         st.caption("These runs rest on different sets of sessions. Only those that both hold are compared.")
+    for column, run in zip(st.columns(2), pair, strict=True):
+        with column:
+            show_checks(workspace, run)
     left, right = (looks(workspace, run) for run in pair)
     show.chart(charts.sankey(shared, left, right), "sankey")
     if len(shared) > charts.MOST_FLOWS:

@@ -6,9 +6,11 @@ import streamlit as st
 from egm_core import wording
 from egm_core.charts import clustering as charts
 from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS, SETTINGS
+from egm_core.clustering.check_sentences import sentences
 from egm_core.clustering.stability import verdict
-from egm_core.clustering.summary import method_of
+from egm_core.clustering.summary import method_of, points_of
 from egm_core.sessions.features import FEATURES
+from egm_core.steps.checks import check_run
 from egm_core.steps.clustering import Run, split_cluster
 from egm_core.store.workspace import Workspace
 from egm_core.tables.scaling import SCALERS
@@ -20,7 +22,7 @@ from egm_core.ui.widgets import parameter_input
 
 COMPARABLE = " Compare it only between runs with the same features and scaler."
 INDICES = {
-    "Silhouette": "From −1 to 1: how much nearer a session is to its own cluster than to the next.",
+    "Silhouette": "From −1 to 1: how much nearer a session or player is to its own cluster than to the next.",
     "Davies-Bouldin": "Clusters' spread over the distance between them. Lower is better.",
     "Calinski-Harabasz": "Spread between clusters over spread within. Higher is better.",
 }
@@ -38,11 +40,13 @@ def indices_of(run: Run) -> dict[str, float | None]:
 
 def show_clusters(workspace: Workspace, run: Run, busy: bool) -> None:
     summary, named = run.summary, looks(workspace, run)
-    figures = {"Clusters": f"{summary['clusters']:,}", "Sessions": f"{summary['sessions']:,}"}
-    figures |= {"Noise": wording.percent(summary["noise"] / summary["sessions"])} if summary["noise"] else {}
+    points, noun = points_of(summary)
+    figures = {"Clusters": f"{summary['clusters']:,}", f"{noun.title()}s": f"{points:,}"}
+    figures |= {"Noise": wording.percent(summary["noise"] / points)} if summary["noise"] else {}
     figures |= {label: wording.figure(value, 2) for label, value in indices_of(run).items()}
     show.figures(figures, {label: explanation + COMPARABLE for label, explanation in INDICES.items()})
     st.caption(plain(_recipe(run)))
+    show_checks(workspace, run)
     if summary["notes"]:
         st.info("\n".join(f"- {plain(note)}" for note in summary["notes"]))
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -51,9 +55,7 @@ def show_clusters(workspace: Workspace, run: Run, busy: bool) -> None:
 
     flat = pd.read_parquet(run.files["map.parquet"])
     show.chart(charts.flat_view(flat, summary["axes"], named), "flat-view")
-    drawn = (
-        "Every session" if len(flat) == summary["sessions"] else f"A sample of {len(flat):,}, rare clusters enlarged,"
-    )
+    drawn = f"Every {noun}" if len(flat) == points else f"A sample of {len(flat):,}, rare clusters enlarged,"
     st.caption(
         f"{drawn} along the two directions of most spread, which hold "
         f"{wording.percent(sum(axis['share'] for axis in summary['axes']))} of it. Clusters that overlap here may "
@@ -64,23 +66,34 @@ def show_clusters(workspace: Workspace, run: Run, busy: bool) -> None:
     table = pd.DataFrame(
         {
             "Cluster": [named[cluster].name for cluster in groups["cluster"]],
-            "Sessions": groups["sessions"],
+            f"{noun.title()}s": groups[f"{noun}s"],
             "Share, %": (100 * groups["share"]).round(2),
+            "Sessions": groups["sessions"],
             "Silhouette": groups["silhouette"].round(2),
             "Stability": groups["stability"].round(2),
             "Under resampling": groups["stability"].map(verdict),
         }
     )
-    show.table(table, "clusters", column_config={"Sessions": st.column_config.NumberColumn(format="localized")})
+    counts = dict.fromkeys(["Players", "Sessions"], st.column_config.NumberColumn(format="localized"))
+    show.table(table, "clusters", column_config=counts)
+
+
+def show_checks(workspace: Workspace, run: Run) -> None:
+    with st.container(border=True, gap="xsmall"):
+        st.markdown("**Do these clusters describe people?**")
+        with st.spinner("Checking"):
+            returning, *others = sentences(check_run(workspace, run))
+        st.markdown("\n".join(f"- {plain(line)}" for line in (returning, " ".join(others)) if line))
 
 
 def show_quality(workspace: Workspace, run: Run) -> None:
     summary, named, groups = run.summary, looks(workspace, run), groups_of(run)
+    points, noun = points_of(summary)
     st.subheader("Which features decide the clusters?", anchor=False)
     weights = pd.DataFrame(summary["weights"])
     show.chart(charts.weight_bars(weights), "weights")
     st.caption(
-        "A feature's share of the distances is its say in the result. “Explained” is how much of the sessions' order "
+        f"A feature's share of the distances is its say in the result. “Explained” is how much of the {noun}s' order "
         "in that feature follows from their cluster. One long bar alone means that the run only sorts by that feature."
     )
     labelled = weights.assign(feature=[FEATURES[name].label for name in weights["feature"]])
@@ -93,19 +106,19 @@ def show_quality(workspace: Workspace, run: Run) -> None:
     else:
         show.chart(charts.stability_bars(groups, named), "stability")
         st.caption(
-            "Each cluster's mean overlap (Jaccard) with its closest match after fitting again on resampled sessions "
+            f"Each cluster's mean overlap (Jaccard) with its closest match after fitting again on resampled {noun}s "
             f"({wording.count(summary['resamples'], 'time')}). Do not name an unstable cluster as a persona."
         )
 
-    st.subheader("How well does each session fit its cluster?", anchor=False)
+    st.subheader(f"How well does each {noun} fit its cluster?", anchor=False)
     if summary["silhouette"] is None:
         st.caption("A silhouette needs at least two clusters, and one of more than one session.")
     else:
         silhouettes = pd.read_parquet(run.files["silhouettes.parquet"])
         show.chart(charts.silhouette_plot(silhouettes, summary["silhouette"], named), "silhouettes")
         st.caption(
-            f"Silhouettes of {len(silhouettes):,} of {summary['sessions']:,} sessions, from best to worst within each "
-            "cluster. A session left of 0 is, on average, nearer to another cluster's sessions than to its own."
+            f"Silhouettes of {len(silhouettes):,} of {points:,} {noun}s, from best to worst within each "
+            f"cluster. A {noun} left of 0 is, on average, nearer to another cluster's {noun}s than to its own."
         )
 
 

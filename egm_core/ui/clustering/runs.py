@@ -14,6 +14,7 @@ from egm_core.clustering.rules import NOISE
 from egm_core.clustering.summary import method_of, numbered
 from egm_core.personae.persona import default_name, owners
 from egm_core.results.persona_draft import load_draft, runs
+from egm_core.sessions.players import of_people
 from egm_core.steps.clustering import Run
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
@@ -29,7 +30,8 @@ RESULT_VIEW = "Clusters"
 def titles(workspace: Workspace) -> dict[int, str]:
     """The runs, newest first."""
     return {
-        run.id: f"Run {run.id}: {wording.count(run.summary['clusters'], 'cluster')} · {method_of(run.params)} · "
+        run.id: f"Run {run.id}: {wording.count(run.summary['clusters'], 'cluster')}"
+        f"{' of people' * of_people(run.params['features'])} · {method_of(run.params)} · "
         f"{SCALERS[run.params['scaler']].label}{' · A subset' * ('where' in run.params)}"
         for run in reversed(runs(workspace))
     }

@@ -8,6 +8,7 @@ import streamlit as st
 
 from egm_core.charts.clustering_comparison import SCORES, k_distance_curve, sweep_line
 from egm_core.clustering.algorithms import ALGORITHMS
+from egm_core.sessions.players import of_people
 from egm_core.steps import clustering_comparison as comparison
 from egm_core.steps.clustering import Run, cluster
 from egm_core.steps.clustering_comparison import Sweep, load_sweep, sweep_setting
@@ -36,9 +37,13 @@ def show_sweeps(workspace: Workspace, arguments: dict[str, Any], busy: bool) -> 
     curve, distances = sweep.summary["k_distances"], pd.read_parquet(sweep.files["k_distances.parquet"])["distance"]
     show.chart(k_distance_curve(distances.to_numpy(), curve["neighbours"], curve["radius"]), "k-distances")
     st.caption(
-        f"The k-distance curve among {curve['sample']:,} sessions, for these features and this scaler. "
-        "Where it turns up, crowded sessions end and lonely ones begin."
+        f"The k-distance curve among {curve['sample']:,} {_noun(sweep)}s, for these features and this scaler. "
+        f"Where it turns up, crowded {_noun(sweep)}s end and lonely ones begin."
     )
+
+
+def _noun(sweep: Sweep | Run) -> str:
+    return "player" if of_people(sweep.params["features"]) else "session"
 
 
 def _title(sweep: Sweep | Run) -> str:
@@ -72,7 +77,7 @@ def _scores(workspace: Workspace, sweep: Sweep | Run, busy: bool) -> None:
         st.caption(
             f"The star marks the best “{SCORES[algorithm.judged_by][0]}”, after a deduction for each tiny cluster, "
             "and diamonds those nearly as good. Click any point to open it as a run. "
-            f"Scored on {table['scored'].iloc[0]:,} sessions."
+            f"Scored on {table['scored'].iloc[0]:,} {_noun(sweep)}s."
         )
     else:
         st.info("No setting in this range gave two clusters or more, so none can be suggested. Try another range.")
