@@ -18,11 +18,11 @@ from sklearn.metrics import adjusted_rand_score as ari
 
 from benchmarks.clustering_floors import TRAITS, floor
 from egm_core.clustering.algorithms import ALGORITHMS, DEFAULT_ALGORITHM, K
-from egm_core.clustering.feature_sets import choose_features
+from egm_core.clustering.feature_sets import ORIGINAL, choose_features
 from egm_core.clustering.run import find_clusters
 from egm_core.clustering.sampling import duration_strata
 from egm_core.clustering.stability import best_jaccard
-from egm_core.sessions.features import FEATURES
+from egm_core.sessions.features import FEATURES, partial_features
 from egm_core.steps.clustering_table import cluster_table
 from egm_core.tables.scaling import SCALERS, Scaler
 
@@ -44,8 +44,9 @@ def labels_of(
     sessions: pd.DataFrame, name: str, scaler: str | None = None, features: str | None = None, **settings: Any
 ) -> np.ndarray:
     """What `egm cluster` gives, without its stability test."""
-    frame, algorithm = sessions[choose_features(features, TRAITS)[0]], ALGORITHMS[name]
-    points, strata = Scaler.fit(frame, scaler).transform(frame), duration_strata(sessions["duration"].to_numpy())
+    frame, algorithm = sessions[choose_features(features, TRAITS)[0]].dropna(axis=1, how="all"), ALGORITHMS[name]
+    points = Scaler.fit(frame, scaler, partial=partial_features(frame.columns)).transform(frame)
+    strata = duration_strata(sessions["duration"].to_numpy())
     return find_clusters(points, algorithm, algorithm.settle(settings), strata=strata, resamples=0).labels
 
 
@@ -113,8 +114,8 @@ def scalers() -> Rows:
 
     yield ["Algorithm", *(f"`{scaler}`" for scaler in SCALERS)]
     for name, algorithm in ALGORITHMS.items():
-        yield row(algorithm.label, name, None, STYLES)
-    yield row("Gaussian mixture, choosing its own k", "gmm", None, None)
+        yield row(algorithm.label, name, ORIGINAL, STYLES)
+    yield row("Gaussian mixture, choosing its own k", "gmm", ORIGINAL, None)
     yield row("The thesis's recipe, on its 13 features", "dbscan-kmeans", "segmentation", STYLES)
 
 
@@ -125,7 +126,7 @@ def agreement() -> Rows:
 
     @cache
     def fitted(name: str, on_floor: bool, size: int, sample: int, seed: int) -> np.ndarray:
-        frame = sessions[choose_features(None, TRAITS)[0]][:size] if on_floor else pd.DataFrame(blobs[:size])
+        frame = sessions[choose_features(ORIGINAL, TRAITS)[0]][:size] if on_floor else pd.DataFrame(blobs[:size])
         strata = duration_strata(sessions["duration"].to_numpy()[:size]) if on_floor else None
         estimator = ALGORITHMS[name].build(given_k(name, STYLES) | {"sample": sample}, seed)
         return estimator.fit(Scaler.fit(frame).transform(frame), strata=strata).labels_
@@ -156,14 +157,18 @@ def outliers() -> Rows:
 STUDIES: dict[str, Callable[[], Rows]] = {s.__name__: s for s in (shapes, defaults, scalers, agreement, outliers)}
 
 
+def print_table(study: Callable[[], Rows]) -> None:
+    click.echo(f"\n{study.__doc__}\n")
+    for place, cells in enumerate(study()):
+        click.echo(f"| {' | '.join(cells)} |" + (f"\n{'| --- ' * len(cells)}|" if place == 0 else ""))
+
+
 @click.command()
 @click.argument("studies", nargs=-1, type=click.Choice(list(STUDIES)))
 def main(studies: tuple[str, ...]) -> None:
     """Run these STUDIES, or all, and print Markdown tables."""
     for name in studies or STUDIES:
-        click.echo(f"\n{STUDIES[name].__doc__}\n")
-        for place, cells in enumerate(STUDIES[name]()):
-            click.echo(f"| {' | '.join(cells)} |" + (f"\n{'| --- ' * len(cells)}|" if place == 0 else ""))
+        print_table(STUDIES[name])
 
 
 if __name__ == "__main__":

@@ -11,10 +11,13 @@ from egm_core.sessions.derived import DERIVED
 from egm_core.sessions.features import FEATURES, PRESETS, Preset, partial_features, require, unavailable
 from egm_core.sessions.players import PLAYER_FEATURES, of_people
 
-DEFAULT_SET, PEOPLE = "recommended", "people"
+DEFAULT_SET, ORIGINAL, PEOPLE = "recommended", "original", "people"
 # fmt: off
 FEATURE_SETS = {
     DEFAULT_SET: Preset("Recommended", (
+        "bets", "bets_per_minute", "mean_bet_gap", "steady_gap", "mean_stake", "stake_change_rate", "bonus_rate",
+        "games", "game_change_rate", "plays_per_game")),
+    ORIGINAL: Preset("Original (version 0.1.0)", (
         "duration", "transactions", "bets", "bets_per_minute", "mean_bet_gap", "steady_gap", "mean_stake",
         "stake_fluctuation", "won", "bonus_rate", "games", "game_changes", "plays_per_game")),
     **PRESETS,
@@ -38,7 +41,10 @@ def choose_features(
     if groups_people(wanted) and "players" not in traits:
         raise UserError("People cannot be told apart, since the log has no player cards.", "Cluster the sessions.")
     if wanted is None or (isinstance(wanted, str) and wanted in FEATURE_SETS):
-        names, lacking = FEATURE_SETS[wanted or DEFAULT_SET].features, unavailable(traits, FEATURES | DERIVED)
+        # Without its rates of change, the recommended set is worse than the one that it replaced.
+        before_rates = wanted in (None, DEFAULT_SET) and "stake_change_rate" not in stored
+        names = FEATURE_SETS[ORIGINAL if before_rates else wanted or DEFAULT_SET].features
+        lacking = unavailable(traits, FEATURES | DERIVED)
         lacking = {
             name: "the sessions were saved before it was added" for name in names if name not in {*stored, *DERIVED}
         } | lacking
