@@ -13,7 +13,7 @@ import pandas as pd
 
 from benchmarks.measure import timed
 from benchmarks.prototypes_reference import objective_gap, whole_matrix_vote, with_exact_first_steps
-from egm_core.clustering.feature_sets import choose_features
+from egm_core.clustering.feature_sets import ORIGINAL, choose_features
 from egm_core.prototypes.ensemble import kernel_balls, tally
 from egm_core.prototypes.finding import find_profiles
 from egm_core.prototypes.kernels import KERNELS
@@ -45,7 +45,7 @@ def simulated_sessions(folder, sessions):
     if result is None:
         ingest(workspace, simulate(folder / "prototypes.parquet", machines=max(sessions // 190, 3), days=42).logs)
         result = sessionize(workspace)
-    names = choose_features(None, result.summary["traits"])[0]
+    names = choose_features(ORIGINAL, result.summary["traits"])[0]
     return load_sessions(result, names), names
 
 

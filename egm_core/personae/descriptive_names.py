@@ -77,7 +77,7 @@ SESSION_FIGURES = {
     "duration": wording.duration,
     "steady_gap": lambda gap: f"{wording.duration(gap)} a bet",
     "games": _counted("game"),
-    "stake_fluctuation": lambda spread: f"stakes ±{spread:.0%}",
+    "stake_fluctuation": lambda spread: f"±{spread:.0%} in stake",
 }
 PLAYER_FIGURES = {
     "player_pace": _counted("bet", " a minute"),
@@ -118,5 +118,7 @@ def descriptive_names(profile: pd.DataFrame, rivals: Sequence[pd.DataFrame]) -> 
 
 
 def _written(words: list[str], noun: str, figures: list[str]) -> str:
-    name = f"{', '.join(words)} {noun}".strip().capitalize() + f" (about {', '.join(figures)})" * bool(figures)
-    return _written(words[:-1], noun, figures) if words and len(name) > NAME_LENGTH else name
+    if not words:
+        return f"{noun.capitalize()} {'at' if noun == 'players' else 'of'} about {', '.join(figures)}"
+    name = f"{', '.join(words)} {noun}".capitalize() + f" (about {', '.join(figures)})" * bool(figures)
+    return _written(words[:-1], noun, figures) if len(name) > NAME_LENGTH else name

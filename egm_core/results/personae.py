@@ -15,7 +15,7 @@ from egm_core.results.persona_draft import PersonaDraft, load_draft, runs
 from egm_core.results.sessions import Sessions, read_sessions, same_sessions
 from egm_core.sessions.derived import DERIVED
 from egm_core.sessions.features import FEATURES, unavailable
-from egm_core.sessions.players import ENOUGH_PLAY, of_people
+from egm_core.sessions.players import TOO_LITTLE_PLAY, of_people
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
@@ -23,8 +23,8 @@ from egm_core.store.workspace import Workspace
 MODEL_FILE, LABELS_FILE = "model.json", "labels.parquet"
 _NO_PERSONAE = "These sessions have no personae: cluster them, or publish the personae of an earlier clustering."
 _OF_PEOPLE = (
-    "These are personae of people: a session has its player's. It has none if no card was used, or if the player is "
-    f"short of {ENOUGH_PLAY}."
+    "These are personae of people: a session has its player's. It has none if no card was used, or if the player has "
+    f"{TOO_LITTLE_PLAY}."
 )
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 from egm_core.sessions.features import Feature, Totals
 
 FEWEST_BETS = 10
-ENOUGH_PLAY = f"{FEWEST_BETS} bets or more, with at least two in one session"
+TOO_LITTLE_PLAY = f"fewer than {FEWEST_BETS} bets, or never two in one session"
 NEW_VISIT = np.timedelta64(6, "h")  # away for this long. Unlike a day, it needs no time zone and spans midnight
 SHORTEST_GAP = 1.0  # seconds: many logs keep no finer time
 WEEK = 7
@@ -65,7 +65,7 @@ def of_people(features: Collection[str]) -> bool:
 
 
 def pool(sessions: pd.DataFrame) -> pd.DataFrame:
-    """The features, by `player_id`, of each player with `ENOUGH_PLAY`. `sessions` has `COLUMNS`."""
+    """The features, by `player_id`, of all but players with `TOO_LITTLE_PLAY`. `sessions` has `COLUMNS`."""
     player, names = pd.factorize(sessions["player_id"])
     start, end = (sessions[name].dt.tz_localize(None).to_numpy() for name in ("start", "end"))
     carded = np.flatnonzero(player >= 0)

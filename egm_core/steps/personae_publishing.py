@@ -19,7 +19,7 @@ from egm_core.results.official import Version, settings_of
 from egm_core.results.persona_draft import PersonaDraft, load_draft
 from egm_core.results.personae import MODEL_FILE, published_personae
 from egm_core.results.successors import successors
-from egm_core.sessions.players import ENOUGH_PLAY, of_people
+from egm_core.sessions.players import TOO_LITTLE_PLAY, of_people
 from egm_core.sessions.summary import describe_rule
 from egm_core.steps.clustering import load_labels, load_model
 from egm_core.steps.personae_profiles import earlier_matches
@@ -58,7 +58,7 @@ def review(workspace: Workspace, *, run: AnyResult | int | None = None, version:
     if of_people(draft.clustering.params["features"]):
         changes.append(
             "These are personae of people: all of a player's sessions get one persona, which is worked out anew when "
-            f"they play again. A session with no card gets none, nor does one of a player short of {ENOUGH_PLAY}. "
+            f"they play again. A session with no card gets none, nor does one of a player with {TOO_LITTLE_PLAY}. "
             f"Partners see those as “{OTHER}”."
         )
     if where := draft.clustering.params.get("where"):

@@ -10,7 +10,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from egm_core.clustering.feature_sets import choose_features
+from egm_core.clustering.feature_sets import ORIGINAL, choose_features, groups_people
 from egm_core.errors import ConflictError, UserError
 from egm_core.logs.files.sources import find_sources
 from egm_core.parameters import resolve
@@ -59,7 +59,8 @@ def find_prototypes(
 ) -> Search:
     """Find the prototypes of all kept sessions, or of one persona, given by name or cluster number.
 
-    `features` and `where` are as for clustering. `settings` are `count`, `method` (kmeb or
+    `features` (by default the set `original`) and `where` are as for clustering.
+    `settings` are `count`, `method` (kmeb or
     sivm), `scaling` and `seed`.
     """
     checked = _checked(settings)
@@ -70,8 +71,10 @@ def find_prototypes(
     else:
         labelled = session_personae(workspace, None if sessions is None else workspace.get(kinds.SESSIONS, sessions))
         source, inputs, title = labelled.sessions, labelled.inputs, _persona(labelled.personae, persona).name
+    if groups_people(features):
+        raise UserError("Prototypes are sessions, so they are not found by players' features.", "Choose others.")
     names, lacking = choose_features(
-        features, source.summary["traits"], source.summary["features"], formulas_of(workspace)
+        ORIGINAL if features is None else features, source.summary["traits"], source.summary["features"], formulas_of(workspace)
     )
     # Weak sessions are loaded too, so that the index counts rows as `egm export sessions` does.
     rows = np.flatnonzero(load_sessions(source, ["weak_reason"], weak=True)["weak_reason"].isna())

@@ -15,7 +15,7 @@ from egm_core.results.features import formulas_for, read_features
 from egm_core.results.formulas import formulas_of
 from egm_core.results.sessions import Sessions
 from egm_core.sessions.features import FEATURES, partial_features
-from egm_core.sessions.players import ENOUGH_PLAY, of_people
+from egm_core.sessions.players import TOO_LITTLE_PLAY, of_people
 from egm_core.steps.subsets import subset
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
@@ -102,14 +102,14 @@ def _scale_players(
     loaded = read_features(sessions, [*names, "player_id", "duration"]).set_index("session_id")
     known = loaded[loaded[names[0]].notna()]
     uncarded = int(loaded["player_id"].isna().sum())
-    without = {"with no card": uncarded, f"of players short of {ENOUGH_PLAY}": len(loaded) - uncarded - len(known)}
+    without = {"with no card": uncarded, f"of players with {TOO_LITTLE_PLAY}": len(loaded) - uncarded - len(known)}
     notes = ["Each player counts once, and all their sessions get their cluster."]
     notes += [f"No cluster for the {wording.count(count, 'session')} {why}." for why, count in without.items() if count]
     if ids is not None and "where" in basis:
         known = known[known["player_id"].isin(known.loc[known.index.isin(ids), "player_id"])]
         notes.insert(0, f"Only players with a session where {basis['where']}, with all of their play.")
     if known.empty:
-        raise UserError(f"None of these sessions is by a player who has {ENOUGH_PLAY}.", "Cluster the sessions.")
+        raise UserError(f"Every player here has too little play: {TOO_LITTLE_PLAY}.", "Cluster the sessions.")
     drawn = known[~known["player_id"].sample(frac=1, random_state=0).duplicated().reindex(known.index)]
     rows = pd.Series(pd.Index(drawn["player_id"]).get_indexer(pd.Index(known["player_id"])), known.index)
     frame, strata = drawn[names], duration_strata(drawn["duration"].to_numpy())

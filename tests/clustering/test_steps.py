@@ -133,7 +133,8 @@ def test_features_by_set_or_by_name(sessionized):
 
 def test_a_feature_newer_than_the_sessions_is_left_out_of_a_set_and_refused_by_name(sessionized, monkeypatch):
     monkeypatch.setitem(FEATURES, "luck", replace(FEATURES["bets"], name="luck", label="Luck"))
-    monkeypatch.setitem(FEATURE_SETS, "recommended", Preset("Recommended", ("bets", "mean_stake", "luck")))
+    for name in ("recommended", "original"):
+        monkeypatch.setitem(FEATURE_SETS, name, Preset(name, ("bets", "mean_stake", "luck")))
     run = kmeans(sessionized, 2)
     assert run.params["features"] == ["bets", "mean_stake"]
     assert "saved before it was added: Luck" in run.summary["notes"][0]

@@ -84,8 +84,33 @@ def test_a_style_is_not_suggested_on_a_log_that_cannot_show_it():
     shared = {"mean_stake": [5, 6, 1, 2], "stake_risk": [0.2, 0.3, 0.1, 0.1], "bets": [200, 210, 100, 110]}
     bonus = {"bonus_games": [9, 8, 0, 1], "mean_bonus_stake": [5, 5, 0, 1], "cash_ins": [3, 3, 1, 1]}
     assert suggest(profiles_of([0, 0, 1, 1], **shared, **bonus).of(0)).name == "Risk Seekers"
-    assert suggest(profiles_of([0, 0, 1, 1], **shared).of(0)).name == "High-stakes, bold play"
+    assert suggest(profiles_of([0, 0, 1, 1], **shared).of(0)).name == "Higher-stake, bold play"
     assert suggest(profiles_of([0, 0, 1, 1], **shared, **bonus).of(0), ["risk  seekers"]).name != "Risk Seekers"
+
+
+def names_of(clusters, **features):
+    found, names = profiles_of(clusters, **features), []
+    for own in (groups := sorted(set(clusters))):
+        names.append(suggest(found.of(own), names, [found.of(other) for other in groups if other != own]).name)
+    return names
+
+
+def test_thirteen_seconds_are_not_long_and_alike_personae_are_told_apart_by_figures():
+    bets, seconds = np.repeat([1, 2, 3], [60, 20, 10]), np.repeat([0, 13, 24], [60, 20, 10])
+    pace = np.repeat([0, 9.2, 7.5], [60, 20, 10])
+    names = names_of(bets, bets=bets, duration=seconds, wagered=bets, bets_per_minute=pace)
+    assert names == ["Single-bet play", "Play of about 2 bets", "Play of about 3 bets"]
+
+
+def test_a_name_that_would_fit_another_persona_too_is_made_longer():
+    minutes, pace = np.repeat([40, 90, 2], [2, 2, 8]), np.repeat([20, 20, 8], [2, 2, 8])
+    names = names_of(np.repeat([0, 1, 2], [2, 2, 8]), duration=60 * minutes, bets_per_minute=pace)
+    assert names == ["Fast, long play (about 40 min)", "Long, fast play (about 1.5 h)", "Short play"]
+
+
+@pytest.mark.parametrize("unit", [1, 150, 1e-4])
+def test_names_are_the_same_in_any_currency(unit):
+    assert names_of([0, 0, 1, 1], mean_stake=unit * np.array([1, 1, 4, 4])) == ["Lower-stake play", "Higher-stake play"]
 
 
 def test_the_simulated_styles_are_given_their_own_names(workspace, tmp_path):

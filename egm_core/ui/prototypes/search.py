@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from egm_core.clustering.feature_sets import choose_features
+from egm_core.clustering.feature_sets import ORIGINAL, choose_features
 from egm_core.parameters import SEED
 from egm_core.prototypes.settings import COUNT, METHOD, SCALING
 from egm_core.results.formulas import formulas_of
@@ -34,7 +34,7 @@ def search_form(workspace: Workspace, running: bool) -> None:
         arguments = {"persona": held.one("Persona", "persona", [p.name for p in personae])} if source == PERSONA else {}
         arguments["where"] = widgets.subset_picker(workspace)
         traits = sessions.summary["traits"]
-        usual, _ = choose_features(None, traits, sessions.summary["features"])
+        usual, _ = choose_features(ORIGINAL, traits, sessions.summary["features"])
         titles = {name: FEATURES[name].title for name in (*available(traits), *formulas_of(workspace))}
         arguments["features"] = held.several("Features", "feature", titles, usual)
     settings = widgets.parameter_inputs([COUNT], columns=2)
