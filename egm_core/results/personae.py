@@ -38,6 +38,11 @@ class Labelled:
     note: str | None = None  # why some sessions have no persona
 
     @property
+    def people(self) -> bool:
+        """Whether these are personae of people, so that a session has its player's."""
+        return of_people(self.inputs[0].summary["features"])
+
+    @property
     def colours(self) -> dict[str, str]:
         return {persona.name: persona.colour for persona in self.personae} | {UNFAMILIAR: GREY}
 

@@ -22,7 +22,7 @@ from egm_core.store.workspace import Workspace
 _PLAYERS = """
     WITH by_persona AS (
         SELECT player_id, persona, count(*) AS sessions, max(start) AS latest
-        FROM play JOIN labels USING (session_id) WHERE persona IS NOT NULL GROUP BY ALL
+        FROM voting JOIN labels USING (session_id) WHERE persona IS NOT NULL GROUP BY ALL
     ), usual AS (
         SELECT player_id, first(persona ORDER BY sessions DESC, latest DESC, persona) AS persona
         FROM by_persona GROUP BY ALL
@@ -142,7 +142,11 @@ class Rows:
             return
         wanted = ["session_id", "player_id", "start", "end", "bets", "wagered", "won", "net_loss"]
         with connect() as connection:
-            connection.register("play", pa.concat_tables(piece.select(wanted) for piece in card_play(self.sessions)))
+            play = pa.concat_tables(piece.select(wanted) for piece in card_play(self.sessions))
+            # A persona of people is that of the session's main card, and says nothing of another that was in it.
+            people = self._labelled is not None and self._labelled.people
+            connection.register("voting", read_sessions(self.sessions, ["player_id", "start"]) if people else play)
+            connection.register("play", play)
             connection.register("labels", self._labels)
             players = connection.sql(_PLAYERS, params={"zone": self.time_zone}).to_arrow_table()
         yield with_own(self.workspace, players, [one for one in self.own.values() if one.of == "players"])
