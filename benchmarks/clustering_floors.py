@@ -64,7 +64,11 @@ def habit_floor(seed: int, bets: float = 60, players: int = 1_500) -> pd.DataFra
     seconds = pd.Series(gap * rng.lognormal(0, 0.4, len(visit))).groupby(visit).cumsum() + 86_400 * day[visit]
     amount = held(restake, np.ceil(20 * stake * rng.lognormal(0, 0.4, len(visit))) / 20)
     prize = (rng.random(len(visit)) < 0.25) * rng.lognormal(0.6, 1.2, len(visit))
-    log = {"timestamp": pd.to_datetime(seconds.round(3) + 1.7e9, unit="s"), "player_id": player[visit], "amount": amount}
+    log = {
+        "timestamp": pd.to_datetime(seconds.round(3) + 1.7e9, unit="s"),
+        "player_id": player[visit],
+        "amount": amount,
+    }
     log |= {"win": (amount * prize).round(2), "game_id": held(switch, rng.integers(30, size=len(visit)))}
     sessions = sessions_of(pd.DataFrame(log))
     return sessions.assign(style=style[sessions["player_id"].astype(int)])

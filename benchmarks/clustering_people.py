@@ -74,9 +74,8 @@ def people() -> Rows:
         return [label, clusters, f"{kept['players']:,}", f"{kept['same']:.0%}", f"{kept['chance']:.0%}", kappa]
 
     scaler, usual = Scaler.fit(whole), usual_algorithm(PEOPLE)
-    for label, name, k in (
-        ("The default", usual, None), *((f"`--k {k}`", usual, k) for k in (2, 3, 4)), ("`--algorithm gmm`", "gmm", None),
-    ):  # fmt: skip
+    fixed = [(f"`--k {k}`", usual, k) for k in (2, 4)]
+    for label, name, k in [("The default", usual, None), *fixed, ("`--algorithm gmm`", "gmm", None)]:
         algorithm = ALGORITHMS[name]
         rule = find_clusters(scaler.transform(whole), algorithm, algorithm.settle({"k": k}), resamples=0).rule
         yield row(label, *(rule.assign(scaler.transform(half)) for half in (first, second)))

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from egm_core import wording
 from egm_core.charts.style import BLUE, GREEN, GREY, ORANGE, finish, text
 from egm_core.clustering.stability import DOUBTFUL, STABLE
 from egm_core.sessions.features import FEATURES

@@ -12,11 +12,12 @@ from egm_core.sessions.features import FEATURES, PRESETS, Preset, partial_featur
 from egm_core.sessions.players import PLAYER_FEATURES, of_people
 
 DEFAULT_SET, ORIGINAL, PEOPLE = "recommended", "original", "people"
+FEW_GAPS = 0.05
 # fmt: off
 FEATURE_SETS = {
     DEFAULT_SET: Preset("Recommended", (
-        "bets", "bets_per_minute", "mean_bet_gap", "steady_gap", "mean_stake", "stake_change_rate", "bonus_rate",
-        "games", "game_change_rate", "plays_per_game")),
+        "duration", "bets", "bets_per_minute", "mean_bet_gap", "steady_gap", "mean_stake", "stake_change_rate",
+        "bonus_rate", "games", "game_change_rate", "plays_per_game")),
     ORIGINAL: Preset("Original (version 0.1.0)", (
         "duration", "transactions", "bets", "bets_per_minute", "mean_bet_gap", "steady_gap", "mean_stake",
         "stake_fluctuation", "won", "bonus_rate", "games", "game_changes", "plays_per_game")),
@@ -84,10 +85,10 @@ def shown_by_none(sessions: pd.DataFrame, names: Sequence[str]) -> dict[str, str
 
 
 def about_gaps(sessions: pd.DataFrame) -> list[str]:
-    """A sentence for each feature that some of the sessions are too short to show."""
+    """A sentence for each feature that more than a few of the sessions are too short to show."""
     return [
         f"{FEATURES[name].label} needs {FEATURES[name].shown_by}. In the {wording.count(gaps, 'session')} without "
         f"({wording.percent(gaps / len(sessions))}), it counts as the median of the rest."
         for name in partial_features(sessions.columns)
-        if (gaps := int(sessions[name].isna().sum()))
+        if (gaps := int(sessions[name].isna().sum())) > FEW_GAPS * len(sessions)
     ]

@@ -75,7 +75,7 @@ def tables() -> Mapping[str, Table]:
             Column("time_band", "VARCHAR", f"By the start: {_BANDS}.", band_of("hour(start)")),
             Column("weak_reason", "VARCHAR", "Why it is left out of the analysis. NULL for a kept session."),
             Column("cluster", "BIGINT", "The number of its cluster; -1 for noise. NULL if weak or unfamiliar."),
-            Column("persona", "VARCHAR", "Its persona's name, or Unfamiliar if far from all. NULL if weak or unplaced."),
+            Column("persona", "VARCHAR", "The name of its persona, or Unfamiliar if far from all. NULL if weak."),
             *map(_feature, FEATURES.values()),
             _SIMULATED,
         )),

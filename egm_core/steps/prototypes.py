@@ -74,7 +74,10 @@ def find_prototypes(
     if groups_people(features):
         raise UserError("Prototypes are sessions, so they are not found by players' features.", "Choose others.")
     names, lacking = choose_features(
-        ORIGINAL if features is None else features, source.summary["traits"], source.summary["features"], formulas_of(workspace)
+        ORIGINAL if features is None else features,
+        source.summary["traits"],
+        source.summary["features"],
+        formulas_of(workspace),
     )
     # Weak sessions are loaded too, so that the index counts rows as `egm export sessions` does.
     rows = np.flatnonzero(load_sessions(source, ["weak_reason"], weak=True)["weak_reason"].isna())

@@ -45,7 +45,8 @@ def template(tmp_path_factory):
         workspace, "january.csv",
         *(play(f"quick{n}", [1, 4, 17, 20], **QUICK) for n in range(20)),
         *(play(f"slow{n}", [1, 4, 17, 20], **SLOW) for n in range(25)),
-        play("quick-daily", range(1, 21), **QUICK), play("brief", [3], **QUICK, bets=9), play(None, range(1, 21), **SLOW),
+        play("quick-daily", range(1, 21), **QUICK), play("brief", [3], **QUICK, bets=9),
+        play(None, range(1, 21), **SLOW),
     )  # fmt: skip
     cluster(workspace, features="people", k=2, resamples=0)
     return workspace
@@ -69,7 +70,9 @@ def test_a_worked_player():
         "bet_gap": 4, "pace": (30 + 60 / 32) / 2, "session_bets": 13 / 3, "stake": 2, "stake_fluctuation": 0.15,
         "bonus_rate": 1 / 13, "game_hopping": 0.2, "game_variety": 3 / 12, "visit_sessions": 1.5, "weekly_visits": 1,
     }  # fmt: skip
-    assert pool(sessions[::-1]).to_dict("index") == {"a": pytest.approx({f"player_{k}": v for k, v in expected.items()})}
+    assert pool(sessions[::-1]).to_dict("index") == {
+        "a": pytest.approx({f"player_{k}": v for k, v in expected.items()})
+    }
     assert pool(sessions[1:]).empty
 
 
