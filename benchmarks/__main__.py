@@ -17,6 +17,7 @@ AREAS = (
     "logs",
     "explore",
     "clustering",
+    "shapes",
     "personae",
     "labels",
     "prototypes",

@@ -12,6 +12,7 @@ from benchmarks.clustering_floors import many_sessions
 from benchmarks.measure import timed
 from egm_core.clustering.algorithms import ALGORITHMS
 from egm_core.clustering.rules import nearest
+from egm_core.clustering.shapes import DTW
 from egm_core.clustering.sweep import fits, sweep
 from egm_core.steps.clustering import cluster
 from egm_core.steps.scaling import scaled_sessions
@@ -24,8 +25,7 @@ VALUES = range(4, 21)
 def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
     workspace = many_sessions(folder / "workspace", int(SESSIONS * scale))
     yield sweep_beside_scikit_learn(workspace, int(SWEPT_SESSIONS * scale))
-    for name in ALGORITHMS:
-        yield whole_run(workspace, name)
+    yield from (whole_run(workspace, name) for name in ALGORITHMS if name != DTW)  # see the area `shapes`
 
 
 def sweep_beside_scikit_learn(workspace: Workspace, count: int) -> dict[str, Any]:

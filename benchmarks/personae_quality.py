@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from egm_core.clustering.algorithms import ALGORITHMS
+from egm_core.clustering.shapes import DTW
 from egm_core.steps.clustering import cluster, load_labels, load_model
 from egm_core.steps.ingest import ingest
 from egm_core.steps.partners import assign_sessions
@@ -26,6 +27,8 @@ FLOOR = {"machines": 60, "days": 28}
 def agreement(workspace: Workspace) -> None:
     print("algorithm, clusters, agreement of the published model, agreement of the nearest centre")
     for name, algorithm in ALGORITHMS.items():
+        if name == DTW:
+            continue
         settings = {"k": 7} if any(parameter.name == "k" for parameter in algorithm.parameters) else {}
         run = cluster(workspace, algorithm=name, resamples=0, **settings)
         model, labels = load_model(run), load_labels(run)["cluster"]

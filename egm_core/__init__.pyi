@@ -20,6 +20,7 @@ from egm_core.steps.clustering_comparison import compare_runs as compare_runs
 from egm_core.steps.clustering_comparison import sweep_setting as sweep_setting
 from egm_core.steps.clustering_table import cluster_table as cluster_table
 from egm_core.steps.clustering_table import sweep_table as sweep_table
+from egm_core.steps.courses import persona_courses as persona_courses
 from egm_core.steps.days import accept_days as accept_days
 from egm_core.steps.explore import explore as explore
 from egm_core.steps.export import export as export

@@ -12,6 +12,7 @@ from egm_core.ui import state, widgets, work
 from egm_core.ui.page import mark, note_if_outdated, nothing_yet, page
 from egm_core.ui.personae import actions
 from egm_core.ui.personae.comments import show_comments, when
+from egm_core.ui.personae.courses import COURSES, show_courses
 from egm_core.ui.personae.detail import show_persona
 from egm_core.ui.personae.history import show_history
 from egm_core.ui.personae.newer import offer_update, show_exact, show_newer
@@ -59,11 +60,15 @@ with page("personae", "What should each cluster be called?") as workspace:
     with publishing:
         offer_publishing(workspace, draft, busy)
 
-    view = widgets.view(["All personae", ONE, "Statistics", "Where and when", "Newer sessions", "Comments", "History"])
+    view = widgets.view(
+        ["All personae", ONE, COURSES, "Statistics", "Where and when", "Newer sessions", "Comments", "History"]
+    )
     if view == "All personae":
         show_roster(Study.of(workspace, draft))
     elif view == ONE:
         show_persona(Study.of(workspace, draft), busy)
+    elif view == COURSES:
+        show_courses(workspace, draft)
     elif view == "Statistics":
         show_statistics(Study.of(workspace, draft))
     elif view == "Where and when":

@@ -18,6 +18,7 @@ from egm_core.clustering.rules import NOISE
 from egm_core.clustering.stability import RESAMPLES, verdict
 from egm_core.clustering.summary import Assessment, TableRead, TableSummary, numbered, points_of
 from egm_core.parameters import SEED, Parameter
+from egm_core.sessions.curves import curves_in
 from egm_core.steps import clustering as steps
 from egm_core.steps import clustering_comparison as comparison
 from egm_core.steps.checks import check_run
@@ -214,9 +215,11 @@ def _lines(head: str, summary: Assessment, noun: str, left_out: Sequence[str] = 
     silhouette, davies_bouldin, calinski_harabasz = map(
         wording.figure, (summary["silhouette"], summary["davies_bouldin"], summary["calinski_harabasz"])
     )
+    names = list(map(str, summary["features"]))
+    used = [f"the shape of {curve}" for curve in curves_in(names)] or names
     lines = [
         f"{head} in {wording.count(summary['clusters'], 'cluster')}, by {ALGORITHMS[summary['algorithm']].label}.",
-        f"Used: {', '.join(map(str, summary['features']))}. Scaler: {SCALERS[summary['scaler']].label.lower()}.",
+        f"Used: {', '.join(used)}. Scaler: {SCALERS[summary['scaler']].label.lower()}.",
         *left_out,
         chosen and f"Taken from the data: {chosen}.",
         _aligned(table),

@@ -24,6 +24,7 @@ COMMANDS = {
     "filter": ("own", "Save a condition on sessions by name."),
     "cluster": ("cluster", "Cluster the sessions, or any table."),
     "personae": ("personae", "List, name and publish personae."),
+    "courses": ("courses", "Show each persona's typical course of stake, pace and credit."),
     "labels": ("labels", "Label sessions, and learn personae from the labels."),
     "study": ("study", "Record published personae as a study file, and replay one."),
     "prototypes": ("prototypes", "Find extreme sessions, or extreme rows of any table."),

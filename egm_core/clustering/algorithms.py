@@ -36,6 +36,10 @@ SMOOTHING = Parameter("smoothing", "Smoothing", float, 1.5, "Widens every Gaussi
                       "repeated value. Less gives more, finer clusters.", 0.001, 10)
 LEVELS = Parameter("levels", "Grid levels", int, None, "How often BANG halves space. Taken from the data unless "
                    "given.", 2, 25)
+WARP = Parameter("warp", "Warping", int, 2, "How many steps one curve may run ahead of another. A session's curve has "
+                 "ten.", 0, 1_000)
+CURVES = Parameter("curves", "Curves in a row", int, 1, "For a table: how many curves of equal length each row holds, "
+                   "one after another. For sessions it follows from the features.", 1, 100)
 SAMPLE = Parameter("sample", "Sample size", int, None, "Fit on at most this many rows, then assign the rest. Each "
                    "algorithm has its own default.", 10, 100_000_000)
 # fmt: on
@@ -53,6 +57,7 @@ class Algorithm:
     growth: float = 1  # the power of the number of points with which that time grows
     assigning: float = 1  # a rough time to label a million points
     judged_by: str = "silhouette"  # the score by which a sweep suggests a value
+    least_k: int = 2  # that is tried unasked
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -107,6 +112,11 @@ ALGORITHMS = {
     "bang": Algorithm(
         "BANG", "Lays a grid over the points and joins the occupied blocks that touch.",
         "bang:BANG", (LEVELS,), 2_500, "the nearest fitted point", 60, 2, 10),
+    # Two shapes are always one and its mirror image, with the many flat sessions parted between them.
+    "dtw": Algorithm(
+        "Shapes (DTW)", "K-means on the shapes of curves, by dynamic time warping: a rise counts as the same rise a "
+        "little earlier or later.",
+        "dtw:DTWKMeans", (K, WARP, CURVES), 5_000, "the nearest shape", 2.0, 1, 40, least_k=3),
 }
 # fmt: on
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from egm_core import wording
 from egm_core.clustering.algorithms import DEFAULT_ALGORITHM
+from egm_core.clustering.shapes import SHAPE_SETS
 from egm_core.errors import UserError
 from egm_core.sessions.derived import DERIVED
 from egm_core.sessions.features import FEATURES, PRESETS, Preset, partial_features, require, unavailable
@@ -23,6 +24,7 @@ FEATURE_SETS = {
         "stake_fluctuation", "won", "bonus_rate", "games", "game_changes", "plays_per_game")),
     **PRESETS,
     PEOPLE: Preset("Players' habits", tuple(PLAYER_FEATURES)),
+    **SHAPE_SETS,
 }
 # fmt: on
 

@@ -6,6 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from egm_core.clustering.warping import Warped
+
 NOISE = -1
 CHUNK = 16_384
 FEW_ANCHORS = 256
@@ -99,8 +101,8 @@ class Taught:
         return np.exp(2 * points @ self.anchors.T - (points**2).sum(axis=1)[:, None] - (self.anchors**2).sum(axis=1))
 
 
-Stage = Nearest | Likeliest | Taught
-_KINDS: dict[str, type[Stage]] = {"nearest": Nearest, "likeliest": Likeliest, "taught": Taught}
+Stage = Nearest | Likeliest | Taught | Warped
+_KINDS: dict[str, type[Stage]] = {"nearest": Nearest, "likeliest": Likeliest, "taught": Taught, "warped": Warped}
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,8 @@ def find_clusters(
 
     tried, chosen = None, {}
     if k is None and K in algorithm.parameters:
-        values = range(2, min(most_k, distinct, total // POINTS_A_CLUSTER) + 1)
+        most = min(most_k, distinct, total // POINTS_A_CLUSTER)
+        values = range(min(algorithm.least_k, most), most + 1)
         tried = _try_each_k(points, algorithm, settings, values, seed, strata, within(progress, 0, 0.5))
         chosen = {"k": int(tried.loc[tried["suggested"].idxmax(), "value"])}
     settings = settings | chosen

@@ -90,8 +90,9 @@ def span(lanes: np.ndarray, shard: Shard) -> slice:
 class Writer:
     """Writes columns in lane order. Each call is one row group, which a reader can skip by lane and by time."""
 
-    def __init__(self, path: Path, codec: str = "lz4") -> None:
-        self._path, self._codec = path, codec
+    def __init__(self, path: Path, codec: str = "lz4", repetitive: Sequence[str] = ()) -> None:
+        """A table of totals names its `repetitive` columns. They get dictionaries, and the others are split by byte."""
+        self._path, self._codec, self._repetitive = path, codec, list(repetitive)
         self._writer: pq.ParquetWriter | None = None
 
     def __enter__(self) -> Self:
@@ -104,11 +105,13 @@ class Writer:
     def write(self, columns: Columns | pa.Table) -> None:
         table = as_table(columns)
         if self._writer is None:
+            split = set(table.column_names).difference(self._repetitive) if self._repetitive else ()
             # Plain values under a fast codec: dictionaries and statistics cost more time than they save space.
             self._writer = pq.ParquetWriter(
-                self._path, table.schema, compression=self._codec, use_dictionary=False,
+                self._path, table.schema, compression=self._codec, use_dictionary=self._repetitive,
                 write_statistics=["lane", *TIMES],
-                column_encoding=dict.fromkeys(("timestamp", "line", "credit", "sequence"), "DELTA_BINARY_PACKED"),
+                column_encoding=dict.fromkeys(("timestamp", "line", "credit", "sequence"), "DELTA_BINARY_PACKED")
+                | dict.fromkeys(split, "BYTE_STREAM_SPLIT"),
                 write_batch_size=1 << 15, store_schema=False,
             )  # fmt: skip
         if len(table):
@@ -181,8 +184,9 @@ def ranges(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
 
 def pack(path: Path) -> None:
     """Compress a small file whole, since most of it is Parquet's own bookkeeping. Its name gains PACKED."""
-    with pa.output_stream(path.with_name(path.name + PACKED)) as packed:
-        packed.write(path.read_bytes())
+    with pq.ParquetFile(pa.BufferReader(path.read_bytes())) as file, Writer(path, "none") as plain:
+        plain.write(file.read(use_threads=False))  # columns that are compressed one by one cannot share anything
+    path.with_name(path.name + PACKED).write_bytes(pa.Codec("zstd", 9).compress(path.read_bytes(), asbytes=True))
     path.unlink()
 
 

@@ -96,10 +96,11 @@ def key_starts(lane: np.ndarray, time: np.ndarray) -> np.ndarray:
 class LayerWriter:
     """Writes one layer from the changes of its shards, in order."""
 
-    def __init__(self, folder: Path, name: str, first: bool) -> None:
+    def __init__(self, folder: Path, name: str, first: bool, repetitive: Sequence[str] = ()) -> None:
         codec = "lz4" if first else "zstd"  # a later layer is small enough for the slower, tighter one
         self._paths = [folder / form.format(name) for form in (_ROWS, _DROPPED)]
-        self._rows, self._dropped = (lanes.Writer(path, codec) for path in self._paths)
+        self._rows = lanes.Writer(self._paths[0], codec, repetitive if first else ())
+        self._dropped = lanes.Writer(self._paths[1], codec)
         self._first = first
 
     def __enter__(self) -> "LayerWriter":

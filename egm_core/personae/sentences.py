@@ -6,6 +6,7 @@ import pandas as pd
 
 from egm_core import wording
 from egm_core.personae.profiles import size_of
+from egm_core.personae.shapes import shapes_of
 from egm_core.sessions.features import FEATURES
 from egm_core.sessions.players import of_people
 
@@ -101,6 +102,8 @@ def contrasts(profile: pd.DataFrame) -> list[tuple[str, str, str]]:
 
 def sentence(profile: pd.DataFrame) -> str:
     """`These players play for longer (typically 42 min, against 12 min for the rest) and bet faster (...).`"""
+    if shapes := shapes_of(profile):
+        return " ".join(f"{one.words.capitalize()}: the {one}." for one in shapes if one.moves or one is shapes[0])
     if profile["chance"].isna().all():
         return "There are no other sessions to compare these with."
     parts = [

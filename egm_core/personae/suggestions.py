@@ -7,6 +7,7 @@ import pandas as pd
 
 from egm_core.personae.descriptive_names import FAST, SLOW, descriptive_names
 from egm_core.personae.persona import name_key
+from egm_core.personae.shapes import shape_names
 from egm_core.sessions.players import of_people
 
 HIGHER, LOWER = 2 / 3, 1 / 3  # chances that make a moderate difference
@@ -101,6 +102,7 @@ def suggest(profile: pd.DataFrame, taken: Iterable[str] = (), rivals: Sequence[p
 
 
 def _candidates(profile: pd.DataFrame, rivals: Sequence[pd.DataFrame]) -> Iterator[Suggestion]:
+    yield from (Suggestion(*named) for named in shape_names(profile))
     for name, table, meaning, marks in () if of_people(profile.index) else STYLES:  # they are styles of a session
         if all(mark.met(profile) for mark in marks):
             yield Suggestion(name, f"It fits that style in Table {table} of Latifi (2021): {meaning}.")

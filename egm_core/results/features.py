@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from egm_core.errors import UserError
+from egm_core.results.curves import shapes
 from egm_core.results.formulas import Formula, Formulas, behind, evaluate, formulas_of
 from egm_core.results.players import player_features
 from egm_core.results.sessions import Sessions, read_sessions
+from egm_core.sessions.curves import CURVE_FEATURES
 from egm_core.sessions.features import FEATURES
 from egm_core.sessions.players import PLAYER_FEATURES
 from egm_core.store.workspace import Workspace
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 # For each family of `sessions.derived.DERIVED`: its names, and what gives them, by `session_id`, for the kept sessions.
 FAMILIES: list[tuple[Collection[str], Callable[[Sessions], pd.DataFrame]]] = [
     (PLAYER_FEATURES, player_features),
+    (CURVE_FEATURES, shapes),
 ]
 
 

@@ -10,6 +10,7 @@ from egm_core.personae.cluster_figures import ClusterFigures
 from egm_core.personae.matching import Match, match
 from egm_core.personae.model import nearest
 from egm_core.personae.persona import Persona, grouping
+from egm_core.sessions.curves import curves_in
 from egm_core.store.records import AnyResult
 
 
@@ -18,6 +19,8 @@ def successors(
     earlier: AnyResult, then: tuple[Persona, ...], clustering: AnyResult, personae: tuple[Persona, ...]
 ) -> dict[int, Match]:
     """The earlier persona that each of these succeeds, if any, as the earlier model labels a sample of sessions."""
+    if bool(curves_in(earlier.params["features"])) != bool(curves_in(clustering.params["features"])):
+        return {}  # a shape is no playstyle, however many sessions they share
     sample = ClusterFigures.read(clustering.folder).sample
     model = ClusterModel.from_json(json.loads(earlier.files["model.json"].read_text()))
     before = pd.Series(nearest(model, sample)).map(grouping(then))

@@ -5,7 +5,7 @@ them, and the difference is what the new ledger stores.
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,6 +22,7 @@ from egm_core.sessions import responses, stretches
 from egm_core.sessions.features import SECOND
 
 TABLES = ("stretches", "mismatches", "recoveries")
+LARGEST_OUTLINE = 1_000_000  # the earlier stretches of a shard, a few of whose columns are held in memory
 _CREDIT = ("lane", "machine_id", "player_id", "timestamp", "event", "amount", "win", "credit", "expected_credit",
            "line", "source")  # fmt: skip
 _OUTLINE = ("end", "first_event", "last_event", "last_credit", "bets", "bonus_games")
@@ -94,18 +95,32 @@ def _reread(ledger: Ledger, earlier: Earlier, shard: Shard) -> tuple[Window, Rea
     changed = [pick(new.stored(shard, names=[]), "lane", "timestamp")]
     for spans in filter(None, (source.replaces() for source in new.sources)):
         changed.append(pick(lanes.take(spans, lanes.span(spans["lane"], shard)), "lane", "first"))
-    cut = earlier.tables["stretches"].columns(shard, _OUTLINE)
-    window = _resumed(cut, Window.earliest(*map(np.concatenate, zip(*changed, strict=True))), ledger.rebuilds_credit)
+    since = Window.earliest(*map(np.concatenate, zip(*changed, strict=True)))
+    window, (now, before) = _read_since([ledger, earlier.ledger], earlier.tables["stretches"], shard, since)
+    return window, now, before
+
+
+def rows_from(ledger: Ledger, stored: Layers, shard: Shard, window: Window) -> Columns:
+    """A window's rows, with the credit that they have when the lanes are read whole."""
+    rows = _read_since([ledger], stored, shard, window)[1][0].rows
+    inside = rows["timestamp"] >= window.of(rows["lane"])
+    return rows if inside.all() else lanes.take(rows, np.flatnonzero(inside))
+
+
+def _read_since(ledgers: Sequence[Ledger], stored: Layers, shard: Shard, since: Window) -> tuple[Window, list[Reading]]:
+    """The window moved back to where reading can resume, and each ledger's rows in it."""
+    cut, rebuilds_credit = stored.columns(shard, _OUTLINE), ledgers[0].rebuilds_credit
+    window = _resumed(cut, since, rebuilds_credit)
     while True:
         opening = np.append(cut["last_credit"], UNKNOWN)[layers.last_before(cut, window)]
-        now, before = ledger.read(shard, window, opening), earlier.ledger.read(shard, window, opening)
+        read = [ledger.read(shard, window, opening) for ledger in ledgers]
         # A win row that is still here may belong to a play before the window.
-        stray = np.concatenate([rows["lane"][rows["event"] == WIN] for rows in (now.rows, before.rows)])
+        stray = np.concatenate([one.rows["lane"][one.rows["event"] == WIN] for one in read])
         play = layers.last_before(cut, window, cut["bets"] + cut["bonus_games"] > 0)
         short = np.isin(window.lane, stray) & (play >= 0)
         if not short.any():
-            return window, now, before
-        further = _resumed(cut, Window(window.lane[short], cut["start"][play[short]] + 1), ledger.rebuilds_credit)
+            return window, read
+        further = _resumed(cut, Window(window.lane[short], cut["start"][play[short]] + 1), rebuilds_credit)
         window.since[short] = further.since
 
 

@@ -43,10 +43,15 @@ def choose(located: Columns, session_ids: Sequence[int] | None, first: int | Non
 
 def positions_in(rows: Columns, rules: SessionRule, wanted: Columns) -> np.ndarray:
     """Where the wanted sessions' rows stand among those of their whole lanes."""
+    starts = starts_in(rows, rules, wanted)
+    return lanes.ranges(starts, starts + wanted["transactions"])
+
+
+def starts_in(rows: Columns, rules: SessionRule, wanted: Columns) -> np.ndarray:
+    """Where each wanted session begins, given its `place` among the sessions of these rows of its lane."""
     cut = stretches.cut(rows, min(stretches.CUT_SECONDS, rules.shortest_gap))
     found = outline(cut, rules)
-    starts = found["first_row"][np.searchsorted(cut["lane"][found["first"]], wanted["lane"]) + wanted["place"]]
-    return lanes.ranges(starts, starts + wanted["transactions"])
+    return found["first_row"][np.searchsorted(cut["lane"][found["first"]], wanted["lane"]) + wanted["place"]]
 
 
 def session_ids(rows: Columns, rules: SessionRule, located: Columns, shard: Shard) -> np.ndarray:

@@ -46,6 +46,14 @@ class NumberingSummary(TypedDict):
     last: int  # the highest session id given so far
 
 
+class ShapesSummary(TypedDict):
+    sessions: int
+
+
+def describe_shapes(params: object, summary: ShapesSummary) -> str:
+    return f"the shapes of {wording.count(summary['sessions'], 'session')}, which are worked out again if deleted"
+
+
 def describe_rule(params: SessionParams) -> str:
     credit = f", min credit {params['min_credit']:.2f}" if params["cash"] else ""
     return f"idle {params['idle_seconds']:g} s{credit}"

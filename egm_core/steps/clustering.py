@@ -15,6 +15,7 @@ from egm_core.clustering.feature_sets import usual_algorithm
 from egm_core.clustering.model import ClusterModel, centres_of
 from egm_core.clustering.projection import flatten
 from egm_core.clustering.rules import NOISE
+from egm_core.clustering.shapes import paired, suited
 from egm_core.clustering.stability import RESAMPLES
 from egm_core.clustering.summary import Basis, KDistances, Method, RunParams
 from egm_core.errors import UserError
@@ -57,9 +58,11 @@ def cluster(
     """
     from egm_core.clustering.run import find_clusters  # scikit-learn is slow to import, and pages import this module
 
+    features, algorithm = paired(features, algorithm)
     began, method = time.monotonic(), checked_method(algorithm or usual_algorithm(features), settings, resamples, seed)
     progress(0, "Scaling the features")
     scaled = scaled_sessions(workspace, sessions, features, scaler, winsorize, where)
+    method = suited(method, scaled.basis["features"])
     found = find_clusters(
         scaled.points, ALGORITHMS[method["algorithm"]], method["settings"], method["seed"], scaled.strata,
         method["resamples"], scaled.noun, progress=within(progress, 0.05, 0.85),
@@ -102,7 +105,7 @@ def split_cluster(
         parent.source(kinds.SESSIONS), basis, parent.summary["missing"], before.index.to_numpy(), model.scaler
     )
     points, labels = scaled.points, before.loc[scaled.frame.index].to_numpy(copy=True)
-    inside = labels == cluster
+    inside, method = labels == cluster, suited(method, basis["features"])
     parts = find_clusters(
         points[inside], ALGORITHMS[method["algorithm"]], method["settings"], method["seed"],
         scaled.strata[inside], method["resamples"], scaled.noun, first=max(model.rule.numbers(), default=NOISE) + 1,

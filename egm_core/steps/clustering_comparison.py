@@ -9,6 +9,7 @@ from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS
 from egm_core.clustering.comparison import adjusted_rand_index, overlaps
 from egm_core.clustering.feature_sets import usual_algorithm
 from egm_core.clustering.sampling import count_distinct
+from egm_core.clustering.shapes import paired, suited
 from egm_core.clustering.summary import RunParams, SweepSummary, TimingParams, TimingSummary
 from egm_core.errors import UserError
 from egm_core.parameters import SEED, Parameter
@@ -52,10 +53,12 @@ def sweep_setting(
     """
     from egm_core.clustering.sweep import sweep_range
 
+    features, algorithm = paired(features, algorithm)
     method = checked_method(algorithm or usual_algorithm(features), settings, None, seed)
     method["settings"][ALGORITHMS[method["algorithm"]].swept.name] = None
     progress(0, "Scaling the features")
     scaled = scaled_sessions(workspace, sessions, features, scaler, winsorize, where)
+    method = suited(method, scaled.basis["features"])
     params: RunParams = {**scaled.basis, **method}
     with workspace.draft(kinds.SWEEP, [scaled.sessions], params) as draft:
         curve = write_k_distances(draft.folder, scaled, method)

@@ -74,7 +74,7 @@ def export(
     """
     if what not in EXPORTS:
         raise UserError(f"Cannot export {what}.", f"Choose from: {', '.join(EXPORTS)}.")
-    out = _outside_the_store(workspace, out)
+    out = outside_the_store(workspace, out)
     if what in ("rejects", "personae"):
         if sessions is not None:
             raise UserError(f"The {what} do not depend on a set of sessions.", "Export them without naming one.")
@@ -93,7 +93,7 @@ def export_query(
     workspace: Workspace, query: str, out: str | Path, parameters: running.Parameters = (), **limits: Any
 ) -> Written:
     """Write the answer to a query as CSV, Parquet or xlsx, a piece at a time. `limits` are those of `Workspace.sql`."""
-    out, stored, usual = _outside_the_store(workspace, out), running.count_transactions(workspace), running.IN_MEMORY
+    out, stored, usual = outside_the_store(workspace, out), running.count_transactions(workspace), running.IN_MEMORY
     size = running.Size(
         usual.rows + stored, usual.bytes + BYTES_A_TRANSACTION * stored, "Look for a join that lacks its condition.", ""
     )
@@ -103,7 +103,7 @@ def export_query(
     return Written(answer.schema, answer.origins, answer.notes, rows)
 
 
-def _outside_the_store(workspace: Workspace, out: str | Path) -> Path:
+def outside_the_store(workspace: Workspace, out: str | Path) -> Path:
     file = Path(out).expanduser()
     if file.resolve().name.lower() == DATABASE or file.resolve().is_relative_to(workspace.path / RESULTS):
         raise UserError(f"{file} would take the place of a workspace's own data.", "Give the file another name.")

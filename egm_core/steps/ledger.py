@@ -28,11 +28,9 @@ from egm_core.results.ledger import (
     source_of,
 )
 from egm_core.sessions import responses
-from egm_core.sessions.cutting import TABLES, Earlier, cut_shard
+from egm_core.sessions.cutting import LARGEST_OUTLINE, TABLES, Earlier, cut_shard
 from egm_core.steps.updating import Update
 from egm_core.store import kinds
-
-LARGEST_OUTLINE = 1_000_000  # the earlier stretches of a shard, a few of whose columns are held in memory
 
 
 def write_ledger(
@@ -62,7 +60,11 @@ def write_ledger(
     work = partial(cut_shard, ledger, earlier, update.workspace.time_zone)
     with ExitStack() as stack:
         first = {name: earlier is None or name not in earlier.tables for name in TABLES}
-        writers = {name: stack.enter_context(LayerWriter(draft.folder, name, first[name])) for name in TABLES}
+        repetitive = {"stretches": responses.COLUMNS}
+        writers = {
+            name: stack.enter_context(LayerWriter(draft.folder, name, first[name], repetitive.get(name, ())))
+            for name in TABLES
+        }
         for done, piece in enumerate(parallel.each(work, shards, update.scheduler), 1):
             for name, change in piece.changes.items():
                 writers[name].write(change)

@@ -9,11 +9,13 @@ import pandas as pd
 from egm_core import wording
 from egm_core.clustering.feature_sets import about_gaps, choose_features, shown_by_none
 from egm_core.clustering.sampling import duration_strata
+from egm_core.clustering.shapes import RATIOS, without_shape
 from egm_core.clustering.summary import Basis
 from egm_core.errors import UserError
 from egm_core.results.features import formulas_for, read_features
 from egm_core.results.formulas import formulas_of
 from egm_core.results.sessions import Sessions
+from egm_core.sessions.curves import curves_in
 from egm_core.sessions.features import FEATURES, partial_features
 from egm_core.sessions.players import TOO_LITTLE_PLAY, of_people
 from egm_core.steps.subsets import subset
@@ -56,6 +58,7 @@ def scaled_sessions(
     source, ids = workspace.get(kinds.SESSIONS, sessions), None
     traits, stored = source.summary["traits"], source.summary["features"]
     names, missing = choose_features(features, traits, stored, formulas_of(workspace))
+    scaler = scaler or (RATIOS if curves_in(names) else None)
     basis: Basis = {"features": names, "scaler": SCALER.check(scaler), "winsorize": WINSORIZE.check(winsorize)}
     if formulas := formulas_for(workspace, names):
         basis["formulas"] = formulas
@@ -82,6 +85,11 @@ def scale(
     missing = missing | shown_by_none(loaded, names)
     names, basis = [name for name in names if name not in missing], basis.copy()
     basis["features"], partial = names, partial_features(names)
+    if curves_in(names) and (shapeless := loaded[names].isna().any(axis=1)).any():
+        why, loaded = without_shape(loaded["bets"][shapeless].tolist()), loaded[~shapeless]
+        if loaded.empty:
+            raise UserError(f"{why} That leaves none to cluster.", "Choose other features.")
+        notes.append(f"{why} They get no cluster and, if this run is published, no persona.")
     if (lacking := loaded[names].drop(columns=partial).isna()).any(axis=None):
         labels = ", ".join(FEATURES[name].label for name in lacking.columns[lacking.any()])
         loaded, left_out = loaded[~lacking.any(axis=1)], int(lacking.any(axis=1).sum())

@@ -26,6 +26,7 @@ SESSIONS = Kind(
     "sessions", sessions.describe_sessions, "There are no sessions yet.", command="egm sessionize", page="sessions"
 )
 SESSION_IDS = Kind("session_ids", sessions.describe_numbering)
+SHAPES = Kind("shapes", sessions.describe_shapes)
 
 # The user's own columns
 ATTACHMENT = Kind("attachment", tables.describe_attachment)

@@ -13,6 +13,7 @@ from egm_core.parameters import Parameter
 DEFAULT_SCALER = "log"
 LONG_TAIL = 1.3  # the skewness from which a feature gets a logarithm
 BENDS = 2 ** np.arange(6, 0.9, -0.5)  # times the feature's median. Sharper ones set 0 apart from small counts
+SMALL_RATIO = 0.1  # ratios below it count as nearly equal, since 0 has no logarithm
 
 
 @dataclass(frozen=True)
@@ -169,6 +170,9 @@ SCALERS = {
                          Recipe(full_range)),
     "normalizer": ScalerKind("Unit rows (thesis)", "Scales each row to length 1. The feature with the largest "
                              "numbers then rules.", Recipe(_as_given, unit_rows=True)),
+    "ratios": ScalerKind("Logarithm", "Takes the logarithm and nothing else, so that halving counts as much as "
+                         "doubling. Suits ratios, such as the points of a shape.",
+                         Recipe(_as_given, lambda column: SMALL_RATIO)),
     "none": ScalerKind("None", "Leaves the values as they are. Suits columns that share one unit.", Recipe(_as_given)),
 }
 # fmt: on

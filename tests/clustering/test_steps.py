@@ -17,6 +17,8 @@ from egm_core.steps.stages import stages
 from egm_core.store import kinds
 from tests.support import SAMPLE_LOG, egm, egm_error, shared
 
+ON_FEATURES = [name for name in ALGORITHMS if name != "dtw"]  # that needs curves: see test_shapes
+
 
 def kept(workspace):
     return load_sessions(workspace.latest(kinds.SESSIONS))
@@ -37,7 +39,7 @@ def test_the_defaults_recover_planted_styles_better_than_the_thesis(sessionized)
     assert any(note.startswith("Duration makes up 9") for note in thesis.summary["notes"])
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", ON_FEATURES)
 def test_each_algorithm_labels_every_session_and_its_model_agrees(sessionized, algorithm):
     k = {"k": 4} if ALGORITHMS[algorithm].swept.name == "k" else {}
     run = cluster(sessionized, algorithm=algorithm, resamples=1, sample=300, **k)
@@ -167,7 +169,7 @@ def test_a_handful_of_sessions_is_explained_by_every_algorithm(workspace, tmp_pa
     (tmp_path / "log.csv").write_text("\n".join(["player_id,timestamp,amount", *bets]))
     egm(workspace, "ingest", tmp_path / "log.csv")
     egm(workspace, "sessionize")
-    for algorithm in ALGORITHMS:
+    for algorithm in ON_FEATURES:
         printed = egm(workspace, "cluster", "--algorithm", algorithm)
         assert printed["sessions"] == count and printed["silhouette"] is None
         assert any("one cluster" in note or "is noise" in note for note in printed["notes"])

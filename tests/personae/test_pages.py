@@ -17,6 +17,7 @@ VIEWS = {
     "personae": [
         "All personae",
         "One persona",
+        "Course of play",
         "Statistics",
         "Where and when",
         "Newer sessions",

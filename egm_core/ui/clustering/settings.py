@@ -6,12 +6,14 @@ import streamlit as st
 
 from egm_core import wording
 from egm_core.clustering import cost
-from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS
+from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS, CURVES
 from egm_core.clustering.feature_sets import FEATURE_SETS, PEOPLE, choose_features, usual_algorithm
+from egm_core.clustering.shapes import DTW, RATIOS, SHAPE_SETS
 from egm_core.clustering.stability import RESAMPLES
 from egm_core.parameters import SEED
 from egm_core.results.formulas import formulas_of
 from egm_core.results.sessions import Sessions
+from egm_core.sessions.curves import FEWEST_BETS, curves_in
 from egm_core.sessions.features import FEATURES, available
 from egm_core.steps.clustering import cluster
 from egm_core.store.workspace import Workspace
@@ -40,8 +42,10 @@ def choose_and_start(workspace: Workspace, sessions: Sessions, busy: bool) -> di
         settings = {algorithm.swept.name: parameter_input(algorithm.swept)}
     about = st.empty()
     with st.expander("Features, scaler and expert settings"):
-        shared = _basis(sessions.summary["traits"], sessions.summary["features"], list(formulas_of(workspace)), people)
-        expert = parameter_inputs([*algorithm.parameters[1:], RESAMPLES, SEED], columns=2)
+        own = list(formulas_of(workspace))
+        shared = _basis(sessions.summary["traits"], sessions.summary["features"], own, people, name == DTW)
+        asked = [one for one in algorithm.parameters[1:] if one is not CURVES]
+        expert = parameter_inputs([*asked, RESAMPLES, SEED], columns=2)
     shared |= {"where": where} if where else {}
     shared |= {"algorithm": name, "resamples": expert.pop("resamples"), "seed": expert.pop("seed")}
     arguments = shared | settings | expert
@@ -61,12 +65,13 @@ def choose_and_start(workspace: Workspace, sessions: Sessions, busy: bool) -> di
     return arguments
 
 
-def _basis(traits: list[str], stored: list[str], own: list[str], people: bool) -> dict[str, Any]:
+def _basis(traits: list[str], stored: list[str], own: list[str], people: bool, warped: bool) -> dict[str, Any]:
     columns = st.columns(3, vertical_alignment="bottom")
     sets = {name: preset.label for name, preset in FEATURE_SETS.items() if (name == PEOPLE) == people}
-    features: Any = held.one("Features", "features", sets | {OWN: "My own choice"}, on=columns[0])
+    offered = {name: sets[name] for name in SHAPE_SETS} if warped and not people else sets | {OWN: "My own choice"}
+    features: Any = held.one("Features", "features", offered, on=columns[0])
     with columns[1]:
-        scaler = parameter_input(SCALER)
+        scaler = parameter_input(SCALER, "shape", RATIOS) if features in SHAPE_SETS else parameter_input(SCALER)
     with columns[2]:
         winsorize = parameter_input(WINSORIZE)
     names, missing = choose_features(next(iter(sets)) if features == OWN else features, traits, stored)
@@ -81,4 +86,6 @@ def _basis(traits: list[str], stored: list[str], own: list[str], people: bool) -
 
 
 def _labels(names: list[str]) -> str:
+    if curves := curves_in(names):
+        return f"{', '.join(curves)}, in each tenth of a session of {FEWEST_BETS} bets or more"
     return ", ".join(FEATURES[name].label.lower() for name in names)
