@@ -18,6 +18,9 @@ PARAMETERS = (
     Parameter("overlap", "Overlap", float, 1.0, "How far styles vary, mix and drift; 0 keeps each one pure.", 0, 2),
     Parameter("carded", "Carded players", float, 0.35, "The share of players who carry a card.", 0, 1),
     Parameter("varied", "Varied", bool, False, "Let venues, hours, games and months differ."),
+    Parameter("cap", "Stake cap", float, None, "Plant a change: the highest stake at some venues.", 0.1),
+    Parameter("cap_venues", "Capped venues", int, 1, "How many venues have the cap, from the first.", 1),
+    Parameter("cap_after", "Days before the cap", int, None, "The days before the cap begins. Default: half.", 0),
 )
 
 FIRST_DAY = np.datetime64("2025-01-06", "s")  # a Monday
@@ -45,6 +48,9 @@ class Floor:
     carded: float = 0.35
     shares: Mapping[str, float] = field(default_factory=dict)
     varied: bool = False
+    cap: float | None = None
+    cap_venues: int = 1
+    cap_after: int | None = None
 
     def __post_init__(self) -> None:
         for parameter in PARAMETERS:
@@ -61,6 +67,15 @@ class Floor:
         """Each venue's first machine, and then the number of machines."""
         venues = max(min(len(VENUES) if self.varied else 3, self.machines), self.machines // MACHINES_PER_VENUE)
         return np.arange(venues + 1) * self.machines // venues
+
+    @property
+    def cap_day(self) -> np.datetime64:
+        return self.first_day + DAY * (self.days // 2 if self.cap_after is None else self.cap_after)
+
+    def caps(self, visits: pd.DataFrame) -> np.ndarray:
+        """Each visit's highest stake in cents, or 0 for none."""
+        capped = (visits["venue"] < self.cap_venues) & (visits["arrival"] >= self.cap_day)
+        return np.where(capped, round(100 * (self.cap or 0)), 0)
 
     def style_shares(self) -> np.ndarray:
         for name in self.shares:

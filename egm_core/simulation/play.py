@@ -13,7 +13,7 @@ from egm_core.simulation.games import CUMULATIVE_CHANCES, GAMES, GAMES_PER_MACHI
 from egm_core.simulation.styles import EARLY_WINNER, OUTLIER
 
 VISIT = np.dtype(
-    [(name, np.int64) for name in ("arrival", "player", "venue", "style", "plays", "machine", "favourite")]
+    [(name, np.int64) for name in ("arrival", "player", "venue", "style", "plays", "machine", "favourite", "cap")]
 )
 MACHINE = np.dtype([("free_at", np.int64), ("credit", np.int64)])
 ROW = np.dtype(
@@ -98,6 +98,7 @@ def _session(
         usual = 100 * _between(opening.stake, closing.stake, done)
         if rng.random() < _between(opening.restake, closing.restake, done):
             stake = _nearest(STAKES, usual * rng.lognormal(0, 0.35))
+        stake = min(stake, visit.cap or stake)
         if credit < stake and play > 0 and rng.random() * (1 + opening.refill) < opening.refill:
             time += _seconds(240 if rng.random() < FETCHES_CASH else 18, 0.6, rng)
             refill = _nearest(NOTES, note * rng.lognormal(0, 0.35))
@@ -122,7 +123,7 @@ def _session(
             event, amount = BET, stake
             if rng.random() < _between(opening.bonus, closing.bonus, done):
                 bonus_games = 1 + int(rng.random() * 5)
-        amount = min(amount, credit)
+        amount = min(amount, credit, visit.cap or amount)
         game = _game(visit.machine, slot)
         win = _prize(game, amount, rng)
         # This style is named for its outcome: of all who mean to leave on a win, it is those who got one.

@@ -77,6 +77,7 @@ class _Seats:
             opening[habit] *= scale
             closing[habit] *= scale
         visits["favourite"] = frame.get("favourite", 0)
+        visits["cap"] = self.floor.caps(frame)
         visits["plays"] = np.maximum(opening["plays"] + self.rng.random(len(visits)), 1)
         newcomers = max(visits["player"].max() + 1 - len(self.player_free_at), 0)
         self.player_free_at = np.pad(self.player_free_at, (0, newcomers))

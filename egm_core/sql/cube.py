@@ -35,15 +35,15 @@ class Cube:
         self._known: dict[object, Any] = {}
         self._lock = threading.RLock()
 
-    def query(self, sql: str) -> pd.DataFrame:
-        """The answer to a query of our own over `sessions`."""
+    def query(self, sql: str, **frames: pd.DataFrame) -> pd.DataFrame:
+        """The answer to a query of our own over `sessions` and these frames."""
         words = {"session_id", *words_of(sql)}
         with self._lock:
             if new := [name for name in self.columns if name.lower() in words and name not in self._held]:
                 loaded = Model(self.rows, new).table(f"SELECT {', '.join(map(named, new))} FROM sessions")
                 self._held |= {name: pa.chunked_array([loaded[name].combine_chunks()]) for name in new}
             table = pa.table({name: values for name, values in self._held.items() if name.lower() in words})
-        return query(sql, sessions=table.to_reader(100_000).read_all())
+        return query(sql, sessions=table.to_reader(100_000).read_all(), **frames)
 
     def once(self, key: object, work: Callable[[], T]) -> T:
         """What `work` gives, which is remembered for as long as the sessions stay as they are."""

@@ -37,9 +37,9 @@ def simulate(
 ) -> Simulated:
     """Write a simulated log to `out` (.csv or .parquet), and its true sessions to `NAME.truth.csv` or `.parquet`.
 
-    `settings` are those of `Floor`: `machines`, `days`, `seed`, `overlap`, `carded`, `shares` and `varied`. A varied
-    floor also has `NAME.venues.csv`. With `daily`, each day has its own file. `visits` replaces the floor's own
-    arrivals; see `simulation.playing.play`.
+    `settings` are those of `Floor`: `machines`, `days`, `seed`, `overlap`, `carded`, `shares`, `varied` and those of
+    a stake `cap`. A varied floor also has `NAME.venues.csv`. With `daily`, each day has its own file. `visits` replaces
+    the floor's own arrivals; see `simulation.playing.play`.
     """
     out, floor = Path(out), Floor(**settings)
     check_destination(out)
