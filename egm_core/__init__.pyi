@@ -55,6 +55,7 @@ from egm_core.steps.personae_edits import merge_personae as merge_personae
 from egm_core.steps.personae_edits import name_persona as name_persona
 from egm_core.steps.personae_edits import split_persona as split_persona
 from egm_core.steps.personae_edits import undo_edit as undo_edit
+from egm_core.steps.personae_impact import personae_that_matter as personae_that_matter
 from egm_core.steps.personae_publishing import publish as publish
 from egm_core.steps.prototypes import find_prototypes as find_prototypes
 from egm_core.steps.prototypes import find_table_prototypes as find_table_prototypes

@@ -1,5 +1,6 @@
 """Numbers as people read them."""
 
+from fractions import Fraction
 from math import floor, isnan, log10
 
 from egm_core.currency import localised
@@ -32,6 +33,12 @@ def percent(share: float | None) -> str:
     if share is None or isnan(share):
         return MISSING
     return f"{figure(100 * share, 1 if abs(share) < 0.01 else 3 if abs(share) > 0.99 else 2)}%"
+
+
+def odds(share: float) -> str:
+    """`1 in 5`, `18 in 100`."""
+    chance = Fraction(round(100 * share), 100)
+    return f"{chance.numerator} in {chance.denominator}" if chance.denominator <= 10 else f"{100 * share:.0f} in 100"
 
 
 def duration(seconds: float | None) -> str:

@@ -15,6 +15,7 @@ from egm_core.ui.personae.comments import show_comments, when
 from egm_core.ui.personae.courses import COURSES, show_courses
 from egm_core.ui.personae.detail import show_persona
 from egm_core.ui.personae.history import show_history
+from egm_core.ui.personae.impact import MATTER, show_impact
 from egm_core.ui.personae.newer import offer_update, show_exact, show_newer
 from egm_core.ui.personae.publishing import offer_publishing
 from egm_core.ui.personae.roster import ONE, show_roster
@@ -61,10 +62,12 @@ with page("personae", "What should each cluster be called?") as workspace:
         offer_publishing(workspace, draft, busy)
 
     view = widgets.view(
-        ["All personae", ONE, COURSES, "Statistics", "Where and when", "Newer sessions", "Comments", "History"]
+        ["All personae", MATTER, ONE, COURSES, "Statistics", "Where and when", "Newer sessions", "Comments", "History"]
     )
     if view == "All personae":
         show_roster(Study.of(workspace, draft))
+    elif view == MATTER:
+        show_impact(workspace, draft)
     elif view == ONE:
         show_persona(Study.of(workspace, draft), busy)
     elif view == COURSES:

@@ -1,5 +1,6 @@
 """Charts of one clustering: the flat view, silhouettes, stability and feature weights."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -42,8 +43,16 @@ def flat_view(flat: pd.DataFrame, axes: Sequence[Mapping[str, Any]], looks: Look
 
 
 def _axis_title(axis: Mapping[str, Any]) -> str:
-    parts = (f"{'higher' if w > 0 else 'lower'} {FEATURES[name].label.lower()}" for name, w in axis["loadings"].items())
+    parts = (_towards(name, weight > 0) for name, weight in axis["loadings"].items())
     return f"{',<br>'.join(parts).capitalize()} →"
+
+
+def _towards(name: str, more: bool) -> str:
+    """`more bets`, `shorter duration`, `higher mean stake`."""
+    label, unit = FEATURES[name].label.lower(), FEATURES[name].unit
+    counted = unit in ("", "per minute") and re.search(r"[^u]s\b", label)
+    words = ("shorter", "longer") if unit == "s" else ("fewer", "more") if counted else ("lower", "higher")
+    return f"{words[more]} {label}"
 
 
 def silhouette_plot(silhouettes: pd.DataFrame, overall: float, looks: Looks) -> go.Figure:

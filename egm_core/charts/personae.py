@@ -1,6 +1,6 @@
 """Charts for the researcher who names personae."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from textwrap import wrap
 
 import pandas as pd
@@ -8,10 +8,14 @@ import plotly.graph_objects as go
 
 from egm_core import wording
 from egm_core.charts.style import BLUE, DIVERGING, GREY, RED, finish, text
+from egm_core.currency import localised
+from egm_core.personae.impact import EVERYONE, RATES
 from egm_core.personae.persona import Persona
 from egm_core.personae.profiles import Profiles
 from egm_core.personae.summary import Drift
 from egm_core.sessions.features import FEATURES
+
+MOST_BARS = 20
 
 
 def profile_heatmap(profiles: Profiles, personae: Sequence[Persona], clustered: Collection[str]) -> go.Figure:
@@ -81,3 +85,22 @@ def drift_chart(summary: Drift) -> go.Figure:
     figure.update_yaxes(tickformat=".1~%", range=[0, top])
     figure.update_xaxes(tickvals=weeks["week"][:: 1 + len(weeks) // 12], tickformat="%-d %b %Y")
     return finish(figure, "Week from", "Unfamiliar sessions", barmode="overlay", showlegend=True)
+
+
+def rate_bars(table: pd.DataFrame, key: str, colours: Mapping[str, str]) -> go.Figure:
+    """One rate of `personae.impact` for each persona, with its interval, beside that of all sessions."""
+    rows, rate = table[:-1].dropna(subset=key).sort_values(key, ascending=False).head(MOST_BARS), RATES[key]
+    errors = {"array": rows[f"{key}_high"] - rows[key], "arrayminus": rows[key] - rows[f"{key}_low"], "color": GREY}
+    bars = go.Bar(
+        x=rows[key], y=list(range(len(rows))), orientation="h", error_x=errors, hoverinfo="text",
+        marker_color=[colours.get(name, GREY) for name in rows["persona"]],
+        hovertext=[text(rate.words(value)) for value in rows[key]],
+    )  # fmt: skip
+    title = localised(f"{rate.label}, $") if rate.unit == "$" else rate.label
+    figure = finish(go.Figure(bars), title, None, 110 + 30 * len(rows))
+    if key != "loss_share":
+        line = {"dash": "dash", "color": GREY}
+        figure.add_vline(table[key].iloc[-1], line=line, annotation_text=EVERYONE, annotation_position="top")
+    figure.update_xaxes(tickformat=".0%" if rate.unit == "share" else None)
+    names = [text(name) for name in rows["persona"]]
+    return figure.update_yaxes(tickvals=bars.y, ticktext=names, autorange="reversed", showgrid=False, zeroline=False)

@@ -61,7 +61,7 @@ def radar_figure(profiles: Profiles, prototype: Prototype, height: int = 300) ->
 
 
 def _spoke_label(label: str) -> str:
-    """At most two short lines. A long name such as MinimapRightClicks may break between its words."""
+    """At most three short lines. A long name such as MinimapRightClicks may break between its words."""
     if len(label) > _LINE:
         label = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", label)
-    return "<br>".join(map(text, wrap(label, _LINE, max_lines=2, placeholder="…")))
+    return "<br>".join(map(text, wrap(label, _LINE, max_lines=3, placeholder="…")))

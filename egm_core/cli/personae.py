@@ -7,7 +7,7 @@ import click
 from egm_core import wording
 from egm_core.cli import console
 from egm_core.cli.main import common_options
-from egm_core.origins import origin_mark
+from egm_core.origins import SIMULATED, origin_mark
 from egm_core.personae.cluster_figures import ClusterFigures
 from egm_core.personae.drift import drift_sentence
 from egm_core.personae.persona import grouping
@@ -18,6 +18,7 @@ from egm_core.steps import personae_edits as edits
 from egm_core.steps import personae_publishing as publishing
 from egm_core.steps.partners import assign_sessions
 from egm_core.steps.personae_feedback import VERDICTS, feedback
+from egm_core.steps.personae_impact import personae_that_matter
 from egm_core.steps.personae_profiles import earlier_matches, proposals
 from egm_core.store.records import AnyResult, Entry
 
@@ -62,6 +63,18 @@ def list_personae(run: int | None) -> None:
         lines += [f"     {note}" for note in notes if note]
     status = {"run": draft.run.id, "published": publishing.is_published(workspace, draft), "simulated": simulated}
     console.finish({"personae": rows, **status}, *lines, publishing.status(workspace, draft))
+
+
+@personae.command()
+@click.option("--run", type=int, help="A clustering's number. Default: the published personae, or else the latest.")
+@common_options
+def matter(run: int | None) -> None:
+    """Show which personae matter: losses, night play, refills and positive screens."""
+    found = personae_that_matter(console.open_workspace(), run)
+    rows = found.table.astype(object).where(found.table.notna(), None).to_dict("records")
+    data = {"findings": found.findings, "personae": rows, "notes": found.notes, "simulated": SIMULATED in found.origins}
+    mark, table = [f"{origin_mark(found.origins)}."] * (SIMULATED in found.origins), found.in_words()
+    console.finish(data, *mark, *found.findings, "", table.to_string(index=False), "", *found.notes)
 
 
 @personae.command(context_settings=NUMBERS)

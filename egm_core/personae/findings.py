@@ -39,7 +39,8 @@ def _money(page: PartnerPage, cards: list[Card]) -> str | None:
 
 
 def _standout(page: PartnerPage) -> str | None:
-    found = [name for name in ("week", "venue", "hour", "weekday", "game") if name in page.overview.standouts]
+    sure = [name for name, standout in page.overview.standouts.items() if standout.sure]
+    found = [name for name in ("week", "venue", "hour", "weekday", "game") if name in sure]
     return page.standout(found[0]) if found else None
 
 

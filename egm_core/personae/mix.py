@@ -50,6 +50,7 @@ class Standout:
     rose: bool
     share: str  # in words, since of a few sessions only a bound is told
     otherwise: str
+    sure: bool = False  # enough to lead a page, of which there are many, each with several dimensions
 
 
 def mix(
@@ -155,9 +156,9 @@ def _standout(
             label = _label(name, places[name].iloc[(row == place).argmax()])
             if name == "week" or label in named:
                 (ours, of), (theirs, out_of) = sizes = [(len(own), len(everyone)) for own, everyone in sides]
-                return Standout(
-                    int(groups[group]), label, ours / of > theirs / out_of, *(_share(*n, exact) for n in sizes)
-                )
+                sure = bool(shifted_shares(inside, counts.sum(axis=0) - inside, 0.002)[place, group])
+                share, otherwise = (_share(*n, exact) for n in sizes)
+                return Standout(int(groups[group]), label, ours / of > theirs / out_of, share, otherwise, sure)
     return None
 
 

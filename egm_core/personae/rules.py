@@ -34,6 +34,8 @@ class Condition:
         if feature.unit == "$" and len(number.partition(".")[2]) == 1:
             number += "0"
         value = {"$": localised(f"${number}"), "s": f"{number} s", "share": f"{number}%"}.get(feature.unit, number)
+        if feature.unit == "s" and self.threshold >= 120 and self.threshold % 1 == 0:
+            value = "{} min {} s".format(*divmod(int(self.threshold), 60)).removesuffix(" 0 s")
         sign = "−" if self.threshold < 0 else ""
         return f"{feature.label.lower()} {'above' if self.above else 'at most'} {sign}{value}"
 

@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 import numpy as np
 import pandas as pd
 
+from egm_core import wording
 from egm_core.risk.evaluation import Evaluation
 from egm_core.risk.markers import EDITION, REDEFINED, Marker, describe
 from egm_core.risk.measures import with_interval
@@ -152,7 +153,10 @@ class Report:
             highest = "" if pd.isna(best) else f" The highest that you can ask for is {best:.0%}."
             return f"{asked} cannot be reached, so nobody is flagged.{highest}"
         held = evaluation.holdout.estimates(evaluation.threshold)
-        lead = f"{asked} means flagging scores of {evaluation.threshold:.1%} or more."
+        lead = (
+            f"{asked} means flagging scores of {evaluation.threshold:.1%} or more, so that at least "
+            f"{wording.odds(evaluation.confidence)} of the flagged should screen positive."
+        )
         if pd.isna(held["confidence"].value):
             return f"{lead} Nobody in the holdout scores that high."
         return (

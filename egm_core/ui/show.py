@@ -23,20 +23,21 @@ _PICTURE_BUTTONS = Markup(
 )
 
 
-def table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
-    """Show a table with its download. `name` is unique on the page; `options` go to `st.dataframe`."""
+def table(frame: pd.DataFrame, name: str, numbers: pd.DataFrame | None = None, **options: Any) -> Any:
+    """Show a table with a download of it, or of its `numbers`. `name` is unique; `options` go to `st.dataframe`."""
     options = {"hide_index": True, "key": f"table-{name}", "placeholder": "–", **options}
     selection = st.dataframe(frame.head(SHOWN_ROWS), **options)
     if len(frame) > SHOWN_ROWS:
         st.caption(f"The first {SHOWN_ROWS:,} of {len(frame):,} rows. The download has them all.")
-    download(lambda: frame if options["hide_index"] else frame.reset_index(), name)
+    saved = frame if numbers is None else numbers
+    download(lambda: saved if options["hide_index"] else saved.reset_index(), name)
     return selection
 
 
-def sentences(frame: pd.DataFrame, name: str) -> None:
-    """A short table whose text wraps, where the grid would cut it off."""
+def sentences(frame: pd.DataFrame, name: str, numbers: pd.DataFrame | None = None) -> None:
+    """A short table whose text wraps, where the grid would cut it off. The download has its `numbers`, if given."""
     st.table(frame.map(plain).rename(columns=plain), hide_index=True, border="horizontal")
-    download(lambda: frame, name)
+    download(lambda: frame if numbers is None else numbers, name)
 
 
 def first_rows(frames: Callable[[], Iterator[pd.DataFrame]], name: str, labels: Mapping[str, str]) -> None:
@@ -61,8 +62,8 @@ def download_file(content: Callable[[], bytes | str], name: str, suffix: str, la
     )  # fmt: skip
 
 
-def chart(figure: go.Figure, key: str, **options: Any) -> Any:
-    """Show a chart with its downloads, which say so in the picture if the play is simulated."""
+def chart(figure: go.Figure, key: str, wide: bool = False, **options: Any) -> Any:
+    """Show a chart with its downloads, which say if the play is simulated. A `wide` one scrolls on a phone."""
     # Plotly's own buttons would send the chart's data to its cloud, or save a picture without that mark.
     config = {
         "displaylogo": False,
@@ -70,7 +71,7 @@ def chart(figure: go.Figure, key: str, **options: Any) -> Any:
         "modeBarButtonsToRemove": ["lasso2d", "select2d", "toImage"],
     }
     buttons = _PICTURE_BUTTONS.format(name=_file_name(key), mark=st.session_state.get("simulated") or "")
-    with st.container(gap=None):
+    with st.container(gap=None, key=f"wide-chart-{key}" if wide else None):
         selection = st.plotly_chart(distinct_ticks(figure), key=key, config=config, **options)
         st.html(str(buttons) + _PICTURE_SCRIPT, unsafe_allow_javascript=True)
     return selection

@@ -18,7 +18,7 @@ def test_a_prototype_opens_its_session_and_takes_a_name(sessionized, tab):
         visit(tab, f"{address}/prototypes")
         press(tab, "Find prototypes")
         expect(tab.locator(".js-plotly-plot .polar")).to_have_count(12)
-        expect(tab.get_by_text("Lone", exact=True).first).to_be_visible()
+        expect(tab.get_by_text("Easy votes", exact=True).first).to_be_visible()
         result = current_prototypes(sessionized)
         second = load_profiles(result).prototypes["kmeb"][1]
 

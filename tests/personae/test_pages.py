@@ -16,6 +16,7 @@ from tests.support import ROOT
 VIEWS = {
     "personae": [
         "All personae",
+        "Which matter",
         "One persona",
         "Course of play",
         "Statistics",

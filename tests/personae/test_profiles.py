@@ -129,7 +129,7 @@ def test_a_planted_rule_is_recovered_and_reads_as_it_works():
     member = (features["mean_stake"] > 2) & (features["duration"] <= 600)
     sample = pd.DataFrame(features | {"bets": random.integers(1, 99, 6000), "weight": 1.0})
     rule = find_rule(sample, member, ["duration", "mean_stake", "bets"])
-    assert str(rule) == "Duration at most 600 s and mean stake above $2"
+    assert str(rule) == "Duration at most 10 min and mean stake above $2"
     assert (rule.accuracy, rule.precision, rule.recall, rule.held_out) == (1, 1, 1, True)
     assert str(Condition("stake_risk", True, 0.066)) == "share of credit staked above 6.6%"
     assert str(Condition("net_loss", False, -1.5)) == "net loss at most −$1.50"

@@ -1,5 +1,7 @@
 """One run: its clusters, and how far they can be trusted."""
 
+import re
+
 import pandas as pd
 import streamlit as st
 
@@ -8,7 +10,7 @@ from egm_core.charts import clustering as charts
 from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS, SETTINGS
 from egm_core.clustering.check_sentences import sentences
 from egm_core.clustering.stability import verdict
-from egm_core.clustering.summary import method_of, points_of
+from egm_core.clustering.summary import method_of, numbered, points_of
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.checks import check_run
 from egm_core.steps.clustering import Run, split_cluster
@@ -48,7 +50,7 @@ def show_clusters(workspace: Workspace, run: Run, busy: bool) -> None:
     st.caption(plain(_recipe(run)))
     show_checks(workspace, run)
     if summary["notes"]:
-        st.info("\n".join(f"- {plain(note)}" for note in summary["notes"]))
+        st.info("\n".join(f"- {plain(_with_names(note, named))}" for note in summary["notes"]))
     with st.container(horizontal=True, vertical_alignment="center"):
         link("personae", "Next: see what each cluster is, and name it", run=str(run.id))
         _split(workspace, run, named, busy)
@@ -74,8 +76,13 @@ def show_clusters(workspace: Workspace, run: Run, busy: bool) -> None:
             "Under resampling": groups["stability"].map(verdict),
         }
     )
-    counts = dict.fromkeys(["Players", "Sessions"], st.column_config.NumberColumn(format="localized"))
-    show.table(table, "clusters", column_config=counts)
+    columns = {
+        **dict.fromkeys(["Players", "Sessions"], st.column_config.NumberColumn(format="localized")),
+        "Share, %": st.column_config.NumberColumn(format="%.1f"),
+        "Silhouette": st.column_config.NumberColumn(format="%.2f", help=INDICES["Silhouette"]),
+        "Stability": st.column_config.NumberColumn(format="%.2f", help="From 0 to 1: how fully it is found again."),
+    }
+    show.table(table, "clusters", column_config=columns)
 
 
 def show_checks(workspace: Workspace, run: Run) -> None:
@@ -120,6 +127,16 @@ def show_quality(workspace: Workspace, run: Run) -> None:
             f"Silhouettes of {len(silhouettes):,} of {points:,} {noun}s, from best to worst within each "
             f"cluster. A {noun} left of 0 is, on average, nearer to another cluster's {noun}s than to its own."
         )
+
+
+def _with_names(note: str, named: charts.Looks) -> str:
+    """A note is stored with clusters' numbers, before they have the names that the legend shows."""
+
+    def name(number: re.Match[str]) -> str:
+        look = named.get(int(number[0]))
+        return number[0] if look is None or look.name == numbered(int(number[0])) else f"{number[0]} ({look.name})"
+
+    return re.sub(r"\b[Cc]lusters? \d+((, | and )\d+)*", lambda listed: re.sub(r"\d+", name, listed[0]), note)
 
 
 def _recipe(run: Run) -> str:

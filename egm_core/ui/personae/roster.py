@@ -35,7 +35,7 @@ def show_roster(study: Study) -> None:
 
     st.subheader(f"A typical {points_of(draft.run.summary)[1]} of each", anchor=False)
     st.caption("Medians. Orange is higher than the rest and blue is lower. The features in bold were clustered on.")
-    show.chart(profile_heatmap(study.profiles, largest, study.clustered_on), "profiles")
+    show.chart(profile_heatmap(study.profiles, largest, study.clustered_on), "profiles", wide=True)
     show.download(lambda: _medians(study), "persona profiles")
 
 

@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from egm_core import wording
 from egm_core.personae.persona import grouping
 from egm_core.personae.significance import PAIRED, anova, group_moments, tukey
 from egm_core.sessions.features import FEATURES
@@ -38,13 +39,13 @@ def show_statistics(study: Study) -> None:
     st.markdown("**Tukey's test:** which pairs differ in their means?")
     feature = feature_picker("Feature", sorted(tested["feature"]), tested["feature"][0], "feature")
     pairs, names = _tukey(moments, feature), {persona.id: persona.name for persona in playstyles}
-    unit = FEATURES[feature].unit and f", {FEATURES[feature].unit}"
+    unit = FEATURES[feature].unit
+    amounts = pairs[["difference", "low", "high"]].map(lambda value: wording.quantity(value, unit))
     table = {
         "Persona": pairs["first"].map(names),
         "Against": pairs["second"].map(names),
-        f"Difference{unit}": pairs["difference"].round(3),
-        "95% from": pairs["low"].round(3),
-        "95% to": pairs["high"].round(3),
+        "Difference in means": amounts["difference"],
+        "95% interval": amounts["low"] + " to " + amounts["high"],
         "Cohen's d": pairs["d"].round(2),
         "Cliff's delta": [
             round(2 * study.profiles.pairs.loc[(a, feature), b] - 1, 2)
@@ -52,7 +53,10 @@ def show_statistics(study: Study) -> None:
         ],
         "p": pairs["p"].map(_p),
     }
-    show.table(pd.DataFrame(table), "tukey")
+    worded = pd.DataFrame(table)
+    numbers = worded.drop(columns=["Difference in means", "95% interval"]).join(pairs[list(amounts)])
+    show.table(worded, "tukey", numbers)
+    st.caption("Cohen's d is the difference in standard deviations. Cliff's delta runs from −1 to 1, and 0 is none.")
     if len(playstyles) > PAIRED:
         st.caption(f"Pairs among the {PAIRED} largest playstyles, corrected for all {len(playstyles)}.")
 

@@ -19,8 +19,8 @@ from egm_core.ui.text import plain
 
 PROFILES, TABLES, ONE, PAIRS = "Profiles", "Tables", "One prototype", "Kernels and distances"
 EXPLANATIONS = {
-    "kmeb": "Records on the edge of the data, by the vote of 30 pairs of kernel and distance.",
-    "sivm": "The corners of the largest simplex that a greedy search finds, in the order found.",
+    "kmeb": "Records on the edge of the data. 30 ways of measuring the edge, each a kernel and a distance, vote.",
+    "sivm": "Records as unlike each other as can be found, in the order found: the corners of the largest simplex.",
 }
 LONE = (
     "The lone support vector: the record that pairs most often return when held to one. They keep it at any "
@@ -45,10 +45,11 @@ def _card(profiles: Profiles, prototype: Prototype, names: dict[int, str], metho
     st.markdown(f"**{plain(_title(prototype, names))}**")
     with st.container(horizontal=True, gap="small"):
         if prototype.votes is not None:
-            st.badge(f"Votes: {prototype.votes:g}")
-        st.badge(f"Nearest to {wording.percent(prototype.share)}", color="gray")
+            st.badge(f"{prototype.votes:g} of 30 votes")
+        records = "records" if prototype.session_id is None else "sessions"
+        st.badge(f"{wording.percent(prototype.share)} of {records} are most like it", color="gray")
         if prototype.lone:
-            st.badge("Lone", color="orange", help=LONE)
+            st.badge("Easy votes", color="orange", help=LONE)
     _radar(profiles, prototype, f"{method}-{prototype.row}", 280)
     st.caption(plain(profiles.stands_out(prototype)))
     label = "Open and name" if prototype.session_id is None else "Open its session"
@@ -141,7 +142,7 @@ def _beside_the_rest(profiles: Profiles, prototype: Prototype) -> pd.DataFrame:
             "Measure": column.label,
             "Value": column.show(prototype.values[name]),
             "Typical": column.show(column.typical),
-            "Above": wording.percent(prototype.ranks.get(name)),
+            "Higher than": wording.percent(prototype.ranks.get(name)),
         }
         for name, column in profiles.columns.items()
     )

@@ -27,9 +27,9 @@ def _load(folder: Path, _result: Markers) -> tuple[pd.DataFrame, pd.DataFrame]:
     overview = pd.DataFrame(
         {
             "Marker": describe(name).label,
-            "Median": describe(name).show(levels.loc[0.5, name]),
-            "Top tenth from": describe(name).show(levels.loc[0.9, name]),
-            "Available for": f"{values[name].notna().mean():.0%}",
+            "Typical player": describe(name).show(levels.loc[0.5, name]),
+            "1 in 10 are at or above": describe(name).show(levels.loc[0.9, name]),
+            "Known for": f"{values[name].notna().mean():.0%} of players",
             "Meaning": describe(name).explanation,
         }
         for name in values
@@ -79,7 +79,7 @@ def _show_result(result: Markers) -> None:
     name = held.one("Marker", "marker", {name: describe(name).label for name in overview.index})
     if markers[name].notna().any():
         shown.chart(charts.distribution(markers[name], describe(name)), "marker-distribution")
-    shown.table(overview, "risk-markers-overview")
+    shown.sentences(overview, "risk-markers-overview")
     if facts["unavailable"]:
         with st.expander(f"Unavailable in this data: {len(facts['unavailable'])}"):
             st.markdown("\n".join(f"- {plain(label)} needs {needs}." for label, needs in facts["unavailable"].items()))

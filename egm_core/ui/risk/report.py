@@ -38,18 +38,23 @@ def show_warnings(report: Report) -> None:
 def show_summary(report: Report) -> None:
     evaluation = report.evaluation
     holdout, training = (part.estimates(evaluation.flagged_from) for part in (evaluation.holdout, evaluation.training))
-    meanings = {"auc": ("AUC", "0.5 is chance."), **{name: MEASURES[name] for name in ("sensitivity", "confidence")}}
+    meanings = {
+        "auc": ("AUC", "How often a positive player outscores a negative one. 0.5 is chance."),
+        "sensitivity": ("Positive screens found", "Sensitivity. " + MEASURES["sensitivity"][1]),
+        "confidence": ("Flagged who screen positive", "Confidence level. " + MEASURES["confidence"][1]),
+    }
     with st.container(horizontal=True, gap="medium"):
         for name, (label, meaning) in meanings.items():
             value, _, interval = with_interval(holdout[name], name == "auc").partition(" ")
             with st.container(width="content", gap=None):
-                st.metric(f"{label}, holdout", value, help=meaning, width="content")
+                st.metric(label, value, help=meaning, width="content")
                 beside = with_interval(training[name], name == "auc").split(" ")[0]
                 st.caption(f"{interval.strip('()')}; training {beside}" if interval else "No flags in the holdout")
     st.caption(
         f"Risk model {report.number}: {KINDS[report.facts['kind']].lower()} on "
-        f"{wording.count(len(report.facts['used']), 'marker')}, from {plain(report.facts['file'])}. Ranges are 95% "
-        "intervals. A score is not a diagnosis, and not being flagged does not mean safe."
+        f"{wording.count(len(report.facts['used']), 'marker')}, from {plain(report.facts['file'])}. The figures are "
+        "of the holdout, the players kept back from training, and ranges are 95% intervals. A score is not a "
+        "diagnosis, and not being flagged does not mean safe."
     )
     found = verdicts(report)
     st.subheader(f"Specifications met: {sum(verdict.status == MET for verdict in found)} of 9", anchor=False)
@@ -86,8 +91,8 @@ def _other_confidence(workspace: Workspace, report: Report, busy: bool) -> float
     in_use = round(100 * report.evaluation.confidence)
     row = st.container(horizontal=True, vertical_alignment="center", gap="medium")
     asked = held.number(
-        "Confidence level you need", "level", in_use, 5, 99, 1, "slider", format="%d%%", on=row, about=report.number,
-        help=MEASURES["confidence"][1],
+        "Confidence level: the share of the flagged who must screen positive", "level", in_use, 5, 99, 1, "slider",
+        format="%d%%", on=row, about=report.number,
     )  # fmt: skip
     if held.button("Flag at this level", row, disabled=busy or asked == in_use):
         work.start(workspace, TOPIC, "Scoring players", score_players, {"confidence": asked / 100})

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from egm_core import wording
 from egm_core.charts import risk as charts
 from egm_core.results.risk import Scores, is_behind
 from egm_core.risk import player_table
@@ -24,6 +25,8 @@ TITLES = {
     "months_flagged": "Month ends flagged", "cautions": "Caution", "reasons": "Reasons", "as_of": "As of",
     "confidence_level": "Confidence level",
 }  # fmt: skip
+LISTED = ("player_id", "score", "months_flagged", "cautions", "reasons")  # the download has the rest
+REASONS_HEIGHT = 70  # pixels; the grid wraps text only in a tall row
 HELPS = {
     NOT_FLAGGED: "This does not mean safe: a model misses many who would screen positive.",
     TOO_LITTLE: "Too few sessions in the window to give a score.",
@@ -59,8 +62,9 @@ def _show_scores(workspace: Workspace, report: Report, scores: Scores) -> None:
     shown.figures({status: f"{count:,}" for status, count in players["status"].value_counts(sort=False).items()}, HELPS)
     show_notes(scores)
     st.caption(
-        f"As of {scores.summary['date']}, at a confidence level of {scores.params['confidence']:.0%}. A score is the "
-        "chance of a positive screen. It is for offering help, never for marketing."
+        f"As of {scores.summary['date']}. Flags are set so that at least {wording.odds(scores.params['confidence'])} "
+        "of the flagged would screen positive. A score is the chance of a positive screen. It is for offering help, "
+        "never for marketing."
     )
     first = FLAGGED if scores.summary["flagged"] else NOT_FLAGGED
     status = held.one("Show", "status", STATUSES, first, "pills")
@@ -68,10 +72,12 @@ def _show_scores(workspace: Workspace, report: Report, scores: Scores) -> None:
     names = [name for name in TITLES if name in listed and listed[name].replace("", None).notna().any()]
     chosen = shown.table(
         listed[names or ["player_id"]].rename(columns=TITLES), f"risk-{scores.id}-{status}",
-        on_select="rerun", selection_mode="single-row",
+        on_select="rerun", selection_mode="single-row", row_height=REASONS_HEIGHT if "reasons" in names else None,
+        height=8 * REASONS_HEIGHT if len(listed) > 7 else "auto",
+        column_order=[TITLES[name] for name in names if name in LISTED] or None,
         column_config={
             "Score": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01),
-            "Confidence level": st.column_config.NumberColumn(format="percent"),
+            "Reasons": st.column_config.TextColumn(width=480),
         },
     )  # fmt: skip
     # Never in the address: a player's id has no place in a browser's history or a proxy's log.
