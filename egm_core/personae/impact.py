@@ -51,10 +51,10 @@ def impact(sessions: pd.DataFrame, positive: pd.Series, weight: float = 1) -> pd
     # A screened person counts once, under the persona of most of their sessions and then of their time.
     main = ~own.sort_values(["sessions", "hours"]).index.to_frame()["person"].duplicated(keep="last")
     groups = {str(name): people.droplevel("persona") for name, people in own.groupby(level="persona")}
-    rows: dict[str, dict[str, float]] = {}
-    for name, people in ({EVERYONE: everyone} | groups).items():
+    rows: list[dict[str, float]] = []
+    for name, people in [(EVERYONE, everyone), *groups.items()]:
         results = positive[positive.index.isin(people.index if people is everyone else main[name].index[main[name]])]
-        row = rows[name] = {"sessions": people["sessions"].sum(), "people": len(people), "screened": len(results)}
+        rows.append(row := {"sessions": people["sessions"].sum(), "people": len(people), "screened": len(results)})
         for key, rate in RATES.items():
             if key == "positive_share" and positive.index.isin(everyone.index).any():
                 top, bottom = results.astype(float), pd.Series(1.0, results.index)
@@ -71,8 +71,8 @@ def impact(sessions: pd.DataFrame, positive: pd.Series, weight: float = 1) -> pd
             elif rate.top != "net_loss":
                 found = found.clip(0)
             row[key], row[f"{key}_low"], row[f"{key}_high"], surely = found
-            row[f"{key}_above"] = bool(surely > rows[EVERYONE][key]) and people is not everyone
-    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("persona")
+            row[f"{key}_above"] = bool(surely > rows[0][key]) and people is not everyone
+    table = pd.DataFrame(rows, pd.Index([EVERYONE, *groups], name="persona"))
     table.insert(1, "session_share", table["sessions"] / len(sessions))
     order = table[1:].sort_values("loss_per_hour" if "net_loss" in amounts else "staked_per_hour", ascending=False)
     return pd.concat([order, table[:1]]).drop(columns="loss_share_above", errors="ignore").reset_index()

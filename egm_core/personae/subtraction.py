@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -59,12 +59,21 @@ class Floor:
         overlapping = [self._venues.isin(venues).to_numpy() for venues in narrowing.overlapping]
         codes, inside = self.codes, in_month & in_place
 
+        @cache
+        def tables(playstyle: bool) -> list[_Parts]:
+            counted = (codes["persona"] >= 0).to_numpy() == playstyle
+            axes = ("month", in_place, [in_month]), ("venue", in_month, [in_place, *overlapping])
+            return [
+                _Parts(codes[rows], axis, *(side[rows] for side in sides))
+                for axis, wider, sides in axes
+                if (rows := wider & counted).any()
+            ]
+
         def veil(*key: str, playstyle: bool = True) -> pd.Series:
-            counted, hidden = (codes["persona"] >= 0).to_numpy() == playstyle, np.zeros(len(codes), bool)
-            for axis, wider, sides in (("month", in_place, [in_month]), ("venue", in_month, [in_place, *overlapping])):
-                if (rows := wider & counted).any():
-                    hidden[rows] |= _given_away(codes[rows], axis, key, *(side[rows] for side in sides))
-            return pd.Series(hidden[inside], codes.index[inside])
+            hidden = pd.Series(False, codes.index[inside])
+            for parts in tables(playstyle):
+                hidden[parts.wider.index[parts.inside & parts.given_away(key)]] = True
+            return hidden
 
         own = self.sessions[inside & (exact | codes["released"].to_numpy())]
         found = overview(own, own["cluster"].to_numpy(), self.personae, self.time_zone, exact, None if exact else veil)
@@ -79,32 +88,39 @@ class Floor:
         return local_times(self.sessions["start"], self.time_zone)["month"].to_numpy()
 
 
-def _given_away(
-    wider: pd.DataFrame, axis: str, key: Sequence[str], inside: np.ndarray, *overlapping: np.ndarray
-) -> np.ndarray:
-    """For each session of a wider page, whether the narrower page (`inside`) must hide its count by `key`.
+class _Parts:
+    """The narrower pages along one `axis`, as the rows of a table whose totals a `wider` page shows.
 
-    The narrower pages along `axis` are the rows of one table, whose totals the wider page shows. A page of one row
-    hides what that table hides. One of several rows hides a count if it, or its difference from the wider page or an
-    overlapping one, would leave hidden sessions that are exposed.
+    `inside` marks the sessions of the page in question, and `overlapping` those of other groups of venues.
     """
-    person, free = wider["person"].to_numpy(), wider["released"].to_numpy()
-    row = pd.factorize(wider[axis], sort=True)[0]
-    apart = privacy.rows_apart(row, person, row.max() + 1)
-    row, column = np.where(apart, np.cumsum(apart) - 1, apart.sum())[row], np.zeros(len(wider), np.int64)
-    for name in key:
-        if name != axis:
-            column = column * (wider[name].max() + 1) + wider[name].to_numpy()
-    columns = column.max() + 1
-    counts = np.bincount(row * columns + column, minlength=(row.max() + 1) * columns).reshape(-1, columns)
-    hidden = privacy.hidden_cells(row, column, person, counts)[row, column] | (row == apart.sum())
 
-    def exposed(left: np.ndarray) -> np.ndarray:
-        return privacy.exposed(column[left], person[left], columns)[column]
+    def __init__(self, wider: pd.DataFrame, axis: str, inside: np.ndarray, *overlapping: np.ndarray) -> None:
+        self.wider, self.axis, self.inside, self.overlapping = wider, axis, inside, overlapping
+        self.person, row = wider["person"].to_numpy(), pd.factorize(wider[axis], sort=True)[0]
+        apart = privacy.rows_apart(row, self.person, row.max() + 1)
+        self.row, self.pooled = np.where(apart, np.cumsum(apart) - 1, apart.sum())[row], ~apart[row]
 
-    if inside.all():
-        return exposed(~free) | (hidden if axis in key else False)
-    if axis in key or len(np.unique(row[inside])) == 1:
-        return exposed(inside & ~free) | hidden
-    sides = [inside, ~inside, *(side for other in overlapping for side in (inside & ~other, other & ~inside))]
-    return np.any([exposed(inside & ~free), *(exposed(hidden & side) for side in sides)], axis=0)
+    def given_away(self, key: Sequence[str]) -> np.ndarray:
+        """For each session, whether the page must hide its count by `key`.
+
+        A page of one row hides what the table hides. One of several rows hides a count if that, or its difference
+        from the wider page or an overlapping one, would leave hidden sessions that are exposed.
+        """
+        row, inside, column = self.row, self.inside, np.zeros(len(self.row), np.int64)
+        for name in key:
+            if name != self.axis:
+                column = column * (self.wider[name].max() + 1) + self.wider[name].to_numpy()
+        columns = column.max() + 1
+
+        def exposed(left: np.ndarray) -> np.ndarray:
+            return privacy.exposed(column[left], self.person[left], columns)
+
+        keys = exposed(inside & ~self.wider["released"].to_numpy())
+        if inside.all() and self.axis not in key:
+            return keys[column]
+        counts = np.bincount(row * columns + column, minlength=(row.max() + 1) * columns).reshape(-1, columns)
+        hidden = privacy.hidden_cells(row, column, self.person, counts)[row, column] | self.pooled
+        if self.axis in key or np.count_nonzero(np.bincount(row[inside])) == 1:
+            return keys[column] | hidden
+        differences = [side for other in self.overlapping for side in (inside & ~other, other & ~inside)]
+        return np.any([keys, *(exposed(hidden & side) for side in (inside, ~inside, *differences))], axis=0)[column]
