@@ -32,6 +32,7 @@ def show_impact(workspace: Workspace, draft: PersonaDraft) -> None:
         key = held.one("Compare by", "rate", {key: RATES[key].label for key in found.rates}, found.leading, "pills")
         colours = {persona.name: persona.colour for persona in draft.personae}
         show.chart(rate_bars(found.table, key, colours), "personae that matter")
-    show.sentences(found.in_words("\n"), "personae that matter", found.table)
+    cells = found.in_words("\n").replace("−", "−\u2060", regex=True)  # or a narrow column breaks after the sign
+    show.sentences(cells, "personae that matter", found.table)
     scope = "All official sessions." if official else "The sessions that were clustered, under this draft's personae."
     st.caption("\n".join(f"- {plain(note)}" for note in [scope, *found.notes]))
