@@ -47,6 +47,7 @@ from egm_core.steps.labels import settle_label as settle_label
 from egm_core.steps.labels import undo_label as undo_label
 from egm_core.steps.learning import learn_personae as learn_personae
 from egm_core.steps.live import Follower as Follower
+from egm_core.steps.months import what_changed as what_changed
 from egm_core.steps.nightly import update as update
 from egm_core.steps.partners import assign_sessions as assign_sessions
 from egm_core.steps.personae import session_personae as session_personae

@@ -5,7 +5,7 @@ import streamlit as st
 from egm_core.personae.partner_page import NARROW, PRIVACY, TOO_FEW
 from egm_core.results.official import latest_assignment
 from egm_core.steps.partners import load_partner_page, partner_choices
-from egm_core.steps.report import report_html
+from egm_core.steps.report import edition_html
 from egm_core.store import kinds
 from egm_core.ui import show, widgets
 from egm_core.ui.page import is_researcher, mark, nothing_yet, page
@@ -52,6 +52,7 @@ with page("partners", "How do people play?") as workspace:
         show_mix(partner_page)
     else:
         show_movement(partner_page)
-    name = f"personae report {partner_page.narrowing.label}".strip()
-    show.download_file(lambda: report_html(partner_page), name, ".html", "Download the report")
+    name, label = ("monthly pack",) * 2 if month else ("personae report", "report")
+    name = f"{name} {partner_page.narrowing.label}".strip()
+    show.download_file(lambda: edition_html(workspace, partner_page), name, ".html", f"Download the {label}")
     st.caption(PRIVACY)

@@ -11,7 +11,7 @@ from egm_core.results.ledger import totals
 from egm_core.steps.ingest import ingest
 from egm_core.store import kinds
 from egm_core.ui import held, questions, state, uploads, work
-from egm_core.ui.logs import nightly
+from egm_core.ui.logs import missing, nightly
 from egm_core.ui.logs.outcome import show_log, show_outcome
 from egm_core.ui.logs.review import columns_to_keep, review
 from egm_core.ui.page import page
@@ -58,4 +58,4 @@ with page("upload", "Which logs do you want to add?") as workspace:
                 st.divider()
         st.subheader("Or update from a folder", anchor=False)
         nightly.from_folder(workspace)
-        nightly.missing_days(workspace)
+        missing.missing_days(workspace)

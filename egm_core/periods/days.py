@@ -33,7 +33,7 @@ class Gap:
         return days if self.venue is None else f"{self.venue}={days}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Calendar:
     """Each table has a row for each day and a column for each venue."""
 

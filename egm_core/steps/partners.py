@@ -2,6 +2,8 @@
 
 from functools import lru_cache
 
+import pandas as pd
+
 from egm_core.currency import shown_as
 from egm_core.errors import UserError
 from egm_core.personae.narrowing import Choices, Narrowing
@@ -89,6 +91,17 @@ def partner_choices(workspace: Workspace, exact: bool = False) -> Choices:
     whole = _overview(workspace, _standing(workspace), workspace.time_zone, Narrowing(), exact)
     venues = attached(workspace, "venues")
     return Choices.of(whole, None if venues is None else venues.to_pandas())
+
+
+def released_sessions(workspace: Workspace) -> pd.DataFrame:
+    """The sessions that narrowed pages count, with their local `day` and their `persona`. Not for partners' eyes."""
+    floor = _floor(Workspace(workspace.path), _standing(workspace), workspace.time_zone, False)
+    own = floor.sessions.loc[
+        floor.sessions["released"], ["venue_id", "start", "duration", "wagered", "mean_stake", "cluster"]
+    ]
+    names = {cluster: persona.name for persona in floor.personae for cluster in persona.clusters}
+    day = own["start"].dt.tz_convert(floor.time_zone).dt.tz_localize(None).dt.normalize()
+    return own.assign(day=day, persona=own["cluster"].map(names), weak_reason=None)
 
 
 def _standing(workspace: Workspace) -> Assignment:

@@ -1,4 +1,4 @@
-"""The partner's page as one HTML file."""
+"""The partner's page as one HTML file, which for a month opens with what changed."""
 
 from itertools import combinations
 from pathlib import Path
@@ -7,30 +7,53 @@ from egm_core.charts import document
 from egm_core.charts.cards import card_html, sketch_note
 from egm_core.charts.partners import BARS, MONEY, SESSIONS, ink
 from egm_core.currency import shown_as
+from egm_core.periods.months import METHOD, months_of
 from egm_core.personae.findings import findings
 from egm_core.personae.mix import DIMENSIONS
 from egm_core.personae.movement import STEPS
-from egm_core.personae.partner_page import PRIVACY, TOO_FEW, PartnerPage
+from egm_core.personae.partner_page import NARROW, PRIVACY, TOO_FEW, PartnerPage
 from egm_core.progress import Progress, silent
+from egm_core.steps.days import calendar_of
+from egm_core.steps.months import checked_month
+from egm_core.steps.pack import Pack, monthly_pack
 from egm_core.steps.partners import keep_current, load_partner_page
 from egm_core.store.workspace import Workspace
 
 PAIRED = 12  # the largest personae, every pair of which is put side by side
+MOST_SHARES = 10  # that fit on the first page
 
 
-def write_report(workspace: Workspace, out: str | Path, *, progress: Progress = silent) -> PartnerPage:
-    """Write the report on the published personae and the newest sessions. It opens offline and names no player."""
+def write_report(
+    workspace: Workspace, out: str | Path, *, month: str | None = None, venue: str | None = None,
+    group: str | None = None, progress: Progress = silent,
+) -> PartnerPage:  # fmt: skip
+    """Write the report on the published personae and the newest sessions. It opens offline and names no player.
+
+    For a `month`, such as `2025-02`, it is the monthly pack. It can be narrowed to a `venue` or a `group` of venues.
+    """
     keep_current(workspace, progress=progress)
-    partner_page = load_partner_page(workspace)
-    document.save(report_html(partner_page), out)
+    if month is not None and (calendar := calendar_of(workspace)):
+        month = checked_month(calendar, month)
+    partner_page = load_partner_page(workspace, month=month, venue=venue, group=group)
+    document.save(edition_html(workspace, partner_page), out)
     return partner_page
 
 
-def report_html(partner_page: PartnerPage) -> str:
+def edition_html(workspace: Workspace, partner_page: PartnerPage) -> str:
+    """The report of a page, as the monthly pack if the page is of one month."""
+    calendar = calendar_of(workspace) if partner_page.narrowing.month and partner_page.personae else None
+    if calendar is None or partner_page.narrowing.month not in months_of(calendar):
+        return report_html(partner_page)
+    return report_html(partner_page, monthly_pack(workspace, partner_page, calendar))
+
+
+def report_html(partner_page: PartnerPage, pack: Pack | None = None) -> str:
+    narrowing = partner_page.narrowing
     with shown_as(partner_page.sign):
         return document.render(
-        "report.html", title="How do people play?", origins=partner_page.origins, partner_page=partner_page,
+        "report.html", title=f"Monthly pack: {narrowing.label}" if pack else "How do people play?",
+        origins=partner_page.origins, partner_page=partner_page, pack=pack, method=METHOD, most_shares=MOST_SHARES,
         pairs=list(combinations(partner_page.personae[:PAIRED], 2)), dimensions=DIMENSIONS, steps=STEPS,
-        card_html=card_html, ink=ink, bars_drawn=BARS, privacy=PRIVACY, too_few=TOO_FEW, findings=findings,
-        sketch_note=sketch_note, inks=(SESSIONS, MONEY),
+        card_html=card_html, ink=ink, bars_drawn=BARS, privacy=PRIVACY, too_few=NARROW if narrowing else TOO_FEW,
+        findings=findings, sketch_note=sketch_note, inks=(SESSIONS, MONEY),
     )  # fmt: skip

@@ -3,14 +3,12 @@
 import streamlit as st
 
 from egm_core.jobs import job as jobs
-from egm_core.steps.days import accept_days, calendar_of
 from egm_core.steps.nightly import update_or_ask, usual_folders
 from egm_core.store.workspace import Workspace
 from egm_core.ui import held, login, questions, work
 from egm_core.ui.text import plain
 
 TOPIC = "update"
-MOST_GAPS = 10
 
 
 def from_folder(workspace: Workspace) -> None:
@@ -32,17 +30,3 @@ def from_folder(workspace: Workspace) -> None:
     if job and job.status == "done":
         st.success("  \n".join(map(plain, job.details["lines"])))
     st.caption("To have it done every night, schedule `egm update FOLDER`.")
-
-
-def missing_days(workspace: Workspace) -> None:
-    """Each span without play that nobody has accepted, with the two ways to accept it."""
-    found = calendar_of(workspace)
-    gaps = found.gaps() if found else []
-    for gap in gaps[-MOST_GAPS:]:
-        with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            st.markdown(f":orange[:material/event_busy:] {plain(f'Play is missing {gap}.')}", width="stretch")
-            for reason, label in {"closed": "It was closed", "lost": "The log is lost"}.items():
-                key, days = f"{reason}-{gap.spelling}", {reason: [gap.spelling]}
-                st.button(label, key, on_click=accept_days, args=[workspace], kwargs=days)
-    if len(gaps) > MOST_GAPS:
-        st.caption(f"These are the latest {MOST_GAPS} of {len(gaps):,}.")

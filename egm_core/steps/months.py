@@ -1,0 +1,108 @@
+"""What changed since last month, in exact figures. Partners get `steps.pack`."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from egm_core.errors import UserError
+from egm_core.periods.changes import FEWEST_DAYS
+from egm_core.periods.days import Calendar
+from egm_core.periods.months import BOTTOM, PERSONA, Months, compare, months_of
+from egm_core.results.personae import current_personae
+from egm_core.sql.cube import Cube, cube_of, named
+from egm_core.sql.measures import Measure, measure, measures, numbers
+from egm_core.steps.days import calendar_of
+from egm_core.store import kinds
+from egm_core.store.query import quoted
+from egm_core.store.workspace import Workspace
+
+# Explore's measures, as they are called here
+WATCHED = {
+    "sessions": "Sessions a day",
+    "wagered": "Money staked a day",
+    "net_loss": "Money lost a day",
+    "hours": "Hours played a day",
+    "mean:mean_stake": "Mean stake",
+    "mean:duration": "Mean session length",
+    "loss_per_hour": "Loss an hour",
+    "late_night": "Late-night share of sessions",
+}
+KEPT = "sessions WHERE weak_reason IS NULL"
+
+
+@dataclass(frozen=True)
+class Changed:
+    months: Months
+    totals: pd.DataFrame  # a row for each total, with its `label` and `unit`, `before` and `now`
+    simulated: bool
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Every comparison: `name`, `label`, `unit`, `venue` (missing for all), `before`, `now` and `real`."""
+        return pd.DataFrame(self.months.changes)
+
+
+def what_changed(workspace: Workspace, month: str | None = None) -> Changed:
+    """The official kept sessions of a month, such as `2025-02`, against the month before.
+
+    By default it is the latest month with a week of logs. `months.movers` has the real changes, largest first.
+    """
+    cube, calendar = cube_of(workspace), calendar_of(workspace)
+    if calendar is None:
+        raise kinds.SESSIONS.missing()
+    month = checked_month(calendar, month)
+    watched = watched_measures(cube, [persona.name for persona in current_personae(workspace) if persona.playstyle])
+    daily = cube.once("days", lambda: daily_sums(cube.query, watched))
+    months = cube.once((calendar, month), lambda: compare(daily, labels_of(watched), calendar, month))
+    return Changed(months, cube.once(("totals", month), lambda: _totals(cube, months.month)), cube.sessions.simulated)
+
+
+def checked_month(calendar: Calendar, month: str | None) -> str:
+    logged = months_of(calendar)
+    if month is None:
+        return max([name for name, days in logged.items() if days >= FEWEST_DAYS] or logged)
+    try:
+        month = f"{pd.to_datetime(month, format='%Y-%m'):%Y-%m}"
+    except ValueError:
+        raise UserError(f"Write the month as year-month, such as {max(logged)}, not {month}.") from None
+    if month not in logged:
+        raise UserError(f"There are no logs of {month}.", f"They run from {min(logged)} to {max(logged)}.")
+    return month
+
+
+def watched_measures(cube: Cube, personae: Collection[str]) -> dict[str, Measure]:
+    possible = {*measures(cube), *(f"mean:{name}" for name in numbers(cube))}
+    return {name: measure(cube, name) for name in WATCHED if name in possible} | {
+        PERSONA + name: Measure(f"Share of {name}", "share", f"(persona IS NOT DISTINCT FROM {quoted(name)})::INT", "1")
+        for name in personae
+    }
+
+
+def labels_of(watched: Mapping[str, Measure]) -> dict[str, tuple[str, str]]:
+    return {name: (WATCHED.get(name, one.label), one.unit) for name, one in watched.items()}
+
+
+def daily_sums(query: Callable[[str], pd.DataFrame], watched: Mapping[str, Measure]) -> pd.DataFrame:
+    sums = {name: f"sum({one.top})" for name, one in watched.items()} | {
+        name + BOTTOM: f"sum(if(({one.top}) IS NULL, 0, {one.bottom}))" for name, one in watched.items() if one.bottom
+    }
+    found = query(
+        f"SELECT coalesce(venue_id, ''), day::TIMESTAMP, {', '.join(f'{sql}::DOUBLE' for sql in sums.values())} "
+        f"FROM {KEPT} GROUP BY 1, 2"
+    )
+    return found.set_axis(["venue", "day", *sums], axis=1)
+
+
+def _totals(cube: Cube, month: pd.Period) -> pd.DataFrame:
+    totals = {name: one for name, one in measures(cube).items() if one.is_total and name != "won"}
+    sums = ", ".join(
+        f"{'count(DISTINCT player_id)' if one.form == 'people' else f'sum({one.top})'}::DOUBLE AS {named(name)}"
+        for name, one in totals.items()
+    )
+    found = {
+        side: cube.query(f"SELECT {sums} FROM {KEPT} AND month = '{period}-01'").iloc[0]
+        for side, period in {"before": month - 1, "now": month}.items()
+    }
+    described = {name: {"label": one.label, "unit": one.unit} for name, one in totals.items()}
+    return pd.DataFrame(described).T.assign(**found)

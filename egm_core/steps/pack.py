@@ -1,0 +1,100 @@
+"""The first page of the monthly pack: what changed, under the protection of the partner's page."""
+
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import islice
+
+import numpy as np
+
+from egm_core.periods.changes import Change
+from egm_core.periods.days import Calendar
+from egm_core.periods.months import PERSONA, Months, compare
+from egm_core.personae import privacy
+from egm_core.personae.partner_page import PartnerPage
+from egm_core.sql.cube import cube_of
+from egm_core.steps.months import daily_sums, labels_of, watched_measures
+from egm_core.steps.partners import load_partner_page, partner_choices, released_sessions
+from egm_core.store.query import query
+from egm_core.store.workspace import Workspace
+
+# One win can be most of a month's loss, and a night's play that of a few people, so neither is shown.
+SHOWN = ("sessions", "wagered", "mean:mean_stake", "mean:duration")
+MOST_MOVERS = 5
+
+
+@dataclass(frozen=True)
+class Pack:
+    """Only protected figures."""
+
+    names: tuple[str, str]  # of the month before, and of this one
+    headline: list[Change]
+    shares: list[Change]  # of the personae; NaN where hidden
+    movers: list[Change]
+    why_no_movers: str
+    notes: list[str]
+
+
+def monthly_pack(workspace: Workspace, page: PartnerPage, calendar: Calendar) -> Pack:
+    """For a partner's page that is narrowed to a month."""
+    narrowing, month, choices = page.narrowing, str(page.narrowing.month), partner_choices(workspace)
+    watched = watched_measures(cube_of(workspace), [persona.name for persona in page.personae])
+    watched = {name: one for name, one in watched.items() if name in SHOWN or name.startswith(PERSONA)}
+    daily = daily_sums(partial(query, sessions=released_sessions(workspace)), watched)
+    months = compare(daily, labels_of(watched), calendar, month, narrowing.venues, choices.venues)
+
+    @cache
+    def sides(venue: str | None) -> list[tuple[PartnerPage, int]]:
+        """The protected page of each month, with the number of sessions that there are."""
+        place = venue or narrowing.place
+        where = {"group" if venue is None and place in choices.groups else "venue": place}
+        own = daily[daily["venue"].isin([venue] if venue else narrowing.venues or daily["venue"])]
+        return [
+            (
+                load_partner_page(workspace, month=str(period), exact=False, **where),
+                int(own.loc[own["day"].dt.to_period("M") == period, "sessions"].sum()),
+            )
+            for period in (months.month - 1, months.month)
+        ]
+
+    def protected(change: Change) -> Change:
+        before, now = (
+            _protected(change.name, value, days, *side)
+            for value, days, side in zip((change.before, change.now), months.days, sides(change.venue), strict=True)
+        )
+        # Rounding may leave nothing of a change.
+        return replace(
+            change, before=before, now=now, real=change.real and (now - before) * (change.now - change.before) > 0
+        )
+
+    overall = [protected(change) for change in months.overall.values()]
+    named = (change for change in months.movers if change.venue is None or change.venue in choices.venues)
+    movers = list(islice((change for change in map(protected, named) if change.real), MOST_MOVERS))
+    return Pack(
+        months.names,
+        [one for one in overall if one.name in SHOWN and not np.isnan(one.now)],
+        [one for one in overall if one.name not in SHOWN],
+        movers,
+        _why_no_movers(months, all(side.personae for side, _ in sides(None))),
+        months.notes,
+    )
+
+
+def _protected(name: str, value: float, days: int, page: PartnerPage, sessions: int) -> float:
+    """A figure is shown only where the partner's page has something to show, and no more exactly than there."""
+    if not page.personae or np.isnan(value):
+        return np.nan
+    if name.startswith(PERSONA):
+        shares = {page.groups[card.group].name: card.session_share for card in page.overview.cards}
+        return shares.get(name.removeprefix(PERSONA), np.nan)
+    if name == "sessions":
+        # The page leaves some sessions out of its total where their number must not be had by subtraction.
+        if sessions - page.overview.sessions > privacy.SMALLEST * (len(page.overview.cards) + 2) / 2:
+            return np.nan
+        return privacy.roughly(float(privacy.rounded(np.array(round(value * days)))) / days, 3)
+    return privacy.roughly(value)
+
+
+def _why_no_movers(months: Months, shown: bool) -> str:
+    if months.days[0] and not shown:
+        return "There is too little play in one of the months to compare them."
+    return "No change that can be shown is larger than chance would explain." if months.movers else months.why_no_movers

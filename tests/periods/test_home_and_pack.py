@@ -1,0 +1,100 @@
+"""Home's figures against pandas, and what the monthly pack shows of them."""
+
+import re
+
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import egm_core
+from egm_core.steps.days import calendar_of
+from egm_core.steps.pack import monthly_pack
+from egm_core.steps.partners import load_partner_page
+from egm_core.store.workspace import Workspace
+from tests.support import ROOT, egm, egm_error
+
+ZONE = "Australia/Sydney"
+
+
+@pytest.fixture(scope="module")
+def floor(tmp_path_factory):
+    """The varied floor, published. One person has a venue to themselves, and stakes far more there in February."""
+    folder, workspace = tmp_path_factory.mktemp("logs"), Workspace(tmp_path_factory.mktemp("floor") / "workspace")
+    made = egm_core.simulate(
+        folder / "log.parquet", machines=16, days=59, varied=True, shares={"Less-engaged Players": 0.9}
+    )
+    rows = [
+        ("SIM-M99", day + pd.Timedelta(hours=14, seconds=second), event, amount * day.month**3, 0, "SIM-P0", "SIM-Den")
+        for day in pd.date_range("2025-01-01", "2025-02-28")
+        for second, event, amount in [(0, "cash_in", 9), *((5 * n, "bet", 1) for n in range(1, 10))]
+    ]
+    columns = ["machine_id", "timestamp", "event", "amount", "win", "player_id", "venue_id"]
+    pd.DataFrame(rows, columns=columns).to_csv(folder / "den.csv", index=False)
+    egm_core.set_time_zone(workspace, ZONE)
+    assert egm_core.update(workspace, [*made.logs, folder / "den.csv"]).ok
+    egm_core.cluster(workspace, algorithm="kmeans", k=3, resamples=0)
+    egm_core.accept_suggestions(workspace)
+    egm_core.name_persona(workspace, 0, "<b>Bold</b>'s")
+    egm_core.publish(workspace)
+    return workspace
+
+
+def test_home_equals_pandas(floor, monkeypatch):
+    sessions = egm_core.sessions_table(floor).query("weak_reason.isna()")
+    local = pd.to_datetime(sessions["start"], utc=True).dt.tz_convert(ZONE)
+    changed = egm_core.what_changed(floor)
+    for side, number, days in (("before", 1, 31), ("now", 2, 28)):
+        month = sessions.assign(late=local.dt.hour < 6)[local.dt.month == number]
+        totals = [len(month), month["player_id"].nunique(), *month[["wagered", "net_loss"]].sum()]
+        assert list(changed.totals[side]) == pytest.approx([*totals, month["duration"].sum() / 3600])
+        for change in changed.months.changes:
+            own = month if change.venue is None else month[month["venue_id"] == change.venue]
+            expected = {
+                "sessions": len(own) / days,
+                "wagered": own["wagered"].sum() / days,
+                "net_loss": own["net_loss"].sum() / days,
+                "hours": own["duration"].sum() / 3600 / days,
+                "mean:mean_stake": own["mean_stake"].mean(),
+                "mean:duration": own["duration"].mean(),
+                "loss_per_hour": 3600 * own["net_loss"].sum() / own["duration"].sum(),
+                "late_night": own["late"].mean(),
+            } | {f"persona:{name}": n / len(own) for name, n in own["persona"].value_counts().items()}
+            assert getattr(change, side) == pytest.approx(expected[change.name]), change
+    movers = {(one.venue, one.name) for one in changed.months.movers}
+    assert {("SIM-V2", "mean:mean_stake"), ("SIM-V4", "sessions"), ("SIM-Den", "mean:mean_stake")} <= movers
+    assert not {"SIM-V1", "SIM-V3"} & {venue for venue, _ in movers}
+
+    monkeypatch.setenv("EGM_WORKSPACE", str(floor.path))
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=300).run()
+    assert app.metric[0].value == f"{len(month):,}"
+    assert [link.label for link in app.get("page_link")][:2] == ["Recognise them early", "Ask your own question"]
+    app.selectbox[0].set_value("2025-01").run()
+    assert any("no play in December 2024" in one.value for one in app.markdown)
+
+
+def test_the_pack_has_the_movers_rounded_and_nothing_of_one_persons_venue(floor, tmp_path):
+    pack = monthly_pack(floor, load_partner_page(floor, month="2025-02"), calendar_of(floor))
+    exact = {(one.venue, one.name): one for one in egm_core.what_changed(floor).months.changes}
+    movers = {(one.venue, one.name): one for one in pack.movers}
+    stake = movers["SIM-V2", "mean:mean_stake"]
+    assert stake.now == float(f"{exact['SIM-V2', 'mean:mean_stake'].now:.2g}")
+    assert 28 * movers["SIM-V4", "sessions"].now == pytest.approx(
+        round(28 * exact["SIM-V4", "sessions"].now, -1), abs=1.5
+    )
+    egm(floor, "report", tmp_path / "pack.html", "--month", "2025-2")
+    html = (tmp_path / "pack.html").read_text()
+    assert html.index(stake.sentence) < html.index("How do people play?")
+    assert not re.search("SIM-Den|SIM-P|<b>Bold", html)
+    assert "Simulated data" in html
+
+
+def test_a_venues_edition_names_no_other(floor, tmp_path):
+    out = tmp_path / "pack.html"
+    assert egm(floor, "report", out, "--month", "2025-02", "--venue", "SIM-V4")["place"] == "SIM-V4"
+    assert set(re.findall(r"SIM-\w+", out.read_text())) == {"SIM-V4"}
+    assert "Sessions a day fell" in out.read_text()
+    egm(floor, "report", out, "--month", "2025-01")
+    assert "no play in December 2024" in out.read_text()
+    assert "too quiet" in egm_error(floor, "report", out, "--month", "2025-02", "--venue", "SIM-Den")
+    assert "They run from 2025-01 to 2025-02" in egm_error(floor, "report", out, "--month", "2025-07")
+    assert "year-month" in egm_error(floor, "report", out, "--month", "February")
