@@ -86,7 +86,7 @@ def compare(
     )
     sums = daily.set_index(["venue", "day"]).dropna(axis=1, how="all")
     sums = sums.reindex(pd.MultiIndex.from_product([counted.columns[alike], days])).astype(float).fillna(0)
-    sums[~counted.loc[:, alike].to_numpy().T.ravel()] = np.nan
+    sums[~counted.loc[:, alike].to_numpy(bool).T.ravel()] = np.nan
     whole, known = _added_up(sums, period)
     places: dict[str | None, pd.DataFrame] = {None: whole}
     if len(counted.columns) > 1:
@@ -119,11 +119,11 @@ def _over(tops: np.ndarray, bottoms: np.ndarray) -> np.ndarray:
 def _added_up(sums: pd.DataFrame, period: pd.Period) -> tuple[pd.DataFrame, float]:
     """All venues by day, and the share of their sessions that is known in the month where that is least.
 
-    A day that one venue lacks is given its mean for that weekday in that month, or else for the month.
+    A day that one venue lacks is given its mean for that weekday in that month, else in both, else for the month.
     """
     venue, day = sums.index.get_level_values(0), pd.DatetimeIndex(sums.index.get_level_values(1))
     filled, later = sums, day >= period.start_time
-    for keys in ([venue, later, day.day_of_week], [venue, later]):
+    for keys in ([venue, later, day.day_of_week], [venue, day.day_of_week], [venue, later]):
         filled = filled.fillna(sums.groupby(keys).transform("mean"))
     known = (sums["sessions"].groupby(later).sum() / filled["sessions"].groupby(later).sum()).min()
     return filled.groupby(day).sum()[sums["sessions"].notna().groupby(day).any()], known
@@ -145,7 +145,7 @@ def _notes(
     ]
     if (short := alike & ~counted.all()).any():
         notes.append(
-            f"Some days are not logged at {places(short)}. Figures a day take the venue's usual play for those."
+            f"Some days are not logged at {places(short)}. Overall figures a day assume the usual play on those."
         )
     if not alike.all():
         notes.append(f"Left out of the comparison, with under a week's logs in one of the months: {places(~alike)}.")

@@ -24,9 +24,13 @@ def floor(tmp_path_factory):
         folder / "log.parquet", machines=16, days=59, varied=True, shares={"Less-engaged Players": 0.9}
     )
     rows = [
-        ("SIM-M99", day + pd.Timedelta(hours=14, seconds=second), event, amount * day.month**3, 0, "SIM-P0", "SIM-Den")
+        ("SIM-M99", day + pd.Timedelta(hours=14, seconds=second), event, amount * k, win * k, "SIM-P0", "SIM-Den")
         for day in pd.date_range("2025-01-01", "2025-02-28")
-        for second, event, amount in [(0, "cash_in", 9), *((5 * n, "bet", 1) for n in range(1, 10))]
+        for k in [day.month**3]
+        for second, event, amount, win in [
+            (0, "cash_in", 5, 0),
+            *((5 * n, "bet", 1, 2 * (n < 3)) for n in range(1, 10)),
+        ]
     ]
     columns = ["machine_id", "timestamp", "event", "amount", "win", "player_id", "venue_id"]
     pd.DataFrame(rows, columns=columns).to_csv(folder / "den.csv", index=False)
