@@ -23,6 +23,23 @@ MOST_MOVERS = 5
 
 
 @dataclass(frozen=True)
+class Rounded(Change):
+    """Its figures are too rough to give the change, which is kept beside them."""
+
+    step: str = ""
+
+    @property
+    def by(self) -> str:
+        return self.step
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"{self.subject} {'rose' if self.by.startswith('+') else 'fell'} to about {self.amounts()[1]} ({self.by})."
+        )
+
+
+@dataclass(frozen=True)
 class Pack:
     """Only protected figures."""
 
@@ -61,10 +78,11 @@ def monthly_pack(workspace: Workspace, page: PartnerPage, calendar: Calendar) ->
             _protected(change.name, value, days, *side)
             for value, days, side in zip((change.before, change.now), months.days, sides(change.venue), strict=True)
         )
-        # Rounding may leave nothing of a change.
-        return replace(
-            change, before=before, now=now, real=change.real and (now - before) * (change.now - change.before) > 0
-        )
+        shown = replace(change, before=before, now=now)
+        # The change in a count must follow from rounded counts, and rounding may leave nothing of it.
+        source = shown if change.name == "sessions" or change.unit == "share" or np.isnan(before + now) else change
+        real = change.real and (source.now - source.before) * (change.now - change.before) > 0
+        return Rounded(**vars(shown) | {"real": bool(real)}, step=source.by)
 
     overall = [protected(change) for change in months.overall.values()]
     named = (change for change in months.movers if change.venue is None or change.venue in choices.venues)

@@ -20,7 +20,7 @@ from egm_core.steps.partners import keep_current, load_partner_page
 from egm_core.store.workspace import Workspace
 
 PAIRED = 12  # the largest personae, every pair of which is put side by side
-MOST_SHARES = 10  # that fit on the first page
+MOST_SHARES = 8  # that fit on the first page
 
 
 def write_report(

@@ -51,15 +51,15 @@ def _totals(changed: Changed) -> None:
     with st.container(horizontal=True, gap="medium"):
         for name, total in changed.totals.iterrows():
             change = overall.get(str(name))
-            delta = f"{change.by.replace('−', '-')} a day" if change and change.by != wording.MISSING else None
-            real = bool(change and change.real)
-            about = f"{wording.amount(total['before'], total['unit'])} in {last}."
-            about += " The change a day may be chance." * bool(delta and not real)
+            delta = plain(change.by) if change and change.by != wording.MISSING else None
+            about = plain(f"{wording.amount(total['before'], total['unit'])} in {last}.")
             st.metric(
-                total["label"], plain(wording.amount(total["now"], total["unit"])), delta and plain(delta),
-                "blue" if real else "off", delta_arrow="off", width="content",
-                help=plain(about) if changed.months.days[0] else None,
+                total["label"], plain(wording.amount(total["now"], total["unit"])), delta,
+                "blue" if change and change.real else "off", delta_arrow="off", width="content",
+                help=about if changed.months.days[0] else None,
             )  # fmt: skip
+    if changed.months.days[0]:
+        st.caption(f"Changes are in the daily average, against {last}. A grey one may be chance.")
 
 
 def _details(months: Months) -> None:

@@ -78,7 +78,7 @@ def test_one_click_fills_every_page_of_a_demo_that_is_kept_apart(tab, workspace)
     with dashboard(workspace.path) as url:
         visit(tab, url)
         press(tab, "Open the demo")
-        expect(tab.get_by_text("Done")).to_have_count(5)
+        expect(tab.get_by_text("Mean stake at SIM-V2 rose")).to_be_visible()
         for name, place in PAGES.items():
             go_to(tab, place.label)
             mark = expect(tab.get_by_text("Simulated data").first)

@@ -11,6 +11,7 @@ from egm_core.steps.days import calendar_of
 from egm_core.steps.pack import monthly_pack
 from egm_core.steps.partners import load_partner_page
 from egm_core.store.workspace import Workspace
+from egm_core.ui.text import plain
 from tests.support import ROOT, egm, egm_error
 
 ZONE = "Australia/Sydney"
@@ -28,8 +29,8 @@ def floor(tmp_path_factory):
         for day in pd.date_range("2025-01-01", "2025-02-28")
         for k in [day.month**3]
         for second, event, amount, win in [
-            (0, "cash_in", 5, 0),
-            *((5 * n, "bet", 1, 2 * (n < 3)) for n in range(1, 10)),
+            (0, "cash_in", 1, 0),
+            *((5 * n, "bet", 1, 2 * (n < 5)) for n in range(1, 10)),
         ]
     ]
     columns = ["machine_id", "timestamp", "event", "amount", "win", "player_id", "venue_id"]
@@ -70,7 +71,7 @@ def test_home_equals_pandas(floor, monkeypatch):
 
     monkeypatch.setenv("EGM_WORKSPACE", str(floor.path))
     app = AppTest.from_file(ROOT / "app.py", default_timeout=300).run()
-    assert app.metric[0].value == f"{len(month):,}"
+    assert app.metric[0].value == plain(f"{len(month):,}")
     assert [link.label for link in app.get("page_link")][:2] == ["Recognise them early", "Ask your own question"]
     app.selectbox[0].set_value("2025-01").run()
     assert any("no play in December 2024" in one.value for one in app.markdown)
@@ -82,21 +83,21 @@ def test_the_pack_has_the_movers_rounded_and_nothing_of_one_persons_venue(floor,
     movers = {(one.venue, one.name): one for one in pack.movers}
     stake = movers["SIM-V2", "mean:mean_stake"]
     assert stake.now == float(f"{exact['SIM-V2', 'mean:mean_stake'].now:.2g}")
-    assert 28 * movers["SIM-V4", "sessions"].now == pytest.approx(
-        round(28 * exact["SIM-V4", "sessions"].now, -1), abs=1.5
-    )
+    assert stake.by == exact["SIM-V2", "mean:mean_stake"].by
+    others = 28 * exact[None, "sessions"].now - 28  # without the one person's
+    assert 28 * pack.headline[0].now == pytest.approx(round(others, -1), abs=1.5)
     egm(floor, "report", tmp_path / "pack.html", "--month", "2025-2")
     html = (tmp_path / "pack.html").read_text()
     assert html.index(stake.sentence) < html.index("How do people play?")
-    assert not re.search("SIM-Den|SIM-P|<b>Bold", html)
+    assert not re.search("SIM-Den|SIM-V4|SIM-P|<b>Bold", html)  # the smallest venue is pooled with the one person's
     assert "Simulated data" in html
 
 
 def test_a_venues_edition_names_no_other(floor, tmp_path):
     out = tmp_path / "pack.html"
-    assert egm(floor, "report", out, "--month", "2025-02", "--venue", "SIM-V4")["place"] == "SIM-V4"
-    assert set(re.findall(r"SIM-\w+", out.read_text())) == {"SIM-V4"}
-    assert "Sessions a day fell" in out.read_text()
+    assert egm(floor, "report", out, "--month", "2025-02", "--venue", "SIM-V2")["place"] == "SIM-V2"
+    assert set(re.findall(r"SIM-\w+", out.read_text())) == {"SIM-V2"}
+    assert "Mean stake rose" in out.read_text()
     egm(floor, "report", out, "--month", "2025-01")
     assert "no play in December 2024" in out.read_text()
     assert "too quiet" in egm_error(floor, "report", out, "--month", "2025-02", "--venue", "SIM-Den")
