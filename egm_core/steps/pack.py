@@ -82,7 +82,7 @@ def monthly_pack(workspace: Workspace, page: PartnerPage, calendar: Calendar) ->
         # The change in a count must follow from rounded counts, and rounding may leave nothing of it.
         source = shown if change.name == "sessions" or change.unit == "share" or np.isnan(before + now) else change
         real = change.real and (source.now - source.before) * (change.now - change.before) > 0
-        return Rounded(**vars(shown) | {"real": bool(real)}, step=source.by)
+        return Rounded(change.name, change.label, change.unit, change.venue, before, now, bool(real), source.by)
 
     overall = [protected(change) for change in months.overall.values()]
     named = (change for change in months.movers if change.venue is None or change.venue in choices.venues)

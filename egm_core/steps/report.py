@@ -7,6 +7,7 @@ from egm_core.charts import document
 from egm_core.charts.cards import card_html, sketch_note
 from egm_core.charts.partners import BARS, MONEY, SESSIONS, ink
 from egm_core.currency import shown_as
+from egm_core.errors import UserError
 from egm_core.periods.months import METHOD, months_of
 from egm_core.personae.findings import findings
 from egm_core.personae.mix import DIMENSIONS
@@ -35,6 +36,12 @@ def write_report(
     if month is not None and (calendar := calendar_of(workspace)):
         month = checked_month(calendar, month)
     partner_page = load_partner_page(workspace, month=month, venue=venue, group=group)
+    if partner_page.narrowing and not partner_page.personae:
+        raise UserError(
+            f"Nothing can be shown for {partner_page.narrowing.label}: its play is that of too few people, or would "
+            "give away that of a very quiet venue by subtraction.",
+            "Choose another month or place.",
+        )
     document.save(edition_html(workspace, partner_page), out)
     return partner_page
 
