@@ -18,14 +18,16 @@ QUESTIONS = {
 }
 
 
-def short_sessions(workspace: egm.Workspace, folder: Path, count: int) -> None:
-    """Sessions of four rows: the explorer reads no transaction, so their length does not matter."""
+def short_sessions(
+    workspace: egm.Workspace, folder: Path, count: int, seconds_apart: int = 60_000, cards: int = 20
+) -> None:
+    """Sessions of four rows: the explorer reads no transaction. Each machine has its own `cards`."""
     with connect() as connection:
         connection.execute(
             f"""COPY (
                 SELECT 'SIM-M' || n % 2000 AS machine_id, 'SIM-V' || n % 50 AS venue_id,
-                    if(hash(n, 1) % 3 = 0, 'SIM-P' || n % 2000 + 2000 * (hash(n) % 20)::INT, NULL) AS player_id,
-                    TIMESTAMP '2025-01-01' + to_seconds(n // 2000 * 60000 + (hash(n, 2) % 50000)::INT
+                    if(hash(n, 1) % 2 = 0, 'SIM-P' || n % 2000 + 2000 * (hash(n) % {cards})::INT, NULL) AS player_id,
+                    TIMESTAMP '2025-01-01' + to_seconds(n // 2000 * {seconds_apart} + (hash(n, 2) % {seconds_apart - 1000})::INT
                         + step * (2 + hash(n, 3) % 25)::INT) AS "timestamp",
                     if(step = 0, 'cash_in', 'bet') AS event, if(step = 0, 3, 1) * (1 + hash(n, 4) % 5) AS amount,
                     if(step = 3, hash(n, 5) % 2, 0) * 0.9 * 6 * (1 + hash(n, 4) % 5) AS win

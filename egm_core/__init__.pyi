@@ -8,6 +8,10 @@ from egm_core.simulation.truth import read_truth as read_truth
 from egm_core.simulation.truth import true_styles as true_styles
 from egm_core.steps.accounts import list_imports as list_imports
 from egm_core.steps.accounts import rejects as rejects
+from egm_core.steps.alerts import add_rule as add_rule
+from egm_core.steps.alerts import find_alerts as find_alerts
+from egm_core.steps.alerts import remove_rule as remove_rule
+from egm_core.steps.approaching import whom_to_approach as whom_to_approach
 from egm_core.steps.attach import attach as attach
 from egm_core.steps.attach import detach as detach
 from egm_core.steps.checks import check_run as check_run
@@ -20,6 +24,10 @@ from egm_core.steps.clustering_comparison import compare_runs as compare_runs
 from egm_core.steps.clustering_comparison import sweep_setting as sweep_setting
 from egm_core.steps.clustering_table import cluster_table as cluster_table
 from egm_core.steps.clustering_table import sweep_table as sweep_table
+from egm_core.steps.contacts import erase_contacts as erase_contacts
+from egm_core.steps.contacts import import_contacts as import_contacts
+from egm_core.steps.contacts import load_contacts as load_contacts
+from egm_core.steps.contacts import record_contact as record_contact
 from egm_core.steps.courses import persona_courses as persona_courses
 from egm_core.steps.days import accept_days as accept_days
 from egm_core.steps.explore import explore as explore
@@ -28,6 +36,7 @@ from egm_core.steps.export import export_query as export_query
 from egm_core.steps.export import sessions_table as sessions_table
 from egm_core.steps.features import add_feature as add_feature
 from egm_core.steps.features import remove_feature as remove_feature
+from egm_core.steps.follow_up import evaluate_contacts as evaluate_contacts
 from egm_core.steps.housekeeping import backup as backup
 from egm_core.steps.housekeeping import check as check
 from egm_core.steps.housekeeping import delete_results as delete_results

@@ -31,6 +31,8 @@ COMMANDS = {
     "train": ("train", "Train classifiers on sessions' first transactions."),
     "classify": ("classify", "Recognise personae in a new or growing log."),
     "risk": ("risk", "Train and apply a gambler-risk model."),
+    "alerts": ("alerts", "Write rules on play, and list what breaks them."),
+    "contacts": ("contacts", "List whom to approach, record contacts, and evaluate them."),
     "sql": ("sql", "Query the sessions, transactions, personae and players."),
     "export": ("export", "Write sessions, transactions, rejects, personae or the whole database to a file."),
     "report": ("report", "Write the partner's report as one HTML file."),

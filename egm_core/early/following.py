@@ -3,7 +3,7 @@
 import sys
 from array import array
 from collections import Counter, OrderedDict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -47,16 +47,18 @@ class Session:
     games: list[str | None] = field(default_factory=list)
     state: tuple[int, ...] = FRESH
     persona: str | None = None  # as last announced
+    tally: dict[str, float] = field(default_factory=dict)  # what a `watch` counts
 
 
 class Moment(NamedTuple):
-    """A session reaches a check, or ends."""
+    """A session reaches a check, breaks a rule, or ends."""
 
     session: Session
     row: Row
     player_id: str | None
     transactions: int
-    kind: str  # check, ended or unfinished
+    kind: str  # check, alert, ended or unfinished
+    facts: dict[str, Any] | None = None  # of an alert
 
 
 @dataclass(slots=True)
@@ -75,11 +77,12 @@ class Floor:
     def __init__(self, rules: SessionRule, has_credit: bool, checks: Iterable[int]) -> None:
         self.cash, self.limits, self.has_credit = rules.cash, rules.limits, has_credit
         self.checks = frozenset(checks)
-        self.last_check = max(self.checks)
+        self.last_check = max(self.checks, default=0)
         self.lanes: OrderedDict[tuple[bool, str | None], _Lane] = OrderedDict()
         self.moments: list[Moment] = []
         self.counts: Counter[str] = Counter()
-        self.wins_inline = self.win_rows = False
+        self.wins_inline = self.win_rows = self.win_column = False
+        self.watch: Callable[[Session, Row, bool], Iterable[dict[str, Any]]] | None = None  # gives a row's alerts
 
     def add(self, row: Row) -> str | None:
         """Take the next row of the log. Returns why it was left out, if it was."""
@@ -125,9 +128,11 @@ class Floor:
         self.wins_inline, self.win_rows = stored["wins"]
         for key, newest, before_newest, late, credit, held, session in stored["lanes"]:
             if session is not None:
-                start, last, player, transactions, numbers, games, state, persona = session
+                start, last, player, transactions, numbers, games, state, persona, *tally = session
                 numbers = array("q", bytes.fromhex(numbers))
-                session = Session(start, Row(*last), player, transactions, numbers, games, tuple(state), persona)
+                session = Session(
+                    start, Row(*last), player, transactions, numbers, games, tuple(state), persona, *tally
+                )
             self.lanes[tuple(key)] = _Lane(tuple(newest), before_newest, late, credit, [*map(Row._make, held)], session)
 
     def _lane(self, row: Row) -> _Lane:
@@ -179,8 +184,12 @@ class Floor:
             lane.session = Session(row.timestamp, row)
             self.counts["sessions"] += 1
         session = lane.session
+        alerts = (
+            list(self.watch(session, row, self.wins_inline or self.win_rows or self.win_column)) if self.watch else ()
+        )
         session.last, session.player_id = row, row.player_id or session.player_id
         session.transactions += 1
+        self.moments += [Moment(session, row, session.player_id, session.transactions, "alert", one) for one in alerts]
         if len(session.games) + 1 == session.transactions <= self.last_check:
             session.numbers.extend(row[: len(NUMBERS)])
             session.games.append(row.game_id and sys.intern(row.game_id))

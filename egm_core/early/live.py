@@ -23,20 +23,18 @@ _BLANKS = {"win": 0, "hand_paid": 0, "credit": UNKNOWN, "sequence": UNKNOWN}
 _GIVES = {"game_id": "games", "win": "wins", "credit": "credit"}
 
 
-class LiveScorer:
-    """`skipped` is told the line and the reason of each row that is left out."""
+class LiveFloor:
+    """Sessions' alerts and endings. `skipped` is told the line and the reason of each row that is left out."""
 
-    def __init__(self, scorer: Recogniser, personae: Sequence[str], skipped: Callable[[int, str], None]) -> None:
-        self.scorer, self.personae, self.skipped = scorer, personae, skipped
-        rules = SessionRule(**scorer.layout.rules)
-        self.floor = Floor(rules, "credit" in scorer.layout.traits, scorer.checks)
-        self.counts = self.floor.counts
-        self.traits = {"cash", "credit"} if rules.cash else set()  # a session cannot open without a cash row
+    def __init__(self, floor: Floor, skipped: Callable[[int, str], None]) -> None:
+        self.floor, self.counts, self.skipped = floor, floor.counts, skipped
+        self.traits = {"cash", "credit"} if floor.cash else set()  # a session cannot open without a cash row
 
     def add(self, batch: Batch) -> list[dict[str, Any]]:
         """What these rows decide, change or end, in their order."""
         self.counts["rows_read"] += len(batch.rows) + len(batch.rejects) + batch.duplicates
         self.traits |= {trait for name, trait in _GIVES.items() if name in batch.rows.column_names}
+        self.floor.win_column = "wins" in self.traits
         left_out = [(reject["line"], reject["reason"]) for reject in batch.rejects.to_pylist()]
         for row in _rows(batch.rows):
             if reason := self.floor.add(row):
@@ -44,13 +42,7 @@ class LiveScorer:
         self.counts["rows_skipped"] += len(left_out)
         for line, reason in sorted(left_out):
             self.skipped(line, reason)
-        if self.counts["cash_rows"] > STRAY_CASH_ROWS:
-            self.scorer.require(self.traits | {"cash"})
-        if self.counts["orphans"] > ROWS_WITHOUT_A_CASH_IN and not self.counts["sessions"]:
-            self.scorer.require(self.traits - {"cash"})
-        # A log whose wins have rows of their own shows that it has any only when the first one comes.
-        unproven = set(_GIVES.values()).intersection(self.scorer.layout.traits) - self.traits
-        return [] if unproven and self.counts["rows_read"] < ROWS_TO_SHOW_ITS_COLUMNS else self._announce()
+        return self._announce() if self._ready() else []
 
     def close(self) -> list[dict[str, Any]]:
         """What follows from the log being over."""
@@ -68,6 +60,46 @@ class LiveScorer:
             session.state = FRESH
             if session.persona is not None:
                 del session.numbers[:], session.games[:]
+
+    def _ready(self) -> bool:
+        return True
+
+    def _announce(self) -> list[dict[str, Any]]:
+        moments, self.floor.moments = self.floor.moments, []
+        return [self._line(moment, moment.kind, None) for moment in moments]
+
+    def _line(self, moment: Moment, event: str, probability: float | None) -> dict[str, Any]:
+        return {
+            "event": event,
+            "machine_id": moment.row.machine_id,
+            "player_id": moment.player_id,
+            "start": _time(moment.session.start),
+            "timestamp": _time(moment.row.timestamp),
+            "line": moment.row.line,
+            "transactions": moment.transactions,
+            "persona": moment.session.persona,
+            "probability": probability,
+            **(moment.facts or {}),
+        }
+
+
+class LiveScorer(LiveFloor):
+    """The same, with each session's persona."""
+
+    def __init__(self, scorer: Recogniser, personae: Sequence[str], skipped: Callable[[int, str], None]) -> None:
+        super().__init__(
+            Floor(SessionRule(**scorer.layout.rules), "credit" in scorer.layout.traits, scorer.checks), skipped
+        )
+        self.scorer, self.personae = scorer, personae
+
+    def _ready(self) -> bool:
+        if self.counts["cash_rows"] > STRAY_CASH_ROWS:
+            self.scorer.require(self.traits | {"cash"})
+        if self.counts["orphans"] > ROWS_WITHOUT_A_CASH_IN and not self.counts["sessions"]:
+            self.scorer.require(self.traits - {"cash"})
+        # A log whose wins have rows of their own shows that it has any only when the first one comes.
+        unproven = set(_GIVES.values()).intersection(self.scorer.layout.traits) - self.traits
+        return not unproven or self.counts["rows_read"] >= ROWS_TO_SHOW_ITS_COLUMNS
 
     def warm_up(self) -> None:
         """Load the compiled code now, so that the first real answer is as quick as the rest."""
@@ -111,19 +143,6 @@ class LiveScorer:
             rows = _prefixes([moments[number].session for number in numbers], count)
             found |= dict(zip(numbers, self.scorer.probabilities(rows, [count])[:, 0], strict=True))
         return found
-
-    def _line(self, moment: Moment, event: str, probability: float | None) -> dict[str, Any]:
-        return {
-            "event": event,
-            "machine_id": moment.row.machine_id,
-            "player_id": moment.player_id,
-            "start": _time(moment.session.start),
-            "timestamp": _time(moment.row.timestamp),
-            "line": moment.row.line,
-            "transactions": moment.transactions,
-            "persona": moment.session.persona,
-            "probability": probability,
-        }
 
 
 def _rows(table: pa.Table) -> Iterator[Row]:

@@ -88,6 +88,6 @@ def open_output(path: Path, source: Any) -> Iterator[Output]:
 
 def _identity(line: dict[str, Any]) -> str:
     """The same under a persona's new name. A session is decided once, and may change at each check."""
-    at = line["transactions"] if line["event"] == "changed" else None
+    at = line["transactions"] if line["event"] == "changed" else line.get("rule")
     key = line["event"], line["machine_id"], line["player_id"], line["start"], at
     return hashlib.blake2b(repr(key).encode(), digest_size=8).hexdigest()

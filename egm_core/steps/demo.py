@@ -20,17 +20,31 @@ def is_built(demo: Workspace) -> bool:
 def build_demo(demo: Workspace, *, progress: Progress = silent) -> None:
     """Fill the demo workspace, unless that is done."""
     # Every page imports this module, and must not wait for all that these steps load.
-    from egm_core.steps import attach, clustering, clustering_comparison, ingest, risk_demo, sessions, simulate
+    from egm_core.steps import (
+        alerts,
+        attach,
+        clustering,
+        clustering_comparison,
+        contacts,
+        ingest,
+        risk_demo,
+        sessions,
+        simulate,
+    )
 
     with demo.exclusive("demo"):
         if is_built(demo):
             return
         with demo.scratch() as folder:
             progress(0, "Simulating a gaming floor")
-            floor = simulate.simulate(folder / "simulated_floor.parquet", machines=MACHINES, days=DAYS, varied=True)
+            floor = simulate.simulate(
+                folder / "simulated_floor.parquet", machines=MACHINES, days=DAYS, varied=True, contact_effect=0
+            )
             ingest.ingest(demo, floor.logs, progress=within(progress, 0.15, 0.3))
             attach.attach(demo, "venues", cast(Path, floor.venues))
+            contacts.import_contacts(demo, cast(Path, floor.contacts))
         sessions.sessionize(demo, progress=within(progress, 0.3, 0.35))
+        alerts.add_example_rules(demo)
         # A second run and timings, for the views that compare. The personae rest on the run after it.
         clustering.cluster(demo, algorithm="kmeans", k=6, resamples=0)
         progress(0.35, "Timing the algorithms")

@@ -132,6 +132,8 @@ def _protected(results: list[AnyResult]) -> dict[int, str]:
     for result in reversed(results):  # a result is younger than its inputs
         if result.kind == kinds.SESSION_IDS:
             reasons[result.id] = "it keeps session ids from being used twice"
+        if result.kind == kinds.CONTACTS:
+            reasons[result.id] = "it holds the contacts, which are erased one player at a time"
         if result.kind == kinds.PERSONAE:
             reasons[result.id] = "published personae rest on it"
         if result.id in reasons:

@@ -29,6 +29,7 @@ class Night:
     drift: bool = False
     markers: int | None = None  # the numbers of results that were made
     scores: int | None = None
+    alerts: str | None = None  # those of the last seven days, in a sentence
     simulated: bool = False
 
     @property
@@ -49,6 +50,7 @@ class Night:
             "Play has drifted from the published personae: see the Personae page.": self.drift,
             "Markers are brought up to date.": self.markers,
             "Risk scores are brought up to date.": self.scores,
+            self.alerts or "": self.alerts,
         }
         return [*files, *self.notes, *filter(said.get, said)]
 

@@ -8,12 +8,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from egm_core.early.live import LiveScorer
+from egm_core.currency import shown_as
+from egm_core.early.following import Floor
+from egm_core.early.live import LiveFloor, LiveScorer
 from egm_core.early.resuming import Output, open_output
 from egm_core.early.tailing import CHUNK_BYTES, Place, Tail
 from egm_core.logs.schema import Batch
 from egm_core.origins import SIMULATED_PREFIX
+from egm_core.outreach.live import Watch
 from egm_core.results.classifiers import Classifiers, load_scorer
+from egm_core.results.currency import currency_of
+from egm_core.results.official import official_sessions
+from egm_core.sessions.rule import SessionRule
+from egm_core.steps.alerts import saved_rules
 from egm_core.steps.classify import personae_of
 from egm_core.steps.ingest import open_stream
 from egm_core.store import kinds
@@ -24,7 +31,7 @@ COUNTS = ("rows_read", "rows_skipped", "orphans", "sessions", "decided", "change
 
 
 class Follower:
-    """Live scoring with a stored model. The workspace is only read.
+    """Live scoring with a stored model, and with the saved rules on sessions. The workspace is only read.
 
     `skipped` is told the line and the reason of each bad or late row, and `notice` of resuming and of rows that may
     be lost. With `endings`, the end of each session is announced too. The other arguments are those of
@@ -44,12 +51,23 @@ class Follower:
         skipped: Callable[[int, str], None] = lambda line, reason: None,
         notice: Callable[[str], None] = lambda text: None,
     ) -> None:
-        result = workspace.get(kinds.CLASSIFIERS, classifiers)
-        names = [persona["name"] for persona in personae_of(workspace, result)[0]]
-        self.live = LiveScorer(load_scorer(result, model, confidence, steady), names, skipped)
-        self.live.warm_up()
+        rules = {name: rule for name, rule in saved_rules(workspace).items() if rule.over == "session"}
+        if rules and not (classifiers or model or workspace.latest(kinds.CLASSIFIERS)):
+            sessions = official_sessions(workspace) or workspace.get(kinds.SESSIONS)
+            floor = Floor(SessionRule(**sessions.params), "credit" in sessions.summary["traits"], [])
+            self.live, self.simulated, self.model = LiveFloor(floor, skipped), False, ""
+            notice("No classifier is trained, so there will be alerts and no personae.")
+        else:
+            result = workspace.get(kinds.CLASSIFIERS, classifiers)
+            names = [persona["name"] for persona in personae_of(workspace, result)[0]]
+            self.live = scorer = LiveScorer(load_scorer(result, model, confidence, steady), names, skipped)
+            scorer.warm_up()
+            self.simulated, self.model = result.simulated, f"{result.files.path.name}/{scorer.scorer.model}"
+        self.live.floor.watch, self.sign = (
+            Watch(rules, workspace.time_zone) if rules else None,
+            currency_of(workspace).sign,
+        )
         self.workspace, self.mapping, self.endings, self.notice = workspace, mapping, endings, notice
-        self.simulated, self.model = result.simulated, f"{result.files.path.name}/{self.live.scorer.model}"
 
     @property
     def counts(self) -> dict[str, int]:
@@ -64,7 +82,7 @@ class Follower:
         """
         path, piped = Path(file), file == STANDARD_INPUT or Path(file).is_fifo()
         with ExitStack() as stack:
-            source = [path.name, self.live.scorer.layout.rules["cash"]]
+            source = [path.name, self.live.floor.cash]
             output = stack.enter_context(open_output(Path(out), None if piped else source)) if out else None
             if piped:
                 pipe = sys.stdin.buffer if file == STANDARD_INPUT else stack.enter_context(path.open("rb"))
@@ -117,9 +135,10 @@ class Follower:
         self.notice(text)
 
     def _score(self, batch: Batch | None) -> Iterator[dict[str, Any]]:
-        return self._marked([] if batch is None else self.live.add(batch))
+        with shown_as(self.sign):
+            return self._marked([] if batch is None else self.live.add(batch))
 
     def _marked(self, announcements: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
         for line in announcements:
-            if self.endings or line["event"] in ("decided", "changed"):
+            if self.endings or line["event"] in ("decided", "changed", "alert"):
                 yield line | {"simulated": self.simulated or (line["machine_id"] or "").startswith(SIMULATED_PREFIX)}

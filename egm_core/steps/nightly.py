@@ -11,6 +11,7 @@ from egm_core.periods.days import spelled
 from egm_core.progress import Progress, silent, within
 from egm_core.results.ledger import current_ledger
 from egm_core.results.official import official_sessions
+from egm_core.steps.alerts import find_alerts, saved_rules
 from egm_core.steps.arrivals import Memory
 from egm_core.steps.days import accept_days, calendar_of
 from egm_core.steps.intake import Intake, Night
@@ -87,6 +88,8 @@ def _follow(night: Night, workspace: Workspace, scheduler: str | None, progress:
             night.drift = assign_sessions(workspace).summary["drift"]
     official = official_sessions(workspace)
     night.sessions = official.summary["sessions"] if official else 0
+    with night.carrying_on("alerts"):
+        night.alerts = find_alerts(workspace).finding if official and saved_rules(workspace) else None
     with night.carrying_on("markers"):
         night.markers = refresh_markers(workspace, within(progress, 0.5, 0.7))
     with night.carrying_on("scores"):

@@ -9,8 +9,9 @@ import pandas as pd
 import pyarrow as pa
 
 from egm_core.progress import Progress, silent
+from egm_core.simulation.approaches import EFFECT, Staff
 from egm_core.simulation.files import check_destination, write_daily_logs, write_log
-from egm_core.simulation.floor import DAY, Floor
+from egm_core.simulation.floor import DAY, Floor, arrivals
 from egm_core.simulation.playing import play, venue_ids
 from egm_core.simulation.truth import truth_path
 from egm_core.simulation.variety import venue_table
@@ -25,6 +26,7 @@ class Simulated:
     sessions: int
     staked: float
     venues: Path | None = None
+    contacts: Path | None = None
 
 
 def simulate(
@@ -32,6 +34,7 @@ def simulate(
     *,
     daily: bool = False,
     visits: Iterable[pd.DataFrame] | None = None,
+    contact_effect: float | None = None,
     progress: Progress = silent,
     **settings: Any,
 ) -> Simulated:
@@ -39,11 +42,15 @@ def simulate(
 
     `settings` are those of `Floor`: `machines`, `days`, `seed`, `overlap`, `carded`, `shares`, `varied` and those of
     a stake `cap`. A varied floor also has `NAME.venues.csv`. With `daily`, each day has its own file. `visits` replaces
-    the floor's own arrivals; see `simulation.playing.play`.
+    the floor's own arrivals; see `simulation.playing.play`. With `contact_effect`, staff approach players, who then
+    leave out that share of their visits, and the contacts are in `NAME.contacts.csv`.
     """
     out, floor = Path(out), Floor(**settings)
     check_destination(out)
-    sessions = []
+    sessions, staff = [], None
+    if contact_effect is not None:
+        staff = Staff(floor, EFFECT.check(contact_effect))
+        visits = staff.visits(arrivals(floor) if visits is None else visits)
 
     def log() -> Iterator[pa.Table]:
         for played in play(floor, visits):
@@ -62,5 +69,10 @@ def simulate(
     venues = out.with_suffix(".venues.csv") if floor.varied else None
     if venues:
         write_table(venue_table(venue_ids(floor).to_pylist()), venues)
+    if staff:
+        write_table(staff.contacts, out.with_suffix(".contacts.csv"))
+    contacts = out.with_suffix(".contacts.csv") if staff else None
     rows, staked = (sum(truth[name].sum() for truth in sessions) for name in ("rows", "staked"))
-    return Simulated(logs, truth_path(out), int(rows), sum(map(len, sessions)), round(float(staked), 2), venues)
+    return Simulated(
+        logs, truth_path(out), int(rows), sum(map(len, sessions)), round(float(staked), 2), venues, contacts
+    )

@@ -6,6 +6,7 @@ from egm_core.clustering import summary as clustering
 from egm_core.early import summary as early
 from egm_core.labelling import summary as labelling
 from egm_core.ledger import summary as ledger
+from egm_core.outreach import summary as outreach
 from egm_core.personae import summary as personae
 from egm_core.prototypes import summary as prototypes
 from egm_core.risk import summary as risk
@@ -83,5 +84,8 @@ RISK_MODEL = Kind(
 )
 RISK_SCORES = Kind("risk_scores", risk.describe_scores)
 RISK_VALIDATION = Kind("risk_validation", risk.describe_validation)
+
+# Contacts with players
+CONTACTS = Kind("contacts", outreach.describe_contacts)
 
 KINDS: dict[str, Kind[Any, Any]] = {kind: kind for kind in list(globals().values()) if isinstance(kind, Kind)}

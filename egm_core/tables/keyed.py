@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
+import pyarrow as pa
 
 from egm_core import wording
 from egm_core.errors import UserError
@@ -42,12 +43,12 @@ def keyed(table: UserTable, field: str, known: pd.Index, key: str | None, wanted
     names = [name for name in frame if name != found and (name in chosen if chosen else frame[name].notna().any())]
     if not names:
         raise UserError(f"The table has nothing to attach beside {found}.")
-    keys = _ids(table, found)
+    keys = ids_in(table.written[found], frame.index)
     if keys.isna().any():
         notes.append(f"Left out for want of a {thing}: {listed(f'line {line}' for line in keys.index[keys.isna()])}.")
-    if respelled := _respelled(pd.Index(keys.dropna().unique()), known):
-        keys = keys.map(respelled).fillna(keys)
-        notes.append(f"Matched despite case or leading zeros: {listed(f'{a} as {b}' for a, b in respelled.items())}.")
+    if mended := respelled(pd.Index(keys.dropna().unique()), known):
+        keys = keys.map(mended).fillna(keys)
+        notes.append(f"Matched despite case or leading zeros: {listed(f'{a} as {b}' for a, b in mended.items())}.")
     groups = frame[names].groupby(keys, sort=False)
     sizes, disagree = groups.size(), groups.nunique() > 1
     repeated, conflicting = list(sizes.index[sizes > 1]), list(disagree.index[disagree.any(axis=1)])
@@ -77,16 +78,15 @@ def listed(items: Iterable[object]) -> str:
     return ", ".join(map(str, items[:LISTED])) + f" and {len(items) - LISTED:,} more" * (len(items) > LISTED)
 
 
-def _ids(table: UserTable, column: str) -> pd.Series:
+def ids_in(cells: pa.ChunkedArray, lines: pd.Index) -> pd.Series:
     """As a log's are read: 1.10 is not 1.1."""
     from egm_core.logs.values.ids import parse_ids
 
-    lines = table.frame.index
-    ids, _ = parse_ids(table.written[column].combine_chunks(), lines.to_numpy())
+    ids, _ = parse_ids(cells.combine_chunks(), lines.to_numpy())
     return ids.dictionary_decode().to_pandas().astype("str").set_axis(lines)
 
 
-def _respelled(keys: pd.Index, known: pd.Index) -> dict[str, str]:
+def respelled(keys: pd.Index, known: pd.Index) -> dict[str, str]:
     """The ids that a spreadsheet or a typist has changed, where only one can be meant."""
 
     def by_loose(ids: pd.Index) -> pd.Series:

@@ -28,6 +28,8 @@ PAGES = {
     "classifiers": Place("Models", "Classifiers", "model_training"),
     "replay": Place("Models", "Live replay", "play_circle"),
     "risk": Place("Models", "Risk", "health_and_safety"),
+    "alerts": Place("Act", "Alerts", "notifications"),
+    "contacts": Place("Act", "Contacts", "forum"),
     "study": Place("Upkeep", "Study file", "menu_book"),
     "workspace": Place("Upkeep", "Workspace", "folder_managed"),
 }

@@ -1,0 +1,1 @@
+"""Rules that raise alerts, whom to approach, and whether approaching helped."""

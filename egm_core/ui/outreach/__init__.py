@@ -1,0 +1,1 @@
+"""The views of the Alerts and Contacts pages."""
