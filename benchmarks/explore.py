@@ -27,11 +27,11 @@ def short_sessions(
             f"""COPY (
                 SELECT 'SIM-M' || n % 2000 AS machine_id, 'SIM-V' || n % 50 AS venue_id,
                     if(hash(n, 1) % 2 = 0, 'SIM-P' || n % 2000 + 2000 * (hash(n) % {cards})::INT, NULL) AS player_id,
-                    TIMESTAMP '2025-01-01' + to_seconds(n // 2000 * {seconds_apart} + (hash(n, 2) % {seconds_apart - 1000})::INT
-                        + step * (2 + hash(n, 3) % 25)::INT) AS "timestamp",
+                    TIMESTAMP '2025-01-01' + to_seconds(n // 2000 * {seconds_apart}
+                        + (hash(n, 2) % {seconds_apart - 1000})::INT + step * (2 + hash(n, 3) % 25)::INT) AS time,
                     if(step = 0, 'cash_in', 'bet') AS event, if(step = 0, 3, 1) * (1 + hash(n, 4) % 5) AS amount,
                     if(step = 3, hash(n, 5) % 2, 0) * 0.9 * 6 * (1 + hash(n, 4) % 5) AS win
-                FROM range({count}) AS sessions(n), range(4) AS steps(step) ORDER BY "timestamp"
+                FROM range({count}) AS sessions(n), range(4) AS steps(step) ORDER BY time
             ) TO {quoted(folder / "log.parquet")}"""
         )
     egm.ingest(workspace, folder / "log.parquet")

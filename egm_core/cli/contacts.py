@@ -40,7 +40,7 @@ def due(out: Path | None, venue: str | None, **options: Any) -> None:
             lines += ["", f"{name}: {status}", *(f"  {row['Player']}: {row['Why']}" for _, row in players.iterrows())]
         lines += week.remarks(name)
     data = {"players": rows.astype(object).where(rows.notna(), None).to_dict("records"), "notes": week.notes}
-    lines += filter(None, [out and f"Wrote {out}.", approaching.CAUTION, origin_mark(week.origins)])
+    lines += filter(None, [f"Wrote {out}." * bool(out), approaching.CAUTION, origin_mark(week.origins)])
     finish(data | {"simulated": SIMULATED in week.origins}, *lines)
 
 

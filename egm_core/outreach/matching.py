@@ -3,6 +3,9 @@
 Controls are the nearest neighbours on the weeks before. What difference remains is taken out by regression (Abadie and
 Imbens 2011). The estimate is then a weighted sum of outcomes, and its variance is summed by player, which allows for a
 control who is used several times.
+
+A control may be approached later. To leave such players out would choose on what came after, so they stay, and the
+difference in play is divided by the difference in time spent approached, as in Wald's estimator.
 """
 
 from collections.abc import Mapping
@@ -13,10 +16,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from egm_core.errors import UserError
+
 NEIGHBOURS = 4
 CALIPER = 0.5  # the furthest that the nearest control may be: standard deviations, on the average figure
 LEAST_BEFORE, MOST_BEFORE = 2, 8  # weeks
-LEAST_MATCHED = 10
+LEAST_MATCHED, LEAST_CONTRAST = 10, 0.2
 NEVER = 10**6  # the day of a contact that has not been made
 COVARIATES = (
     "The last week",
@@ -30,7 +35,7 @@ TOO_EARLY, TOO_LATE, NO_PLAY, UNLIKE = "too_early", "too_late", "no_play", "unli
 
 @dataclass(frozen=True)
 class Matched:
-    rows: pd.DataFrame  # approached players and their controls: `player`, `treated`, `weight`, COVARIATES, `after`
+    rows: pd.DataFrame  # of the approached and their controls. `exposed` is the share of the weeks after a contact
     weekly: pd.DataFrame  # means by week from the contact, which ends week -1: `approached` and `matched`
     everyone: pd.Series  # COVARIATES of all who could have been controls
     left_out: dict[str, int]
@@ -61,6 +66,7 @@ def match(daily: Mapping[str, sparse.csc_array], contact: np.ndarray, excluded: 
             players, weight = np.append(near, uses.index), np.append(np.ones(len(near)), uses)
             own = {"player": players, "treated": treated[players], "weight": weight, "day": day}
             after = outcome[players, back:].mean(axis=1)
+            own["exposed"] = np.clip((edges[-1] - 1 - contact[players]) / (edges[-1] - 1 - day), 0, 1)
             parts.append(pd.DataFrame(figures[players], columns=list(COVARIATES)).assign(**own, after=after))
             curves.append(pd.DataFrame(outcome[players], columns=[*range(-back, 0), *range(1, weeks + 1)]))
             pools += [figures[pool].mean(axis=0)] * len(near)
@@ -86,11 +92,15 @@ def estimate(rows: pd.DataFrame) -> tuple[float, float, float]:
     weighted = design * (weight * ~treated)[:, None]
     solver = np.linalg.pinv(design.T @ weighted, 1e-9) @ weighted.T
     shares = treated / count - solver[0]
-    effect = float(shares @ after)
+    exposed = rows["exposed"].to_numpy()
+    if (contrast := shares @ exposed) < LEAST_CONTRAST:
+        raise UserError("Nearly all the matched players were approached soon after.", "Look at fewer weeks.")
+    effect = float(shares @ after / contrast)
+    after = after - effect * exposed
     leverage = np.where(treated, 1 / count, np.einsum("ij,ji->i", design, solver))
-    residuals = (after - design @ (solver @ after) - effect * treated) / np.sqrt(np.maximum(1 - leverage, 0.1))
+    residuals = (after - design @ (solver @ after)) / np.sqrt(np.maximum(1 - leverage, 0.1))
     variance = (np.bincount(rows["player"], shares * residuals) ** 2).sum()
-    margin = float(stdtrit(count - 1, 0.975) * np.sqrt(variance))
+    margin = float(stdtrit(count - 1, 0.975) * np.sqrt(variance) / contrast)
     return effect, effect - margin, effect + margin
 
 

@@ -95,7 +95,7 @@ class FollowUp:
         before, after, plain = self.amount(self.before), self.amount(self.after), self.after - self.before
         return (
             f"The {self.players:,} approached players went from {before} in the week up to the contact to {after} a "
-            f"week, a plain change of {self.amount(plain)}. Players like them who were not approached changed by "
+            f"week, a plain change of {self.amount(plain)}. Going by players like them, it would have been "
             f"{self.amount(plain - self.effect)} anyway. Where people are approached after a heavy week, the plain "
             "figure flatters, since play falls back from a peak by itself."
         )
@@ -135,13 +135,15 @@ def evaluate_contacts(workspace: Workspace, measure: str | None = None, weeks: i
         cause = f"Only {count} approached players can be compared, and it takes {matching.LEAST_MATCHED}."
         raise UserError(" ".join([cause, *notes]), "Wait for more contacts and logs, or look at fewer weeks.")
     balance, ours = matching.balance(matched), matched.rows[matched.rows["treated"]]
+    if later := matched.rows.query("~treated and exposed > 0")["player"].nunique():
+        notes.append(f"Of the matched players, {later:,} were approached later. The figure allows for that.")
     if balance["gap"].abs().max() > WELL_BALANCED:
         notes.append("The matched players were not quite alike, so the figure leans on a regression.")
     notes += [behind.text] if (behind := notice(workspace, sessions)) else []
     return FollowUp(
-        measure, weeks, *matching.estimate(matched.rows), ours[matching.COVARIATES[0]].mean(), ours["after"].mean(), count,
-        matched.rows["player"][~matched.rows["treated"]].nunique(), matched.left_out, balance, matched.weekly,
-        [*notes, NOT_RANDOM], sessions.simulated,
+        measure, weeks, *matching.estimate(matched.rows), ours[matching.COVARIATES[0]].mean(), ours["after"].mean(),
+        count, matched.rows["player"][~matched.rows["treated"]].nunique(), matched.left_out, balance,
+        matched.weekly, [*notes, NOT_RANDOM], sessions.simulated,
     )  # fmt: skip
 
 

@@ -110,7 +110,7 @@ def test_the_sample_log_against_a_plain_loop_and_live(sessionized):
 def test_a_live_alert_is_written_once_across_a_restart(sessionized, tmp_path):
     api.add_rule(sessionized, "Staked", "wagered", "session", 100)
     lines, log, out = SAMPLE_LOG.read_text().splitlines(True)[:4_000], tmp_path / "live.csv", tmp_path / "out.jsonl"
-    whole = [line for line in api.Follower(sessionized).read(["".join(lines).encode()])]
+    whole = list(api.Follower(sessionized).read(["".join(lines).encode()]))
     for part in (lines[:2_100], lines[2_100:]):
         with log.open("a") as file:
             file.writelines(part)

@@ -20,7 +20,7 @@ def file(tmp_path):
 
 
 def test_the_list_is_cut_and_knows_who_was_approached_or_is_excluded(sessionized, tmp_path):
-    api.add_rule(sessionized, "<b>Stakes", "wagered", "day", 150)
+    api.add_rule(sessionized, "<b>Stakes", "wagered", "day", 100)
     week = api.whom_to_approach(sessionized, size=3)
     worst = api.find_alerts(sessionized).table.groupby("player_id")["value"].max()
     assert set(week.table["player_id"]) == set(worst.index)
