@@ -6,6 +6,8 @@ from egm_core import wording
 from egm_core.clustering.algorithms import ALGORITHMS, SETTINGS
 from egm_core.clustering.summary import LEARNED
 from egm_core.labelling.summary import LEFT_OUT
+from egm_core.sessions.curves import FEWEST_BETS, curves_in
+from egm_core.sessions.features import partial_features
 from egm_core.sessions.settings import SETTINGS as SESSION_SETTINGS
 from egm_core.studies.record import PRODUCT, Lesson, Run, Study
 from egm_core.tables.scaling import SCALERS
@@ -104,11 +106,16 @@ def _features(run: Run) -> Iterator[str]:
     if "where" in params:
         yield f"Of these, {run['sessions']:,} were chosen by the condition {params['where']}."
     clipped = f", winsorized at {params['winsorize']:g}%" if params["winsorize"] else ""
+    named = ", ".join(formulas.get(name, name.replace("_", " ")) for name in params["features"])
+    if curves := curves_in(params["features"]):
+        yield f"Only the {run['sessions']:,} sessions of {FEWEST_BETS} bets or more that had a shape were clustered."
+        named = f"{' and '.join(curves)} in each tenth of the bets, over the session's own mean"
     yield (
-        f"We used {wording.count(len(params['features']), 'feature')} "
-        f"({', '.join(formulas.get(name, name.replace('_', ' ')) for name in params['features'])}){clipped}, "
+        f"We used {wording.count(len(params['features']), 'feature')} ({named}){clipped}, "
         f"with the scaling “{SCALERS[params['scaler']].label.lower()}”."
     )
+    if partial_features(params["features"]):
+        yield "Where a session was too short to show a feature, it counted as the median of the others."
 
 
 def _labels(lesson: Lesson, run: Run) -> Iterator[str]:
