@@ -92,6 +92,7 @@ def _values(
 ) -> list:
     swept = algorithm.swept
     usual = [factor * radius for factor in AROUND_THE_RADIUS] if swept is EPS else USUAL_RANGES[swept.name]
+    usual = (algorithm.least_k, usual[1]) if swept.name == "k" else usual
     first, last = (end if given is None else swept.check(given) for given, end in zip((low, high), usual, strict=True))
     if first > last:
         raise UserError(f"The range from {first:g} to {last:g} is empty.", "Give a lower start or a higher end.")

@@ -99,10 +99,10 @@ def test_a_stored_workspace_gets_them_by_saving_sessions_and_keeps_them_after_a_
 
 
 def test_a_clustering_counts_a_missing_value_as_the_median_and_labels_every_session(sessionized):
-    names = ["bets", "pause_after_win"]
+    names = ["bets", "pause_after_disguised_loss"]
     run = cluster(sessionized, features=names, algorithm="kmeans", k=3, resamples=0)
     frame = load_sessions(run.source(kinds.SESSIONS), names)
-    gaps = frame["pause_after_win"].isna()
+    gaps = frame[names[1]].isna()
     assert gaps.any() and any(f"{gaps.sum()} sessions without" in note for note in run.summary["notes"])
     labels = load_labels(run)["cluster"]
     assert (labels == load_model(run).assign(frame.fillna(frame.median()))).all()
