@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-TILT_ROUNDS = 8
+from egm_core.early.metrics import confusion, macro_f1
+
+TILT_ROUNDS, PLAIN_TILTS = 8, (0.0, 0.5)
+DAMPING = 20
 LEAST_SHARE = 0.005
 
 
@@ -48,7 +51,19 @@ class Tilt(NamedTuple):
         return ((found - self.floor) * self.factor).argmax(1)
 
 
-def best_tilt(found: np.ndarray) -> Tilt:
+def best_tilt(found: np.ndarray, labels: np.ndarray) -> tuple[Tilt, float]:
+    """The rule that serves macro F1 best, and its damped F1.
+
+    A single tree's probabilities are too coarse for `expected_tilt`, so plain factors for rarity compete with it.
+    """
+    classes = found.shape[1]
+    shares = np.maximum(np.bincount(labels, minlength=classes) / len(labels), LEAST_SHARE)
+    tilts = [expected_tilt(found), *(Tilt(np.zeros(classes), shares**-strength) for strength in PLAIN_TILTS)]
+    scores = [macro_f1(confusion(labels, tilt.answers(found), classes), DAMPING) for tilt in tilts]
+    return tilts[int(np.argmax(scores))], max(scores)
+
+
+def expected_tilt(found: np.ndarray) -> Tilt:
     """The rule with the best macro F1 that these calibrated probabilities lead one to expect.
 
     Naming a persona once more, at probability p, moves its F1 by 2 (p - F1 / 2) / (its sessions + times named). Sums of

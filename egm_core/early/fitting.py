@@ -10,7 +10,6 @@ import numpy as np
 from egm_core.early.calibration import Tilt, best_tilt, calibrate, log_loss, probabilities
 from egm_core.early.classic import Training
 from egm_core.early.dataset import FEWEST_SCORED, Dataset
-from egm_core.early.metrics import confusion, macro_f1
 from egm_core.early.models import NETWORK_WEIGHT, model_of
 from egm_core.early.series import Weights
 from egm_core.early.split import TEST, TRAINING, VALIDATION
@@ -112,9 +111,7 @@ def _adjust(data: Dataset, scores: np.ndarray, among: np.ndarray) -> Adjustment:
     rows = _telling(data, among)
     scores, labels = scores[rows], data.labels[VALIDATION][rows]
     calibration = calibrate(scores, labels)
-    found = probabilities(scores, calibration)
-    tilt = best_tilt(found)
-    return Adjustment(calibration, tilt, macro_f1(confusion(labels, tilt.answers(found), data.classes), FEWEST_SCORED))
+    return Adjustment(calibration, *best_tilt(probabilities(scores, calibration), labels))
 
 
 def _telling(data: Dataset, among: np.ndarray) -> np.ndarray | slice:

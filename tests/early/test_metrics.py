@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
-from egm_core.early.calibration import best_tilt, calibrate, calibration_error, probabilities
+from egm_core.early.calibration import best_tilt, calibrate, calibration_error, expected_tilt, probabilities
 from egm_core.early.metrics import Resampler, confusion, macro_f1, persona_scores
 
 
@@ -52,7 +52,15 @@ def test_calibration_undoes_overconfidence_and_a_wrong_prior():
 
 def test_the_tilt_finds_a_rare_persona_that_is_never_the_likeliest():
     found = np.array([[0.99, 0.01]] * 90 + [[0.6, 0.4]] * 10)
-    assert best_tilt(found).answers(found).tolist() == [0] * 90 + [1] * 10
+    tilt, _ = best_tilt(found, np.array([0] * 96 + [1] * 4))
+    assert tilt.answers(found).tolist() == [0] * 90 + [1] * 10
+
+
+def test_probabilities_that_mislead_get_no_tilt():
+    found = np.array([[0.6, 0.4]] * 45 + [[0.9, 0.1]] * 50 + [[0.4, 0.6]] * 5)
+    labels = np.array([0] * 95 + [1] * 5)
+    assert expected_tilt(found).answers(found).sum() == 50
+    assert best_tilt(found, labels)[0].answers(found).tolist() == labels.tolist()
 
 
 def test_the_tilt_matches_a_search_of_thresholds_that_sees_the_labels():
@@ -60,7 +68,7 @@ def test_the_tilt_matches_a_search_of_thresholds_that_sees_the_labels():
     scores = random.normal([0, -4], 1.2, (50_000, 2))
     labels, found = (scores + random.gumbel(size=scores.shape)).argmax(1), probabilities(scores, np.array([1, 0, 0]))
     searched = max(macro_f1(confusion(labels, found[:, 1] > cut, 2)) for cut in np.linspace(0.02, 0.6, 59))
-    assert macro_f1(confusion(labels, best_tilt(found).answers(found), 2)) == pytest.approx(searched, abs=0.004)
+    assert macro_f1(confusion(labels, expected_tilt(found).answers(found), 2)) == pytest.approx(searched, abs=0.004)
     assert searched > macro_f1(confusion(labels, found.argmax(1), 2)) + 0.03
 
 
