@@ -81,9 +81,7 @@ def compare(
     later = np.asarray(days >= period.start_time)
     lengths = int((~later).sum()), int(later.sum())
     # Only venues that both months have are added up, or one that joins the logs would look like a rise.
-    alike = (counted[~later].sum() >= min(FEWEST_DAYS, lengths[0])) & (
-        counted[later].sum() >= min(FEWEST_DAYS, lengths[1])
-    )
+    alike = _enough(counted[~later]) & _enough(counted[later])
     sums = daily.set_index(["venue", "day"]).dropna(axis=1, how="all")
     sums = sums.reindex(pd.MultiIndex.from_product([counted.columns[alike], days])).astype(float).fillna(0)
     sums[~counted.loc[:, alike].to_numpy(bool).T.ravel()] = np.nan
@@ -110,6 +108,11 @@ def compare(
         stands[family] = holm(chances[family], FALSE_ALARMS / min(len(places), 2))
     changes = [replace(c, real=bool(s and c.size >= SMALLEST_CHANGE)) for c, s in zip(changes, stands, strict=True)]
     return Months(period, lengths, changes, by_day, _notes(period, lengths, counted, alike, calendar, nameable))
+
+
+def _enough(counted: pd.DataFrame) -> pd.Series:
+    """Whether each venue has a week of these days, or half of a few."""
+    return counted.sum() >= min(FEWEST_DAYS, len(counted) / 2)
 
 
 def _over(tops: np.ndarray, bottoms: np.ndarray) -> np.ndarray:
@@ -148,7 +151,7 @@ def _notes(
             f"Some days are not logged at {places(short)}. Overall figures a day assume the usual play on those."
         )
     if not alike.all():
-        notes.append(f"Left out of the comparison, with under a week's logs in one of the months: {places(~alike)}.")
+        notes.append(f"Left out of the comparison, with too few days of logs in one of the months: {places(~alike)}.")
     if (closed := calendar.closed.loc[counted.index, counted.columns]).any(axis=None):
         days = wording.count(int(closed.any(axis=1).sum()), "day")
         notes.append(f"Closed on {days}, which count as days without play: {places(closed.any())}.")

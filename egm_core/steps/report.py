@@ -58,7 +58,7 @@ def report_html(partner_page: PartnerPage, pack: Pack | None = None) -> str:
     narrowing = partner_page.narrowing
     with shown_as(partner_page.sign):
         return document.render(
-        "report.html", title=f"Monthly pack: {narrowing.label}" if pack else "How do people play?",
+        "report.html", title=f"Monthly pack for {narrowing.label}" if pack else "How do people play?",
         origins=partner_page.origins, partner_page=partner_page, pack=pack, method=METHOD, most_shares=MOST_SHARES,
         pairs=list(combinations(partner_page.personae[:PAIRED], 2)), dimensions=DIMENSIONS, steps=STEPS,
         card_html=card_html, ink=ink, bars_drawn=BARS, privacy=PRIVACY, too_few=NARROW if narrowing else TOO_FEW,

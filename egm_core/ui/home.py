@@ -42,7 +42,7 @@ def show_month(workspace: Workspace, calendar: Calendar) -> None:
         st.markdown(months.why_no_movers)
     for note in months.notes:
         st.caption(f":material/info: {plain(note)}")
-    if months.changes:
+    if len(months.by_day[None]):
         _details(months)
 
 

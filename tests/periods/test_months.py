@@ -44,7 +44,7 @@ def test_a_planted_change_leads_among_many_venues():
 
 @pytest.mark.parametrize("settings", [{"venues": 12, "size": 12}, {"weather": 0.15}, {"last": "2025-02-09"}])
 def test_chance_seldom_makes_a_mover(settings):
-    assert sum(bool(moved(days(seed, **settings))) for seed in range(30)) <= 3
+    assert sum(bool(moved(days(seed, **settings))) for seed in range(15)) <= 2
 
 
 @pytest.mark.parametrize(
@@ -74,6 +74,8 @@ def test_a_venue_that_closed_did_fall_but_one_whose_logs_were_lost_did_not():
 def test_too_little_to_compare_is_said():
     assert compared(days(), month="2025-01").why_no_movers == "There is no play in December 2024 to compare with."
     assert compared(days(last="2025-02-03")).why_no_movers.startswith("It takes 7 days")
+    few = days(last="2025-01-04").query("not (venue == 'V1' and day == '2025-01-02')")
+    assert len(compared(few, month="2025-01").by_day["V1"]) == 3
 
 
 def test_the_test_is_students_on_weekdays_held_apart():

@@ -8,6 +8,7 @@ import pytest
 
 from egm_core.errors import UserError
 from egm_core.results.risk import is_behind
+from egm_core.steps.nightly import update
 from egm_core.steps.risk_markers import compute_markers, load_markers
 from egm_core.steps.risk_scoring import load_scores, score_players
 from egm_core.steps.risk_training import train_risk_model
@@ -60,6 +61,18 @@ def test_a_trial_changes_no_marker_and_no_score(published):
     egm(published, "sessionize")
     with pytest.raises(UserError, match=r"other thresholds .* Train it again"):
         score_players(published)
+
+
+def test_the_nightly_job_scores_new_play_once(published, tmp_path):
+    log = pd.read_csv(SAMPLE_LOG, parse_dates=["timestamp"]).tail(300)
+    later = log.assign(timestamp=log["timestamp"] + pd.Timedelta(days=1), machine_id=log["machine_id"] + "b")
+    file, before = written(later, tmp_path / "next.csv"), published.latest(kinds.RISK_SCORES)
+    night = update(published, file, answers={"overlap": "add"})
+    scores = published.get(kinds.RISK_SCORES, night.scores)
+    assert night.problems == []
+    assert scores.summary["date"] > before.summary["date"]
+    assert scores.params == before.params
+    assert update(published, file).scores is None
 
 
 def test_what_rests_on_a_removed_import_says_so(published, tmp_path):

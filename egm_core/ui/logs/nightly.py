@@ -22,7 +22,9 @@ def from_folder(workspace: Workspace) -> None:
     else:
         st.info("Run `egm update FOLDER` once on the server, and that folder can be chosen here.")
         return
-    with questions.asking(TOPIC, folder, job) as answers:
+    # An answer such as "replace" must not outlive its update, and decide for later files.
+    done = next((one.folder for one in jobs.history(workspace) if (one.topic, one.status) == (TOPIC, "done")), None)
+    with questions.asking(TOPIC, (folder, done), job) as answers:
         arguments = {"files": [folder], "answers": answers}
     running = work.watch(workspace, TOPIC)
     if held.button("Update now", disabled=running or not folder):
