@@ -47,7 +47,7 @@ def test_each_algorithm_labels_every_session_and_its_model_agrees(sessionized, a
     assert labels["session_id"].tolist() == sessions["session_id"].tolist()
     assert (load_model(run).assign(sessions) == labels["cluster"]).all()
     assert {g["cluster"]: g["sessions"] for g in run.summary["groups"]} == labels["cluster"].value_counts().to_dict()
-    assert "stratified by duration" in run.summary["notes"][0]
+    assert "stratified by duration" in " ".join(run.summary["notes"])
 
 
 def test_splits_keep_the_other_clusters_and_never_reuse_a_number(sessionized):
