@@ -7,6 +7,7 @@ from egm_core.results.freshness import withdrawn
 from egm_core.results.official import latest_assignment
 from egm_core.results.persona_draft import last_worked_on, load_draft, runs
 from egm_core.steps.personae_publishing import is_published, status
+from egm_core.sessions.players import of_people
 from egm_core.store import kinds
 from egm_core.ui import state, widgets, work
 from egm_core.ui.page import mark, note_if_outdated, nothing_yet, page
@@ -27,7 +28,8 @@ with page("personae", "What should each cluster be called?") as workspace:
     official = {published.params["run"]: f" (published as version {published.summary['version']})"} if published else {}
     clusterings = {
         run.id: f"Run {run.id}{official.get(run.id, '')}: {algorithm_label(run.summary['algorithm'])}, "
-        f"{run.summary['clusters']} clusters, {when(run, workspace.time_zone)}"
+        f"{run.summary['clusters']} clusters{' of people' * of_people(run.params['features'])}, "
+        f"{when(run, workspace.time_zone)}"
         for run in reversed(runs(workspace))
     }
     if not clusterings:

@@ -41,14 +41,14 @@ def _returning(checks: Checks) -> str:
         return f"To tell whether people keep their cluster takes two clusters, and {FEWEST_PLAYERS} players {who}."
     reading = next(words for bound, words in READINGS if kept["kappa"] >= bound)
     if kept["low"] <= 0 < kept["kappa"]:
-        reading = "That may be chance."
+        reading = "Whether people keep their cluster is unclear."
     when = (
         "Placed by each half of the period separately, a player gets the same cluster"
         if people
         else "On their next day of play, a player is in the same cluster"
     )
     return (
-        f"{when} {kept['same']:.0%} of the time, against {kept['chance']:.0%} by chance. That is a kappa of "
+        f"{reading} {when} {kept['same']:.0%} of the time, against {kept['chance']:.0%} by chance: a kappa of "
         f"{kept['kappa']:.2f} (95% interval {kept['low']:.2f} to {kept['high']:.2f}, from "
-        f"{wording.count(kept['players'], 'player')}), where 0 is chance and 1 is always. {reading}"
+        f"{wording.count(kept['players'], 'player')}), where 0 is chance and 1 is always."
     )

@@ -89,7 +89,7 @@ def shown_by_none(sessions: pd.DataFrame, names: Sequence[str]) -> dict[str, str
 def about_gaps(sessions: pd.DataFrame) -> list[str]:
     """A sentence for each feature that more than a few of the sessions are too short to show."""
     return [
-        f"{FEATURES[name].label} needs {FEATURES[name].shown_by}. In the {wording.count(gaps, 'session')} without "
+        f"“{FEATURES[name].label}” needs {FEATURES[name].shown_by}. In the {wording.count(gaps, 'session')} without "
         f"({wording.percent(gaps / len(sessions))}), it counts as the median of the rest."
         for name in partial_features(sessions.columns)
         if (gaps := int(sessions[name].isna().sum())) > FEW_GAPS * len(sessions)

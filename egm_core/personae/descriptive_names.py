@@ -83,6 +83,7 @@ PLAYER_FIGURES = {
     "player_pace": _counted("bet", " a minute"),
     "player_session_bets": _counted("bet", " a session"),
     "player_weekly_visits": _counted("visit", " a week"),
+    "player_game_variety": lambda share: _counted("game change", " in 100 bets")(100 * share),
 }
 
 
@@ -106,19 +107,20 @@ def descriptive_names(profile: pd.DataFrame, rivals: Sequence[pd.DataFrame]) -> 
 
     said: list[str] = []
     # A single bet has a duration and a gap of 0, which say nothing.
-    spare = [name for name in figures if name in profile.index and profile.at[name, "median"] > 0] if differing else []
+    spare = [name for name in profile.index if name in figures and profile.at[name, "median"] > 0] if differing else []
     while True:
         last = not spare or len(said) == FIGURES
         if (words or said) and (last or not rivals):
             yield _written(words, "players" if people else "play", said)
         if last:
             return
-        spare.remove(feature := min(spare, key=lambda name: len(alike(name))))
+        spare.remove(feature := min(spare, key=lambda name: (name not in differing, len(alike(name)))))
         said, rivals = [*said, figures[feature](profile.at[feature, "median"])], alike(feature)
 
 
 def _written(words: list[str], noun: str, figures: list[str]) -> str:
     if not words:
-        return f"{noun.capitalize()} {'at' if noun == 'players' else 'of'} about {', '.join(figures)}"
+        name = f"{noun.capitalize()} {'with' if noun == 'players' else 'of'} about {', '.join(figures)}"
+        return _written(words, noun, figures[:-1]) if len(name) > NAME_LENGTH else name
     name = f"{', '.join(words)} {noun}".capitalize() + f" (about {', '.join(figures)})" * bool(figures)
     return _written(words[:-1], noun, figures) if len(name) > NAME_LENGTH else name

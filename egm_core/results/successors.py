@@ -11,6 +11,7 @@ from egm_core.personae.matching import Match, match
 from egm_core.personae.model import nearest
 from egm_core.personae.persona import Persona, grouping
 from egm_core.sessions.curves import curves_in
+from egm_core.sessions.players import of_people
 from egm_core.store.records import AnyResult
 
 
@@ -21,6 +22,8 @@ def successors(
     """The earlier persona that each of these succeeds, if any, as the earlier model labels a sample of sessions."""
     if bool(curves_in(earlier.params["features"])) != bool(curves_in(clustering.params["features"])):
         return {}  # a shape is no playstyle, however many sessions they share
+    if of_people(earlier.params["features"]) != of_people(clustering.params["features"]):
+        return {}  # what was said of a kind of session is not thereby said of a kind of person
     sample = ClusterFigures.read(clustering.folder).sample
     model = ClusterModel.from_json(json.loads(earlier.files["model.json"].read_text()))
     before = pd.Series(nearest(model, sample)).map(grouping(then))

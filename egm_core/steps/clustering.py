@@ -180,8 +180,9 @@ def commit_run(
         whole = whole[whole["session_id"].isin(scaled.frame.index)].assign(
             **{name: values.to_numpy() for name, values in scaled.frame.items()}
         )
+        others = FEATURES if scaled.rows is None else ()  # the one session that stands in does not describe a player
         ClusterFigures.of(
-            whole, found.labels, [name for name in whole if name in FEATURES or name in model.features]
+            whole, found.labels, [name for name in whole if name in others or name in model.features]
         ).write(draft.folder)
         draft.summary = {
             **summary,

@@ -116,6 +116,13 @@ def test_published_people_reach_sql_exports_and_partners_and_a_night_places_new_
     assert "a kind of player with a card" in report_html(page) and "without a card" in report_html(page)
 
 
+def test_the_name_of_a_kind_of_session_does_not_pass_to_a_kind_of_person(people):
+    cluster(people, algorithm="kmeans", k=2, resamples=0)
+    egm(people, "personae", "name", 0, "Unhurried")
+    cluster(people, features="people", k=2, resamples=0)
+    assert [persona["match"] for persona in egm(people, "personae", "list")["personae"]] == [None, None]
+
+
 def test_a_split_and_a_subset_take_whole_players(people):
     parts = split_cluster(people, cluster=1, algorithm="kmeans", k=2, resamples=0).summary["groups"]
     assert [(group["players"], group["sessions"]) for group in parts] == [(25, 100), (20, 80), (1, 20)]
