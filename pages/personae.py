@@ -6,8 +6,8 @@ from egm_core.clustering.summary import algorithm_label
 from egm_core.results.freshness import withdrawn
 from egm_core.results.official import latest_assignment
 from egm_core.results.persona_draft import last_worked_on, load_draft, runs
-from egm_core.steps.personae_publishing import is_published, status
 from egm_core.sessions.players import of_people
+from egm_core.steps.personae_publishing import is_published, status
 from egm_core.store import kinds
 from egm_core.ui import state, widgets, work
 from egm_core.ui.page import mark, note_if_outdated, nothing_yet, page
