@@ -12,7 +12,7 @@ import egm_core as egm
 from benchmarks.explore import short_sessions
 from benchmarks.measure import timed
 from egm_core.outreach import matching
-from egm_core.outreach.rules import EXAMPLES
+from egm_core.outreach.rules import EXAMPLES, Rule
 from egm_core.simulation.approaches import Staff
 from egm_core.simulation.floor import Floor, arrivals
 from egm_core.simulation.playing import play
@@ -53,7 +53,9 @@ def trial(seed: int, effect: float, stakes: list[np.ndarray], machines: int = 10
 
 
 def _alerts(path: Path) -> int:
-    return len(egm.find_alerts(egm.Workspace(path), rules=EXAMPLES).table)
+    return len(
+        egm.find_alerts(egm.Workspace(path), rules=EXAMPLES | {"Often broken": Rule("net_loss", "day", 14)}).table
+    )
 
 
 def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:

@@ -19,7 +19,7 @@ from scipy import sparse
 from egm_core.errors import UserError
 
 NEIGHBOURS = 4
-CALIPER = 0.5  # the furthest that the nearest control may be: standard deviations, on the average figure
+CALIPER = 1.0  # the furthest that the nearest control may be: standard deviations, on the average figure
 LEAST_BEFORE, MOST_BEFORE = 2, 8  # weeks
 LEAST_MATCHED, LEAST_CONTRAST = 10, 0.2
 NEVER = 10**6  # the day of a contact that has not been made

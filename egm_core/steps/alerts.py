@@ -38,7 +38,7 @@ class Alerts:
     def finding(self) -> str:
         players, uncarded = self.table["player_id"].nunique(), int(self.table["player_id"].isna().sum())
         carded = len(self.table) - uncarded
-        who = f": {carded:,} for {wording.count(players, 'player')}, and {uncarded:,} with no one card"
+        who = f": {carded:,} for {wording.count(players, 'player')}, and {uncarded:,} with no card, or two"
         return (
             f"{wording.count(len(self.table), 'alert')} from {self.first} to {self.last}{who * bool(len(self.table))}."
         )
@@ -134,7 +134,7 @@ def preview_rule(workspace: Workspace, rule: Rule) -> tuple[pd.Series, str]:
             f"It would have raised {alerts} in {days}: too few for a weekly figure.",
         )
     basis = wording.count(len(weeks), "whole week")
-    spread = f" (from {weeks.min():,} to {weeks.max():,})" * (len(weeks) > 1)
+    spread = f" (from {weeks.min():,} to {weeks.max():,})" * bool(weeks.min() < weeks.max())
     return (
         weeks,
         f"Alerts a week: {wording.figure(weeks.mean(), 2)}{spread}, over the last {basis}.",

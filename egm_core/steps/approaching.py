@@ -36,7 +36,7 @@ class WeekList:
     table: pd.DataFrame  # every candidate, by `venue` and `status`
     first: date
     last: date
-    uncarded: dict[str, int]  # by venue, the alerts on sessions with no one card
+    uncarded: dict[str, int]  # by venue, the alerts on sessions with no card, or two
     notes: list[str]
     origins: frozenset[str]
 
@@ -59,7 +59,7 @@ class WeekList:
         waiting = int(((self.table["venue"] == venue) & (self.table["status"] == listing.WAITING)).sum())
         said = [f"{wording.count(waiting, 'more player')} did not fit on the list."] * bool(waiting)
         uncarded = self.uncarded.get(venue, 0)
-        return said + [f"Alerts on sessions with no one card: {uncarded:,}."] * bool(uncarded)
+        return said + [f"Alerts on sessions with no card, or two: {uncarded:,}."] * bool(uncarded)
 
     def html(self, venue: str | None = None) -> str:
         """A page for each venue, or for one."""

@@ -75,7 +75,8 @@ class FollowUp:
         sides = {"approached": "Approached", "matched": "Matched players", "everyone": "All other players"}
         cells = {title: list(map(wording.amount, self.balance[side], units)) for side, title in sides.items()}
         gaps = [f"{gap:+.2f}" for gap in self.balance["gap"]]
-        return pd.DataFrame({"Before the contact": self.balance.index, **cells, "Standardised gap": gaps})
+        table = pd.DataFrame({"Before the contact": self.balance.index, **cells, "Standardised gap": gaps})
+        return table.drop(3) if self.measure == "wagered" else table  # that row would repeat the one above
 
     @property
     def finding(self) -> str:
