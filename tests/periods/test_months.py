@@ -74,7 +74,7 @@ def test_a_venue_that_closed_did_fall_but_one_whose_logs_were_lost_did_not():
 def test_too_little_to_compare_is_said():
     assert compared(days(), month="2025-01").why_no_movers == "There is no play in December 2024 to compare with."
     assert compared(days(last="2025-02-03")).why_no_movers.startswith("It takes 7 days")
-    few = days(last="2025-01-04").query("not (venue == 'V1' and day == '2025-01-02')")
+    few = days(last="2025-01-04").query("not (venue == 'V1' and day.dt.day == 2)")
     assert len(compared(few, month="2025-01").by_day["V1"]) == 3
 
 

@@ -64,7 +64,7 @@ def test_a_trial_changes_no_marker_and_no_score(published):
 
 
 def test_the_nightly_job_scores_new_play_once(published, tmp_path):
-    log = pd.read_csv(SAMPLE_LOG, parse_dates=["timestamp"]).tail(300)
+    log = pd.read_csv(SAMPLE_LOG, parse_dates=["timestamp"]).dropna(subset="player_id").tail(300)
     later = log.assign(timestamp=log["timestamp"] + pd.Timedelta(days=1), machine_id=log["machine_id"] + "b")
     file, before = written(later, tmp_path / "next.csv"), published.latest(kinds.RISK_SCORES)
     night = update(published, file, answers={"overlap": "add"})
