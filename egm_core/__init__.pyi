@@ -30,6 +30,10 @@ from egm_core.steps.contacts import load_contacts as load_contacts
 from egm_core.steps.contacts import record_contact as record_contact
 from egm_core.steps.courses import persona_courses as persona_courses
 from egm_core.steps.days import accept_days as accept_days
+from egm_core.steps.effect_publishing import publish_evaluation as publish_evaluation
+from egm_core.steps.effect_publishing import withdraw_evaluation as withdraw_evaluation
+from egm_core.steps.effects import evaluate_change as evaluate_change
+from egm_core.steps.effects import load_evaluation as load_evaluation
 from egm_core.steps.explore import explore as explore
 from egm_core.steps.export import export as export
 from egm_core.steps.export import export_query as export_query

@@ -33,6 +33,7 @@ COMMANDS = {
     "risk": ("risk", "Train and apply a gambler-risk model."),
     "alerts": ("alerts", "Write rules on play, and list what breaks them."),
     "contacts": ("contacts", "List whom to approach, record contacts, and evaluate them."),
+    "effect": ("effect", "Evaluate a change at some venues or machines, against the others."),
     "sql": ("sql", "Query the sessions, transactions, personae and players."),
     "export": ("export", "Write sessions, transactions, rejects, personae or the whole database to a file."),
     "report": ("report", "Write the partner's report as one HTML file."),

@@ -4,6 +4,7 @@ from typing import Any
 
 from egm_core.clustering import summary as clustering
 from egm_core.early import summary as early
+from egm_core.effects import summary as effects
 from egm_core.labelling import summary as labelling
 from egm_core.ledger import summary as ledger
 from egm_core.outreach import summary as outreach
@@ -87,5 +88,8 @@ RISK_VALIDATION = Kind("risk_validation", risk.describe_validation)
 
 # Contacts with players
 CONTACTS = Kind("contacts", outreach.describe_contacts)
+
+# Changes at venues or machines
+EFFECT = Kind("effect", effects.describe_effect, "No change has been evaluated yet.", page="effects")
 
 KINDS: dict[str, Kind[Any, Any]] = {kind: kind for kind in list(globals().values()) if isinstance(kind, Kind)}

@@ -1,0 +1,64 @@
+"""What partners may see of an evaluation: rounded figures of groups that no few people make up, and no place's name."""
+
+from collections.abc import Sequence
+from typing import TypedDict, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from egm_core.effects.summary import Finding, Outcome, Week
+from egm_core.personae import privacy
+
+Figures = TypeVar("Figures", Finding, Outcome, Week)
+
+
+class Published(TypedDict):
+    name: str
+    dates: list[str]
+    first_day: str
+    last_day: str
+    counted: str
+    machines: bool
+    outcomes: list[Outcome]
+    hidden: list[str]  # the labels of the others
+    cautions: list[str]
+
+
+def protected(outcome: Outcome, sessions: pd.DataFrame, cells: pd.DataFrame | None, fewest: int) -> Outcome | None:
+    """The outcome as partners see it, or None. It has weekly lines only if all is safe that they could be had from.
+
+    `sessions` has each one's `person`, `unit`, `top` and `bottom`, and whether it is `changed`, its `side` of the dates
+    and its `week`. For a total, `cells` has the `bottom` of each unit's days instead.
+    """
+
+    def is_safe(period: str) -> bool:
+        return _is_safe(sessions, sessions if cells is None else cells, ["changed", period], fewest)
+
+    if not is_safe("side"):
+        return None
+    shown, earlier = _rounded(outcome), outcome["earlier"]
+    weeks_are_safe = is_safe("week")
+    shown["weeks"] = [_rounded(week) for week in outcome["weeks"] if weeks_are_safe]
+    shown["earlier"] = _rounded(earlier) if earlier and weeks_are_safe else None
+    return shown
+
+
+def _is_safe(sessions: pd.DataFrame, sizes: pd.DataFrame, keys: Sequence[str], fewest: int) -> bool:
+    """Each unit counts once in its group's mean, so one person at a quiet venue can be most of that mean."""
+    own = ["unit", *keys]
+    weight = 1 / sessions.join(sizes.groupby(own)["bottom"].sum().rename("size"), on=own)["size"]
+    for _, group in sessions.assign(weight=weight.replace(np.inf, 0)).groupby(list(keys)):
+        person, behind = group["person"], group.loc[group["top"] != 0, "person"].nunique()
+        parts = (group["weight"] * group["bottom"], group["weight"] * group["top"].abs())
+        if not privacy.is_safe(person.factorize()[0], fewest) or 0 < behind < fewest:
+            return False
+        if any(privacy.dominated(part, person) for part in parts):
+            return False
+    return True
+
+
+def _rounded(figures: Figures) -> Figures:
+    rough = {
+        name: privacy.roughly(value) for name, value in figures.items() if isinstance(value, float) and name != "p"
+    }
+    return figures | rough  # type: ignore[operator,return-value]
