@@ -25,6 +25,7 @@ AREAS = (
     "early_memory",
     "early_live",
     "risk",
+    "effects",
     "contacts",
 )
 

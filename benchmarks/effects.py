@@ -64,17 +64,25 @@ def whole_floors(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
     for seed in range(max(int(WHOLE_FLOORS * scale), 1)):
         workspace, floor = egm.Workspace(folder / f"floor-{seed}"), floors.floor_of(seed)
         if not workspace.results("sessions"):
-            settings = {"machines": floor.machines, "days": floor.days, "seed": seed, "cap": floors.CAP, "cap_venues": 3}
-            egm.ingest(workspace, egm.simulate(folder / "floor.parquet", visits=[floors.visits_of(floor)], **settings).logs)
+            settings = {
+                "machines": floor.machines,
+                "days": floor.days,
+                "seed": seed,
+                "cap": floors.CAP,
+                "cap_venues": 3,
+            }
+            egm.ingest(
+                workspace, egm.simulate(folder / "floor.parquet", visits=[floors.visits_of(floor)], **settings).logs
+            )
             egm.sessionize(workspace)
         names, day = [f"SIM-V{number:02}" for number in range(1, floors.VENUES + 1)], str(floor.cap_day)[:10]
-        would, did = (np.divide(*cells[:, :3, floors.DATE :].sum(axis=2)).mean() for cells in floors.both_ways(seed, folder))
+        true = floors.true_effect(*floors.both_ways(seed, folder), slice(3), floors.DATE)
         said = []
         for label, treated, against in (("cap", names[:3], names[3:]), ("no change", names[3:6], names[6:])):
             summary = egm.evaluate_change(workspace, day, treated, "wagered", against=against).result.summary
             said.append("{}: {effect:.2f} ({low:.2f} to {high:.2f})".format(label, **summary["outcomes"][0]))
             said += ["play moved"] * bool(summary["moved"] and summary["moved"]["clear"])
-        yield {"work": f"Floor {seed}, from its log", "note": f"true {did - would:.2f}; {'; '.join(said)}"}
+        yield {"work": f"Floor {seed}, from its log", "note": f"true {true:.2f}; {'; '.join(said)}"}
 
 
 def organ_donation() -> Iterator[dict[str, Any]]:

@@ -49,6 +49,11 @@ def both_ways(seed: int, folder: Path) -> np.ndarray:
     return np.load(file)
 
 
+def true_effect(plain: np.ndarray, capped: np.ndarray, venues: slice, date: float) -> float:
+    would, did = (np.divide(*cells[:, venues, int(date) :].sum(axis=2)).mean() for cells in (plain, capped))
+    return did - would
+
+
 def trials(seed: int, folder: Path) -> Iterator[dict[str, object]]:
     plain, capped = both_ways(seed, folder)
     drawn, by_size = np.random.default_rng([seed, 18]).permutation(VENUES), plain[1].sum(axis=1).argsort()
@@ -60,10 +65,12 @@ def trials(seed: int, folder: Path) -> Iterator[dict[str, object]]:
         under = np.arange(DAYS) >= starts[:, None]
         none, planted = (Panel(*cells, np.arange(DAYS), starts) for cells in (plain, np.where(under, capped, plain)))
         would, did = (np.divide(*(cells * under)[:, venues].sum(axis=2)).mean() for cells in (plain, capped))
+        everywhere = np.mean([true_effect(plain, capped, slice(None), date) for date in starts[venues]])
         yield {
             "design": name,
             "excludes zero": _excludes(difference(none), 0),
             "covers": not _excludes(found := difference(planted), did - would),
+            "covers that of all venues": not _excludes(found, everywhere),
             "found": _excludes(found, 0),
             "not parallel": _excludes(placebo(none), 0),
             "size": did / would - 1,

@@ -4,10 +4,12 @@ import streamlit as st
 
 from egm_core.personae.partner_page import NARROW, PRIVACY, TOO_FEW
 from egm_core.results.official import latest_assignment
+from egm_core.steps.effect_publishing import published_evaluations
 from egm_core.steps.partners import load_partner_page, partner_choices
 from egm_core.steps.report import edition_html
 from egm_core.store import kinds
 from egm_core.ui import show, widgets
+from egm_core.ui.effects.result import show_published
 from egm_core.ui.page import is_researcher, mark, nothing_yet, page
 from egm_core.ui.personae.newer import offer_update
 from egm_core.ui.personae.partner_views import (
@@ -20,8 +22,14 @@ from egm_core.ui.personae.partner_views import (
 )
 from egm_core.ui.text import plain
 
+CHANGES = "Did it work?"
+
 with page("partners", "How do people play?") as workspace:
+    evaluations = published_evaluations(workspace)
     if workspace.latest(kinds.PERSONAE) is None:
+        if evaluations:
+            show_published(evaluations)
+            st.stop()
         if is_researcher():
             nothing_yet("Partners see the personae here once you publish them.", "personae")
         st.info("Nothing is published yet. The personae will appear here when the researchers have finished them.")
@@ -30,9 +38,15 @@ with page("partners", "How do people play?") as workspace:
         offer_update(workspace)
     mark(latest_assignment(workspace))
     with st.container(horizontal=True, horizontal_alignment="distribute"):
-        view = widgets.view(["Personae", "Side by side", "Where and when", "Returning players"])
-        with st.container(horizontal=True, width="content"):
-            month, venue, group = choose_narrowing(partner_choices(workspace))
+        view = widgets.view(
+            ["Personae", "Side by side", "Where and when", "Returning players", *[CHANGES] * bool(evaluations)]
+        )
+        if view != CHANGES:
+            with st.container(horizontal=True, width="content"):
+                month, venue, group = choose_narrowing(partner_choices(workspace))
+    if view == CHANGES:
+        show_published(evaluations)
+        st.stop()
     with st.spinner("Counting the sessions"):
         partner_page = load_partner_page(workspace, month=month, venue=venue, group=group)
     if not partner_page.personae:

@@ -86,7 +86,7 @@ def _print(workspace: Workspace, evaluation: Evaluation) -> None:
     result, summary, said = evaluation.result, evaluation.result.summary, evaluation.sentences
     outdated = notice(workspace, result)
     notes = [*summary["notes"], *([outdated.text] if outdated else [])]
-    outcomes = [one | {"finding": words} for one, words in zip(summary["outcomes"], said, strict=True)]  # type: ignore[operator]
+    outcomes = [one | {"finding": words} for one, words in zip(summary["outcomes"], said, strict=True)]
     lines = [
         origin_mark(result.origins),
         f"Evaluation {result.id}: {result.params['name']}. {sentences.scope(summary)}",

@@ -70,7 +70,9 @@ def difference(panel: Panel) -> Difference | None:
     changes = means[:, 1] - means[:, 0] - ((usual_late - usual_early) * volume) @ common
     in_stratum = _ratio(np.bincount(strata, treated), np.bincount(strata, ~treated))[strata]
     contrast = np.where(treated, 1, -in_stratum) / treated.sum()
-    noise, pooled = _noise(top - size * common, size, panel.periods >= np.where(treated, panel.starts, dates[0])[:, None])
+    noise, pooled = _noise(
+        top - size * common, size, panel.periods >= np.where(treated, panel.starts, dates[0])[:, None]
+    )
     scarcity = ((late - early) ** 2 * size).sum(axis=1)
     # A few calm periods prove nothing, so no unit is taken to be quieter than all are together.
     luck, floor = np.maximum(noise, pooled) * scarcity, np.sqrt(contrast**2 @ (noise * scarcity))

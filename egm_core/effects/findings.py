@@ -29,9 +29,9 @@ def day_of(number: float) -> date:
 
 def findings(family: Sequence[Tested]) -> list[Finding]:
     """Of tests that are read together, and so must allow for each other."""
-    p = [one.found.chance and one.found.chance.p(one.found.effect or 0) for one in family]
+    p = [one.found.chance.p(one.found.effect or 0) if one.found.chance else None for one in family]
     tests = sum(value is not None for value in p)
-    return [_finding(one, *own, tests) for one, *own in zip(family, p, holm(p), strict=True)]  # type: ignore[call-arg]
+    return [_finding(one, own, clear, tests) for one, own, clear in zip(family, p, holm(p), strict=True)]
 
 
 def outcomes(family: Sequence[Tested]) -> list[Outcome]:
@@ -70,7 +70,7 @@ def weekly(panel: Panel) -> list[Week]:
 def _finding(one: Tested, p: float | None, clear: bool, tests: int) -> Finding:
     found, (before, after) = one.found, one.found.treated
     effect, others = found.effect, found.others or (None, None)
-    margin = found.chance and found.chance.margin()
+    margin = found.chance.margin() if found.chance else None
     low, high = (None, None) if effect is None or margin is None else (effect - margin, effect + margin)
     expected = after - (effect or 0)
 
@@ -83,5 +83,5 @@ def _finding(one: Tested, p: float | None, clear: bool, tests: int) -> Finding:
         comparison=int((found.counted & ~one.panel.treated).sum()), before=before, after=after,
         others_before=others[0], others_after=others[1], effect=effect, low=low, high=high, percent=percent(effect),
         percent_low=percent(low), percent_high=percent(high), p=p, tests=tests, clear=clear,
-        detectable=found.chance and found.chance.detectable(tests),
+        detectable=found.chance.detectable(tests) if found.chance else None,
     )  # fmt: skip

@@ -61,4 +61,4 @@ def _rounded(figures: Figures) -> Figures:
     rough = {
         name: privacy.roughly(value) for name, value in figures.items() if isinstance(value, float) and name != "p"
     }
-    return figures | rough  # type: ignore[operator,return-value]
+    return figures | rough  # type: ignore[return-value]

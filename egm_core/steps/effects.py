@@ -25,7 +25,7 @@ from egm_core.sql.cube import Cube, cube_of
 from egm_core.sql.measures import Measure
 from egm_core.steps.days import calendar_of
 from egm_core.store import kinds
-from egm_core.store.records import Result
+from egm_core.store.records import AnyResult, Result
 from egm_core.store.workspace import Workspace
 
 WEEKS = Parameter("weeks", "Weeks on each side", int, None, "Use only so many weeks before and after. Default: all.", 1)
@@ -85,12 +85,13 @@ def evaluate_change(
     plan = design(panels.spots_of(cube).assign(start=start, serves=serves), calendar, weeks)
     name = " ".join(checked_text(name, "A name", NAME_LENGTH).split()) or f"The change of {day_of(start.min())}"
     params = EffectParams(
-        name=name, date=day and str(day), treated=items, against=others, measures=list(chosen), weeks=weeks
+        name=name, date=str(day) if day else None, treated=items, against=others, measures=list(chosen), weeks=weeks
     )
     summary = _evaluated(cube, plan, chosen)
     personae = workspace.latest(kinds.PERSONAE) or next(reversed(runs(workspace)), None)
     uses_personae = summary["personae"] or any(key.startswith(panels.SHARE) for key in chosen)
-    with workspace.draft(kinds.EFFECT, [cube.sessions, *filter(None, [uses_personae and personae])], params) as draft:
+    inputs: list[AnyResult] = [cube.sessions, personae] if personae and uses_personae else [cube.sessions]
+    with workspace.draft(kinds.EFFECT, inputs, params) as draft:
         draft.summary = summary
         plan.spots.to_parquet(draft.folder / SPOTS_FILE, index=False)
         unit, place = np.nonzero(plan.machines > 0)
@@ -129,12 +130,12 @@ def _evaluated(cube: Cube, plan: Design, chosen: dict[str, Measure]) -> EffectSu
 
 def _tested(key: str, what: Measure, panel: Panel) -> Tested | None:
     found = difference(panel)
-    return found and Tested(key, what.label, what.unit, panel, found)
+    return Tested(key, what.label, what.unit, panel, found) if found else None
 
 
 def _alone(key: str, what: Measure, panel: Panel) -> Finding | None:
     tested = _tested(key, what, panel)
-    return tested and findings([tested])[0]
+    return findings([tested])[0] if tested else None
 
 
 def _by_persona(cube: Cube, plan: Design, chosen: dict[str, Measure]) -> list[PersonaFinding]:

@@ -1,12 +1,16 @@
 """The partner's page as one HTML file, which for a month opens with what changed."""
 
+from collections.abc import Mapping
 from itertools import combinations
 from pathlib import Path
 
 from egm_core.charts import document
 from egm_core.charts.cards import card_html, sketch_note
+from egm_core.charts.effects import LINES
 from egm_core.charts.partners import BARS, MONEY, SESSIONS, ink
 from egm_core.currency import shown_as
+from egm_core.effects import sentences
+from egm_core.effects.protection import Published
 from egm_core.errors import UserError
 from egm_core.periods.months import METHOD, months_of
 from egm_core.personae.findings import findings
@@ -15,10 +19,13 @@ from egm_core.personae.movement import STEPS
 from egm_core.personae.partner_page import NARROW, PRIVACY, TOO_FEW, PartnerPage
 from egm_core.progress import Progress, silent
 from egm_core.steps.days import calendar_of
+from egm_core.steps.effect_publishing import published_evaluations
+from egm_core.steps.effects import Effect
 from egm_core.steps.months import checked_month
 from egm_core.steps.pack import Pack, monthly_pack
 from egm_core.steps.partners import keep_current, load_partner_page
 from egm_core.store.workspace import Workspace
+from egm_core.wording import amount
 
 PAIRED = 12  # the largest personae, every pair of which is put side by side
 MOST_SHARES = 8  # that fit on the first page
@@ -49,12 +56,15 @@ def write_report(
 def edition_html(workspace: Workspace, partner_page: PartnerPage) -> str:
     """The report of a page, as the monthly pack if the page is of one month."""
     calendar = calendar_of(workspace) if partner_page.narrowing.month and partner_page.personae else None
+    evaluations = published_evaluations(workspace, partner_page.narrowing.month)
     if calendar is None or partner_page.narrowing.month not in months_of(calendar):
-        return report_html(partner_page)
-    return report_html(partner_page, monthly_pack(workspace, partner_page, calendar))
+        return report_html(partner_page, None, evaluations)
+    return report_html(partner_page, monthly_pack(workspace, partner_page, calendar), evaluations)
 
 
-def report_html(partner_page: PartnerPage, pack: Pack | None = None) -> str:
+def report_html(
+    partner_page: PartnerPage, pack: Pack | None = None, evaluations: Mapping[Effect, Published] | None = None
+) -> str:
     narrowing = partner_page.narrowing
     with shown_as(partner_page.sign):
         return document.render(
@@ -63,4 +73,5 @@ def report_html(partner_page: PartnerPage, pack: Pack | None = None) -> str:
         pairs=list(combinations(partner_page.personae[:PAIRED], 2)), dimensions=DIMENSIONS, steps=STEPS,
         card_html=card_html, ink=ink, bars_drawn=BARS, privacy=PRIVACY, too_few=NARROW if narrowing else TOO_FEW,
         findings=findings, sketch_note=sketch_note, inks=(SESSIONS, MONEY),
+        evaluations=evaluations, said=sentences, effect_lines=LINES, amount=amount,
     )  # fmt: skip

@@ -30,6 +30,7 @@ PAGES = {
     "risk": Place("Models", "Risk", "health_and_safety"),
     "alerts": Place("Act", "Alerts", "notifications"),
     "contacts": Place("Act", "Contacts", "forum"),
+    "effects": Place("Act", "Evaluate a change", "compare_arrows"),
     "study": Place("Upkeep", "Study file", "menu_book"),
     "workspace": Place("Upkeep", "Workspace", "folder_managed"),
 }

@@ -1,0 +1,1 @@
+"""Evaluating a change at venues or machines."""
