@@ -26,6 +26,7 @@ def build_demo(demo: Workspace, *, progress: Progress = silent) -> None:
         clustering,
         clustering_comparison,
         contacts,
+        effects,
         ingest,
         risk_demo,
         sessions,
@@ -51,6 +52,7 @@ def build_demo(demo: Workspace, *, progress: Progress = silent) -> None:
         clustering_comparison.measure_scalability(demo, algorithms=["kmeans", "gmm", "dbscan", "birch"], budget=5)
         analyse(demo, resamples=4, progress=within(progress, 0.35, 0.85))
         risk_demo.add_risk_demo(demo, progress=within(progress, 0.85, 1))
+        effects.evaluate_change(demo, "2025-02-01", "SIM-V2", "mean_stake", name="Higher stakes at one hotel")
         demo.record("demo", "built", {})
 
 

@@ -50,7 +50,7 @@ def template(tmp_path_factory):
         player_id="P" + (100 * home + card).astype(str),
     ).query("not (v == 8 and '2025-02-10' <= day <= '2025-02-16')")
     den = pd.DataFrame(
-        {"start": days + pd.Timedelta(hours=14), "stake": 3, "machine_id": "M99", "venue_id": "Den, The"}
+        {"start": days[7:] + pd.Timedelta(hours=14), "stake": 3, "machine_id": "M99", "venue_id": "Den, The"}
     )
     log_of(visits).to_parquet(folder / "log.parquet")
     log_of(den.assign(player_id="P0")).to_parquet(folder / "den.parquet")
@@ -146,6 +146,7 @@ def test_partners_see_it_until_it_is_withdrawn(floor, tmp_path):
         egm(floor, "report", tmp_path / "pack.html", "--month", month)
         return (tmp_path / "pack.html").read_text(encoding="utf-8")
 
+    egm(floor, "imports", "remove", 2)  # the Den, for whose sake no month could be shown
     found = egm(floor, *CAP, "--measure", "wagered", "--measure", "share:<b>High</b>'s", "--name", "<i>A cap</i>")
     assert "A cap" not in pack("2025-02")
     shown = egm(floor, "effect", "publish")
@@ -155,7 +156,7 @@ def test_partners_see_it_until_it_is_withdrawn(floor, tmp_path):
     egm(floor, "effect", "withdraw")
     assert not published_evaluations(floor)
     egm(floor, "effect", "publish")
-    egm(floor, "imports", "remove", 2)
+    egm(floor, "imports", "remove", 1)
     assert not published_evaluations(floor)
     assert "has been removed" in egm_error(floor, "effect", "publish")
 
@@ -181,6 +182,11 @@ def test_the_page(floor, monkeypatch):
     assert any("lower than expected" in text.value for text in app.markdown)
     press("Publish to partners")
     assert published_evaluations(floor)
+    egm(floor, "imports", "remove", 2)
+    app.run()
+    press("Evaluate again")
+    assert len(floor.results("effect")) == 2
+    press("Delete for good")
     press("Delete for good, for partners too")
     assert not floor.results("effect") and not published_evaluations(floor)
 

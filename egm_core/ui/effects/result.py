@@ -10,11 +10,12 @@ from egm_core.charts.effects import weekly_lines
 from egm_core.effects import sentences
 from egm_core.effects.protection import Published
 from egm_core.effects.summary import Finding, Outcome
+from egm_core.results.freshness import notice
 from egm_core.steps import effect_publishing as publishing
-from egm_core.steps.effects import Effect
+from egm_core.steps.effects import Effect, evaluate_change
 from egm_core.steps.housekeeping import delete_results
 from egm_core.store.workspace import Workspace
-from egm_core.ui import held, show, widgets
+from egm_core.ui import held, show, state, widgets
 from egm_core.ui.page import mark, note_if_outdated
 from egm_core.ui.personae.actions import act, show_message
 from egm_core.ui.text import plain
@@ -99,10 +100,20 @@ def _actions(workspace: Workspace, result: Effect) -> None:
     def delete() -> None:
         delete_results(workspace, result)
 
+    def again() -> None:
+        own = result.params
+        saved = evaluate_change(
+            workspace, own["date"], own["treated"], own["measures"], against=own["against"], weeks=own["weeks"],
+            name=own["name"],
+        )  # fmt: skip
+        state.put({"evaluation": saved.result.id})
+
     is_published = result in publishing.ever_published(workspace)
     with st.container(horizontal=True):
         label, action = ("Withdraw from partners", withdraw) if is_published else ("Publish to partners", publish)
         st.button(label, on_click=act, args=[action], type="secondary" if is_published else "primary")
+        if notice(workspace, result):
+            st.button("Evaluate again", on_click=act, args=[again, result.id])
         with widgets.popover("Delete", False, result.id):
             st.button("Delete for good" + ", for partners too" * is_published, on_click=act, args=[delete])
     show_message()
