@@ -1,5 +1,6 @@
 """The `egm` command. A command's module is imported only when it runs, which keeps `--help` quick."""
 
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -49,6 +50,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        gc.set_threshold(50_000)  # the default spends a fifth of start-up on searching the libraries for garbage
         return getattr(import_module(f"egm_core.cli.{COMMANDS[cmd_name][0]}"), cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

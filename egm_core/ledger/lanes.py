@@ -70,6 +70,8 @@ def shards(rows: int, rows_each: int, most: int = 1 << 20) -> list[Shard]:
 
 
 def take(columns: Columns, rows: np.ndarray | slice) -> Columns:
+    if isinstance(rows, np.ndarray) and rows.dtype == bool:
+        rows = np.flatnonzero(rows)  # once, and not for each column
     return {name: values[rows] for name, values in columns.items()}
 
 

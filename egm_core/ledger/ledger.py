@@ -134,7 +134,7 @@ class Ledger:
                     piece = _relaned(lanes.read(path), shard, window, by)
                 piece["source"] = np.full(len(piece["lane"]), number, np.int32)
                 pieces.append(lanes.take(piece, slice(None, None, step)))
-        return {
+        return {  # `_NO_ROWS` makes narrow numbers 64 bits wide again
             name: np.concatenate([p[name] if name in p else np.full(len(p["lane"]), blank(name)) for p in pieces])
             for name in (set().union(*pieces) if names is None else {"lane", "timestamp", "source", *names})
         }

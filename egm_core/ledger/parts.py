@@ -14,7 +14,7 @@ from egm_core import parallel
 from egm_core.errors import UserError
 from egm_core.ledger import NAMES_FILE, REJECTS_FILE, ids, lanes
 from egm_core.ledger.summary import ImportSummary, Part
-from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT, EVENTS, ID_COLUMNS, REJECTS, LogReader
+from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT, EVENTS, ID, ID_COLUMNS, REJECTS, LogReader
 from egm_core.progress import Progress, silent
 
 PART_ROWS = 3_000_000
@@ -105,31 +105,34 @@ def _nothing_read(name: str, folder: Path) -> str:
 def _write_part(tables: list[pa.Table], path: Path, has_cash: bool) -> _Written:
     chunks = [chunk for table in tables for chunk in table.to_batches() if len(chunk)]
     tables.clear()  # the caller's list would keep these rows in memory for as long as the next part's
-    events = sum(np.bincount(chunk["event"].to_numpy(), minlength=len(EVENTS)) for chunk in chunks)
+    events = np.sum([np.bincount(_values(chunk, "event"), minlength=len(EVENTS)) for chunk in chunks], axis=0)
     fields = {name for chunk in chunks for name in chunk.schema.names if chunk[name].null_count < len(chunk)}
-    coded = {name: [_Coded(name, chunk) for chunk in chunks] for name in ID_COLUMNS if name in fields}
-    by = "machine_id" if has_cash or events[CASH_IN] or events[CASH_OUT] else "player_id"  # type: ignore[index]
-    keys = [name for name in sorted(ID_COLUMNS[:2], key=lambda name: name != by) if name in fields]
+    coded = {name: _Coded(name, chunks) for name in ID_COLUMNS if name in fields}
+    by = "machine_id" if has_cash or events[CASH_IN] or events[CASH_OUT] else "player_id"
+    keys = [coded[name] for name in sorted(ID_COLUMNS[:2], key=lambda name: name != by) if name in fields]
 
-    ordered_lanes, places = _places([[coded[name][i] for name in keys] for i in range(len(chunks))])
+    ordered_lanes, places = _places(keys)
     columns = {"lane": ordered_lanes}
     for name in sorted(fields):
-        columns[name] = np.empty(len(ordered_lanes), np.int8 if name == "event" else np.int64)
-        for i, chunk in enumerate(chunks):
-            columns[name][places[i]] = coded[name][i].ids() if name in coded else _values(chunk, name)
+        pieces = coded[name].codes if name in coded else [_values(chunk, name) for chunk in chunks]
+        if name != "hand_paid" or any(piece.any() for piece in pieces):
+            columns[name] = np.empty(len(ordered_lanes), _narrowest(name, pieces))
+            for place, piece in zip(places, pieces, strict=True):
+                columns[name][place] = piece.astype(columns[name].dtype, copy=False)
 
     with lanes.Writer(path) as writer:
         for shard in lanes.shards(len(ordered_lanes), GROUP_ROWS, MOST_GROUPS):
-            writer.write(lanes.take(columns, lanes.span(ordered_lanes, shard)))
-    times = columns["timestamp"]
+            group = lanes.take(columns, lanes.span(ordered_lanes, shard))
+            writer.write(group | {name: column.numbers.take(group[name]) for name, column in coded.items()})
+    times, plays = columns["timestamp"], (columns["event"] == BET) | (columns["event"] == BONUS)
     same_lane = ordered_lanes[1:] == ordered_lanes[:-1]
     return _Written(
         {"file": path.name, "by": by if len(keys) == 2 else None},
-        ids.merge_names(column.names() for field in coded.values() for column in field),
-        events,  # type: ignore[arg-type]
+        ids.merge_names(column.names(columns[name]) for name, column in coded.items()),
+        events,
         fields,
-        int(columns["amount"].sum(where=(columns["event"] == BET) | (columns["event"] == BONUS))),
-        int(np.sum(columns.get("win", 0))),
+        int(columns["amount"].sum(dtype=np.int64, where=plays)),
+        int(np.sum(columns.get("win", 0), dtype=np.int64)),
         int(times.min()),
         int(times.max()),
         int(np.count_nonzero(same_lane & (times[1:] > times[:-1]))),
@@ -137,42 +140,48 @@ def _write_part(tables: list[pa.Table], path: Path, has_cash: bool) -> _Written:
     )
 
 
-def _values(chunk: pa.RecordBatch, name: str) -> np.ndarray | int:
+def _values(chunk: pa.RecordBatch, name: str) -> np.ndarray:
     if name not in chunk.schema.names:
-        return blank(name)
+        return np.full(len(chunk), blank(name))
     values = chunk[name].view(pa.int64()) if name == "timestamp" else chunk[name]
     return (values.fill_null(blank(name)) if values.null_count else values).to_numpy()
 
 
+def _narrowest(name: str, pieces: list[np.ndarray]) -> np.dtype:
+    """Sorting and writing cost by the byte. The ledger widens numbers again as it reads them."""
+    if name == "timestamp" or pieces[0].dtype != np.int64:
+        return pieces[0].dtype
+    fits = all(piece.min() >= -(2**31) and piece.max() < 2**31 for piece in pieces)
+    return np.dtype(np.int32 if fits else np.int64)
+
+
 class _Coded:
-    """A chunk's id column as codes into its numbers. The last number stands for a missing id."""
+    """An id column as each chunk's codes into one list of numbers. The last number stands for a missing id."""
 
-    def __init__(self, field: str, chunk: pa.RecordBatch) -> None:
-        column = chunk[field] if field in chunk.schema.names else pa.nulls(len(chunk), pa.string()).dictionary_encode()
-        self.field, self.dictionary = field, column.dictionary
-        self.numbers = np.append(ids.numbers(field, column.dictionary), ids.NOBODY)
-        self.codes = column.indices.fill_null(len(column.dictionary)).to_numpy()
+    def __init__(self, field: str, chunks: list[pa.RecordBatch]) -> None:
+        given = [chunk[field] if field in chunk.schema.names else pa.nulls(len(chunk), ID) for chunk in chunks]
+        unified = pa.chunked_array(given, ID).unify_dictionaries().chunks
+        self.field, self.dictionary = field, unified[0].dictionary
+        self.numbers = np.append(ids.numbers(field, self.dictionary), ids.NOBODY)
+        missing, kind = len(self.dictionary), np.min_scalar_type(len(self.dictionary))
+        self.codes = [column.indices.fill_null(missing).to_numpy().astype(kind) for column in unified]
 
-    def ids(self) -> np.ndarray:
-        return self.numbers.take(self.codes)
-
-    def names(self) -> pa.Table:
-        used = np.zeros(len(self.numbers), bool)
-        used[self.codes] = True
-        kept = np.flatnonzero(used & (self.numbers != ids.NOBODY))
+    def names(self, codes: np.ndarray) -> pa.Table:
+        """Those that these codes use."""
+        kept = np.flatnonzero(np.bincount(codes[lanes.edges(codes)[:-1]])[: len(self.dictionary)])
+        kept = kept[self.numbers[kept] != ids.NOBODY]
         columns = [pa.repeat(self.field, len(kept)), self.numbers[kept], self.dictionary.take(kept)]
         return pa.table(columns, schema=ids.NAMES)
 
 
-def _places(keys: list[list[_Coded]]) -> tuple[np.ndarray, list[np.ndarray]]:
+def _places(keys: list[_Coded]) -> tuple[np.ndarray, list[np.ndarray]]:
     """A counting sort by lane: the lanes in order, and the place of each chunk's rows among them."""
-    distinct = np.unique(np.concatenate([column.numbers for columns in keys for column in columns]))
-    ranks = []
-    for columns in keys:
-        rank = np.searchsorted(distinct, columns[0].numbers).take(columns[0].codes)
-        if len(columns) == 2 and not rank.all():  # rank 0 is NOBODY
-            rank = np.where(rank, rank, np.searchsorted(distinct, columns[1].numbers).take(columns[1].codes))
-        ranks.append(rank)
+    distinct = np.unique(np.concatenate([key.numbers for key in keys]))
+    first, *second = (np.searchsorted(distinct, key.numbers) for key in keys)
+    ranks = [first.take(codes) for codes in keys[0].codes]
+    for chunk, rank in enumerate(ranks):
+        if second and not rank.all():  # rank 0 is NOBODY
+            ranks[chunk] = np.where(rank, rank, second[0].take(keys[1].codes[chunk]))
     sizes = np.sum([np.bincount(rank, minlength=len(distinct)) for rank in ranks], axis=0)
     next_free = np.cumsum(sizes) - sizes
     return np.repeat(distinct, sizes), [_claim(rank, next_free) for rank in ranks]

@@ -18,10 +18,10 @@ from egm_core.logs.mapping import TIMES_STAKE, Mapping, key_of
 from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT, ID, ID_COLUMNS, WIN
 from egm_core.logs.values import zones
 from egm_core.logs.values.conventions import Conventions
-from egm_core.logs.values.distinct import MISSING, cell_at, used
+from egm_core.logs.values.distinct import MISSING, cell_at, distinct
 from egm_core.logs.values.distinct import matching as with_pattern
 from egm_core.logs.values.ids import parse_ids
-from egm_core.logs.values.numbers import parse_numbers
+from egm_core.logs.values.numbers import Numbers, parse_numbers
 from egm_core.logs.values.times import NO_TIME, ROUNDED, join_times, parse_times
 from egm_core.logs.values.zones import DAY, SECOND
 
@@ -161,7 +161,7 @@ class Parser:
             rows.values["event"] = np.full(len(rows.faults), BET, np.int8)
             return
         column, known = self.columns["event"][0], names.MEANING_OF | self.mapping.events
-        found = used(rows.cells.columns[column], rows.cells.lines, column)
+        found = distinct(rows.cells.columns[column], rows.cells.lines, column)
         words = [names.event_word(value, known) for value in found.values.to_pylist()]
         order = {meaning: code for code, meaning in enumerate(names.MEANINGS)}
         codes = np.array([order.get(known.get(names.simplify(word), ""), UNKNOWN) for word in words], np.int8)
@@ -179,7 +179,7 @@ class Parser:
 
     def _statuses(self, rows: Rows) -> None:
         for column in self.watched:
-            found = used(rows.cells.columns[column], rows.cells.lines, column)
+            found = distinct(rows.cells.columns[column], rows.cells.lines, column)
             for place, value in enumerate(found.values.to_pylist()):
                 word = names.doubtful_status(column, value, alone=len(found.values) == 1)
                 if word and not rows.faults[here := found.codes == place].all():
@@ -190,7 +190,7 @@ class Parser:
 
     def _currencies(self, rows: Rows) -> None:
         for column in self.currencies:
-            found = used(rows.cells.columns[column], rows.cells.lines, column)
+            found = distinct(rows.cells.columns[column], rows.cells.lines, column)
             # Under any longer name, a number is a rate or an amount and not a currency's code.
             numbered = names.simplify(column) in ("currency", "currencyid", "currencycode")
             for place, text in enumerate(found.values.to_pylist()):
@@ -201,43 +201,46 @@ class Parser:
                     fits = self.conventions.saw("currency", CURRENCIES.get(code, [code]), found.where(place))
                     rows.fault(None if fits else here, FOREIGN)
 
-    def _numbers(self, rows: Rows, name: str, column: str) -> np.ndarray:
+    def _numbers(self, rows: Rows, name: str, column: str) -> Numbers:
         cells, lines = rows.cells.columns[column], rows.cells.lines
         numbers = parse_numbers(cells, lines, self.conventions, rows.cells.separator, column)
         rows.fault(numbers.foreign, FOREIGN)
         if numbers.unreadable is not None:
-            found, answers = used(cells, lines), self.mapping.answers
+            found, answers = distinct(cells, lines), self.mapping.answers
             blank = np.array([answers.get(key_of("value", column, one)) == "empty" for one in found.values.to_pylist()])
             rows.fault(numbers.unreadable & ~blank.take(found.codes), f"The {name} is not a number", column)
-        return numbers.values
+        return numbers
 
     def _cents(self, rows: Rows, name: str, column: str, worth: np.ndarray | None) -> np.ndarray:
-        """Whole cents, with 0 where there is no value."""
+        """Whole cents, with 0 where there is no value. `at` spreads what holds for distinct values over the rows."""
+        numbers, scale = self._numbers(rows, name, column), self.scales[column]
+        at: np.ndarray | slice = slice(None)
         with np.errstate(over="ignore", invalid="ignore"):
-            numbers = self._numbers(rows, name, column)
             if name == "win" and self.mapping.answers.get(key_of("column", column)) == TIMES_STAKE:
-                exact = np.rint(numbers * np.abs(rows.values["amount"]))
+                exact = np.rint(numbers.values * np.abs(rows.values["amount"]))
+            elif worth is not None:
+                exact = numbers.values * (scale * worth)
             else:
-                exact = numbers * (self.scales[column] * (1 if worth is None else worth))
-        missing = np.isnan(exact)
-        rows.missing[name], exact[missing] = rows.missing.get(name, missing) & missing, 0
-        if len(exact) and max(exact.max(), -exact.min()) > LARGEST_CENTS:
-            rows.fault(np.abs(exact) > LARGEST_CENTS, f"The {name} is above {LARGEST_CENTS // 100:,}", column)
-            exact[np.abs(exact) > LARGEST_CENTS] = 0
+                exact, at = numbers.distinct * scale, numbers.codes
+        missing, large = np.isnan(exact), np.abs(exact) > LARGEST_CENTS
+        empty, exact[missing | large] = missing[at], 0
+        rows.missing[name] = rows.missing.get(name, empty) & empty
+        rows.fault(large[at] if large.any() else None, f"The {name} is above {LARGEST_CENTS // 100:,}", column)
         cents = np.rint(exact)
-        lost = (cents == 0) & (np.abs(exact) > 1e-9)
-        if name == "amount" and lost.any() and 2 * lost.sum() > np.count_nonzero(exact) > 1:
-            cause = f"In {self.name}, most amounts are less than a cent, such as {rows.cell(column, lost.argmax())}."
+        lost, broken = (cents == 0) & (np.abs(exact) > 1e-9), np.abs(exact - cents) > 1e-3
+        if name == "amount" and lost.any() and 2 * lost[at].sum() > np.count_nonzero(exact[at]) > 1:
+            cell = rows.cell(column, int(lost[at].argmax()))
+            cause = f"In {self.name}, most amounts are less than a cent, such as {cell}. Rounding would make them 0."
             units = {f"{10**power}": f"Count in units of {10**-power:.{power}f}" for power in (8, 6, 3)}
-            raise Question(f"{cause} Rounding would make them 0.", "unit", units, option="--unit VALUE")
-        if not self.mapping.round_cents and self.mapping.answers.get(key_of("rejects", column)) != "round":
-            rows.fault(np.abs(exact - cents) > 1e-3, f"The {name} has a fraction of a cent", column)
-        return cents.astype(np.int64)
+            raise Question(cause, "unit", units, option="--unit VALUE")
+        rounds = self.mapping.round_cents or self.mapping.answers.get(key_of("rejects", column)) == "round"
+        rows.fault(broken[at] if broken.any() and not rounds else None, f"The {name} has a fraction of a cent", column)
+        return cents.astype(np.int64)[at]
 
     def _money(self, rows: Rows) -> None:
         worth, events, values = None, rows.values["event"], rows.values
         for column in self.columns.get("denomination", ()):
-            worth = self._numbers(rows, "denomination", column)
+            worth = self._numbers(rows, "denomination", column).values
             rows.fault(~(worth > 0), "The value of a credit is missing", column)
         for name in (name for name in names.MONEY if name in self.columns):
             first, *added = (self._cents(rows, name, column, worth) for column in self.columns[name])
@@ -263,7 +266,7 @@ class Parser:
         try:
             column = rows.cells.columns[name].cast(pa.int64())  # exact, however long
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            numbers = self._numbers(rows, "sequence", name)
+            numbers = self._numbers(rows, "sequence", name).values
             whole = (np.abs(numbers) < 2**63) & (numbers == np.floor(numbers))
             rows.fault(~whole & ~np.isnan(numbers), "The sequence is not a whole number", name)
             column = pa.array(np.where(whole, numbers, 0).astype(np.int64), mask=~whole)

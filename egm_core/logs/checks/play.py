@@ -36,7 +36,7 @@ class PlayChecks:
         events, future = table["event"].to_numpy(), times > self.parser.tomorrow
         stakes = table["amount"].to_numpy()[(events == BET) | (events == BONUS)].astype(float)
         self.sums.update(rows=len(times), dated=len(times) * rows.dates_only, future=int(future.sum()))
-        self.sums.update(late=int(np.count_nonzero(times - SAS_EPOCH > self.parser.tomorrow)))
+        self.sums.update(late=int(np.count_nonzero(times > self.parser.tomorrow + SAS_EPOCH)))
         self.sums.update(plays=len(stakes), staked=stakes.sum(), stakes2=np.square(stakes).sum())
         self.cells.setdefault("future" if future.any() else "time", rows.cell(self.time, places[future.argmax()]))
         if "win" in table.column_names:
@@ -57,7 +57,7 @@ class PlayChecks:
             self._cards(table, times)
         if "player_id" in self.columns and "everyone" not in self.parser.mapping.answers.values():
             cards = table["player_id"].chunk(0)
-            for card in stand_ins(cards.dictionary.take(cards.indices.unique().drop_null())):
+            for card in stand_ins(cards.dictionary) and stand_ins(cards.unique().dictionary_decode().drop_null()):
                 cause = f"card “{card}” in “{self.columns['player_id'][-1]}” may stand for play without a card."
                 self._ask(cause, f"card:{card}", _CARDS)
         if {"machine_id", "venue_id"} <= self.columns.keys():

@@ -71,7 +71,7 @@ class Layout:
         types, skipped = {str(self.header.index(name)): kind for name, kind in wanted.items()}, []
         if not data:
             return pa.schema(types).empty_table(), []
-        if (quoted := b'"' in data) and b' "' in data:  # Arrow sees a quote only at the very start of a cell
+        if b'"' in data and b' "' in data:  # Arrow sees a quote only at the very start of a cell
             data = re.sub(rb'(?m)(^|%b) +"' % re.escape(self.separator.encode()), rb'\1"', data)
 
         def skip(row: arrow_csv.InvalidRow) -> str:
@@ -79,14 +79,13 @@ class Layout:
             return "skip"
 
         numbers = list(map(str, range(self.width)))
-        size = len(data) + 2 if quoted else 1 << 20  # what fits the cache is quicker, but could end inside a cell
         table = arrow_csv.read_csv(
             pa.BufferReader(data),
-            arrow_csv.ReadOptions(use_threads=False, block_size=size, column_names=numbers),
+            arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 2, column_names=numbers),
             arrow_csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False, invalid_row_handler=skip),
             arrow_csv.ConvertOptions(column_types=types, include_columns=list(types), check_utf8=False),
         )
-        return table.unify_dictionaries(), skipped
+        return table, skipped
 
     def _fits(self, row: list[str] | None) -> bool:
         # Even an empty cell too many may mean that a comma in an amount has moved the others along.

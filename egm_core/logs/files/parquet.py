@@ -51,7 +51,16 @@ def _cells(batch: pa.RecordBatch, first: int, wanted: Wanted) -> Cells:
         columns = [column_text(column).to_pylist() for column in batch.take(positions).columns]
         return [[cell or "" for cell in row] for row in zip(*columns, strict=True)]
 
-    return Cells({name: batch[name] for name in wanted}, np.arange(first, first + len(batch)), rows, separator="\t")
+    columns = {name: _in_use(batch[name]) for name in wanted}
+    return Cells(columns, np.arange(first, first + len(batch)), rows, separator="\t")
+
+
+def _in_use(column: pa.Array) -> pa.Array:
+    """A stored dictionary may hold values that no row has, and that must not count as evidence."""
+    if not pa.types.is_dictionary(column.type):
+        return column
+    codes = column.indices.dictionary_encode()
+    return pa.DictionaryArray.from_arrays(codes.indices, column.dictionary.take(codes.dictionary), safe=False)
 
 
 @contextmanager

@@ -28,19 +28,14 @@ def cell_at(value: object, column: str, line: int) -> str:
     return f"“{str(value).strip()[:60]}”{f' in “{column}”' * bool(column)} on line {line:,}"
 
 
-def used(column: pa.Array, lines: np.ndarray, name: str = "") -> Distinct:
-    """The values that the rows have: a stored dictionary may hold others too."""
+def distinct(column: pa.Array, lines: np.ndarray, name: str = "") -> Distinct:
     if not pa.types.is_dictionary(column.type):
         plain = pa.types.is_string(column.type) or pa.types.is_integer(column.type)
         column = (column if plain else column_text(column)).dictionary_encode()
     values, indices = column_text(column.dictionary).fill_null(""), column.indices.cast(pa.int32())
     if indices.null_count:
         indices, values = indices.fill_null(len(values)), pa.concat_arrays([values, pa.array([""])])
-    codes, present = indices.to_numpy(), np.zeros(len(values), bool)
-    present[codes] = True
-    if not present.all():
-        values, codes = values.filter(present), (np.cumsum(present, dtype=np.int32) - 1)[codes]
-    return Distinct(values, codes, lines, name)
+    return Distinct(values, indices.to_numpy(), lines, name)
 
 
 def matching(values: pa.Array, pattern: str) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from egm_core.logs.values.distinct import MISSING, matching, used
+from egm_core.logs.values.distinct import MISSING, distinct, matching
 
 # Plain ASCII with no space at either end, and too long or too numeric to mean "missing".
 _TIDY = r"^(\d+|[0-9A-Za-z][ -~]{3,}[!-~]|[A-Za-z][-_ ]?\d+)$"
@@ -22,7 +22,7 @@ def parse_ids(column: pa.Array, lines: np.ndarray) -> tuple[pa.DictionaryArray, 
     """The ids, null where missing, and the rows whose id is spoiled, if there are any."""
     if pa.types.is_floating(column.type):  # whole numbers, stored as floats for the sake of empty cells
         column = pa.array([None if value is None else f"{value:.16g}" for value in column.to_pylist()], pa.string())
-    found = used(column, lines)
+    found = distinct(column, lines)
     values, codes = found.values, found.codes
     spoiled = marked[codes] if (marked := matching(values, _SPOILED)).any() else None
     untidy = ~matching(values, _TIDY)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from egm_core.currency import CURRENCIES
 from egm_core.logs.values.conventions import Conventions
-from egm_core.logs.values.distinct import MISSING, Distinct, matching, used
+from egm_core.logs.values.distinct import MISSING, Distinct, distinct, matching
 
 # What Arrow can read, given a point. A mark before exactly three digits may separate thousands.
 _PLAIN = r"^-?(\d+|\d+[.,](\d\d?|\d{4,})|(0|\d{4,})[.,]\d{3})$"
@@ -30,9 +30,14 @@ _SIGNS = str.maketrans("−–‒’", "---'")
 
 @dataclass(frozen=True)
 class Numbers:
-    values: np.ndarray  # NaN where missing or unreadable
-    unreadable: np.ndarray | None = None
+    distinct: np.ndarray  # NaN where missing or unreadable
+    codes: np.ndarray | slice  # each row's place among those
+    unreadable: np.ndarray | None = None  # by row
     foreign: np.ndarray | None = None  # in a currency other than the chosen one
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.distinct[self.codes]
 
 
 def parse_numbers(
@@ -42,8 +47,8 @@ def parse_numbers(
     if column.type == pa.float32() or pa.types.is_decimal(column.type):
         column = column.cast(pa.string()).cast(pa.float64())  # which turns the float32 nearest to 0.1 into 0.1
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
-        return Numbers(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
-    found = used(column, lines, name)
+        return Numbers(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False), slice(None))
+    found = distinct(column, lines, name)
     values = np.full(len(found.values), np.nan)
     unreadable, foreign = np.zeros((2, len(values)), bool)
     plain = _read_plain(found, values, conventions)
@@ -70,14 +75,14 @@ def parse_numbers(
         usual = "." if separator == ("," if thousands else "") else None
         values[place] = readings[conventions.decide("decimal", found.where(place), usual)]
     marks = [marked[found.codes] if marked.any() else None for marked in (unreadable, foreign)]
-    return Numbers(values.take(found.codes), *marks)
+    return Numbers(values, found.codes.astype(np.intp), *marks)
 
 
 def _read_plain(found: Distinct, values: np.ndarray, conventions: Conventions) -> np.ndarray:
     """Fill in the values that need no thought, and return which they are."""
     plain = matching(found.values, _PLAIN)
     for mark in _FORMS:
-        marked = plain & matching(found.values, f"[{mark}]")
+        marked = plain & pc.match_substring(found.values, mark).to_numpy(False)
         if marked.any() and not conventions.saw("decimal", mark, found.where(int(marked.argmax()))):
             plain = plain & ~marked
     values[plain] = pc.replace_substring(found.values.filter(plain), ",", ".").cast(pa.float64()).to_numpy()

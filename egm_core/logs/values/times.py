@@ -15,7 +15,7 @@ from egm_core.errors import Question, UserError
 from egm_core.logs.files.cells import by_duckdb, column_text
 from egm_core.logs.values import zones
 from egm_core.logs.values.conventions import DATE_ORDERS, ENOUGH_ROWS, Conventions
-from egm_core.logs.values.distinct import cell_at, matching, used
+from egm_core.logs.values.distinct import cell_at, distinct, matching
 from egm_core.logs.values.time_formats import Spelling, spelling_of
 from egm_core.logs.values.zones import DAY, SECOND
 
@@ -65,7 +65,7 @@ def join_times(dates: pa.Array, clocks: pa.Array) -> pa.Array:
     """Two columns as one. Spreadsheets give a date a midnight or a number, and a time of day a date in 1899."""
     if pa.types.is_duration(clocks.type):
         clocks = clocks.cast(pa.duration("us"), safe=False).cast(pa.int64()).cast(pa.time64("us"))
-    days, times = (used(column, np.empty(0)) for column in (dates, clocks))
+    days, times = (distinct(column, np.empty(0)) for column in (dates, clocks))
     day = pa.array([_day(text.strip()) for text in days.values.to_pylist()], pa.string()).take(days.codes)
     clock = pa.array([_clock(text.strip()) for text in times.values.to_pylist()], pa.string())
     # A time that has its own date knows better than, say, the gaming day beside it.
@@ -93,7 +93,7 @@ def _by_shape(text: pa.Array, lines: np.ndarray, conventions: Conventions, zone:
         return cell_at(text[row].as_py(), name, lines[row])
 
     nines = pa.py_buffer(text.buffers()[2].to_pybytes().translate(_NINES)) if len(text) else pa.py_buffer(b"")
-    shapes = used(pa.StringArray.from_buffers(len(text), text.buffers()[1], nines, offset=text.offset), lines)
+    shapes = distinct(pa.StringArray.from_buffers(len(text), text.buffers()[1], nines, offset=text.offset), lines)
     spellings = [_COUNT if re.fullmatch(_COUNT, s) else spelling_of(s) for s in shapes.values.to_pylist()]
     readings = np.full((len(DATE_ORDERS), len(text)), NO_TIME)  # under each order of day, month and year
     wall, timed = np.ones(len(text), bool), False
