@@ -11,6 +11,7 @@ from egm_core.ledger.parts import UNKNOWN
 
 SAME = ("event", "amount", "win")  # a copy has these alike
 SAME_IF_GIVEN = ("credit", "machine_id", "player_id", "game_id")  # and these, where both rows give them
+SPAN = ("lane", "first", "first_rank", "last", "last_rank")  # of rows that a later file replaces
 COVERED = 86_400 * 1_000_000  # a file covers the time between two of a lane's rows that are no further apart
 
 
@@ -22,12 +23,13 @@ def find_originals(
     source: np.ndarray,
     same: np.ndarray,
     optional: np.ndarray,
+    apart: np.ndarray | None = None,
 ) -> np.ndarray:
     """For each row that another file also holds, where that file's row is; else -1.
 
     `same` and `optional` hold the fields of SAME and SAME_IF_GIVEN, a column each. A row can stand for one row of each
     other file, so identical plays within a file all count. What only a copy gives is written into its original.
-    Copies are counted in `by_source`, against the later import.
+    Copies are counted in `by_source`, against the later import. A file marked in `apart` copies no earlier import.
     """
     original, taken_by, owner = np.full(len(lane), -1), np.full(len(lane), -1), source.copy()
     gives = np.array([_given(optional[row]) for row in range(len(lane))])
@@ -46,6 +48,8 @@ def find_originals(
                 continue
             heads[:size] = -1
             for row in range(start - 1, tie - 1, -1):
+                if apart is not None and apart[max(source[row], source[start])]:
+                    continue
                 if gives[row] == other and original[row] < 0 and taken_by[row] != source[start]:
                     bucket = _hash(same[row], optional[row], mine & other) % size
                     following[row], heads[bucket] = heads[bucket], row
@@ -130,7 +134,7 @@ def find_interleaved(
             own >= 0
             and earlier > own
             and lane[own] == lane[row]
-            and time[own] < time[earlier] < time[row] <= time[own] + COVERED
+            and time[own] <= time[earlier] < time[row] <= time[own] + COVERED
         ):
             covering[earlier] = file
         if alone[row]:
@@ -143,12 +147,26 @@ def find_interleaved(
     return covering
 
 
+def tie_ranks(lane: np.ndarray, time: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """Each row's place among its lane's rows of that time: 2, 4, 6 for those `counted`, and odd for others between.
+
+    So a play has the same rank whether or not the win rows before it have been folded away.
+    """
+    total, starts = np.cumsum(counted), np.append(True, (lane[1:] != lane[:-1]) | (time[1:] != time[:-1]))[: len(lane)]
+    return 2 * (total - np.maximum.accumulate((total - counted) * starts)) + ~counted
+
+
 @njit(cache=True, nogil=True)
-def within(lanes: np.ndarray, first: np.ndarray, last: np.ndarray, lane: np.ndarray, time: np.ndarray) -> np.ndarray:
-    """Which rows, in any order, lie in a span. The spans are ordered by lane and time, and do not overlap."""
+def within(
+    lanes: np.ndarray, first: np.ndarray, first_rank: np.ndarray, last: np.ndarray, last_rank: np.ndarray,
+    lane: np.ndarray, time: np.ndarray, rank: np.ndarray,
+) -> np.ndarray:  # fmt: skip
+    """Which rows lie in a span. Spans run from one time and rank to another, are in order, and do not overlap."""
     inside = np.zeros(len(lane), np.bool_)
     for row in range(len(lane)):
         low, high = np.searchsorted(lanes, lane[row]), np.searchsorted(lanes, lane[row], "right")
         span = low + np.searchsorted(first[low:high], time[row], "right") - 1
-        inside[row] = span >= low and time[row] <= last[span]
+        while span >= low and (time[row], rank[row]) < (first[span], first_rank[span]):
+            span -= 1
+        inside[row] = span >= low and (time[row], rank[row]) <= (last[span], last_rank[span])
     return inside

@@ -38,12 +38,10 @@ class Source:
         return self.summary["events"]["bet"] + self.summary["events"]["bonus"]
 
     def replaces(self) -> Columns | None:
-        """The spans in which it takes the place of earlier imports: `lane`, `first` and `last`, in order."""
-        return (
-            lanes.as_columns(pq.read_table(self.files[REPLACES_FILE], partitioning=None))
-            if REPLACES_FILE in self.files
-            else None
-        )
+        """The spans in which it takes the place of earlier imports, in order. See `duplicates.SPAN`."""
+        if REPLACES_FILE not in self.files:
+            return None
+        return lanes.as_columns(pq.read_table(self.files[REPLACES_FILE], partitioning=None))
 
     def gives(self, field: str) -> bool:
         return field in self.summary["fields"]
@@ -84,6 +82,7 @@ class Ledger:
     sources: Sequence[Source]  # in the order of import
     traits: Sequence[str]
     recovers: bool = True  # whether rebuilt credit recovers from lost rows, which ledgers of format 1 did not
+    folds: bool = True  # whether win rows are added to their plays
 
     @property
     def rebuilds_credit(self) -> bool:
@@ -96,12 +95,17 @@ class Ledger:
 
     def read(self, shard: Shard, window: Window | None = None, opening: np.ndarray | None = None) -> Reading:
         """A shard's transactions by lane and time. With a `window`, `opening` is each lane's credit before it."""
-        rows, replaced = self._unreplaced(self.stored(shard, window))
+        rows = self.stored(shard, window)
         order = _by_time(rows)
         for name in ("lane", "source", *TRANSACTIONS.names):
             rows[name] = rows[name].take(order) if name in rows else np.full(len(order), blank(name))
-        rows, copies, interleaved = self._once(rows)
-        if (rows["event"] == WIN).any():
+        # What a file has left of the earlier rows is other play than its own, however alike. Spans with no ranks are
+        # from before that was certain.
+        spans = [source.replaces() for source in self.sources]
+        apart = np.array(["first_rank" in (one or ()) for one in spans], bool)
+        rows, replaced = _unreplaced(rows, spans, apart)
+        rows, copies, interleaved = self._once(rows, apart)
+        if self.folds and (rows["event"] == WIN).any():
             rows = _without(rows, credit.fold_wins(*pick(rows, "lane", "event", "win", "hand_paid", "credit")))
         count, edges = len(rows["lane"]), lanes.edges(rows["lane"])
         if "credit" in self.traits:
@@ -139,32 +143,17 @@ class Ledger:
             for name in (set().union(*pieces) if names is None else {"lane", "timestamp", "source", *names})
         }
 
-    def _unreplaced(self, rows: Columns) -> tuple[Columns, np.ndarray]:
-        gone = np.zeros(len(rows["lane"]), bool)
-        for number, source in enumerate(self.sources):
-            if (spans := source.replaces()) is not None:
-                gone |= (rows["source"] < number) & duplicates.within(
-                    *pick(spans, "lane", "first", "last"), *pick(rows, "lane", "timestamp")
-                )
-        return _without(rows, gone), np.bincount(rows["source"][gone], minlength=len(self.sources))
-
-    def _once(self, rows: Columns) -> tuple[Columns, np.ndarray, Columns]:
+    def _once(self, rows: Columns, apart: np.ndarray) -> tuple[Columns, np.ndarray, Columns]:
         """The rows without copies, how many of those each source had, and the interleaved rows."""
-        copies, place = np.zeros(len(self.sources), np.int64), pick(rows, "lane", "timestamp", "source")
-        lane, time, source = place
+        copies, (lane, time, source) = np.zeros(len(self.sources), np.int64), pick(rows, "lane", "timestamp", "source")
         covering, copy = np.full(len(lane) * (len(copies) > 1), -1), np.zeros(len(lane), bool)
         if len(copies) > 1:
             alone = ~copy
-            if len(tied := _tied_across_files(lane, time, source)):
-                same, optional = (
-                    np.column_stack([rows[name][tied] for name in names])
-                    for names in (duplicates.SAME, duplicates.SAME_IF_GIVEN)
-                )
-                original = duplicates.find_originals(copies, lane[tied], time[tied], source[tied], same, optional)
-                for name, values in zip(duplicates.SAME_IF_GIVEN, optional.T, strict=True):
-                    rows[name][tied] = values
-                copy[tied[original >= 0]] = True
-                alone[copy] = alone[tied[original[original >= 0]]] = False
+            tied, original, completed = _originals(rows, copies, apart)
+            for name, values in zip(duplicates.SAME_IF_GIVEN, completed.T, strict=True):
+                rows[name][tied] = values
+            copy[tied[original >= 0]] = True
+            alone[copy] = alone[tied[original[original >= 0]]] = False
             first, last = np.array([(s.summary["first"], s.summary["last"]) for s in self.sources]).T.copy()
             covering = duplicates.find_interleaved(lane, time, source, alone, first, last)
         marked = np.flatnonzero(covering >= 0)
@@ -180,6 +169,35 @@ _NO_ROWS: Columns = {
     "event": np.zeros(0, np.int8),
     **dict.fromkeys(("lane", "timestamp"), np.zeros(0, np.int64)),
 }
+
+
+def _unreplaced(rows: Columns, spans: list[Columns | None], apart: np.ndarray) -> tuple[Columns, np.ndarray]:
+    """The rows that lie in no later source's spans, and how many of the others each source had."""
+    gone = np.zeros(len(rows["lane"]), bool)
+    for number, own in enumerate(spans):
+        if own is not None:
+            own = {"first_rank": 0 * own["lane"], "last_rank": np.full_like(own["lane"], lanes.NEVER)} | own
+            earlier = lanes.take(rows, at := np.flatnonzero((rows["source"] < number) & ~gone))
+            tied, original, _ = _originals(earlier, np.zeros(number, np.int64), apart)
+            copies, counted = tied[original >= 0], earlier["event"] != WIN
+            counted[copies] = False
+            lane, time = pick(earlier, "lane", "timestamp")
+            rank = duplicates.tie_ranks(lane, time, counted)
+            rank[copies] = rank[tied[original[original >= 0]]]  # a copy goes or stays with its original
+            arguments = [*pick(own, *duplicates.SPAN), lane, time, rank]
+            gone[at] = duplicates.within(*arguments)
+    return _without(rows, gone), np.bincount(rows["source"][gone], minlength=len(spans))
+
+
+def _originals(rows: Columns, copies: np.ndarray, apart: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows that could be copies, `duplicates.find_originals` of those, and their completed SAME_IF_GIVEN."""
+    tied = _tied_across_files(*pick(rows, "lane", "timestamp", "source"))
+    same, optional = (
+        np.column_stack([rows[name][tied] for name in names]) for names in (duplicates.SAME, duplicates.SAME_IF_GIVEN)
+    )
+    lane, time, source = (rows[name][tied] for name in ("lane", "timestamp", "source"))
+    original = duplicates.find_originals(copies, lane, time, source, same, optional, apart) if len(tied) else tied
+    return tied, original, optional
 
 
 def _tied_across_files(lane: np.ndarray, time: np.ndarray, source: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ from egm_core.logs.values.conventions import Conventions
 from egm_core.logs.values.distinct import MISSING, cell_at, distinct
 from egm_core.logs.values.distinct import matching as with_pattern
 from egm_core.logs.values.ids import parse_ids
-from egm_core.logs.values.numbers import Numbers, parse_numbers
+from egm_core.logs.values.numbers import Numbers, parse_numbers, without_times_sign
 from egm_core.logs.values.times import NO_TIME, ROUNDED, join_times, parse_times
 from egm_core.logs.values.zones import DAY, SECOND
 
@@ -80,6 +80,7 @@ class Parser:
     ) -> None:  # fmt: skip
         self.name, self.mapping, self.tomorrow = name, mapping, int(time.time()) * SECOND + DAY
         self.columns = columns = matching.match(name, sample, mapping)
+        self.prizes = columns.get("win", columns.get("net", ()))
         self.scales = qualifiers.scales(name, columns, sample, mapping)
         named = qualifiers.clock_zone(name, columns, sample, mapping, int96)
         self.zone = named or qualifiers.stated_zone(name, columns, sample, mapping, mapping.time_zone or zone)
@@ -201,9 +202,13 @@ class Parser:
                     fits = self.conventions.saw("currency", CURRENCIES.get(code, [code]), found.where(place))
                     rows.fault(None if fits else here, FOREIGN)
 
+    def _is_multiple(self, name: str, column: str) -> bool:
+        return name == "win" and self.mapping.answers.get(key_of("column", column)) == TIMES_STAKE
+
     def _numbers(self, rows: Rows, name: str, column: str) -> Numbers:
         cells, lines = rows.cells.columns[column], rows.cells.lines
-        numbers = parse_numbers(cells, lines, self.conventions, rows.cells.separator, column)
+        plain = without_times_sign(cells) if self._is_multiple(name, column) else cells
+        numbers = parse_numbers(plain, lines, self.conventions, rows.cells.separator, column)
         rows.fault(numbers.foreign, FOREIGN)
         if numbers.unreadable is not None:
             found, answers = distinct(cells, lines), self.mapping.answers
@@ -216,7 +221,7 @@ class Parser:
         numbers, scale = self._numbers(rows, name, column), self.scales[column]
         at: np.ndarray | slice = slice(None)
         with np.errstate(over="ignore", invalid="ignore"):
-            if name == "win" and self.mapping.answers.get(key_of("column", column)) == TIMES_STAKE:
+            if self._is_multiple(name, column):
                 exact = np.rint(numbers.values * np.abs(rows.values["amount"]))
             elif worth is not None:
                 exact = numbers.values * (scale * worth)
@@ -250,7 +255,7 @@ class Parser:
         prizeless = rows.missing.get("win", rows.missing.get("net", True))
         lacking = rows.missing["amount"] & (events != BONUS) & (~wins | prizeless)
         rows.fault(lacking, "The amount is missing", self.columns["amount"][0])
-        column = self.columns.get("win", self.columns.get("net", ("",)))[0]
+        column = next(iter(self.prizes), "")
         if "net" in values:
             net = values["net"] * (-1 if self.mapping.answers.get(key_of("net", column)) == "house" else 1)
             values["win"] = np.where(wins, net, net + np.abs(values["amount"])) * (~rows.missing["net"] & ~cash)

@@ -12,6 +12,7 @@ from egm_core.logs.files.cells import Cells
 from egm_core.logs.mapping import MULTIPLE, TIMES_STAKE, Mapping, key_of
 from egm_core.logs.matching import Columns, is_clock, values_of
 from egm_core.logs.values import zones
+from egm_core.logs.values.numbers import has_times_sign
 
 UNITS = {"1": "Whole units, such as dollars", "0.01": "Cents", "1000": "Thousands"}
 DAY_STARTS = {"calendar": "It is the calendar date"} | {
@@ -45,6 +46,7 @@ _ORDINARY = {
 }  # fmt: skip
 _TIME_WORDS = {"time", "timestamp", "datetime", "date", "ts", "at"}
 _NO_ZONE = r"local|time|unix|epoch|iso|(milli|micro|nano)?sec\w*|millis|[nu]s|[dmyhs]+"
+_INT96 = "is in a form that Spark writes in UTC, and Impala in local time"
 _OTHER_CLOCKS = {"server", "system", "host", "hq"}
 _OWN_ZONE = r":\d\d[.\d]* ?([-+]\d|Z|[A-Z]{3})|^\d{9,10}\b|^\d{13}$"  # in a value
 _BUSINESS_DAYS = {"gaming", "business", "trading", "accounting", "audit", "shift", "operating", "reporting", "fiscal"}
@@ -72,18 +74,16 @@ def scales(name: str, columns: Columns, sample: Cells, mapping: Mapping) -> dict
         if field == "win" and words & _NETS and "win" not in mapping.columns:
             choices = {"net": "It is a net: the prize less the stake, or the reverse", "win": "It is the whole prize"}
             mapping.ask(f"{about} may not be the whole prize.", key_of("column", column), choices)
-        plain = (
-            _HARMLESS
-            | {mark.lower() for mark in currencies_in(column)}
-            | {"credit": _BEFORE, "amount": set()}.get(field, _NETS)
-        )
+        plain = _HARMLESS | {"credit": _BEFORE, "amount": set()}.get(field, _NETS)
+        plain |= {mark.lower() for mark in currencies_in(column)}
         odd = has_unit(column) or set(names.words(noted)) - plain or re.search(r"\d\d|[%¢]", noted)
         # Beside a word that names the money, whatever is not understood may qualify it.
         known = {word for word in words if names.field_of(word) in names.MONEY}
         if known and not names.field_of(column):
             odd = odd or words - known - plain - _ORDINARY or re.search(r"\d\d|[%¢]", column)
         reading = mapping.answers.get(key_of("column", column))
-        if field == "win" and words & names.MULTIPLE_WORDS and key not in mapping.answers and reading != "win":
+        multiple = words & names.MULTIPLE_WORDS or has_times_sign(sample.columns[column])
+        if field == "win" and multiple and key not in mapping.answers and reading != "win":
             choices = MULTIPLE | {"win": "It is the prize"}
             reading = mapping.ask(f"{about} may not be money.", key_of("column", column), choices)
         settled = key in mapping.answers or reading == TIMES_STAKE
@@ -134,9 +134,7 @@ def clock_zone(name: str, columns: Columns, sample: Cells, mapping: Mapping, int
             offsets |= zones.places(words)
             plain = plain and not _OTHER_CLOCKS & set(words) and not _trails_time(words)
         if column in int96 or offsets or not plain or any(len(word) == 2 for word in short):
-            why = (
-                "is in a form that Spark writes in UTC, and Impala in local time" if column in int96 else "names a zone"
-            )
+            why = _INT96 if column in int96 else "names a zone"
             cause = f"In {name}, “{column}” {why}. Whose clock shows “{_example(sample, column)}”?"
             choices = {"local": "That of the time zone chosen for the import", "UTC": "UTC", **offsets}
             answer = mapping.ask(cause, key_of("clock", column), choices)
@@ -152,8 +150,7 @@ def stated_zone(name: str, columns: Columns, sample: Cells, mapping: Mapping, zo
         if named and (stated := sorted(values_of(sample.columns[column]))) and stated != [zone]:
             choices = {"local": f"That of the import, {zone}", "UTC": "UTC"}
             with suppress(UserError):
-                offset = re.fullmatch(r"(?:UTC|GMT)?([-+])([01]?\d):?([0-5]\d)?", stated[0])
-                own = f"{offset[1]}{offset[2]:0>2}{offset[3] or '00'}" if offset else zones.zone_named(stated[0])
+                own = zone_in(re.sub(r"^(?=[-+])", "UTC", stated[0])) or zones.zone_named(stated[0])
                 choices |= {own: stated[0]} if len(stated) == 1 else {}
             cause = f"In {name}, “{column}” has “{'”, “'.join(stated[:3])}”. Whose clock shows “{time}”?"
             cause += " If each row has its own, import each zone's rows apart." * (len(stated) > 1)

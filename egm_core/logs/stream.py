@@ -8,6 +8,7 @@ import pyarrow as pa
 from egm_core.errors import Question, UserError
 from egm_core.logs.batching import Batcher, rejects_table
 from egm_core.logs.checks.columns import ColumnChecks
+from egm_core.logs.checks.play import PlayChecks
 from egm_core.logs.checks.rejects import RejectChecks
 from egm_core.logs.files.blocks import NO_LINES, Block, Cutter
 from egm_core.logs.files.cells import Cells, as_text
@@ -22,7 +23,7 @@ from egm_core.logs.values.times import NO_TIME
 from egm_core.logs.values.zones import SECOND
 
 LATE = 600 * SECOND  # a live row is never further behind the newest than this
-TELLING_ROWS = 50  # fewer say too little of what a column means
+FEWEST_ROWS, ENOUGH_ROWS = 50, 5_000  # by which to judge what the columns mean
 
 
 class LogStream:
@@ -41,6 +42,9 @@ class LogStream:
         self._batcher: Batcher | None = None
         self._rejects: RejectChecks
         self._newest = NO_TIME + LATE
+        self._first: list[pa.Table] = []  # the rows as they were written, until enough have been examined
+        self._lines: list[int] = []
+        self._due = FEWEST_ROWS
 
     def feed(self, data: bytes) -> Batch | None:
         """The rows that these bytes complete, if any."""
@@ -58,7 +62,24 @@ class LogStream:
                 return None
         if self._sas is not None:
             return self._sas.decode(block, final)
-        return self._read_forgivingly(block) if block.data else None
+        batch = self._read_forgivingly(block) if block.data else None
+        self._examine()
+        return batch
+
+    def _examine(self) -> None:
+        """A file's checks of meaning, on the rows so far, once each machine has a few and again as they grow."""
+        if self._batcher is None or not self._first or len(self._lines) < self._due:
+            return
+        parser, table = self._batcher.parser, pa.concat_tables(self._first)
+        columns = {name: table[name].combine_chunks() for name in table.column_names}
+        rows = parser.parse(Cells(columns, np.array(self._lines), lambda at: [[""]] * len(at)))
+        self._due, self._first = 2 * len(table), [table] * (len(table) < ENOUGH_ROWS)
+        if len(table) >= min(5 * len(set(rows.lanes())), ENOUGH_ROWS):
+            ColumnChecks(parser, rows).check()
+            self._batcher.check_signs()
+            play = PlayChecks(parser)
+            play.add(rows, Batcher(parser, table.column_names).batch(rows))
+            play.check(live=True)
 
     def _read_forgivingly(self, block: Block) -> Batch:
         """A doubt about the first rows is about the mapping. A later one is about a line, and ends nothing."""
@@ -106,7 +127,8 @@ class LogStream:
     def _start(self, sample: Cells) -> None:
         header = tuple(sample.columns)
         self._batcher = Batcher(Parser(self.name, sample, self._mapping_for(header), self._zone), header)
-        self._rejects = RejectChecks(self._batcher.parser)
+        self._rejects, self._first, self._lines = RejectChecks(self._batcher.parser), [], []
+        self._due = FEWEST_ROWS
 
     def _read_json(self, block: Block) -> Batch:
         pointers = self._pointers | json_pointers(block)
@@ -125,10 +147,13 @@ class LogStream:
             rows = self._batcher.parser.parse(cells)
             conventions.check(final=False)
         self._place_repeated_hour(rows)
-        if not self._cutter.forgiving:
-            ColumnChecks(self._batcher.parser, rows).check(by_values=len(rows.faults) >= TELLING_ROWS)
         batch = self._batcher.batch(rows)
+        if self._first or not self._lines:
+            self._first.append(pa.table(cells.columns))
+            self._lines += cells.lines.tolist()
         if not self._cutter.forgiving:
+            ColumnChecks(self._batcher.parser, rows).check(by_values=False)
+            self._examine()
             self._rejects.add(rows, batch)
             if self._rejects.sums["rows"] >= 5:  # one bad line ends nothing, even the first
                 self._rejects.check()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 
@@ -40,11 +40,17 @@ class InputFile:
     mapping: dict[str, str]  # columns by field, as the user named them
     answers: dict[str, str]
     notes: list[str]  # of all that is not taken from it
+    # Answers under their question's key and choices, so that one is not taken for a question that has changed.
+    settled: dict[str, str] = field(default_factory=dict)
 
     def ask(self, cause: str, key: str, choices: Mapping[str, str]) -> str:
         """The user's choice. Without one, reading stops with the question."""
+        question = f"{key}: {', '.join(choices)}"
         for choice in choices:
-            if choice.casefold() == str(self.answers.get(key, "")).casefold():
+            if choice.casefold() == str(self.answers.get(key, self.settled.get(question, ""))).casefold():
+                if key not in self.answers:
+                    self.notes.append(f"Read with the answer saved for this header, {key}={choice}: {choices[choice]}.")
+                self.settled[question] = choice
                 return choice
         raise Question(cause, key, choices)
 
@@ -148,9 +154,7 @@ class InputFile:
 def match(table: pd.DataFrame, fields: Mapping[str, Iterable[str]], given: Mapping[str, str]) -> dict[str, str]:
     """As `columns.match`, where a usual name may end in a unit or a zone. The readers heed those."""
     ends = ["", *(end for end in _QUALIFIERS if any(simplify(name).endswith(end) for name in table))]
-    return columns.match(
-        table, {field: [name + end for name in fields[field] for end in ends] for field in fields}, given
-    )
+    return columns.match(table, {one: [name + end for name in fields[one] for end in ends] for one in fields}, given)
 
 
 def read_links(file: InputFile) -> pd.DataFrame:

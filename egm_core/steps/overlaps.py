@@ -1,7 +1,7 @@
 """Find play that new files would count twice, and ask whether they replace it or add to it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,25 +10,30 @@ import pandas as pd
 from egm_core import parallel, wording
 from egm_core.errors import Question
 from egm_core.ledger import REPLACES_FILE, lanes
+from egm_core.ledger.duplicates import SPAN
 from egm_core.ledger.lanes import Columns, Window
 from egm_core.ledger.ledger import Ledger
+from egm_core.logs.schema import WIN
 from egm_core.results.ledger import Import, LedgerResult, imports_of, layers_of, name_table, names_of, open_ledger
 from egm_core.sessions import repeats, stretches
 from egm_core.sessions.building import SHARD_STRETCHES
 from egm_core.sessions.features import SECOND
+from egm_core.sessions.repeats import HOUR
 from egm_core.store.query import query
 from egm_core.store.workspace import Workspace
 
-HOUR = 3600 * SECOND
 FEWEST_PLAYS = 8  # fewer may well have the same totals by chance
 FEW_FILES = 5  # up to so many are each held, row by row, against the earlier rows of their time
 SAMPLED_ROWS = 100_000
+EXCERPT_ROWS, PROBED_ROWS = range(5, 1_000), 30  # a file too short to have rare stretches, and how much of it is tried
+
+Shared = dict[str, str | int]  # the parameters that the queries of rows' marks share
 
 
 @dataclass(frozen=True)
 class Overlap:
     cause: str
-    spans: pd.DataFrame  # what the file would replace: `lane`, `first`, `last` and `rows`
+    spans: pd.DataFrame  # what the file would replace: the columns of SPAN, and `rows`
 
 
 def settle(
@@ -58,7 +63,7 @@ def settle(
         raise Question(next(iter(found.values())).cause + more, "overlap", choices)
     for place, overlap in found.items():
         with lanes.Writer(imports[place].folder / REPLACES_FILE) as writer:
-            writer.write({name: overlap.spans[name].to_numpy(np.int64) for name in ("lane", "first", "last")})
+            writer.write({name: overlap.spans[name].to_numpy(np.int64) for name in SPAN})
     return bool(found)
 
 
@@ -87,9 +92,10 @@ class _Finder:
         """How the import at that place may repeat earlier ones, if it does. Shifts are looked for `around` these."""
         summary, twin, cause = self.imports[place].summary, self._twin(place), self._interleaved(place)
         moved = [summary["first"] - self.imports[twin].summary["first"]] if twin is not None else []
-        pairs = self._pairs(place, [*around, *moved, *[0] * bool(cause)])
-        if len(pairs):
-            cause = self._repeated(*(int(pairs[name].iloc[0]) for name in ("lane", "earlier_lane", "shift", "start")))
+        proven = self._excerpt_shift(place) if 0 in around else None
+        pairs = self._pairs(place, [*around, *moved, *[0] * bool(cause), *filter(None, [proven])], proven)
+        if len(repeated := pairs[~pairs["in_place"]]):
+            cause = self._repeated(*repeated[["lane", "earlier_lane", "shift", "start"]].iloc[0].tolist())
         elif twin is not None and not cause:
             cause = f"has the same rows or totals as {self.imports[twin].params['name']}, and is read differently"
         if not cause:
@@ -104,33 +110,55 @@ class _Finder:
                 pd.DataFrame({"lane": rest, "earlier_lane": rest, "shift": usual}),
             ]
         )
-        alike = [p for p, one in enumerate(self.imports[:place]) if p == twin or one.summary["rows"] == summary["rows"]]
+        # Pages or rolling exports are of one size too, but share neither end.
+        alike = [
+            p for p, one in enumerate(self.imports[:place]) if p == twin or (one.summary["rows"] == summary["rows"]
+            and min(abs(summary[end] - usual - one.summary[end]) for end in ("first", "last")) < 60 * SECOND)
+        ]  # fmt: skip
         edges = [time - shift for time in (summary["first"], summary["last"]) for shift in pairs["shift"].unique()]
         edges += [time for p in alike for time in (self.imports[p].summary["first"], self.imports[p].summary["last"])]
-        unit, same_size = self._mark(place, min(edges) - 2 * HOUR, max(edges) + 2 * HOUR), np.array(alike, np.int64)
+        # Where both sides have win rows, a file may begin or end between a play and its win.
+        unfolded = summary["events"]["win"] and any(one.summary["events"]["win"] for one in self.imports[:place])
+        shared = self._mark(place, min(edges) - 2 * HOUR, max(edges) + 2 * HOUR, folds=not unfolded)
+        shared = shared or {"marks": str(self.marks), "unit": 1, "half": 0}
+        same_size = np.array(alike, np.int64)
         spans = query(
-            repeats.SPANS, {"marks": str(self.marks), "unit": unit or 1}, pairs=pairs.astype(np.int64),
+            repeats.SPANS, shared | {"step": -1 if summary["newest_first"] else 1}, pairs=pairs.astype(np.int64),
             same_size=pd.DataFrame({"source": same_size, "twin": same_size == twin}),
         )  # fmt: skip
         return Overlap(f"{self.imports[place].params['name']} {cause}, so the same play may count twice.", spans)
 
-    def _pairs(self, place: int, around: Sequence[int]) -> pd.DataFrame:
+    def _excerpt_shift(self, place: int) -> int | None:
+        """By how much the clock has moved, if a short file repeats some of a much longer log."""
+        rows, earlier = self.imports[place].summary["rows"], replace(self.ledger, sources=self.ledger.sources[:place])
+        if rows not in EXCERPT_ROWS or 10 * rows > sum(source.summary["rows"] for source in earlier.sources):
+            return None
+        own = self._only(place).read(lanes.EVERYTHING).rows
+        own = lanes.take(own, np.flatnonzero(own["event"] != WIN)[:PROBED_ROWS])
+        if not len(ids := np.unique(own["lane"])):
+            return None
+        window = Window(ids, np.zeros_like(ids))
+        found = [earlier.read(shard, window).rows for shard in earlier.shards() if window.first_in(shard) == 0]
+        return repeats.excerpt_shift(own, lanes.concatenate(found))
+
+    def _pairs(self, place: int, around: Sequence[int], proven: int | None) -> pd.DataFrame:
         """`repeats.PAIRS` at every shift that has any. A lane has its best pair only."""
         rows, (first, last), found = self.imports[place].summary["rows"], self.middle[place], [_NO_PAIRS]
         margin = 2 * HOUR if rows > SAMPLED_ROWS else 15 * HOUR  # a large file overlaps its own copy in any zone
-        for far in dict.fromkeys(around):
-            if unit := self._mark(place, first - far - margin, last - far + margin):
-                shared = {"marks": str(self.marks), "unit": unit}
-                near = query(repeats.NEAR_SHIFTS, shared | {"sample": 1 + rows // SAMPLED_ROWS})["shift"].tolist()
-                shifts = dict.fromkeys([*near, *[far] * (far != 0 or rows <= SAMPLED_ROWS)])
-                found += [query(repeats.PAIRS, shared | {"shift": shift}) for shift in shifts]
+        for far in sorted(dict.fromkeys(around), key=lambda shift: shift == 0):
+            if shared := self._mark(place, first - far - margin, last - far + margin):
+                near = query(repeats.NEAR_SHIFTS, shared | self._sample(place))["shift"].tolist()
+                for shift in dict.fromkeys([*near, far]):
+                    # A large file is tried as it stands only if there is a sign of a repeat.
+                    if shift or shift in near or rows <= SAMPLED_ROWS or any(map(len, found)):
+                        found.append(query(repeats.PAIRS, shared | {"shift": shift, "proven": shift == proven}))
         pairs = pd.concat([one for one in found if len(one)] or found[:1])
-        return pairs.sort_values("same", ascending=False, kind="stable").drop_duplicates("lane")
+        return pairs.sort_values(["same", "in_place"], ascending=False).drop_duplicates("lane")
 
-    def _mark(self, place: int, since: int, until: int) -> int | None:
+    def _mark(self, place: int, since: int, until: int, folds: bool = True) -> Shared | None:
         """Write the marks of an import's rows, and of the earlier rows of a time.
 
-        Returns the unit in which their times can be compared, or None if there are no such earlier rows.
+        Returns how their times can be compared, or None if there are no such earlier rows.
         """
         sources = [s for s in self.ledger.sources[:place] if s.summary["first"] <= until or REPLACES_FILE in s.files]
         ids, units = name_table(self.draft)["id"].to_numpy(), []
@@ -140,14 +168,23 @@ class _Finder:
             for ledger, window in sides:
                 unit, count = HOUR, 0
                 for shard in ledger.shards(since) if window else ledger.shards():
-                    rows = ledger.read(shard, window).rows
-                    rows = lanes.take(rows, rows["timestamp"] <= until) if window else rows
+                    rows = replace(ledger, folds=folds).read(shard, window).rows
+                    if window or folds:  # a new win row with no play has none of its own among the earlier rows
+                        rows = lanes.take(rows, rows["timestamp"] <= until if window else rows["event"] != WIN)
                     writer.write(repeats.row_marks(rows | {"source": places[rows["source"]]}, window is None))
-                    unit, count = np.gcd.reduce(rows["timestamp"], initial=unit), count + len(rows["lane"])
+                    unit, count = min(unit, repeats.unit_of(rows["timestamp"])), count + len(rows["lane"])
                 if count == 0:
                     return None
-                units.append(next(size for size in (HOUR, 60 * SECOND, SECOND, 1) if unit % size == 0))
-        return max(units)
+                units.append(unit)
+        cut: Shared = {"marks": str(self.marks), "unit": max(units), "half": 0}
+        if units[0] == units[1]:
+            return cut
+        rounded = cut | {"half": max(units) // 2}
+        votes = [query(repeats.AGREEMENT, one | self._sample(place))["votes"].sum() for one in (cut, rounded)]
+        return rounded if votes[1] > 1.2 * votes[0] else cut
+
+    def _sample(self, place: int) -> Shared:
+        return {"sample": 1 + self.imports[place].summary["rows"] // SAMPLED_ROWS}
 
     def _only(self, place: int) -> Ledger:
         return Ledger([self.ledger.sources[place]], self.ledger.traits)
@@ -192,6 +229,6 @@ class _Finder:
         return f"{pd.Timestamp(microseconds, unit='us', tz=self.zone):%Y-%m-%d %H:%M:%S}"
 
 
-_NO_PAIRS = pd.DataFrame(
-    columns=["lane", "earlier_lane", "shift", "start", "same", "whole_file"], dtype=np.int64
-).astype({"whole_file": bool})
+_NO_PAIRS = pd.DataFrame(columns=["lane", "earlier_lane", "shift", "start", "same"], dtype=np.int64).assign(
+    in_place=False, whole_file=False
+)

@@ -1,12 +1,13 @@
 """Users' files of player ratings and card links; and how these, screens and tables of players are opened."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 
 from egm_core.errors import UserError
+from egm_core.logs.mapping import header_key
 from egm_core.origins import origins_of
 from egm_core.progress import Progress, silent
 from egm_core.results.currency import rated_in, require_one_currency
@@ -22,6 +23,7 @@ from egm_core.tables import columns
 from egm_core.tables.reading import read_table
 
 Names = Mapping[str, str] | None
+SCREEN_ANSWERS = "screen_answers"  # a topic of the journal
 _FOR_ONE_FILE = ("overlap", "simulated", "copies", "sheet")  # answers that say nothing of the next
 
 
@@ -39,6 +41,23 @@ def reading(
     except UserError as error:
         error.cause = f"{Path(path).name}: {error.cause}"
         raise error from None
+
+
+@contextmanager
+def remembering(workspace: Workspace, file: InputFile, label: str | None) -> Iterator[None]:
+    """Read screens with the answers saved for their header, and save them in turn if the block ends well."""
+    name = screens_header(file.written.column_names, label)
+    saved = workspace.saved(SCREEN_ANSWERS).get(name, {})
+    file.settled = dict(saved) if file.answers.get("saved") != "forget" else {}
+    if order := file.answers.get("date_order") or file.settled.get("date_order"):
+        file.answers["date_order"] = file.settled["date_order"] = order
+    yield
+    if file.settled != saved:
+        workspace.save(SCREEN_ANSWERS, name, file.settled or None)
+
+
+def screens_header(header: Sequence[str], label: str | None) -> str:
+    return header_key((*header, label or ""))
 
 
 def add_ratings(

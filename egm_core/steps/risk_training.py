@@ -21,7 +21,7 @@ from egm_core.risk.screens import Screens, read_screens
 from egm_core.risk.settings import MARKER_SETTINGS, MODEL_SETTINGS, PREVALENCE, SAMPLING
 from egm_core.risk.summary import ModelParams, ValidationParams
 from egm_core.risk.windows import cohort_at
-from egm_core.steps.risk_inputs import Names, closing_time, reading
+from egm_core.steps.risk_inputs import Names, closing_time, reading, remembering
 from egm_core.steps.risk_markers import CardedPlay, load_play, source_for
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
@@ -195,7 +195,7 @@ def _screened(
             option="--screens FILE, or --table FILE --label COLUMN",
         )
     path, links = Path(screens or table or ""), current_links(workspace)
-    with reading(workspace, path, *how) as file:
+    with reading(workspace, path, *how) as file, remembering(workspace, file, label):
         players = read_players(file, label, links) if table else None
         results = players.screens if players else read_screens(file, links)
         people, notes = results.people(params["cutoff"]), [*file.notes, *results.uncounted(params["cutoff"])]

@@ -9,7 +9,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from egm_core.errors import Question, UserError
-from tests.logs.reading import read, write
+from egm_core.logs.mapping import Mapping
+from egm_core.logs.stream import LogStream
+from tests.logs.reading import gather, read, write
 
 START = datetime(2023, 5, 17, 20, 11, 7)
 
@@ -97,6 +99,10 @@ MONEY = {
     "a multiplier alone": (
         "user,bet,multiplier", ["a,50,0", "a,0.25,1.33", "a,40,2.5"], [("multiplier", "times_stake")], (90.25, 100.33)
     ),
+    "a multiple with its sign": (
+        "user,bet,outcome", ["a,4,2.5x", "a,2,0x", "a,2,×3"], [("outcome|2.5x", "times_stake")], (8, 16)
+    ),
+    "a payout as a multiple": ("user,bet,payout", ["a,4,x2.5", "a,2,0"], [("payout|x2.5", "times_stake")], (6, 10)),
     "a type that never wins": (
         "user,bet,win,type", ["a,50,0,Einzahlung", "a,2,3,Spiel"] * 3,
         [("type", "event"), ("Einzahlung", "cash_in"), ("Spiel", "bet")], (6, 9),
@@ -117,9 +123,36 @@ def test_an_answer_overrules_a_column_that_was_given(tmp_path, case):
     assert money(answering(log(tmp_path, header, rows), *steps, columns={"win": "win"})) == expected
 
 
+@pytest.mark.parametrize("lines", [1, 500])
+@pytest.mark.parametrize(
+    ("header", "rows", "choice", "expected"),
+    [
+        ("user,bet,win", ["a,1,0", "a,1,200"], "keep", (60, 6000)),
+        ("user,bet", ["a,-2", "a,-2", "a,5"], "wins", (120, 150)),
+        ("egm,bet,net", ["1,2,2", "1,2,2", "1,2,-3"], "house", (180, 150)),
+    ],
+)
+def test_a_stream_is_asked_what_its_file_would_be(tmp_path, header, rows, choice, expected, lines):
+    written = log(tmp_path, header, rows * 30).read_bytes().splitlines(keepends=True)
+
+    def follow(answers):
+        stream = LogStream("input", lambda header: Mapping().answered(answers), "UTC")
+        return gather([stream.feed(b"".join(written[at : at + lines])) for at in range(0, len(written), lines)])
+
+    with pytest.raises(Question) as raised:
+        follow({})
+    assert money(follow({raised.value.key: choice})) == expected
+
+
+def test_a_large_floors_first_second_ends_no_stream(tmp_path):
+    path = log(tmp_path, "egm,game,bet", [f"{machine},G{1000 + machine},1" for machine in range(300)], step=0)
+    assert len(LogStream("input", lambda header: Mapping(), "UTC").feed(path.read_bytes()).rows) == 300
+
+
 PLAIN = {
     "a profit that agrees": ("user,bet,win,profit", ["a,4,9,5", "a,4,0,-4"], (8, 9)),
     "a multiplier": ("user,bet,win,payout_x", ["a,4,10,2.5", "a,4,0,0"], (8, 10)),
+    "a multiple beside the win": ("user,bet,win,result", ["a,4,10,2.5x", "a,4,0,0x"], (8, 10)),
     "a player's net": ("user,bet,net", ["a,2,-2", "a,2,-2", "a,2,0.5"], (6, 2.5)),
     "outcomes": ("user,bet,win,status", ["a,2,0,LOST", "a,2,5,WON"], (4, 5)),
     "a meter of games": ("egm,bet,games_played", ["1,2,71", "1,2,72", "1,2,73"], (6, 0)),

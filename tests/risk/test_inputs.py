@@ -5,7 +5,7 @@ import pytest
 
 from egm_core.errors import Question, UserError
 from egm_core.risk.screens import read_screens
-from egm_core.steps.risk_inputs import reading
+from egm_core.steps.risk_inputs import reading, remembering
 from egm_core.steps.risk_markers import load_markers
 from egm_core.store import kinds
 from tests.support import egm, shared
@@ -70,6 +70,19 @@ def test_a_screen_that_can_be_read_in_two_ways_is_asked_about(saved, lines, key,
 @pytest.mark.parametrize("day", ["14 Mar 2024", '"March 14, 2024"', "14-Mar-24"])
 def test_a_date_may_name_its_month(saved, day):
     assert str(screens(saved("player_id,date,pgsi", f"A,{day},2")).rows["date"].iloc[0].date()) == "2024-03-14"
+
+
+def test_answers_about_screens_are_saved_for_their_header_and_their_choices(workspace, saved):
+    def positive(groups, **answers):
+        path = saved("player_id,label", *(f"P{number},{group}" for number, group in enumerate(groups.split())))
+        with reading(workspace, path, answers=answers) as file, remembering(workspace, file, None):
+            return read_screens(file).positive(8).tolist()
+
+    assert positive("low high", positive="high") == [False, True]
+    assert positive("high high low") == [True, True, False]
+    for groups, answers in (("low high severe", {}), ("low high", {"saved": "forget"})):
+        with pytest.raises(Question, match="positive screen"):
+            positive(groups, **answers)
 
 
 def test_a_column_that_only_sounds_like_a_date_is_none(saved):

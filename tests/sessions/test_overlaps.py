@@ -100,6 +100,67 @@ def test_a_night_or_an_excerpt_with_coarser_times_leaves_its_neighbours_whole(fl
     assert (found["transactions"], found["wagered"]) == (first["transactions"], first["wagered"])
 
 
+def moved(log, **by):
+    return log.assign(timestamp=log["timestamp"] + pd.Timedelta(**by))
+
+
+def with_win_rows(log):
+    wins = log[log["win"] > 0].assign(event="win", amount=log["win"])
+    return pd.concat([log, wins]).sort_index(kind="stable").drop(columns=["win", "credit"])
+
+
+def steady(every, players="A"):
+    """Losing bets that are all alike, so that only their number and order can align them."""
+    times = pd.date_range("2025-03-01 10:00", periods=90, freq=f"{every}s")
+    frames = [pd.DataFrame({"player_id": player, "timestamp": times, "amount": 1.0}) for player in players]
+    return pd.concat(frames, ignore_index=True)
+
+
+def skewed():
+    """In order of arrival, from players whose clocks differ."""
+    log = steady(7, "AB").sort_values("timestamp", kind="stable")
+    return log.assign(timestamp=log["timestamp"] - pd.Timedelta(minutes=3) * (log["player_id"] == "A").astype(int))
+
+
+CUT = AGAIN["coarser times"]
+# Name -> from the floor, the stored log and its excerpt.
+EXCERPTS = {
+    "five rows, weeks off": lambda log: (log, moved(log[700:705], days=-30, seconds=77)),
+    "five rows, no credit": lambda log: (bare := log.drop(columns="credit"), moved(bare[700:705], hours=1)),
+    "rounded times": lambda log: (log, CUT(moved(log[500:700], seconds=30))),
+    "finer times": lambda log: (CUT(log), log[500:540]),
+    "from a win row on": lambda log: (rows := with_win_rows(log), CUT(rows[(rows["event"] == "win").argmax() :][:40])),
+    "a row left on the minute": lambda log: (steady(5), CUT(steady(5)[14:54])),
+    "cut within a player": lambda log: (steady(7, "AB"), CUT(steady(7, "AB")[70:110])),
+    "clocks that differ": lambda log: (skewed(), CUT(skewed()[100:140])),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", EXCERPTS)
+def test_an_excerpt_replaces_exactly_itself(floor, workspace, tmp_path, case):
+    stored, excerpt = EXCERPTS[case](floor)
+    first = ingest(workspace, saved(stored, tmp_path / "a.parquet"))
+    found = replace_by(workspace, excerpt, tmp_path / "b.parquet")
+    assert [found[name] for name in ("transactions", "wagered", "won")] == [
+        first[name] for name in ("transactions", "wagered", "won")
+    ]
+    assert [one["rows_replaced"] for one in accounts.list_imports(workspace)] == [len(excerpt), 0]
+
+
+def test_a_rolling_export_of_the_same_size_leaves_the_rows_before_it(floor, workspace, tmp_path):
+    ingest(workspace, saved(floor[:1000], tmp_path / "a.parquet"))
+    found = replace_by(workspace, AGAIN["renamed games"](floor[200:1200]), tmp_path / "b.parquet")
+    assert found["transactions"] == 1200
+
+
+def test_a_few_new_rows_are_not_taken_for_an_excerpt(floor, workspace, tmp_path):
+    log = floor.drop(columns="credit")
+    ingest(workspace, saved(log[:-20], tmp_path / "a.parquet"))
+    for start in range(len(log) - 20, len(log), 5):
+        found = ingest(workspace, saved(log[start : start + 5], tmp_path / f"{start}.parquet"))
+    assert found["transactions"] == len(log)
+
+
 def test_mending_a_stray_date_replaces_no_later_night(floor, workspace, tmp_path):
     stray = floor.assign(timestamp=floor["timestamp"].mask(floor.index == 99, pd.Timestamp("2025-06-01 12:00:01")))
     first, thirds = nights(workspace, stray, tmp_path)

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pyarrow as pa
 
 from egm_core.errors import UserError
 from egm_core.logs import names, qualifiers
@@ -13,7 +14,7 @@ from egm_core.logs.matching import VAGUE_EVENT_NAMES, meanings, values_of
 from egm_core.logs.parsing import HAND_PAID_WIN, Parser, Rows
 from egm_core.logs.schema import BET, CASH_IN, WIN
 from egm_core.logs.values.conventions import Conventions
-from egm_core.logs.values.numbers import parse_numbers
+from egm_core.logs.values.numbers import has_times_sign, parse_numbers, without_times_sign
 
 _UNREAD = {"unread": "Leave it unread"}
 _NET, _PRIZE = {"net": "It is a net: the prize less the stake, or the reverse"}, {"prize": "It is the whole prize"}
@@ -40,10 +41,14 @@ class ColumnChecks:
         for column in self.parser.unread:
             # A column that is empty so far may fill up later.
             if values_of(cells.columns[column]) or len(cells.lines) > 1_000:
-                self._words(column, set(names.words(column)))
-                read = parse_numbers(cells.columns[column], cells.lines, Conventions("", any_mark, lenient=True))
+                words, written = set(names.words(column)), cells.columns[column]
+                if has_times_sign(written):
+                    words, written = words | {"multiplier"}, without_times_sign(written)
+                else:
+                    self._words(column, words)
+                read = parse_numbers(written, cells.lines, Conventions("", any_mark, lenient=True))
                 if self.bets.any() and (read.unreadable is None or read.unreadable[self.bets].mean() < 0.5):
-                    self._numbers(column, set(names.words(column)), np.nan_to_num(read.values, posinf=0, neginf=0))
+                    self._numbers(column, words, np.nan_to_num(read.values, posinf=0, neginf=0))
         checks = {"net": self._net, "win": self._win, "credit": self._balance, "game_id": self._rounds}
         for field, check in checks.items():
             if field in self.parser.columns and by_values:
@@ -58,16 +63,14 @@ class ColumnChecks:
         return self.mapping.ask(cause, key_of(topic or "column", column), choices, option, assume)
 
     def _words(self, column: str, words: set[str]) -> None:
-        values, found = (
-            values_of(self.rows.cells.columns[column]),
-            meanings(self.rows.cells.columns[column], self.mapping),
-        )
+        cells = self.rows.cells.columns[column]
+        values, found = values_of(cells), meanings(cells, self.mapping)
         named = words & {"event", "direction"} or names.simplify(column) in VAGUE_EVENT_NAMES
         varied = 1 < len(values) <= min(20, values.total() / 2)
         # Outcomes, such as win and loss, are no events.
         plain = len(found) > 1 or found - {"bet", "win"} or set(map(str.lower, values)) in _DIRECTIONS
         games = all(re.fullmatch(names.GAME_TYPES, value) for value in values)
-        doubtful = not games and ((named and varied and not self._all_win(column)) or self._alternates(column))
+        doubtful = not games and ((named and varied and not self._all_win(cells)) or self._alternates(column))
         if "event" not in self.settled and (plain or doubtful):
             cause = "looks like the event. If it is not read, every row counts as a bet."
             self._ask(column, self.bets, cause, {"event": "It tells stakes from wins or cash"} | _UNREAD)
@@ -77,9 +80,8 @@ class ColumnChecks:
             cause = f"In {self.parser.name}, {self.rows.cell(column, 0)} may be the unit of the amounts."
             self.mapping.ask(cause, "unit", qualifiers.UNITS, "--cents or --unit VALUE")
 
-    def _all_win(self, column: str) -> bool:
+    def _all_win(self, cells: pa.Array) -> bool:
         """Values that each have a row with both a stake and a prize are kinds of play, not events."""
-        cells = self.rows.cells.columns[column]
         return values_of(cells).keys() <= values_of(cells.filter((self.stakes > 0) & (self.wins > 0))).keys()
 
     def _alternates(self, column: str) -> bool:

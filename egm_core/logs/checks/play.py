@@ -40,10 +40,7 @@ class PlayChecks:
         self.sums.update(plays=len(stakes), staked=stakes.sum(), stakes2=np.square(stakes).sum())
         self.cells.setdefault("future" if future.any() else "time", rows.cell(self.time, places[future.argmax()]))
         if "win" in table.column_names:
-            wins, column = (
-                table["win"].to_numpy(),
-                self.columns.get("win", self.columns.get("net", self.columns["amount"])),
-            )
+            wins, column = table["win"].to_numpy(), self.parser.prizes or self.columns["amount"]
             self.sums.update(won=int(wins.sum()), wins2=np.square(wins, dtype=float).sum())
             self.cells.setdefault("win", rows.cell(column[0], places[wins.argmax()]))
         if not self.origin:
@@ -63,7 +60,8 @@ class PlayChecks:
         if {"machine_id", "venue_id"} <= self.columns.keys():
             self._venues(table)
 
-    def check(self) -> None:
+    def check(self, live: bool = False) -> None:
+        """On a large floor, all the first `live` rows may well be of one moment."""
         sums, cell = self.sums, self.cells.get("time", self.cells.get("future"))
         if sums["dated"] == sums["rows"] > 0:
             cause = f"{cell} has no time of day, which sessions need. If that is in another column, join the two."
@@ -75,10 +73,9 @@ class PlayChecks:
         if sums["rows"] and not sums["late"] and self.parser.mapping.answers.get(key_of("future", self.time)) in _SAS:
             cause = f"the times were said to count from 1960, but those like {cell} fit 1970 as well."
             self._ask(cause, key_of("past", self.time), {"keep": "They count from 1960 all the same"}, "--fresh")
-        if sums["plays"] >= 4 and not self.step:
-            self._ask(
-                f"every row has the same time, {cell}.", key_of("same", self.time), _KEEP, "--map timestamp=COLUMN"
-            )
+        if sums["plays"] >= 4 and not self.step and not live:
+            cause = f"every row has the same time, {cell}."
+            self._ask(cause, key_of("same", self.time), _KEEP, "--map timestamp=COLUMN")
         grid = self.step if self.step and not self.step % QUARTER else sums["polled"] * QUARTER
         if sums["plays"] >= 4 and grid:
             cause = f"the times are multiples of {wording.duration(grid / SECOND)} from {cell}."

@@ -43,7 +43,7 @@ class RejectChecks:
                     self.sorts.setdefault(reason, f" That is every row like {sort}.")
 
     def check(self) -> None:
-        rows, prizes = self.sums["rows"], self.columns.get("win", self.columns.get("net", ()))
+        rows, prizes = self.sums["rows"], self.parser.prizes
         for (reason, column), count in self.counts.most_common():
             if reason in self.paying and not prizes and not self.sums["winners"]:
                 self.sorts[reason] = " No other row is a win."

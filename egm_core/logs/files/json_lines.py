@@ -71,11 +71,12 @@ def json_cells(name: str, pointers: Pointers, block: Block, wanted: Wanted) -> C
 
 
 def objects(name: str, block: Block, rejects: list[Reject]) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object whole, with its line. A line that holds none is added to `rejects`."""
-    texts = by_duckdb(_texts(block), "CASE WHEN text LIKE '{%' THEN try(json(text))::VARCHAR END")
-    for line, text in enumerate(texts.to_pylist(), block.first_line):
-        if text:
-            yield line, json.loads(text)
+    """Each object whole, with its line, which holds one or an array of them. Any other is added to `rejects`."""
+    arrays = by_duckdb(_texts(block), "try(json('[' || text || ']'))::VARCHAR")
+    for line, text in enumerate(arrays.to_pylist(), block.first_line):
+        records = json.loads(text or "[0]")
+        if all(isinstance(record, dict) for record in records):
+            yield from ((line, record) for record in records)
         else:
             rejects += _no_object(name, block, line)
 

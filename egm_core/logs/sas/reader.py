@@ -1,13 +1,10 @@
 """A file or stream of SAS events in JSON Lines."""
 
-import json
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import pyarrow as pa
 
@@ -38,24 +35,8 @@ def is_sas(head: Block) -> bool:
         {"asset_number", "sas_serial_number"} & record.keys()
         and "type" in record
         and isinstance(record.get("data"), dict)
-        for _, record in packets("", first, [])
+        for _, record in objects("", first, [])
     )
-
-
-def packets(name: str, block: Block, rejects: list[Reject]) -> list[tuple[int, dict[str, Any]]]:
-    """Each with its line, which holds one packet or an array of them."""
-    found: list[tuple[int, dict[str, Any]]] = []
-    others = list(block.lines)
-    for at, line in enumerate(block.lines):
-        with suppress(ValueError, RecursionError):
-            records = json.loads(b"[%b]" % line.strip(b" \t[],"))
-            if all(isinstance(record, dict) for record in records):
-                found += [(block.first_line + at, record) for record in records]
-                others[at] = b""
-    if any(others):
-        data = b"\n".join(others) + b"\n" * (not block.is_open or not others[-1])
-        found += objects(name, replace(block, data=data), rejects)
-    return sorted(found, key=lambda pair: pair[0])
 
 
 @dataclass(frozen=True)
@@ -111,7 +92,7 @@ class Decoder:
 
     def decode(self, block: Block, final: bool) -> schema.Batch:
         rejects: list[Reject] = []
-        found = packets(self.name, block, rejects)
+        found = objects(self.name, block, rejects)
         events = [read_event(line, block.lines[line - block.first_line], record) for line, record in found]
         self._name_machines(events)
         events = self._in_order(events)

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from egm_core.currency import CURRENCIES
+from egm_core.logs.files.cells import column_text
 from egm_core.logs.values.conventions import Conventions
 from egm_core.logs.values.distinct import MISSING, Distinct, distinct, matching
 
@@ -25,6 +26,7 @@ _FORMS = {
     mark: re.compile(rf"(\d*|{_GROUPED.format(separators)})(?:[{mark}](\d*))?")
     for mark, separators in {".": "[,' ]", ",": "[.' ]"}.items()
 }
+_MULTIPLE = r"(?i)^\s*(?:[x×]\s*([\d.,]+)|([\d.,]+)\s*[x×])\s*$"
 _SIGNS = str.maketrans("−–‒’", "---'")
 
 
@@ -76,6 +78,19 @@ def parse_numbers(
         values[place] = readings[conventions.decide("decimal", found.where(place), usual)]
     marks = [marked[found.codes] if marked.any() else None for marked in (unreadable, foreign)]
     return Numbers(values, found.codes.astype(np.intp), *marks)
+
+
+def has_times_sign(column: pa.Array) -> bool:
+    """Whether some of the first values are multiples such as `2.5x` or `×3`, and no other is a code such as `x1b`."""
+    text = column_text(column[:5_000]).fill_null("")
+    marked = matching(text, _MULTIPLE)
+    return bool(marked.any() and not matching(text.filter(~marked), r"\pL\d|\d\pL").any())
+
+
+def without_times_sign(column: pa.Array) -> pa.Array:
+    if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
+        return column
+    return pc.replace_substring_regex(column_text(column), _MULTIPLE, r"\1\2")
 
 
 def _read_plain(found: Distinct, values: np.ndarray, conventions: Conventions) -> np.ndarray:

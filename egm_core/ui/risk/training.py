@@ -9,6 +9,7 @@ import streamlit as st
 from egm_core.results.risk import RiskModel, sources
 from egm_core.risk import player_table, screens
 from egm_core.risk.settings import MARKER_SETTINGS, MODEL_SETTINGS, PREVALENCE, SAMPLING, SOURCE
+from egm_core.steps.risk_inputs import SCREEN_ANSWERS, screens_header
 from egm_core.steps.risk_scoring import train_and_score
 from egm_core.steps.risk_training import revalidate
 from egm_core.store.workspace import Workspace
@@ -32,7 +33,7 @@ def show(workspace: Workspace, model: RiskModel | None, busy: bool) -> None:
         return
     path = _upload(workspace, from_table, "train")
     with asking(workspace, path) as answers:
-        arguments = _screen_inputs(path, from_table, answers, "train")
+        arguments = _screen_inputs(workspace, path, from_table, answers, "train")
         main = [setting for setting in MODEL_SETTINGS if setting.name in ("min_sessions", "cutoff", "confidence")]
         settings: dict[str, Any] = widgets.parameter_inputs(main, "train")
         with st.expander("More settings"):
@@ -55,7 +56,7 @@ def show_revalidation(workspace: Workspace, model: RiskModel, busy: bool) -> Non
     from_table = model.params["source"] == "table"
     path = _upload(workspace, from_table, "revalidate")
     with asking(workspace, path) as answers:
-        arguments = _screen_inputs(path, from_table, answers, "revalidate")
+        arguments = _screen_inputs(workspace, path, from_table, answers, "revalidate")
         if held.button("Revalidate", disabled=busy or not arguments) and arguments:
             work.start(workspace, TOPIC, "Revalidating", revalidate, arguments | {"model": model.id})
 
@@ -68,16 +69,23 @@ def _upload(workspace: Workspace, from_table: bool, key: str) -> Path | None:
     return upload(workspace, "Screen results", f"{key}-screens", help)
 
 
-def _screen_inputs(path: Path | None, from_table: bool, answers: dict[str, str], key: str) -> dict[str, Any] | None:
+def _screen_inputs(
+    workspace: Workspace, path: Path | None, from_table: bool, answers: dict[str, str], key: str
+) -> dict[str, Any] | None:
     """The arguments that name screen results and say how they were drawn. None until they are complete."""
     if path is None:
         return None
     tie: dict[str, Any] = {"link": False, "about": path}  # what was said of one file does not hold for the next
+    label = None
     if from_table:
         label = held.maybe("Column with the screen's result", f"{key}-label", header(path, answers), **tie)
         arguments = {"table": path, "label": label} | reading_inputs(path, player_table.FIELDS, answers)
     else:
         arguments = {"screens": path} | reading_inputs(path, screens.FIELDS, answers)
+    if screens_header(header(path, answers), label) in workspace.saved(SCREEN_ANSWERS):
+        help = "Questions about a file with these columns have been answered before, and those answers are used."
+        if held.tick("Ask again how to read it", f"{key}-again", help=help, **tie):
+            arguments["answers"] = answers | {"saved": "forget"}
     first, second, third = st.columns(3, vertical_alignment="bottom")
     arguments["sampling"] = held.maybe(
         SAMPLING.label, f"{key}-sampling", SAMPLING.choices or {}, none="As the file says", help=SAMPLING.help,
