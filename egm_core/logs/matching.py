@@ -64,12 +64,9 @@ def match(name: str, sample: Cells, mapping: Mapping) -> Columns:
     free = unread(header, columns)
     if lacking := [field for field in ("timestamp", "amount") if field not in columns]:
         cause = "It seems to have no header. " if header[0] == "Column 1" and header[-1].startswith("Column ") else ""
-        vague = [
-            f" “{c}” can mean {names.AMBIGUOUS[word]}." for c in free if (word := names.simplify(c)) in names.AMBIGUOUS
-        ]
-        cause = (
-            f"{name} has no column that is plainly the {', or the '.join(lacking)}. {cause}{listing}{''.join(vague)}"
-        )
+        cause = f"{name} has no column that is plainly the {', or the '.join(lacking)}. {cause}{listing}"
+        for column in free:
+            cause += f" “{column}” can mean {what}." if (what := names.AMBIGUOUS.get(names.simplify(column))) else ""
         raise Question(f"{cause} If it is a log, say which column to read.", option=f"--map {lacking[0]}=COLUMN")
     if not {"machine_id", "player_id"} & columns.keys():
         cause = f"{name} has no column that is plainly the machine or player. {listing} If one is, say which."
@@ -93,9 +90,8 @@ def meanings(column: pa.Array, mapping: Mapping) -> set[str]:
     """What a column's values mean as events, if a fair share of them do."""
     known = names.MEANING_OF | {word: word for word in names.AMBIGUOUS} | mapping.events
     values = values_of(column)
-    found = {
-        value: known[word] for value in values if (word := names.simplify(names.event_word(value, known))) in known
-    }
+    words = {value: names.simplify(names.event_word(value, known)) for value in values}
+    found = {value: known[word] for value, word in words.items() if word in known}
     many = 5 * sum(values[value] for value in found) > values.total()
     return set(found.values()) if many or len(set(found.values())) > 1 else set()
 

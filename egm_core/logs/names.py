@@ -152,9 +152,8 @@ def ranked_field(column: str) -> tuple[str, int] | None:
     """The field that a column's name stands for, and how far down that field's names it is."""
     name = simplify(re.sub(r"(?<=\S)\s*[(\[].*[)\]]\s*$", "", column))
     bare = _UNIT.sub("", name)
-    return (
-        _FIELD_OF.get(name) or _FIELD_OF.get(bare) or (_FIELD_OF.get(bare.removesuffix("in")) if bare != name else None)
-    )
+    forms = (name, bare, bare.removesuffix("in")) if bare != name else (name,)
+    return next(filter(None, map(_FIELD_OF.get, forms)), None)
 
 
 def field_of(column: str) -> str | None:

@@ -141,9 +141,8 @@ class Parser:
                 rows.fault(spoiled, f"A spreadsheet has rounded the {name}, or a stray byte has spoiled it", column)
                 parts.append(ids)
             if len(parts) == 2:
-                parts = [
-                    pc.binary_join_element_wise(*(one.dictionary_decode() for one in parts), "/").dictionary_encode()
-                ]
+                first, second = (one.dictionary_decode() for one in parts)
+                parts = [pc.binary_join_element_wise(first, second, "/").dictionary_encode()]
             rows.ids[name] = parts[0]
         nobody = [key.removeprefix("card:") for key, choice in self.mapping.answers.items() if choice == "nobody"]
         if nobody and (cards := rows.ids.get("player_id")):

@@ -79,12 +79,8 @@ def _place_night(night: pd.DataFrame, direction: int, steps: np.ndarray) -> pd.S
     places = pd.Series(UNPLACED, hour["line"].to_numpy())
     # Where all machines share one timeline, the clock's one step back places them all.
     mingled = (hour["key"] != hour["key"].shift()).sum() > hour["key"].nunique()
-    if (
-        direction
-        and mingled
-        and _direction(*steps[1]) == direction
-        and (found := _by_step(hour[::direction])) is not None
-    ):
+    in_order = direction and _direction(*steps[1]) == direction
+    if in_order and mingled and (found := _by_step(hour[::direction])) is not None:
         places[found.index] = found
         return places
     for _, machine in night.groupby("key"):

@@ -163,9 +163,8 @@ class ColumnChecks:
         # Most plays lose, which makes a player's net minus the stake, and the house's the stake.
         bets = (self.events == BET) & (stakes > 0)
         whole = bets & (np.abs(wins) == stakes)
-        if 2 * whole.sum() > bets.sum() > 2 and (
-            wins.min() < 0 or ((wins <= stakes).all() and (wins % stakes.clip(1)).any())
-        ):
+        like_a_net = wins.min(initial=0) < 0 or ((wins <= stakes).all() and (wins % stakes.clip(1)).any())
+        if 2 * whole.sum() > bets.sum() > 2 and like_a_net:
             self._ask(column, whole, "is the whole stake on most plays, as a net would be.", _NET | _PRIZE)
         order = np.flatnonzero(self.bets)[np.argsort(self.rows.lanes()[self.bets], kind="stable")]
         own = np.diff(self.rows.lanes()[order]) == 0

@@ -49,11 +49,8 @@ class RejectChecks:
                 self.sorts[reason] = " No other row is a win."
             if column in prizes and count >= 2 and self.sums["kept"] and self.sums["winners"] in (0, self.sums["bets"]):
                 self.sorts[reason] = f" That may be every {'losing' if self.sums['winners'] else 'winning'} play."
-            if (
-                count >= max(5, rows / (100 if column in prizes else 5))
-                or reason in self.sorts
-                or not self.sums["kept"]
-            ):
+            many = count >= max(5, rows / (100 if column in prizes else 5))
+            if many or reason in self.sorts or not self.sums["kept"]:
                 cause = f"In {self.parser.name}, {count:,} of {wording.count(rows, 'row')} would be rejected, such as"
                 cause += f" {self.examples[reason][1]}. {reason}.{self.sorts.get(reason, '')}"
                 self._ask(cause, reason, column, column in prizes)

@@ -62,9 +62,9 @@ def cell_text(value: Any) -> str:
     if isinstance(value, float):
         text = repr(value).removesuffix(".0")
         return f"{text}0" if text[-4:-3] == "." and "e" not in text else text  # 1.234 could be a thousand
-    return (
-        value.isoformat() if isinstance(value, datetime.date | datetime.time) else str("" if value is None else value)
-    )
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    return "" if value is None else str(value)
 
 
 def column_text(column: pa.Array) -> pa.Array:

@@ -26,10 +26,9 @@ _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 def open_tables(source: Source, unnamed: bool = False) -> list[Table]:
     """The tables in one file: one, or a workbook's sheets in their order. `unnamed` is as for `find_layout`."""
-    head = text_head(source)
-    if head is not None and is_json(head):
-        return [open_json(source)]
-    if head is not None:
+    if (head := text_head(source)) is not None:
+        if is_json(head):
+            return [open_json(source)]
         layout = find_layout(source.name, head, unnamed)
         return [DelimitedTable(source, source.name, layout.header, layout)]
     if source.head(4) == _PARQUET:

@@ -62,11 +62,9 @@ def json_cells(name: str, pointers: Pointers, block: Block, wanted: Wanted) -> C
     good, lines = found.is_valid().to_numpy(False), np.arange(block.first_line, block.first_line + block.count)
     rejects = [reject for line in lines[~good].tolist() for reject in _no_object(name, block, line)]
     found, lines = found.filter(good), lines[good]
+    cells = {column: pc.list_element(found, at) for at, column in enumerate(wanted)}
     # A whole number that was once a float, as pandas writes ids, is the same number.
-    columns = [
-        pc.replace_substring_regex(pc.list_element(found, at), r"^(\d+)\.0$", r"\1") for at in range(len(wanted))
-    ]
-    named = dict(zip(wanted, columns, strict=True))
+    named = {column: pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1") for column, text in cells.items()}
     return Cells(named, lines, lambda at: [[block.text(line)] for line in lines[at]], rejects, separator="")
 
 

@@ -62,7 +62,6 @@ def spelling_of(shape: str) -> Spelling | None:
         layouts = {order: order for order in DATE_ORDERS if order != "ymd" or re.match("99-99?-99(?!9)", shape)}
     if len(layouts["dmy"]) != len(sizes) or ("%M" not in form and ("%z" in form or half or zone)):
         return None
-
     if sizes and sizes[layouts["dmy"].index("y")] not in (2, 4):
         return None
 
