@@ -86,7 +86,9 @@ def test_one_click_fills_every_page_of_a_demo_that_is_kept_apart(tab, workspace)
             if name == "sql":
                 press(tab, "Run the query")
             if name not in ("home", "upload"):
-                shown = "[data-testid=stPlotlyChart], [data-testid=stMetric], [data-testid=stDataFrame], .stHtml"
+                shown = (
+                    "[data-testid=stPlotlyChart], [data-testid=stMetric], [data-testid=stDataFrame], .stHtml, .stTable"
+                )
                 expect(tab.locator(shown).first).to_be_visible()
         press(tab, "Leave the demo")
         expect(tab.get_by_text("Nothing is stored yet")).to_be_visible()
