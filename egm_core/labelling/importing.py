@@ -15,9 +15,8 @@ from egm_core.tables.reading import UserTable
 MOST_ROWS = 200_000
 _HEADINGS = {
     "session_id": ("session id", "session"),
-    "label": ("label", "persona"),
     "labeller": ("labeller", "labeler", "annotator", "rater", "coder"),
-    **{name: (name,) for name in ("transactions", "drawn", "settled")},
+    **{name: (name,) for name in ("label", "transactions", "drawn", "settled")},
 }
 _MARKS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 
@@ -37,7 +36,8 @@ def labels_in(table: UserTable, name: str, labeller: str | None) -> tuple[pd.Dat
     def text(field: str) -> pd.Series:
         if (column := found[field]) is None:
             return pd.Series("", table.frame.index)
-        return table.written[column].cast(pa.string()).to_pandas().set_axis(table.frame.index).fillna("").str.strip()
+        cells = table.written[column].cast(pa.string()).to_pandas().set_axis(table.frame.index).fillna("").str.strip()
+        return cells.str.replace(r"^'([=+\-@])", r"\1", regex=True)  # as our own CSV files guard such text
 
     filled = text("label") != ""
     if not filled.any():

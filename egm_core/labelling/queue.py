@@ -105,7 +105,7 @@ class Pool:
                 passed = []
 
     def _doubtful(self, votes: pd.DataFrame, taken: set[int], count: int, labeller: str) -> list[int]:
-        examples = verdicts(votes)["label"].dropna()[-MOST_EXAMPLES:]
+        examples = verdicts(votes)["label"].dropna().sample(frac=1, random_state=0).iloc[:MOST_EXAMPLES]
         if examples.nunique() < 2:
             return []
         rule = learn(self.scaler.transform(self.features.loc[examples.index]), pd.factorize(examples)[0])

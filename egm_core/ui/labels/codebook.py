@@ -17,7 +17,7 @@ from egm_core.ui.text import plain
 
 def show_codebook(workspace: Workspace) -> None:
     book, given = load_book(workspace), label_table(workspace).groupby("label")["session_id"].nunique()
-    label = held.maybe("Label to change", "label", book.codebook, none="A new label", width=420)
+    label = held.maybe("Label to change", "label", list(book.codebook), none="A new label", width=420)
     text = book.codebook.get(label or "", "")
     held.text("Name", "name", label or "", about=label, max_chars=NAME_LENGTH, width=420)
     held.text("How to recognise it", "description", text, "text_area", about=(label, text))
