@@ -8,6 +8,7 @@ from egm_core.clustering.summary import LEARNED
 from egm_core.labelling.summary import LEFT_OUT
 from egm_core.sessions.curves import FEWEST_BETS, curves_in
 from egm_core.sessions.features import partial_features
+from egm_core.sessions.players import of_people
 from egm_core.sessions.settings import SETTINGS as SESSION_SETTINGS
 from egm_core.studies.record import PRODUCT, Lesson, Run, Study
 from egm_core.tables.scaling import SCALERS
@@ -105,13 +106,14 @@ def _features(run: Run) -> Iterator[str]:
     formulas = {name: f"{name} = {formula['text']}" for name, formula in params.get("formulas", {}).items()}
     if "where" in params:
         yield f"Of these, {run['sessions']:,} were chosen by the condition {params['where']}."
+    people = " pooled over each carded player's sessions, each player counting once" * of_people(params["features"])
     clipped = f", winsorized at {params['winsorize']:g}%" if params["winsorize"] else ""
     named = ", ".join(formulas.get(name, name.replace("_", " ")) for name in params["features"])
     if curves := curves_in(params["features"]):
         yield f"Only the {run['sessions']:,} sessions of {FEWEST_BETS} bets or more that had a shape were clustered."
         named = f"{' and '.join(curves)} in each tenth of the bets, over the session's own mean"
     yield (
-        f"We used {wording.count(len(params['features']), 'feature')} ({named}){clipped}, "
+        f"We used {wording.count(len(params['features']), 'feature')}{people} ({named}){clipped}, "
         f"with the scaling “{SCALERS[params['scaler']].label.lower()}”."
     )
     if partial_features(params["features"]):
@@ -154,7 +156,8 @@ def _clustering(run: Run) -> Iterator[str]:
     values += [f"{names.get(name, name)} = {value:g}, chosen from the data" for name, value in run["chosen"].items()]
     values += [f"fitted on {run['fitted']:,}", f"seed {params['seed']}"]
     source = f" ({SOURCES[params['algorithm']]})" if params["algorithm"] in SOURCES else ""
-    what = "One cluster was split" if "parent" in params else "They were clustered"
+    points = "players" if of_people(params["features"]) else "sessions"
+    what = "One cluster was split" if "parent" in params else f"The {points} were clustered"
     yield f"{what} by {ALGORITHMS[params['algorithm']].label}{source}, with {'; '.join(values)}."
     if run["silhouette"] is not None:
         yield f"The {run['clusters']} clusters had a silhouette of {run['silhouette']:.2f} (Rousseeuw, 1987)."
