@@ -11,11 +11,12 @@ import pandas as pd
 
 from egm_core.labelling.book import verdicts
 from egm_core.labelling.learner import learn, places_within, sureness
-from egm_core.personae.persona import name_key
+from egm_core.personae.persona import NOISE, name_key
 from egm_core.sessions.features import partial_features
 from egm_core.tables.scaling import Scaler
 
 EACH_CLUSTER = 4  # sessions, before any other is asked for
+MOST_CLUSTERS = 25  # a density method can find thousands, and the smaller ones then count as one
 RANDOM_EVERY = 3
 CANDIDATES, MOST_EXAMPLES = 20_000, 3_000
 LEEWAY = 4  # the doubtful are taken from so many times as many, so that they are not all alike
@@ -50,6 +51,7 @@ class Pool:
 
     features: pd.DataFrame  # by session_id
     clusters: pd.Series  # by session_id, for those that have one
+    groups: pd.Series  # the same, with those past MOST_CLUSTERS as noise
     order: np.ndarray  # the ids in random order
     by_turns: np.ndarray  # ids of each cluster in turn
     medians: pd.Series  # of the features
@@ -61,14 +63,15 @@ class Pool:
     def of(cls, features: pd.DataFrame, clusters: pd.Series) -> "Pool":
         ids = features.index.to_numpy()
         order, clusters = ids[np.argsort(lots(ids))], clusters[clusters.index.isin(ids)]
-        backwards = clusters.iloc[np.argsort(~lots(clusters.index.to_numpy()))]  # clear of the random draw
+        groups = clusters.where(clusters.isin(clusters.value_counts().index[:MOST_CLUSTERS]), NOISE)
+        backwards = groups.iloc[np.argsort(~lots(clusters.index.to_numpy()))]  # clear of the random draw
         turn = np.argsort(places_within(backwards.to_numpy()), kind="stable")
         by_turns = backwards.index.to_numpy()[turn[:CANDIDATES]]
         candidates = np.union1d(order[-CANDIDATES:], by_turns[: CANDIDATES // 10])
         sample = features.loc[order[-CANDIDATES:]].dropna(axis=1, how="all")
         scaler = Scaler.fit(sample, None, None, partial_features(sample.columns))
         points = scaler.transform(features.loc[candidates])
-        return cls(features, clusters, order, by_turns, sample.median(), scaler, candidates, points)
+        return cls(features, clusters, groups, order, by_turns, sample.median(), scaler, candidates, points)
 
     def picks(self, table: pd.DataFrame, labeller: str | None, count: int, planned: Collection[int] = ()) -> list[Pick]:
         """What follows the `planned` sessions, given `LabelBook.table`. With no `labeller`, none that has a label."""
@@ -76,8 +79,8 @@ class Pool:
         keys = {name: name_key(name) for name in votes["labeller"].unique()}
         own = votes if labeller is None else votes[votes["labeller"].map(keys) == name_key(labeller)]
         taken, mine = ({*some["session_id"].tolist(), *planned} for some in (votes, own))
-        covered = self.clusters.reindex(list(taken)).value_counts()
-        first = self.clusters[self.by_turns[~np.isin(self.by_turns, list(taken))]]
+        covered = self.groups.reindex(list(taken)).value_counts()
+        first = self.groups[self.by_turns[~np.isin(self.by_turns, list(taken))]]
         lacking = places_within(first.to_numpy()) + covered.reindex(first, fill_value=0).to_numpy()
         thin = first.index[np.argsort(lacking, kind="stable")].tolist()
         found = [Pick(session, "cluster") for session in thin[: min(count, (lacking < EACH_CLUSTER).sum())]]

@@ -9,7 +9,6 @@ import pandas as pd
 from egm_core import wording
 from egm_core.charts.style import PALETTE
 from egm_core.clustering.feature_sets import groups_people
-from egm_core.clustering.feature_sets import groups_people
 from egm_core.clustering.rules import ClusterRule
 from egm_core.clustering.summary import LEARNED, RunParams
 from egm_core.errors import UserError

@@ -66,10 +66,11 @@ def methods_text(study: Study) -> str:
 
 def _sentences(study: Study) -> Iterator[str]:
     sessions, versions, settings = study["sessions"], study["software"], study["sessions"]["settings"]
+    ours, theirs = (f" {versions[name]}" if name in versions else "" for name in (PRODUCT, "scikit-learn"))
     yield (
         f"We analysed {sessions['transactions']:,} {'simulated ' * study['simulated']}transactions from "
-        f"{wording.count(len(study['inputs']), 'log file')} with EGM Personae {versions.get(PRODUCT, '')} and "
-        f"scikit-learn {versions.get('scikit-learn', '')} (Pedregosa et al., 2011)."
+        f"{wording.count(len(study['inputs']), 'log file')} with EGM Personae{ours} and scikit-learn{theirs} "
+        "(Pedregosa et al., 2011)."
     )
     changed = [
         f"{one.label.lower()}: {settings[one.name]}"
@@ -92,7 +93,7 @@ def _sentences(study: Study) -> Iterator[str]:
             yield from _clustering(run)
     merged = sum(len(persona["clusters"]) - 1 for persona in study["personae"])
     total, shown = sum(p["sessions"] for p in study["personae"]), [p for p in study["personae"] if p["playstyle"]]
-    listed = ", ".join(f"{p['name']} ({wording.percent(p['sessions'] / total)})" for p in shown)
+    listed = ", ".join(f"“{p['name']}” ({wording.percent(p['sessions'] / total)})" for p in shown)
     rest = total - sum(persona["sessions"] for persona in shown)
     yield (
         (f"After {wording.count(merged, 'merge')} by hand, this" if merged else "This")
@@ -105,7 +106,7 @@ def _features(run: Run) -> Iterator[str]:
     params = run["params"]
     formulas = {name: f"{name} = {formula['text']}" for name, formula in params.get("formulas", {}).items()}
     if "where" in params:
-        yield f"Of these, {run['sessions']:,} were chosen by the condition {params['where']}."
+        yield f"The analysis was limited by the condition {params['where']}, and covered {run['sessions']:,} of them."
     people = " pooled over each carded player's sessions, each player counting once" * of_people(params["features"])
     clipped = f", winsorized at {params['winsorize']:g}%" if params["winsorize"] else ""
     named = ", ".join(formulas.get(name, name.replace("_", " ")) for name in params["features"])
