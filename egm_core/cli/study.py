@@ -40,7 +40,7 @@ def replay(file: str, logs: tuple[str, ...], keep: str | None) -> None:
 
     found = replay_study(console.open_workspace(), file, logs, keep=keep, progress=console.progress_lines())
     console.finish(dict(found), found["verdict"], *found["differences"], *found["software"])
-    click.get_current_context().exit(not found["same"])
+    click.get_current_context().exit(0 if found["same"] else 1)
 
 
 @study.command()

@@ -69,7 +69,7 @@ def findings(summary: LessonSummary) -> list[str]:
     if accuracy is None or gain is None:
         return [
             f"Accuracy is not known: it needs {FEWEST_TESTED} labelled sessions that were drawn at random, and there "
-            f"are {summary['tested']}. One in three sessions of the queue is such a one.",
+            f"are {summary['tested']}. Once the clusters are covered, the queue draws one in three so.",
             *said,
         ]
     untested = f" Not tested: {summary['untested']:,} drawn without a usable label." * bool(summary["untested"])
@@ -80,9 +80,9 @@ def findings(summary: LessonSummary) -> list[str]:
     else:
         advice = "It is not clear whether more labels help"
     return [
-        f"It gives the labellers' label to {accuracy['value']:.0%} of {summary['tested']:,} sessions that were drawn "
-        f"at random and held out (95% interval {accuracy['low']:.0%} to {accuracy['high']:.0%}). Always giving the "
-        f"commonest label scores {summary['commonest']:.0%}.{untested}",
+        f"The learned rule gives the labellers' label to {accuracy['value']:.0%} of {summary['tested']:,} sessions "
+        f"that were drawn at random and held out (95% interval {accuracy['low']:.0%} to {accuracy['high']:.0%}). "
+        f"Always giving the commonest label scores {summary['commonest']:.0%}.{untested}",
         f"{advice}: the second half of them changed accuracy by {100 * gain['value']:+.1f} points "
         f"({100 * gain['low']:+.1f} to {100 * gain['high']:+.1f}).",
         *said,

@@ -7,6 +7,8 @@ from egm_core.clustering.summary import Group
 from egm_core.personae.matching import Match
 from egm_core.personae.persona import Persona
 
+UNTESTED = "The stability of these clusters was not tested."
+
 
 def changes_from(before: Sequence[Persona], after: Sequence[Persona], heirs: Mapping[int, Match]) -> list[str]:
     """How partners' cards change. `heirs` gives the persona of `before` that each of `after` succeeds."""
@@ -43,5 +45,5 @@ def warnings_about(shown: Sequence[Persona], groups: Sequence[Group], earlier: M
         if persona.id in earlier and earlier[persona.id].earlier.dismissed:
             warnings.append(f"“{persona.name}” succeeds a persona that was marked as not a playstyle.")
     if all(value is None for value in stabilities.values()):
-        warnings.append("The stability of these clusters was not tested.")
+        warnings.append(UNTESTED)
     return warnings

@@ -7,14 +7,16 @@ import pandas as pd
 
 from egm_core import wording
 from egm_core.errors import ConflictError, UserError
+from egm_core.labelling.summary import findings
 from egm_core.personae.cluster_figures import ClusterFigures
 from egm_core.personae.model import FAR, PersonaModel, nearest
 from egm_core.personae.persona import NOISE, OTHER, grouping
-from egm_core.personae.review import changes_from, warnings_about
+from egm_core.personae.review import UNTESTED, changes_from, warnings_about
 from egm_core.personae.summary import VersionParams, VersionSummary
 from egm_core.progress import Progress, silent, within
 from egm_core.results.features import features_of
 from egm_core.results.freshness import withdrawn
+from egm_core.results.labels import lesson_of
 from egm_core.results.official import Version, settings_of
 from egm_core.results.persona_draft import PersonaDraft, load_draft
 from egm_core.results.personae import MODEL_FILE, published_personae
@@ -55,6 +57,9 @@ def review(workspace: Workspace, *, run: AnyResult | int | None = None, version:
                 f"in place of {describe_rule(old.params)}."
             )
     warnings = warnings_about(shown, draft.clustering.summary["groups"], earlier_matches(workspace, draft))
+    if (lesson := lesson_of(draft.run)) is not None:  # accuracy is to a learned draft what stability is to clusters
+        warnings = [warning for warning in warnings if warning != UNTESTED]
+        (changes if lesson.summary["accuracy"] else warnings).append(findings(lesson.summary)[0])
     if of_people(draft.clustering.params["features"]):
         changes.append(
             "These are personae of people: all of a player's sessions get one persona, which is worked out anew when "

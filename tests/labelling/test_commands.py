@@ -44,6 +44,7 @@ def test_imported_labels_measure_accuracy_only_if_drawn_at_random(sessionized, s
     text = styles[::8].rename("label").to_frame().assign(labeller="Script").to_csv()
     imported(sessionized, tmp_path, text)
     assert egm(sessionized, "labels", "learn")["accuracy"] is None
+    assert "Accuracy is not known" in egm(sessionized, "personae", "publish", "--preview")["warnings"][0]
     assert imported(sessionized, tmp_path, text, "--random")["new"] == 0
     assert egm(sessionized, "labels", "learn")["tested"] == len(styles[::8])
 
