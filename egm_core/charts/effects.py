@@ -32,4 +32,4 @@ def weekly_lines(outcome: Outcome, dates: Collection[str]) -> go.Figure:
         figure.add_vline(day, line={"color": style.ORANGE, "dash": "dash"})
     figure.add_annotation(x=min(dates), y=0, yref="paper", text="Change", showarrow=False, xanchor="left", xshift=4)
     axis = {"tickformat": ".0%" if unit == "share" else ",.0f", "rangemode": "tozero"}
-    return style.finish(figure, None, style.text(title), yaxis=axis, showlegend=True)
+    return style.finish(figure, None, style.text(title), xaxis_tickformat="%-d %b", yaxis=axis, showlegend=True)

@@ -11,7 +11,7 @@ def cautions(plan: Design, outcomes: Sequence[Outcome], moved: Finding | None, w
     starts = plan.units["start"][plan.units["start"] <= plan.days[-1]]
     if min(starts.min() - plan.days[0], plan.days[-1] + 1 - starts.max()) < 7:
         yield "There is less than a week on one side of the date, so the days of the week are not the same on both."
-    if plan.counted == "machine":
+    if plan.counted == "machine" and plan.has_neighbours:
         yield (
             "Machines are compared with the others in their own venue. Play that moved to those counts twice, so the "
             "effect on the venue as a whole may be smaller."

@@ -65,7 +65,8 @@ def design(spots: pd.DataFrame, calendar: Calendar, weeks: int | None) -> Design
 
     changed, begins = spots["start"].notna(), spots.groupby("venue")["start"].transform("min")
     untouched, beside = spots["serves"] & begins.isna(), ~changed & begins.notna()
-    if (spots["serves"] & beside).any() and spots.loc[untouched, "venue"].nunique() < FEWEST_UNTOUCHED:
+    within = (spots["serves"] & beside).any() and spots.loc[untouched, "venue"].nunique() < FEWEST_UNTOUCHED
+    if within or not spots["venue"].any():
         found = _arranged("machine", spots[changed | spots["serves"] & beside], is_open)
     else:
         found = _arranged("venue", spots[changed | untouched], is_open)

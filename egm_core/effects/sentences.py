@@ -10,8 +10,14 @@ from egm_core.effects.summary import EffectSummary, Finding, Outcome, PersonaFin
 
 METHOD = (
     "The effect is the change where it applied, less the change elsewhere over the same days. Each venue or machine "
-    "counts once. Places were not chosen at random, so anything else that began there at the same time is in it too."
+    "counts once. Anything else that began at the same places and time is in the effect too."
 )
+
+
+def level(value: float | None, unit: str) -> str:
+    """A round sum has no cents, which would make it look exact."""
+    text = wording.amount(value, unit)
+    return text.removesuffix(".00") if abs(value or 0) >= 10 else text
 
 
 def size(value: float | None, unit: str, signed: bool = True) -> str:
@@ -23,8 +29,8 @@ def size(value: float | None, unit: str, signed: bool = True) -> str:
     elif unit == "$" and 0 < abs(value) < 0.01:
         text = wording.money(0).replace("0.00", wording.figure(abs(value), 1))
     else:
-        text = wording.amount(abs(value), unit)
-    return ("−" if value < 0 else "+") * bool(signed and value) + text
+        text = level(abs(value), unit)
+    return ("−" if value < 0 else "+") * (signed and any(digit in text for digit in "123456789")) + text
 
 
 def percent(value: float | None) -> str:
@@ -46,11 +52,12 @@ def sentence(one: Outcome, counted: str, machines: bool) -> str:
     if machines and counted == "venue":
         where = f"the changed machines of {wording.count(one['treated'], 'venue')}"
     if effect is None:
-        went = f"from {wording.amount(one['before'], unit)} to {wording.amount(one['after'], unit)}"
+        went = f"from {level(one['before'], unit)} to {level(one['after'], unit)}"
         return f"{label} went {went} at {where}. With nothing to compare, that does not show what caused it."
     others = wording.count(one["comparison"], f"other {counted}")
     amount = size(effect, unit, False) + f" ({percent(one['percent'])[1:]})" * (one["percent"] is not None)
     said = f"{label} at {where} was {amount} {'lower' if effect < 0 else 'higher'} than expected from {others}"
+    said = said if effect else f"{label} at {where} was just as expected from {others}"
     if one["p"] is None:
         return f"{said}, but that is too few {counted}s to tell an effect from chance."
     said += f" (95% interval {interval(one)})"
@@ -115,7 +122,7 @@ def movement(summary: EffectSummary) -> str:
 def course(one: Finding) -> str:
     """Both groups, before and after. Empty with no comparison, where the sentence says it."""
     own, other = (
-        " to ".join(wording.amount(value, one["unit"]) for value in pair)
+        " to ".join(level(value, one["unit"]) for value in pair)
         for pair in ((one["before"], one["after"]), (one["others_before"], one["others_after"]))
     )
     return f"It went from {own} where the change applied, and from {other} elsewhere." * (one["effect"] is not None)

@@ -102,7 +102,7 @@ def evaluate_change(
 
 def _evaluated(cube: Cube, plan: Design, chosen: dict[str, Measure]) -> EffectSummary:
     *own, weak = panels.panels(cube, plan, [*chosen.values(), panels.WEAK])
-    family, notes, names = [], list(plan.notes), plan.units["name"].replace("", "The floor")
+    family, notes, names = [], list(plan.notes), plan.units["name"]
     for (key, what), panel in zip(chosen.items(), own, strict=True):
         if (tested := _tested(key, what, panel)) is None:
             raise UserError(f"No changed {plan.counted} has a value of “{what.label}” both before and after its date.")

@@ -25,7 +25,6 @@ from egm_core.steps.months import checked_month
 from egm_core.steps.pack import Pack, monthly_pack
 from egm_core.steps.partners import keep_current, load_partner_page
 from egm_core.store.workspace import Workspace
-from egm_core.wording import amount
 
 PAIRED = 12  # the largest personae, every pair of which is put side by side
 MOST_SHARES = 8  # that fit on the first page
@@ -73,5 +72,5 @@ def report_html(
         pairs=list(combinations(partner_page.personae[:PAIRED], 2)), dimensions=DIMENSIONS, steps=STEPS,
         card_html=card_html, ink=ink, bars_drawn=BARS, privacy=PRIVACY, too_few=NARROW if narrowing else TOO_FEW,
         findings=findings, sketch_note=sketch_note, inks=(SESSIONS, MONEY),
-        evaluations=evaluations, said=sentences, effect_lines=LINES, amount=amount,
+        evaluations=evaluations, said=sentences, effect_lines=LINES,
     )  # fmt: skip

@@ -8,6 +8,7 @@ import streamlit as st
 from egm_core import wording
 from egm_core.charts.effects import weekly_lines
 from egm_core.effects import sentences
+from egm_core.effects.chance import LEVEL
 from egm_core.effects.protection import Published
 from egm_core.effects.summary import Finding, Outcome
 from egm_core.results.freshness import notice
@@ -57,7 +58,7 @@ def show_published(evaluations: Mapping[Effect, Published]) -> None:
             st.warning(plain(caution))
         for label in shown["hidden"]:
             st.caption(plain(sentences.hidden(label)))
-    st.caption(sentences.METHOD)
+    st.caption(f"{sentences.METHOD} Figures are rounded.")
 
 
 def _show_outcome(one: Outcome, counted: str, machines: bool, dates: Collection[str], key: str) -> None:
@@ -78,7 +79,7 @@ def _table(heading: str, names: Sequence[str], rows: Sequence[Finding]) -> pd.Da
             "Effect": sentences.size(one["effect"], one["unit"]),
             "Per cent": sentences.percent(one["percent"]),
             "95% interval": sentences.interval(one),
-            "Beyond chance": wording.MISSING if one["p"] is None else "Yes" if one["clear"] else "No",
+            "Beyond chance": _verdict(one),
             "Before": wording.amount(one["before"], one["unit"]),
             "After": wording.amount(one["after"], one["unit"]),
             "Elsewhere, before": wording.amount(one["others_before"], one["unit"]),
@@ -86,6 +87,12 @@ def _table(heading: str, names: Sequence[str], rows: Sequence[Finding]) -> pd.Da
         }
         for name, one in zip(names, rows, strict=True)
     )
+
+
+def _verdict(one: Finding) -> str:
+    if one["p"] is None:
+        return wording.MISSING
+    return "Yes" if one["clear"] else f"Not among {one['tests']} tests" if one["p"] < LEVEL else "No"
 
 
 def _actions(workspace: Workspace, result: Effect) -> None:
