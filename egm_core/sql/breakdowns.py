@@ -65,6 +65,7 @@ _TABLE = (
 )
 # fmt: on
 _IDS = {"venue": "venues", "machine": "machines", "game": "games", "card": "players"}
+RESERVED = [word for one in _TABLE for word in (one.name, one.label)]  # a user's column would hide that breakdown
 
 
 def breakdowns(cube: Cube) -> dict[str, str]:

@@ -90,7 +90,7 @@ def enclosed(condition: str) -> str:
 
 def passing(workspace: Workspace, sessions: Sessions, condition: str) -> pa.Table:
     """The `session_id` of those that pass a user's condition, and whether each is `kept`."""
-    example = "Write it as in: venue_id = 'V1' AND hour < 6"
+    example = "Name a saved filter, or write a condition such as: venue_id = 'V1' AND hour < 6"
     if not condition.strip():
         raise UserError("The condition is empty.", example)
     sql = f"SELECT session_id, weak_reason IS NULL AS kept FROM sessions WHERE {enclosed(condition)}"
@@ -99,4 +99,4 @@ def passing(workspace: Workspace, sessions: Sessions, condition: str) -> pa.Tabl
             return answer.table()
     except UserError as error:
         cause = error.cause.partition("\n\nLINE")[0]
-        raise UserError(f"This is no saved filter, and no usable condition. {cause}", error.remedy or example) from None
+        raise UserError(f"The condition cannot be used. {cause}", error.remedy or example) from None

@@ -34,7 +34,8 @@ def words_of(query: str) -> list[str]:
     text = query.encode()  # DuckDB counts bytes
     starts = [start for start, _ in duckdb.tokenize(query)]
     tokens = (text[start:end].decode(errors="replace") for start, end in zip(starts, [*starts[1:], None], strict=False))
-    return ["".join(found.groups("")).lower() for token in tokens if (found := _WORD.match(token))]
+    words = ("".join(found.groups("")) for token in tokens if (found := _WORD.match(token)))
+    return [word.replace('""', '"').lower() for word in words]
 
 
 def check(connection: duckdb.DuckDBPyConnection, query: str) -> None:

@@ -105,7 +105,7 @@ def names_for(workspace: Workspace, of: str, headers: list[str], notes: list[str
         while name.lower() in taken:
             name = f"{of[:-1]}_{name}"
         if name != " ".join(header.split()):
-            notes.append(f"Sessions already have a column {header}, so this one is called {name}.")
+            notes.append(f"The name {header} is taken, so this column is called {name}.")
         names[header] = mine.get(name.lower(), name)
         taken.add(name.lower())
     if len({*own_columns(workspace), *names.values()}) > MOST_COLUMNS:

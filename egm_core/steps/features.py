@@ -11,6 +11,7 @@ from egm_core.results.attached import own_columns
 from egm_core.results.formulas import TOPIC, Formula, formulas_of, value_of
 from egm_core.sessions.derived import DERIVED
 from egm_core.sessions.features import FEATURES, require
+from egm_core.sql.breakdowns import RESERVED
 from egm_core.sql.dictionary import tables
 from egm_core.sql.model import Model
 from egm_core.sql.rows import Rows
@@ -76,9 +77,9 @@ def remove_feature(workspace: Workspace, name: str) -> None:
 
 
 def column_names(workspace: Workspace) -> list[str]:
-    """Every name that is in use for a column of a session or of a player."""
+    """Every name that is in use for a column of a session or of a player, or for a breakdown."""
     built_in = [column.name for table in ("sessions", "players") for column in tables()[table].columns]
-    return [*built_in, *DERIVED, "weight", *own_columns(workspace), *formulas_of(workspace)]
+    return [*built_in, *DERIVED, *RESERVED, "weight", *own_columns(workspace), *formulas_of(workspace)]
 
 
 def refuse_if_used(workspace: Workspace, column: str, change: str) -> None:

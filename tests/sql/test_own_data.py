@@ -78,6 +78,16 @@ def test_ids_that_a_spreadsheet_changed_still_match_and_a_taken_name_gets_anothe
     assert "no players" in egm_error(small, "attach", "players", file("player_id,age\nP1,40\n"))
 
 
+def test_no_name_hides_a_breakdown_or_escapes_a_query(small, file):
+    done = api.attach(small, "machines", file('machine_id,venue,status,"screen, 27"""\n007,Old,on,1\n1.10,Old,off,0\n'))
+    assert done["columns"] == ["machine_venue", "machine_status", 'screen, 27"']
+    for by, staked in (("venue", {"V1": 24, "V2": 2}), ('screen, 27"', {"1": 24, "0": 2})):
+        assert api.explore(small, "wagered", by, weak=True).table.set_index(by)["value"].to_dict() == staked
+    assert api.explore(small, where='"screen, 27""" = 1', weak=True).overall["value"] == 3
+    with pytest.raises(UserError, match="taken"):
+        api.add_feature(small, "card", "bets")
+
+
 def test_a_sessions_label_stays_with_it(small, file):
     last = column(small, "session_id")[-1]
     api.attach(small, "sessions", file(f"session_id,mood\n{last},calm\n"))

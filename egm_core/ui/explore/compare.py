@@ -56,11 +56,11 @@ def _chart(cube: Cube, found: Exploration) -> None:
 def _table(found: Exploration) -> pd.DataFrame:
     groups, share = found.groups, 100 if found.measure.unit == "share" else 1
     scale, title = wording.in_unit(found.measure.label, found.measure.unit, groups["value"].abs().max())
-    table = {
-        one.label: groups[str(place)] if one.period else groups[str(place)].map(one.shown)
-        for place, one in enumerate(found.by)
-    }
     figures = {"value": f"{title}, %" if share > 1 else title, "low": "Interval from", "high": "Interval to"}
+    table = {}
+    for place, one in enumerate(found.by):
+        header = f"{one.label} (yours)" if one.label in figures.values() else one.label
+        table[header] = groups[str(place)] if one.period else groups[str(place)].map(one.shown)
     table |= {label: (groups[name] * share / scale).round(4) for name, label in figures.items()}
     return pd.DataFrame(
         table | {"Sessions": groups["sessions"]} | ({} if groups["whole"].all() else {"Whole period": groups["whole"]})

@@ -6,7 +6,7 @@ from egm_core import wording
 from egm_core.results.sessions import Sessions, same_sessions
 from egm_core.sql.bands import LATE_NIGHT
 from egm_core.sql.breakdowns import Filter, breakdowns
-from egm_core.sql.cube import Cube, cube_of
+from egm_core.sql.cube import Cube, cube_of, enclosed
 from egm_core.sql.measures import measures
 from egm_core.steps.export import sessions_table
 from egm_core.steps.subsets import save_filter, saved_filters
@@ -66,7 +66,9 @@ def keep_or_go_on(cube: Cube, chosen: Filter) -> None:
             passing = wording.count(save_filter(workspace, name, condition), "kept session")
             st.success(plain(f"Saved the filter {name}, which holds {passing} now."))
     st.caption("The address in your browser is a link to this view.")
-    where = next((name for name, text in saved_filters(workspace).items() if text == condition), condition)
+    where = next(
+        (name for name, text in saved_filters(workspace).items() if condition in (text, enclosed(text))), condition
+    )
     these = "these sessions" if condition else "the sessions"
     with st.container(horizontal=True, vertical_alignment="center"):
         if len(where) > state.LONGEST_LINKED or not chosen.kept:
