@@ -79,7 +79,7 @@ def remove_feature(workspace: Workspace, name: str) -> None:
 def column_names(workspace: Workspace) -> list[str]:
     """Every name that is in use for a column of a session or of a player, or for a breakdown."""
     built_in = [column.name for table in ("sessions", "players") for column in tables()[table].columns]
-    return [*built_in, *DERIVED, *RESERVED, "weight", *own_columns(workspace), *formulas_of(workspace)]
+    return [*built_in, *DERIVED, *RESERVED, "session", "weight", *own_columns(workspace), *formulas_of(workspace)]
 
 
 def refuse_if_used(workspace: Workspace, column: str, change: str) -> None:

@@ -28,6 +28,8 @@ def show_outcome(workspace: Workspace, counts: dict[str, Any]) -> None:
         st.success(plain(f"Imported {files[0]['name'] if len(files) == 1 else wording.count(len(files), 'file')}."))
     else:
         st.info("Nothing was added: the log has all of these transactions already.")
+    if notes := counts.get("notes"):
+        st.expander("Notes on the import", expanded=len(notes) <= 5).caption(plain("\n".join(notes)))
     labels = {key: label for key, label in ROW_COUNTS.items() if counts.get(key) or label not in _RARE}
     if len(files) == 1:
         figures = receipt(files[0])
