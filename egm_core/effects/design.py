@@ -31,6 +31,21 @@ class Design:
     def first_date(self) -> int:
         return int(self.units["start"].min())
 
+    @property
+    def cells(self) -> pd.DataFrame:
+        """Each `unit` on the `number` of each day that counts, with its `machines` and the day its change `begins`."""
+        unit, place = np.nonzero(self.machines > 0)
+        machines, begins = self.machines[unit, place], self.units["start"].to_numpy()[unit]
+        return pd.DataFrame({"unit": unit, "number": self.days[place], "machines": machines, "begins": begins})
+
+    @classmethod
+    def of_cells(cls, counted: str, spots: pd.DataFrame, cells: pd.DataFrame) -> "Design":
+        """Enough of a saved design to make its panels again."""
+        units = spots.groupby("unit").agg(name=(counted, "first"), venue=("venue", "first"))
+        units = units.assign(start=cells.groupby("unit")["begins"].first()).fillna({"start": np.inf})
+        machines = cells.pivot(index="unit", columns="number", values="machines").reindex(units.index)
+        return cls(counted, spots, units, machines.columns.to_numpy(), machines.to_numpy())
+
     def panel(self, top: np.ndarray, bottom: np.ndarray | None = None) -> Panel:
         """Without a `bottom`, the outcome is a total for each machine-day."""
         size = self.machines if bottom is None else np.where(np.isnan(self.machines), np.nan, bottom)

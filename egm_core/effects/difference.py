@@ -34,7 +34,11 @@ class Difference:
     others: tuple[float, float] | None
     effect: float | None  # None with no comparison
     chance: Chance | None  # None with too few units
-    counted: np.ndarray  # whether each unit of the panel had the play to count
+    shares: np.ndarray  # each unit's weight in its group's mean. Zero if it had not the play to count
+
+    @property
+    def counted(self) -> np.ndarray:
+        return self.shares > 0
 
 
 def difference(panel: Panel) -> Difference | None:
@@ -61,7 +65,7 @@ def difference(panel: Panel) -> Difference | None:
     early, late = sides(size)
     means = np.column_stack([(early * top).sum(axis=1), (late * top).sum(axis=1)])
     if treated.all():
-        return Difference(tuple(means.mean(axis=0)), None, None, None, counted)
+        return Difference(tuple(means.mean(axis=0)), None, None, None, counted / counted.sum())
 
     # A unit that lacks some periods is held against the others in the periods that it has.
     common = _common(top[~treated], size[~treated])
@@ -80,17 +84,21 @@ def difference(panel: Panel) -> Difference | None:
     chance = chance_of(changes, luck, contrast, 2 * strata + treated, floor, least)
     others = tuple(-contrast[~treated] @ means[~treated])
     effect = float(contrast @ changes)
-    return Difference(tuple(means[treated].mean(axis=0)), others, effect * (abs(effect) > least), chance, counted)
+    shares = np.zeros(len(counted))
+    shares[counted] = np.abs(contrast)
+    return Difference(tuple(means[treated].mean(axis=0)), others, effect * (abs(effect) > least), chance, shares)
 
 
 def placebo(panel: Panel, step: int = 7) -> Difference | None:
-    """The same for a change that never was, half way through the time before the first. None under two steps."""
-    first = panel.starts.min()
-    earlier = panel.only(periods=panel.periods < first)
-    played = earlier.periods[np.nansum(earlier.bottom[panel.treated], axis=0) > 0]
-    if not len(played) or (steps := (first - played[0]) // step) < 2:
+    """The same for a change that never was, half way through each unit's time before its own. That needs two steps."""
+    treated = panel.treated
+    earlier = replace(panel, bottom=np.where(panel.periods < panel.starts[:, None], panel.bottom, np.nan))
+    played = earlier.periods[np.nansum(earlier.bottom[treated], axis=0) > 0]
+    if not len(played):
         return None
-    return difference(replace(earlier, starts=np.where(panel.treated, first - steps // 2 * step, np.inf)))
+    half = np.where(treated, panel.starts - played[0], 0) // (2 * step) * step
+    pretended = replace(earlier, starts=panel.starts - half)
+    return difference(pretended.only(~treated | (half > 0), panel.periods < panel.starts[treated].max()))
 
 
 def _counted(panel: Panel) -> np.ndarray:

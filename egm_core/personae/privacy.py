@@ -81,10 +81,10 @@ def hidden_cells(
     return hidden
 
 
-def dominated(amounts: pd.Series, person: pd.Series) -> bool:
+def dominated(amounts: pd.Series, person: pd.Series, most: float = LARGEST_SHARE) -> bool:
     """Whether these sessions' time or money is mostly one person's."""
     own = amounts.groupby(person).sum()
-    return bool(own.max() > LARGEST_SHARE * own.sum())
+    return bool(own.max() > most * own.sum())
 
 
 def shares(amounts: pd.Series, group: pd.Series, person: pd.Series) -> dict[int, float]:

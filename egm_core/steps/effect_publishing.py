@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from egm_core.effects.protection import Published, protected
+from egm_core.effects.design import Design
+from egm_core.effects.difference import difference
+from egm_core.effects.protection import Published, exposes_a_venue, protected
 from egm_core.effects.summary import Outcome
 from egm_core.errors import UserError
 from egm_core.personae import privacy
@@ -30,7 +32,10 @@ def publish_evaluation(workspace: Workspace, which: Evaluation | Effect | int | 
         raise UserError("This evaluation measures a persona that is not of the published version.", AGAIN)
     shown = [_protected(cube, result, *pair) for pair in zip(summary["outcomes"], summary["sums"], strict=True)]
     if not any(shown):
-        raise UserError("Partners cannot see this: its figures would be those of too few people, or mostly of one.")
+        raise UserError(
+            "Partners cannot see this: its figures would give away those of too few people, or mostly of one.",
+            "Evaluate it again without the quietest places, or over more weeks.",
+        )
     published = Published(
         name=result.params["name"], dates=sorted(set(summary["starts"].values())), first_day=summary["first_day"],
         last_day=summary["last_day"], counted=summary["counted"], machines=summary["machines"],
@@ -75,18 +80,23 @@ def _protected(cube: Cube, result: Effect, outcome: Outcome, total: float) -> Ou
     if (what := panels.outcomes_of(cube).get(outcome["measure"])) is None:
         raise changed
     cells, spots = (pd.read_parquet(result.files[name]) for name in (CELLS_FILE, SPOTS_FILE))
+    plan = Design.of_cells(result.summary["counted"], spots, cells)
+    panel = panels.panels(cube, plan, [what])[0]
+    if not np.isclose(np.abs(panel.top[plan.machines > 0]).sum(), total, rtol=1e-9) or not (found := difference(panel)):
+        raise changed
+    # A unit that is in no figure hides nobody.
+    cells = cells.assign(share=found.shares[cells["unit"]]).query("share > 0")
     is_changed, dates = np.isfinite(cells["begins"]), np.unique(cells["begins"][np.isfinite(cells["begins"])])
     # A comparison unit is divided at every date, and its outermost parts are the smallest that a figure rests on.
     late = np.where(is_changed, cells["number"] >= cells["begins"], cells["number"] >= dates[-1])
     between = ~is_changed & cells["number"].between(dates[0], dates[-1], "left")
-    cells = cells.assign(changed=is_changed, side=pd.Series(late).mask(between), week=(cells["number"] - dates[0]) // 7)
+    cells = cells.assign(
+        changed=is_changed, side=pd.Series(late, cells.index).mask(between), week=(cells["number"] - dates[0]) // 7
+    )
     play = panels.play([what], ", if(player_id IS NULL, hash(session_id), hash(player_id)) AS person")
     sql = f"SELECT person, unit, number, top0 AS top, bottom0 AS bottom FROM ({play}) WHERE top0 IS NOT NULL"
     sessions = cube.query(sql, spots=spots).merge(cells, on=["unit", "number"])
-    if not np.isclose(sessions.groupby(["unit", "number"])["top"].sum().abs().sum(), total, rtol=1e-9):
-        raise changed
-    # A unit with play on one side alone is in no figure, and so hides nobody.
-    sided = (cells if what.is_total else sessions).groupby("unit")["side"].nunique() == 2
-    sessions = sessions[sessions["unit"].map(sided)]
     fewest = privacy.FEWEST_IN_A_PERSONA if outcome["measure"].startswith(panels.SHARE) else privacy.FEWEST_PEOPLE
+    if plan.counted == "venue" and exposes_a_venue(sessions, fewest):
+        return None
     return protected(outcome, sessions, cells.assign(bottom=cells["machines"]) if what.is_total else None, fewest)

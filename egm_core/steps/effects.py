@@ -94,9 +94,7 @@ def evaluate_change(
     with workspace.draft(kinds.EFFECT, inputs, params) as draft:
         draft.summary = summary
         plan.spots.to_parquet(draft.folder / SPOTS_FILE, index=False)
-        unit, place = np.nonzero(plan.machines > 0)
-        cells = {"unit": unit, "number": plan.days[place], "machines": plan.machines[unit, place]}
-        pd.DataFrame(cells | {"begins": plan.units["start"].to_numpy()[unit]}).to_parquet(draft.folder / CELLS_FILE)
+        plan.cells.to_parquet(draft.folder / CELLS_FILE)
         return load_evaluation(workspace, workspace.commit(draft))
 
 

@@ -85,6 +85,15 @@ def test_groups_that_were_already_parting():
     assert placebo(panel(values, [13] * 3 + [NEVER] * 5)) is None
 
 
+def test_a_late_venue_is_checked_up_to_its_own_date():
+    values, starts = np.random.default_rng(3).normal(size=(8, 84)), [7, 70, *[NEVER] * 6]
+    values[0, 7:] += 9  # the early one's effect is no drift
+    assert abs(placebo(panel(values, starts)).effect) < 0.5
+    values[1] += np.arange(84) / 10
+    earlier = placebo(panel(values, starts))
+    assert earlier.effect == pytest.approx(3.5, abs=0.5) and earlier.chance.p(earlier.effect) < 0.01
+
+
 def test_holm():
     assert holm([0.04, None, 0.01, 0.03]) == [False, False, True, False]
     assert holm([0.04, 0.01, 0.02]) == [True, True, True]

@@ -161,11 +161,27 @@ def test_partners_see_it_until_it_is_withdrawn(floor, tmp_path):
     assert "has been removed" in egm_error(floor, "effect", "publish")
 
 
-def test_one_persons_play_is_not_published(floor):
-    egm_core.evaluate_change(floor, DATE, ["Den, The"], "mean_stake")
+@pytest.mark.parametrize("others", [[], ["V1"], ["V1", "V2", "V3"]])
+def test_one_persons_venue_is_not_published(floor, others):
+    """Among others it could be had by subtraction, since it counts as much as any of them."""
+    egm_core.evaluate_change(floor, DATE, ["Den, The", *others], "mean_stake")
     assert "too few people" in egm_error(floor, "effect", "publish")
-    egm_core.evaluate_change(floor, DATE, ["Den, The", "V1"], "mean_stake")  # half of that mean is still theirs
-    assert "too few people" in egm_error(floor, "effect", "publish")
+
+
+def test_machines_that_are_in_no_figure_hide_nobody(tmp_path):
+    """All of B changed, so it has no counterpart, and the changed group is the one machine that one person plays."""
+    days = pd.date_range("2025-01-18 14:00", periods=28)
+    visits = pd.MultiIndex.from_product([days, ["A1", "A2", "A3", "B1", "B2", "B3"]], names=["start", "machine_id"])
+    visits = visits.to_frame(index=False).assign(venue_id=lambda rows: rows["machine_id"].str[0], stake=2)
+    visits["player_id"] = ("P" + visits.index.astype(str)).where(visits["machine_id"] != "A1", "Regular")
+    log_of(visits).to_parquet(tmp_path / "log.parquet")
+    workspace = Workspace(tmp_path / "workspace")
+    egm_core.ingest(workspace, [tmp_path / "log.parquet"])
+    egm_core.sessionize(workspace)
+    assert egm_core.evaluate_change(workspace, DATE, "A1,B1,B2,B3", "mean_stake").table["treated"][0] == 1
+    assert "too few people" in egm_error(workspace, "effect", "publish")
+    egm_core.evaluate_change(workspace, DATE, "B1", "mean_stake")
+    assert egm(workspace, "effect", "publish")["outcomes"][0]["before"] == 2
 
 
 def test_the_page(floor, monkeypatch):
