@@ -11,6 +11,7 @@ import pandas as pd
 from benchmarks.labels_scripted import label_by_script, styles_of
 from benchmarks.measure import Measured, timed
 from egm_core.early import findings
+from egm_core.early.dataset import FEWEST_SCORED
 from egm_core.early.metrics import persona_scores
 from egm_core.early.models import CLASSIC, THESIS_COUNT, label
 from egm_core.early.prefixes import Layout
@@ -30,6 +31,7 @@ from egm_core.store.workspace import Workspace
 MACHINES, DAYS = 1_500, 42
 SEED = 41  # the networks were tuned on a floor of seed 11
 LABELS, THESIS_CLASSIC_SESSIONS = 300, 30_000
+EPOCHS = 2.4  # the default at this size, for the network on 30,000 sessions too
 EQUAL_SIZES = {"models": ["blend"], "transactions": [THESIS_COUNT], "classic_sessions": 1_000_000}
 
 
@@ -72,7 +74,7 @@ def train_as_the_thesis(workspace: Workspace, clusters: int) -> Classifiers:
     with patch("egm_core.early.dataset.feature_table", thesis_table):
         return train(
             workspace, models=[*CLASSIC, "mclstm"], transactions=THESIS_COUNT, run=clusters,
-            classic_sessions=THESIS_CLASSIC_SESSIONS,
+            classic_sessions=THESIS_CLASSIC_SESSIONS, epochs=EPOCHS,
         )  # fmt: skip
 
 
@@ -82,19 +84,36 @@ def rows(work: str, measured: Measured) -> Iterator[dict[str, Any]]:
     yield {"work": f"{work}, whole", "ours": measured.seconds, "peak_gb": measured.peak_gb, "note": " ".join(notes)}
     forest = next(row for row in summary["results"] if row["model"] == "forest")
     for row in summary["results"]:
+        scores = _in_play(measured.value, row["model"])
+        common = scores["f1"][scores["sessions"] >= FEWEST_SCORED]
         playing, overall = (findings.score(row[f"macro_f1{s}"], row[f"interval{s}"], 3) for s in ("_in_play", ""))
         yield {
             "work": f"{label(row['model'])} at {row['transactions']}, on {row['training_sessions']:,} sessions",
             "ours": row["training_seconds"],
             **({"peer": "The forest", "peer_seconds": forest["training_seconds"]} if row is not forest else {}),
-            "note": f"Macro F1 {playing} in play, {overall} on all; {row['settings']}",
+            "note": f"Macro F1 {playing} in play, {common.mean():.3f} for the {len(common)} common personae in play, "
+            f"{overall} on all; {row['settings']}",
         }
     yield {"work": "The recommended model in play, by persona", "note": _by_persona(measured.value)}
+    yield {"work": "The recommended model, deciding when", "note": _deciding(measured.value)}
+
+
+def _deciding(result: Classifiers) -> str:
+    found = load_details(result)["deciding"][result.summary["recommended"]]
+    fixed = found["all"]["fixed"][-1]
+    chosen = next(point for point in found["all"]["rules"] if point.items() >= found["rule"].items())
+    return (
+        f"{found['rule']}: accuracy {chosen['accuracy']:.3f} from {chosen['used']:.1f} transactions; at a fixed "
+        f"{THESIS_COUNT}, {fixed['accuracy']:.3f} from {fixed['used']:.1f}"
+    )
 
 
 def _by_persona(result: Classifiers) -> str:
     summary = result.summary
-    matrix = load_details(result)["confusion"][summary["recommended"]][str(THESIS_COUNT)]["in_play"]
-    scores = zip(summary["personae"], persona_scores(np.array(matrix)).itertuples(), strict=True)
+    scores = zip(summary["personae"], _in_play(result, summary["recommended"]).itertuples(), strict=True)
     each = "; ".join(f"{persona['name']} {found.f1:.2f} of {found.sessions:,}" for persona, found in scores)
-    return " ".join([f"F1: {each}.", *findings.scarce(summary)])
+    return f"F1: {each}."
+
+
+def _in_play(result: Classifiers, model: str) -> pd.DataFrame:
+    return persona_scores(np.array(load_details(result)["confusion"][model][str(THESIS_COUNT)]["in_play"]))
