@@ -13,7 +13,7 @@ from benchmarks.measure import Measured, timed
 from egm_core.early import findings
 from egm_core.early.dataset import FEWEST_SCORED
 from egm_core.early.metrics import persona_scores
-from egm_core.early.models import CLASSIC, THESIS_COUNT, label
+from egm_core.early.models import THESIS_COUNT, label
 from egm_core.early.prefixes import Layout
 from egm_core.early.tabular import feature_table
 from egm_core.results.classifiers import Classifiers, load_details
@@ -64,7 +64,7 @@ def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
 
 
 def train_as_the_thesis(workspace: Workspace, clusters: int) -> Classifiers:
-    """Classic models get 30,000 sessions, and only the features of its Tables 4.1 and 4.3. The network gets all."""
+    """The forest gets 30,000 sessions, and only the features of its Tables 4.1 and 4.3. The network gets all."""
 
     def thesis_table(rows: pd.DataFrame, count: int, layout: Layout) -> pd.DataFrame:
         table = feature_table(rows, count, layout)
@@ -73,7 +73,7 @@ def train_as_the_thesis(workspace: Workspace, clusters: int) -> Classifiers:
 
     with patch("egm_core.early.dataset.feature_table", thesis_table):
         return train(
-            workspace, models=[*CLASSIC, "mclstm"], transactions=THESIS_COUNT, run=clusters,
+            workspace, models=["forest", "mclstm"], transactions=THESIS_COUNT, run=clusters,
             classic_sessions=THESIS_CLASSIC_SESSIONS, epochs=EPOCHS,
         )  # fmt: skip
 
