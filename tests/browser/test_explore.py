@@ -25,8 +25,12 @@ def test_from_a_question_to_a_replay_and_a_subset(tab, sessionized, tmp_path):
         main.get_by_text("Where is late-night play most intense?").click()
         expect(main).to_contain_text(f"highest for {rates.idxmax()}, with ${rates.max():,.2f}")
         settle(tab)
-        tab.locator(".bars .point").first.click(force=True)
-        grid = main.get_by_test_id("stDataFrame").nth(1)
+        bar = tab.locator(".bars .point").first
+        bar.hover(force=True)  # Plotly takes a click for the point that it is showing
+        expect(tab.locator(".hoverlayer .hovertext")).to_be_visible(timeout=20_000)
+        bar.click(force=True)
+        expect(main.get_by_test_id("stDataFrame")).to_have_count(2, timeout=20_000)
+        grid = main.get_by_test_id("stDataFrame").first
         grid.scroll_into_view_if_needed()
         settle(tab)
         grid.click(position={"x": 60, "y": 52})
