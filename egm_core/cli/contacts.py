@@ -35,10 +35,11 @@ def due(out: Path | None, venue: str | None, **options: Any) -> None:
     rows, lines = approaching.download(week, venue), [f"Play from {week.first} to {week.last}.", *week.notes]
     if out:
         approaching.write_week_list(week, out, venue)
-    for name in [] if out else [venue] if venue else week.venues:
+    for name in [] if out else week.chosen(venue):
         for status, players in week.sections(name).items():
             lines += ["", f"{name}: {status}", *(f"  {row['Player']}: {row['Why']}" for _, row in players.iterrows())]
-        lines += week.remarks(name)
+        lines += [f"{name}: {remark}" for remark in week.remarks(name)]
+    lines += ["Nobody broke a rule or is flagged."] * (not week.venues)
     data = {"players": rows.astype(object).where(rows.notna(), None).to_dict("records"), "notes": week.notes}
     lines += filter(None, [f"Wrote {out}." * bool(out), approaching.CAUTION, origin_mark(week.origins)])
     finish(data | {"simulated": SIMULATED in week.origins}, *lines)

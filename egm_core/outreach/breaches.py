@@ -1,7 +1,7 @@
 """Hold spells of play to rules."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -49,16 +49,22 @@ class Timeline:
         return played - played[spell] + end[spell] - np.maximum(start[spell], opening)
 
 
-def breaches(spells: pd.DataFrame, rules: Mapping[str, Rule], zone: str) -> pd.DataFrame:
-    """A row for each session, or each player's day or week, that breaks a rule. A week goes by its Monday."""
-    subjects = {"session_id" if rule.over == "session" else "player_id" for rule in rules.values()}
-    timelines = {subject: Timeline(spells, subject, zone) for subject in subjects}
-    found = [
-        _broken(timelines["session_id" if rule.over == "session" else "player_id"], rule).assign(
-            rule=name, over=rule.over
-        )
-        for name, rule in rules.items()
-    ]
+def breaches(spells: pd.DataFrame, rules: Mapping[str, Rule], zone: str, first: int, last: int) -> pd.DataFrame:
+    """A row for each session, or each player's day or week, that breaks a rule and was last played in these days.
+
+    A week goes by its Monday, and is judged as it stood on day `last`.
+    """
+
+    @cache
+    def timeline(of_sessions: bool) -> Timeline:
+        if of_sessions:
+            return Timeline(spells, "session_id", zone)
+        return Timeline(spells[spells["day"] <= last], "player_id", zone)
+
+    found = []
+    for name, rule in rules.items():
+        broken = _broken(timeline(rule.over == "session"), rule)
+        found.append(broken[broken["last_day"].between(first, last)].assign(rule=name, over=rule.over))
     return pd.concat(found, ignore_index=True)[COLUMNS] if found else pd.DataFrame(columns=COLUMNS)
 
 
@@ -75,11 +81,11 @@ def _broken(timeline: Timeline, rule: Rule) -> pd.DataFrame:
         since, sums = np.searchsorted(key[first], key[first] - PAST_DAYS), np.append(0, np.cumsum(totals))
         periods = np.arange(len(first)) - since
         usual = np.divide(sums[:-1] - sums[since], periods, out=usual, where=periods >= LEAST_PAST).round(6)
-        broken &= (usual > 0) & (totals >= rule.times * usual)
+        broken &= totals >= (rule.times * usual).round(6)  # never, for a player who has no usual yet
     inside = spells.assign(group=group)[broken[group]]
     by_group = inside.groupby("group")
     found = pd.DataFrame({"value": totals, "usual": usual, "day": period[first]})[broken].assign(
-        start=by_group["start"].min()
+        start=by_group["start"].min(), last_day=by_group["day"].last()
     )
     if rule.over != "session":
         return found.assign(
@@ -91,7 +97,7 @@ def _broken(timeline: Timeline, rule: Rule) -> pd.DataFrame:
     # What two cards did in one session is put down to neither.
     card = by_group["player_id"].first().where(by_group["player_id"].nunique() == 1)
     return found.assign(
-        day=by_group["day"].last(), player_id=card, **by_group[["venue_id", "machine_id", "session_id"]].first()
+        day=found["last_day"], player_id=card, **by_group[["venue_id", "machine_id", "session_id"]].first()
     )
 
 

@@ -19,7 +19,7 @@ FIELDS = {
     "note": ("note", "notes", "comment", "comments"),
     "until": ("until", "enddate", "excludeduntil"),
 }
-_EXCLUDED = r"(?i)\W*(self\W?)?exclu(sion|ded|de)\W*"
+_EXCLUDED = r"(?i)\W*(voluntary\W+)?(self[\W_]*)?exclu(sion|ded|de)\W*"
 
 
 def read_contacts(file: InputFile, known: pd.Index) -> pd.DataFrame:
@@ -39,7 +39,13 @@ def read_contacts(file: InputFile, known: pd.Index) -> pd.DataFrame:
             contacts[field] = times.dt.tz_convert(file.time_zone).dt.tz_localize(None).dt.normalize()
     if unread := [name for name in rows if name not in found.values()]:
         file.notes.append(f"Columns not read: {', '.join(unread)}.")
-    return checked(contacts.assign(**{field: columns.texts(rows[found[field]]) for field in TEXTS if field in found}))
+    contacts = checked(contacts.assign(**{name: columns.texts(rows[found[name]]) for name in TEXTS if name in found}))
+    kinds = approaches(contacts)["kind"]
+    if doubtful := list(kinds[kinds.str.contains("exclu", case=False)].unique()):
+        file.notes.append(
+            f"Counted as approaches, since only “{SELF_EXCLUSION}” marks an exclusion: {listed(doubtful)}."
+        )
+    return contacts
 
 
 def checked(contacts: pd.DataFrame) -> pd.DataFrame:
@@ -56,7 +62,8 @@ def checked(contacts: pd.DataFrame) -> pd.DataFrame:
         raise UserError(f"A contact is dated {contacts['date'][ahead].iloc[0]:%Y-%m-%d}, which is in the future.")
     if (back := contacts["until"] < contacts["date"]).any():
         raise UserError(f"An exclusion ends on {contacts['until'][back].iloc[0]:%Y-%m-%d}, before it begins.")
-    return contacts.assign(kind=contacts["kind"].mask(contacts["kind"].str.fullmatch(_EXCLUDED), SELF_EXCLUSION))
+    excluded = contacts["kind"].str.fullmatch(_EXCLUDED) | (contacts["kind"].isna() & contacts["until"].notna())
+    return contacts.assign(kind=contacts["kind"].mask(excluded, SELF_EXCLUSION))
 
 
 def approaches(contacts: pd.DataFrame) -> pd.DataFrame:

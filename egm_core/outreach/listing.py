@@ -26,15 +26,17 @@ def candidates(
     `flagged` has a `score`, `reasons` and whether the flag is `new`. `earlier` are the alerts of the week before.
     """
     alerts = alerts.dropna(subset="player_id")
-    excess = alerts["value"] / alerts["rule"].map({name: max(rule.above, 1e-6) for name, rule in rules.items()})
-    alerts = alerts.assign(excess=excess.astype(float)).sort_values("excess", ascending=False, kind="stable")
+    limits = np.array([max(rules[name].above, 1e-6) for name in alerts["rule"]])
+    alerts = alerts.assign(excess=alerts["value"].to_numpy(float) / limits).sort_values(
+        "excess", ascending=False, kind="stable"
+    )
     worst = alerts.assign(times=alerts.groupby(["player_id", "rule"])["rule"].transform("size")).drop_duplicates(
         ["player_id", "rule"]
     )
     known = set(zip(earlier["player_id"], earlier["rule"], strict=True))
     worst = worst.assign(
         said=[
-            f"{reason}{f' (the most of {times} such)' * (times > 1)}. "
+            f"{reason}{f' (the highest of {times} alerts)' * (times > 1)}. "
             for reason, times in zip(worst["reason"], worst["times"], strict=True)
         ],
         fresh=[
@@ -48,7 +50,7 @@ def candidates(
     found = found.reindex(found.index.union(flagged.index)).fillna({"rules": 0, "reasons": "", "new": ""})
     found["flagged"], found["score"] = found.index.isin(flagged.index), flagged["score"]
     found["reasons"] += ("Flagged by the risk model. " + flagged["reasons"] + ".").reindex(found.index, fill_value="")
-    found["new"] += flagged["new"].map({True: "Risk flag", False: ""}).astype("str").reindex(found.index, fill_value="")
+    found.loc[flagged.index[flagged["new"]], "new"] += "Risk flag (this month)"
     found = found.assign(reasons=found["reasons"].str.strip(), new=found["new"].str.removesuffix(", "))
     return found.sort_values(["rules", "flagged", "excess", "score"], ascending=False, kind="stable")
 

@@ -30,7 +30,7 @@ COVARIATES = (
     "Stakes in an average week",
     "Days of play a week",
 )
-TOO_EARLY, TOO_LATE, NO_PLAY, UNLIKE = "too_early", "too_late", "no_play", "unlike"
+LEFT_OUT = EXCLUDED, TOO_EARLY, TOO_LATE, NO_PLAY, UNLIKE = "excluded", "too_early", "too_late", "no_play", "unlike"
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def match(daily: Mapping[str, sparse.csc_array], contact: np.ndarray, excluded: 
     The day of a contact belongs to the weeks before it, since that day's play is often its cause.
     """
     days, parts, curves, pools = daily["outcome"].shape[1], [], [], []
-    left_out = dict.fromkeys((TOO_EARLY, TOO_LATE, NO_PLAY, UNLIKE), 0)
+    left_out = dict.fromkeys(LEFT_OUT, 0) | {EXCLUDED: int(((excluded <= contact) & (contact < NEVER)).sum())}
     for day in np.unique(contact[contact < np.minimum(excluded, NEVER)]):
         treated, back = (contact == day) & (excluded > day), min((day + 1) // 7, MOST_BEFORE)
         if back < LEAST_BEFORE or day + 7 * weeks > days:  # the last week may lack one day

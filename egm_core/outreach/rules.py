@@ -30,7 +30,7 @@ MEASURES = {
     "night_hours": Measure("Hours at night", "h", "Played {} between midnight and 06:00"),
     "net_loss": Measure("Money lost", "$", "Lost {}", "wins", can_rise=False),
     "wagered": Measure("Money staked", "$", "Staked {}"),
-    "refills": Measure("Refills", "", "Put more money in {} times", "cash"),
+    "refills": Measure("Refills", "", "Refilled {} times", "cash"),
 }
 # fmt: on
 
@@ -64,9 +64,8 @@ class Rule:
 
     def reason(self, value: float, usual: float | None = None) -> str:
         """What happened, in plain words."""
-        return self._fact(self._amount(value)) + (
-            f", against their usual {self._amount(usual)}" if self.times and usual else ""
-        )
+        against = f", against their usual {self._amount(usual)}" if self.times and usual is not None else ""
+        return self._fact(self._amount(value)) + against
 
     def why_not(self, traits: list[str]) -> str | None:
         """Why logs with these traits cannot be held to it."""
@@ -76,7 +75,7 @@ class Rule:
 
     def _fact(self, amount: str) -> str:
         period = "" if self.measure == "hours_in_24" else f" {PERIODS[self.over]}"
-        return MEASURES[self.measure].fact.format(amount) + period
+        return MEASURES[self.measure].fact.format(amount).replace(" 1 times", " once") + period
 
     def _amount(self, value: float) -> str:
         if (unit := MEASURES[self.measure].unit) != "h":

@@ -38,10 +38,10 @@ class Alerts:
     def finding(self) -> str:
         players, uncarded = self.table["player_id"].nunique(), int(self.table["player_id"].isna().sum())
         carded = len(self.table) - uncarded
-        who = f": {carded:,} for {wording.count(players, 'player')}, and {uncarded:,} with no card, or two"
-        return (
-            f"{wording.count(len(self.table), 'alert')} from {self.first} to {self.last}{who * bool(len(self.table))}."
-        )
+        parts = [f"{carded:,} for {wording.count(players, 'player')}"] * bool(carded)
+        parts += [f"{uncarded:,} on sessions with no known player"] * bool(uncarded)
+        who = f": {', and '.join(parts)}" if parts else ""
+        return f"{wording.count(len(self.table), 'alert')} from {self.first} to {self.last}{who}."
 
 
 def saved_rules(workspace: Workspace) -> dict[str, Rule]:
@@ -82,7 +82,7 @@ def find_alerts(
 ) -> Alerts:
     """The play that breaks the saved rules, from day `first` to day `last`: by default in the logs' last seven days.
 
-    A day of play runs from 06:00. A rule on a week is judged on all of each week, from Monday, that those days touch.
+    A day of play runs from 06:00. A week is judged from its Monday up to `last`, if it has play in those days.
     """
     sessions, zone, notes = sessions_for(workspace), workspace.time_zone, []
     rules = saved_rules(workspace) if rules is None else rules
@@ -98,11 +98,9 @@ def find_alerts(
     notes += [f"“{name}” was not checked: {why}." for name, why in reasons.items() if why]
     notes += [behind.text] if (behind := notice(workspace, sessions)) else []
     rules = {name: rule for name, rule in rules.items() if not reasons[name]}
-    found = breaches(spells_of(workspace, sessions, clock.monday(since) - looking_back(rules)), rules, zone)
-    ends = found["day"] + 6 * (found["over"] == "week")
-    found = found[(ends >= since - (since == opening)) & (found["day"] <= until)].sort_values(
-        "start", ascending=False, kind="stable"
-    )
+    spells = spells_of(workspace, sessions, clock.monday(since) - looking_back(rules))
+    found = breaches(spells, rules, zone, since - (since == opening), until)  # with the log's first small hours
+    found = found.sort_values("start", ascending=False, kind="stable")
     with shown_as(currency_of(workspace).sign):
         said = [rules[name].reason(*values) for name, *values in found[["rule", "value", "usual"]].to_numpy()]
     table = found.assign(
@@ -129,16 +127,10 @@ def preview_rule(workspace: Workspace, rule: Rule) -> tuple[pd.Series, str]:
     weeks = weeks.reindex(mondays, fill_value=0).rename(clock.dated)
     if not mondays:
         alerts, days = wording.count(len(table), "alert"), wording.count(closing - opening + 1, "day")
-        return (
-            weeks,
-            f"It would have raised {alerts} in {days}: too few for a weekly figure.",
-        )
+        return weeks, f"It would have raised {alerts} in {days}. The logs are too short for a weekly figure."
     basis = wording.count(len(weeks), "whole week")
     spread = f" (from {weeks.min():,} to {weeks.max():,})" * bool(weeks.min() < weeks.max())
-    return (
-        weeks,
-        f"Alerts a week: {wording.figure(weeks.mean(), 2)}{spread}, over the last {basis}.",
-    )
+    return weeks, f"Alerts a week: {wording.figure(weeks.mean(), 2)}{spread}, over the last {basis}."
 
 
 def looking_back(rules: Mapping[str, Rule]) -> int:

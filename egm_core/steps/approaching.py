@@ -13,8 +13,9 @@ from egm_core.origins import SIMULATED
 from egm_core.outreach import clock, listing
 from egm_core.outreach.rules import PAST_DAYS
 from egm_core.parameters import Parameter
-from egm_core.results.risk import Scores, latest_scores, read_frame
+from egm_core.results.risk import Scores, current_links, latest_scores, read_frame
 from egm_core.results.spells import days_of_play, spells_of
+from egm_core.risk.play import owners
 from egm_core.risk.scoring import FLAGGED
 from egm_core.spreadsheets import write_table
 from egm_core.steps.alerts import Day, find_alerts, saved_rules, sessions_for
@@ -48,6 +49,13 @@ class WeekList:
     def listed(self) -> pd.DataFrame:
         return self.table[self.table["status"] != listing.WAITING]
 
+    def chosen(self, venue: str | None) -> list[str]:
+        """That venue, or else all."""
+        if venue is not None and venue not in self.venues:
+            there = ", ".join(self.venues) or "no venue"
+            raise UserError(f"Nobody is listed at {venue}.", f"There are lists for: {there}.")
+        return self.venues if venue is None else [venue]
+
     def sections(self, venue: str) -> dict[str, pd.DataFrame]:
         """A venue's players under each status, as they are shown."""
         rows = self.listed[self.listed["venue"] == venue]
@@ -59,14 +67,13 @@ class WeekList:
         waiting = int(((self.table["venue"] == venue) & (self.table["status"] == listing.WAITING)).sum())
         said = [f"{wording.count(waiting, 'more player')} did not fit on the list."] * bool(waiting)
         uncarded = self.uncarded.get(venue, 0)
-        return said + [f"Alerts on sessions with no card, or two: {uncarded:,}."] * bool(uncarded)
+        return said + [f"Alerts on sessions with no known player: {uncarded:,}."] * bool(uncarded)
 
     def html(self, venue: str | None = None) -> str:
         """A page for each venue, or for one."""
         title = f"Whom to approach: play from {self.first} to {self.last}"
-        venues = self.venues if venue is None else [venue]
         return document.render(
-            "approach.html", title=title, origins=self.origins, week=self, venues=venues, caution=CAUTION
+            "approach.html", title=title, origins=self.origins, week=self, venues=self.chosen(venue), caution=CAUTION
         )
 
 
@@ -78,13 +85,12 @@ def whom_to_approach(workspace: Workspace, *, size: int | None = None, last: Day
     earlier = (
         now.table[:0] if days[0] <= days_of_play(workspace, sessions)[0] else find_alerts(workspace, last=eve).table
     )
-    scores, flagged, notes = _flagged(workspace, now.last)
-    found = listing.candidates(now.table, rules, flagged, earlier)
     spells = spells_of(workspace, sessions, clock.monday(days[0]) - PAST_DAYS)
+    scores, notes = _scores(workspace, now.last)
+    flagged = _flagged(workspace, scores, spells, now.last)
+    found = listing.candidates(now.table, rules, flagged, earlier)
     table = listing.week_list(found, spells, contacts_by_player(workspace), days, size, workspace.time_zone)
-    table["last_visit"] = table["last_visit"].fillna(
-        table["player_id"].map(flagged["last_played"].dt.strftime("%a %Y-%m-%d")).astype("str")
-    )
+    table["last_visit"] = table["last_visit"].fillna(table["player_id"].map(flagged["last_visit"]).astype("str"))
     uncarded = now.table["venue_id"][now.table["player_id"].isna()].fillna(listing.NO_VENUE).value_counts().to_dict()
     origins = sessions.origins.union(scores.origins if scores and len(flagged) else ())
     return WeekList(table, now.first, now.last, uncarded, now.notes + notes, origins)
@@ -92,10 +98,6 @@ def whom_to_approach(workspace: Workspace, *, size: int | None = None, last: Day
 
 def write_week_list(week: WeekList, out: str | Path, venue: str | None = None) -> None:
     """As HTML to print, or as a table in the format of the extension."""
-    if venue is not None and venue not in week.venues:
-        raise UserError(
-            f"Nobody is listed at {venue}.", f"There are lists for: {', '.join(week.venues) or 'no venue'}."
-        )
     if Path(out).suffix.lower() in (".html", ".htm"):
         document.save(week.html(venue), out)
     else:
@@ -103,26 +105,30 @@ def write_week_list(week: WeekList, out: str | Path, venue: str | None = None) -
 
 
 def download(week: WeekList, venue: str | None = None) -> pd.DataFrame:
-    rows = week.listed if venue is None else week.listed[week.listed["venue"] == venue]
+    rows = week.listed[week.listed["venue"].isin(week.chosen(venue))]
     return rows.assign(week_to=week.last, simulated=SIMULATED in week.origins)
 
 
-def _flagged(workspace: Workspace, last: date) -> tuple[Scores | None, pd.DataFrame, list[str]]:
-    """The players whom the latest model flags, if its scores are of about that day and they have played lately."""
+def _scores(workspace: Workspace, last: date) -> tuple[Scores | None, list[str]]:
+    """The latest model's scores if they are of about that day, or else why there are none."""
     model = workspace.latest(kinds.RISK_MODEL)
-    scores = latest_scores(workspace, model) if model and model.params["source"] != "table" else None
-    nobody = pd.DataFrame(
-        {"score": [0.0], "reasons": [""], "new": [False], "last_played": [pd.Timestamp(0, tz="UTC")]}, [""]
-    )[:0]
-    if scores is None:
-        return None, nobody, []
+    if model is None or model.params["source"] == "table":
+        return None, []
+    if (scores := latest_scores(workspace, model)) is None:
+        return None, ["The latest risk model has not scored the players yet, so nobody is listed for a flag."]
     if not -7 <= (last - date.fromisoformat(scores.summary["date"])).days <= FRESH_SCORES:
-        return None, nobody, [f"The risk scores are of {scores.summary['date']}, so they are not used for this week."]
-    players = read_frame(scores, "scores")
-    played = players["last_played"].dt.tz_convert(workspace.time_zone)
-    recent = played.dt.date > last - timedelta(listing.LATELY_DAYS)
-    return (
-        scores,
-        players.assign(new=players["months_flagged"] == 0, last_played=played)[(players["status"] == FLAGGED) & recent],
-        [],
-    )
+        return None, [f"The risk scores are of {scores.summary['date']}, so they are not used for this week."]
+    return scores, []
+
+
+def _flagged(workspace: Workspace, scores: Scores | None, spells: pd.DataFrame, last: date) -> pd.DataFrame:
+    """The flagged players who have played lately: by the scores' own record, or by the logs, which may be newer."""
+    if scores is None:
+        return pd.DataFrame({"score": 0.0, "reasons": "", "new": False, "last_visit": ""}, [""])[:0]
+    players = read_frame(scores, "scores").loc[lambda rows: rows["status"] == FLAGGED]
+    players.index = pd.Index(owners(players.index.to_series(), current_links(workspace)))  # some may be linked since
+    played, lately = players["last_played"].dt.tz_convert(workspace.time_zone), last - timedelta(listing.LATELY_DAYS)
+    seen = spells["player_id"][spells["day"].between(clock.number(lately) + 1, clock.number(last))].unique()
+    recent = (played.dt.tz_localize(None).dt.normalize() > pd.Timestamp(lately)) | players.index.isin(seen)
+    players = players.assign(new=players["months_flagged"] == 0, last_visit=played.dt.strftime("%a %Y-%m-%d"))[recent]
+    return players[~players.index.duplicated()]

@@ -73,6 +73,8 @@ def record_contact(
 ) -> None:  # fmt: skip
     """Record one contact. `by` is the workspace's user unless it is given; `until` is a self-exclusion's last day."""
     known, player = _known(workspace), player.strip()
+    if not player:
+        raise UserError("Say which player it was.")
     if (player := respelled(pd.Index([player]), known).get(player, player)) not in known:
         raise UserError(f"The logs have no player “{player}”.", "Check the card's number.")
     days = {name: day and clock.dated(day_number(day)) for name, day in (("date", date), ("until", until))}

@@ -39,6 +39,7 @@ MEASURE = Parameter(
 WEEKS = Parameter("weeks", "Weeks after", int, 4, "How many weeks after each contact to look at.", 1, 52)
 WELL_BALANCED = 0.25
 _LEFT_OUT = {
+    "excluded": "they had excluded themselves by the day of the contact",
     "too_early": "the logs have less than two weeks before the contact",
     "too_late": "the weeks after are not all in the logs yet",
     "no_play": "they have no carded play in the weeks before",
@@ -133,7 +134,7 @@ def evaluate_contacts(workspace: Workspace, measure: str | None = None, weeks: i
         f"Left out: {wording.count(n, 'player')}, since {_LEFT_OUT[why]}." for why, n in matched.left_out.items() if n
     ]
     if (count := int(matched.rows["treated"].sum())) < matching.LEAST_MATCHED:
-        cause = f"Only {count} approached players can be compared, and it takes {matching.LEAST_MATCHED}."
+        cause = f"It takes {matching.LEAST_MATCHED} approached players, and {count} can be compared."
         raise UserError(" ".join([cause, *notes]), "Wait for more contacts and logs, or look at fewer weeks.")
     balance, ours = matching.balance(matched), matched.rows[matched.rows["treated"]]
     if later := matched.rows.query("~treated and exposed > 0")["player"].nunique():

@@ -72,6 +72,26 @@ def test_a_rise_is_against_the_players_own_past(workspace, tmp_path):
     assert reason == "Staked $90 in a week, against their usual $20"
 
 
+def test_a_rise_from_nothing_is_a_rise(workspace, tmp_path):
+    starts = ["03 12:01:07", "04 12:02:09", "05 12:03:11", "07 01:04:13"]
+    load(workspace, tmp_path, [row for start in starts for row in visit("1a", "ann", f"2025-03-{start}", 120)])
+    (reason,) = api.find_alerts(workspace, rules={"r": Rule("night_hours", "day", 1, 3)}).table["reason"]
+    assert reason == "Played 2 h between midnight and 06:00 in a day, against their usual 0 min"
+
+
+def test_a_week_is_judged_as_it_stood_and_only_for_those_who_played_in_the_days(workspace, tmp_path):
+    rows = [
+        *visit("1a", "early", "2025-03-03 12:01:07", 45, 9),  # a Monday
+        *visit("1b", "late", "2025-03-04 12:02:09", 45, 2),
+        *visit("1b", "late", "2025-03-08 12:03:11", 45, 4),
+        *visit("1c", "small", "2025-03-12 12:04:13", 45),
+    ]
+    load(workspace, tmp_path, rows)
+    assert values(workspace, "wagered", "week", 50, last="2025-03-05") == [("early", 90)]
+    api.add_rule(workspace, "Staked", "wagered", "week", 50)
+    assert api.whom_to_approach(workspace).table[["player_id", "new"]].to_numpy().tolist() == [["late", "Staked"]]
+
+
 def test_the_sample_log_against_a_plain_loop_and_live(sessionized):
     rows = sessionized.sql("FROM transactions")
     plays = rows[rows["event"].isin(["bet", "bonus"])].assign(loss=lambda r: r["amount"] - r["win"])

@@ -45,6 +45,18 @@ def test_the_list_is_cut_and_knows_who_was_approached_or_is_excluded(sessionized
     assert "&lt;b&gt;Stakes" in html and "<i>" not in html and "private" not in html and "Simulated" in html
 
 
+def test_a_quiet_week_lists_only_those_who_played_while_excluded(sessionized, file):
+    api.add_rule(sessionized, "Never", "wagered", "session", 10**6)
+    assert egm(sessionized, "contacts", "due")["players"] == []
+    assert "Nobody is listed at V9" in egm_error(sessionized, "contacts", "due", "--venue", "V9")
+    player = sessionized.sql("SELECT arg_max(player_id, timestamp) FROM transactions").iloc[0, 0]
+    table = f"player_id,date,kind,until\n{player},2025-01-01,,2025-06-30\n{player},2025-01-01,Exclusion leaflet,\n"
+    assert "Exclusion leaflet" in egm(sessionized, "contacts", "import", file(table))["notes"][0]
+    (listed,) = egm(sessionized, "contacts", "due")["players"]
+    assert (listed["player_id"], listed["status"]) == (player, "Played while self-excluded")
+    assert "1 player, since they had excluded themselves" in egm_error(sessionized, "contacts", "evaluate")
+
+
 def test_an_import_adds_each_contact_once_and_erasure_leaves_no_trace(sessionized, file, tmp_path):
     one, other = sessionized.sql("SELECT player_id FROM players LIMIT 2")["player_id"]
     table = f"Player;Date;Note\n{one};13/01/2025;a secret\n{other.lower()};14/01/2025;\nnobody;15/01/2025;x\n"

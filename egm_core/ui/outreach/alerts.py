@@ -12,7 +12,7 @@ from egm_core.results.spells import days_of_play
 from egm_core.steps import alerts as steps
 from egm_core.store.workspace import Workspace
 from egm_core.ui import held, show, state
-from egm_core.ui.page import link
+from egm_core.ui.page import link, messages
 from egm_core.ui.personae.replay import show_session
 from egm_core.ui.text import plain
 
@@ -73,7 +73,8 @@ def rules(workspace: Workspace) -> None:
         if measure.can_rise and over != "session":
             times = held.number("And times their usual", "times", None, 1.1, 100.0, 0.5, format="%g", placeholder="Any")
     rule = Rule(name, over, above, times)
-    st.info(plain(f"{rule}. {steps.preview_rule(workspace, rule)[1]}"))
+    with messages():  # a rule that the logs cannot check can still be removed
+        st.info(plain(f"{rule}. {steps.preview_rule(workspace, rule)[1]}"))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         title = held.text("Name", "name", width=260)
         if held.button("Save the rule", type="primary"):
