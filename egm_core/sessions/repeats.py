@@ -89,22 +89,30 @@ QUALIFY row_number() OVER (PARTITION BY source ORDER BY sum(votes) DESC, shift) 
 """
 
 _ROWS = """WITH marks AS NOT MATERIALIZED (
-    SELECT *, (time + $half) // $unit AS tick FROM read_parquet($marks, hive_partitioning = false)
+    SELECT *, (time + $phase) // $unit AS tick FROM read_parquet($marks, hive_partitioning = false)
 )"""
 
 # The rows and runs that are rare on both sides. One key in `sample` is looked at.
 _RARE = f"""{_ROWS}, keyed AS (
-    SELECT new, lane, tick,
+    SELECT new, lane, time, tick,
            unnest([CASE WHEN won THEN sign END, {", ".join(f"run_{length}" for length in RUNS)}]) AS key
     FROM marks
 ), rare AS (
     FROM keyed WHERE key % $sample = 0 QUALIFY count(*) OVER (PARTITION BY key, new) <= 3
 )"""
 
-# How many of them agree on one shift. Coarse times were rounded, not cut, if `half` a unit makes that many more.
+# How many of them agree on one shift. `phase` is what was added to the times before they were cut to the unit: half
+# of one if they were rounded, and any part of one if the clock was also moved.
 AGREEMENT = f"""
 {_RARE} SELECT count(*) AS votes FROM rare n JOIN rare e USING (key) WHERE n.new AND NOT e.new
 GROUP BY n.tick - e.tick ORDER BY votes DESC LIMIT 1
+"""
+
+# The phase that most of them fit. `side` is 1 if the new times are the coarse ones, and else -1.
+PHASE = f"""
+{_RARE}, gaps AS (SELECT (n.time - e.time) * $side AS gap FROM rare n JOIN rare e USING (key) WHERE n.new AND NOT e.new)
+SELECT (gap % $unit + $unit) % $unit AS phase FROM gaps
+ORDER BY count(*) OVER (ORDER BY gap RANGE $unit - 1 PRECEDING) DESC, phase LIMIT 1
 """
 
 # The shifts that many of them agree on.

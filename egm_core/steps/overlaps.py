@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,7 @@ from egm_core.store.workspace import Workspace
 FEWEST_PLAYS = 8  # fewer may well have the same totals by chance
 FEW_FILES = 5  # up to so many are each held, row by row, against the earlier rows of their time
 SAMPLED_ROWS = 100_000
+TELLING_ROWS = 20  # fewer may all be on round times by chance
 EXCERPT_ROWS, PROBED_ROWS = range(5, 1_000), 30  # a file too short to have rare stretches, and how much of it is tried
 
 Shared = dict[str, str | int]  # the parameters that the queries of rows' marks share
@@ -120,7 +122,7 @@ class _Finder:
         # Where both sides have win rows, a file may begin or end between a play and its win.
         unfolded = summary["events"]["win"] and any(one.summary["events"]["win"] for one in self.imports[:place])
         shared = self._mark(place, min(edges) - 2 * HOUR, max(edges) + 2 * HOUR, folds=not unfolded)
-        shared = shared or {"marks": str(self.marks), "unit": 1, "half": 0}
+        shared = shared or {"marks": str(self.marks), "unit": 1, "phase": 0}
         same_size = np.array(alike, np.int64)
         spans = query(
             repeats.SPANS, shared | {"step": -1 if summary["newest_first"] else 1}, pairs=pairs.astype(np.int64),
@@ -161,27 +163,48 @@ class _Finder:
         Returns how their times can be compared, or None if there are no such earlier rows.
         """
         sources = [s for s in self.ledger.sources[:place] if s.summary["first"] <= until or REPLACES_FILE in s.files]
-        ids, units = name_table(self.draft)["id"].to_numpy(), []
+        ids = name_table(self.draft)["id"].to_numpy()
+        steps, counts = np.full(place + 1, HOUR), np.zeros(place + 1, np.int64)
         sides = (Ledger(sources, self.ledger.traits), Window(ids, np.full(len(ids), since))), (self._only(place), None)
         places = np.array([self.ledger.sources.index(source) for source in sources] or [0], np.int32)
         with lanes.Writer(self.marks) as writer:
             for ledger, window in sides:
-                unit, count = HOUR, 0
+                own = places if window else np.array([place], np.int32)
                 for shard in ledger.shards(since) if window else ledger.shards():
                     rows = replace(ledger, folds=folds).read(shard, window).rows
                     if window or folds:  # a new win row with no play has none of its own among the earlier rows
                         rows = lanes.take(rows, rows["timestamp"] <= until if window else rows["event"] != WIN)
-                    writer.write(repeats.row_marks(rows | {"source": places[rows["source"]]}, window is None))
-                    unit, count = min(unit, repeats.unit_of(rows["timestamp"])), count + len(rows["lane"])
-                if count == 0:
+                    rows["source"] = own[rows["source"]]
+                    writer.write(repeats.row_marks(rows, window is None))
+                    np.gcd.at(steps, rows["source"], rows["timestamp"])
+                    counts += np.bincount(rows["source"], minlength=len(counts))
+                if not counts[own].any():
                     return None
-                units.append(unit)
-        cut: Shared = {"marks": str(self.marks), "unit": max(units), "half": 0}
-        if units[0] == units[1]:
-            return cut
-        rounded = cut | {"half": max(units) // 2}
-        votes = [query(repeats.AGREEMENT, one | self._sample(place))["votes"].sum() for one in (cut, rounded)]
-        return rounded if votes[1] > 1.2 * votes[0] else cut
+        return self._clock(place, steps, counts)
+
+    def _clock(self, place: int, steps: np.ndarray, counts: np.ndarray) -> Shared:
+        """The unit and phase in which most marks agree. Each import has `counts` rows, at multiples of its `steps`."""
+
+        def clock(unit: int, phase: int = 0) -> Shared:
+            return {"marks": str(self.marks), "unit": unit, "phase": phase}
+
+        @cache
+        def votes(unit: int, phase: int) -> int:
+            return int(query(repeats.AGREEMENT, clock(unit, phase) | self._sample(place))["votes"].sum())
+
+        least = max(repeats.unit_of(steps[:place]), repeats.unit_of(steps[place:]))
+        best = least, 0
+        # Steps of ten seconds, say, or those of just one earlier import, count only if they make more marks agree.
+        for unit in sorted({least, *steps[counts >= TELLING_ROWS].tolist()}):
+            if unit % least or not (steps % unit).any():
+                continue
+            side = -1 if steps[place] % unit else 1
+            fitted = int(query(repeats.PHASE, clock(unit) | self._sample(place) | {"side": side})["phase"].sum())
+            # Each must win by more than chance would give it.
+            for phase, factor, more in ((0, 1.02, 2), (unit // 2, 1.2, 0), (fitted, 1.02, 2)):
+                if votes(unit, phase) > factor * votes(*best) + more:
+                    best = unit, phase
+        return clock(*best)
 
     def _sample(self, place: int) -> Shared:
         return {"sample": 1 + self.imports[place].summary["rows"] // SAMPLED_ROWS}

@@ -123,11 +123,14 @@ def skewed():
 
 
 CUT = AGAIN["coarser times"]
-# Name -> from the floor, the stored log and its excerpt.
+# Name -> from the floor, the stored log and its excerpts.
 EXCERPTS = {
     "five rows, weeks off": lambda log: (log, moved(log[700:705], days=-30, seconds=77)),
     "five rows, no credit": lambda log: (bare := log.drop(columns="credit"), moved(bare[700:705], hours=1)),
     "rounded times": lambda log: (log, CUT(moved(log[500:700], seconds=30))),
+    "five-minute steps": lambda log: (log, log[500:900].assign(timestamp=log["timestamp"].dt.floor("5min"))),
+    "cut, on a clock that is seconds off": lambda log: (log, CUT(moved(log[500:900], seconds=337))),
+    "of a partly coarse log": lambda log: (log, CUT(log[500:900]), AGAIN["reformatted machines"](log[600:800])),
     "finer times": lambda log: (CUT(log), log[500:540]),
     "from a win row on": lambda log: (rows := with_win_rows(log), CUT(rows[(rows["event"] == "win").argmax() :][:40])),
     "a row left on the minute": lambda log: (steady(5), CUT(steady(5)[14:54])),
@@ -138,13 +141,14 @@ EXCERPTS = {
 
 @pytest.mark.parametrize("case", EXCERPTS)
 def test_an_excerpt_replaces_exactly_itself(floor, workspace, tmp_path, case):
-    stored, excerpt = EXCERPTS[case](floor)
+    stored, *excerpts = EXCERPTS[case](floor)
     first = ingest(workspace, saved(stored, tmp_path / "a.parquet"))
-    found = replace_by(workspace, excerpt, tmp_path / "b.parquet")
+    for number, excerpt in enumerate(excerpts):
+        found = replace_by(workspace, excerpt, tmp_path / f"{number}.parquet")
     assert [found[name] for name in ("transactions", "wagered", "won")] == [
         first[name] for name in ("transactions", "wagered", "won")
     ]
-    assert [one["rows_replaced"] for one in accounts.list_imports(workspace)] == [len(excerpt), 0]
+    assert [one["rows_replaced"] for one in accounts.list_imports(workspace)] == [*map(len, excerpts), 0]
 
 
 def test_a_rolling_export_of_the_same_size_leaves_the_rows_before_it(floor, workspace, tmp_path):
