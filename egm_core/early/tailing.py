@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import IO
 
@@ -36,6 +37,7 @@ class Place:
     inode: int = 0
     modified: int = 0
     closed_at: int = 0  # the offset at which a last line with no line end was taken as whole
+    opened_at: int = 0  # the offset at which the first rows had been read. A doubt about a later line ends nothing.
 
     @property
     def blank(self) -> bool:
@@ -78,14 +80,18 @@ class _Part:
             place.lines + text.count("\n"),
             time.monotonic(),
         )
-        return self._feed(chunk)
+        batch = self._feed(chunk)
+        if batch is not None and len(batch.rows) and not place.opened_at:
+            place.opened_at = place.offset
+        return batch
 
     def catch_up(self) -> None:
         """Show the stream what was scored before a restart, so that it reads on as it would have."""
         assert self.file is not None
         self.file.seek(0)
-        for start in range(0, self.place.offset, CHUNK_BYTES):
-            self._feed(self.file.read(min(CHUNK_BYTES, self.place.offset - start)))
+        cuts = sorted({*range(0, self.place.offset, CHUNK_BYTES), self.place.opened_at, self.place.offset})
+        for start, stop in pairwise(cuts):
+            self._feed(self.file.read(stop - start))
         if self.place.closed_at == self.place.offset > 0:
             with suppress(UserError):  # it was reported then
                 self.close()

@@ -78,7 +78,7 @@ class Parser:
         self, name: str, sample: Cells, mapping: Mapping, zone: str, int96: Collection[str] = (),
         survey: Callable[[Callable[[], bool]], None] | None = None,
     ) -> None:  # fmt: skip
-        self.name, self.mapping, self.tomorrow = name, mapping, int(time.time()) * SECOND + DAY
+        self.name, self.mapping = name, mapping
         self.columns = columns = matching.match(name, sample, mapping)
         self.prizes = columns.get("win", columns.get("net", ()))
         self.scales = qualifiers.scales(name, columns, sample, mapping)
@@ -97,6 +97,11 @@ class Parser:
         self.watched = [c for c in self.unread if names.status_pattern(c) or _has_few_words(sample.columns[c])]
         self.wanted = {c: ID for c in sample.columns if c not in self.unread or c in self.watched}
         self.wanted |= {found[0]: pa.string() for one in ("timestamp", "sequence") if (found := columns.get(one))}
+
+    @property
+    def tomorrow(self) -> int:
+        """Later times are in the future. A live log is read for days."""
+        return int(time.time()) * SECOND + DAY
 
     def parse(self, cells: Cells) -> Rows:
         rows = Rows(cells, np.zeros(len(cells.lines), np.uint16))

@@ -73,6 +73,8 @@ class LogStream:
         parser, table = self._batcher.parser, pa.concat_tables(self._first)
         columns = {name: table[name].combine_chunks() for name in table.column_names}
         rows = parser.parse(Cells(columns, np.array(self._lines), lambda at: [[""]] * len(at)))
+        if rows.repeat is not None:
+            rows.fault(rows.repeat > 0, "The clock showed this time twice")  # so these rows are in no known order
         self._due, self._first = 2 * len(table), [table] * (len(table) < ENOUGH_ROWS)
         if len(table) >= min(5 * len(set(rows.lanes())), ENOUGH_ROWS):
             ColumnChecks(parser, rows).check()

@@ -1,6 +1,7 @@
 """A file's own evidence against how it is read: what is asked, what each answer gives, and what needs no question."""
 
 import re
+import time
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -8,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from egm_core.early.tailing import Tail
 from egm_core.errors import Question, UserError
 from egm_core.logs.mapping import Mapping
 from egm_core.logs.stream import LogStream
@@ -142,6 +144,46 @@ def test_a_stream_is_asked_what_its_file_would_be(tmp_path, header, rows, choice
     with pytest.raises(Question) as raised:
         follow({})
     assert money(follow({raised.value.key: choice})) == expected
+
+
+SOUND = {
+    "free spins first": ["1,A7,bonus,0,10"] * 25 + ["1,A7,bet,1,0"] * 40,
+    "a dry spell": (["1,A7,bet,1,0"] * 4 + ["1,A7,bet,1,2"]) * 90,
+}
+
+
+@pytest.mark.parametrize("case", SOUND)
+def test_luck_ends_no_stream(tmp_path, case):
+    path = log(tmp_path, "egm,card,event,amount,win", SOUND[case])
+    assert len(LogStream("input", lambda header: Mapping(), "UTC").feed(path.read_bytes()).rows) == len(SOUND[case])
+
+
+def test_a_stream_is_not_in_the_future_after_two_days(tmp_path, monkeypatch):
+    lines = log(tmp_path, "egm,bet", ["1,1"] * 60, step=4_001).read_bytes().splitlines(keepends=True)
+    stream = LogStream("input", lambda header: Mapping(), "UTC")
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", START.timestamp)
+        stream.feed(b"".join(lines[:2]))
+    assert len(stream.feed(b"".join(lines[2:])).rows) == 59
+
+
+def test_a_card_that_moves_in_the_repeated_hour_ends_no_stream():
+    clocks = [f"2021-11-07 01:{minute:02}:00" for minute in range(60)]
+    rows = [f"{clock},{machine},A7,1\n" for machine in "12" for clock in clocks]
+    stream = LogStream("input", lambda header: Mapping(), "America/Halifax")
+    assert len(stream.feed("".join(["timestamp,egm,card,bet\n", *rows]).encode()).rows) == 120
+
+
+def test_a_line_that_was_skipped_does_not_end_a_restart(tmp_path):
+    def rows_after(stakes, places):
+        path = log(tmp_path, "egm,bet", [f"1,{stake}" for stake in stakes])
+        tail = Tail(path, lambda: LogStream("input", lambda header: Mapping(), "UTC"), pytest.fail, places)
+        return gather(tail.batches(lambda: True)).column("amount"), tail.places
+
+    places = []
+    for stakes, new in ((["$1"], [100]), (["$1", "€2", "$3"], [300]), (["$1", "€2", "$3", "$4"], [400])):
+        amounts, places = rows_after(stakes, places)
+        assert amounts == new
 
 
 def test_a_large_floors_first_second_ends_no_stream(tmp_path):

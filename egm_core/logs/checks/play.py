@@ -17,6 +17,7 @@ from egm_core.logs.values.ids import stand_ins
 from egm_core.logs.values.zones import DAY, QUARTER, SECOND
 
 HOUR = 3600 * SECOND
+TELLING_PLAYS = 2_000  # before so many, only a wild payback stops a live log
 _KEEP = {"keep": "That is right: import the rows as they are"}
 _SAS = {"1960_local": "They count from 1960, as SAS does, in local time", "1960_utc": "The same, in UTC"}
 _CARDS = {"nobody": "It stands for no card", "person": "It is a person", "everyone": "Every card is a person"}
@@ -61,7 +62,7 @@ class PlayChecks:
             self._venues(table)
 
     def check(self, live: bool = False) -> None:
-        """On a large floor, all the first `live` rows may well be of one moment."""
+        """The first `live` rows may well be all of one moment, or of a run of free spins, or of a dry spell."""
         sums, cell = self.sums, self.cells.get("time", self.cells.get("future"))
         if sums["dated"] == sums["rows"] > 0:
             cause = f"{cell} has no time of day, which sessions need. If that is in another column, join the two."
@@ -83,8 +84,10 @@ class PlayChecks:
             self._ask(cause, key_of("grid", self.time), {"keep": "Each row is one play all the same"})
         # Games pay back 75% to 99% in the long run, but few plays or a few large wins can give almost anything.
         staked, won, luck = sums["staked"], sums["won"], sqrt(sums["wins2"])
-        low = won < 0.5 * staked and staked**2 >= 300 * sums["stakes2"] and won + 5 * luck < 0.75 * staked
-        if "win" in self.cells and staked and (low or won - 3 * luck > 1.1 * staked or won - 1.5 * luck > 5 * staked):
+        least, most = (0.2, 30) if live and sums["plays"] < TELLING_PLAYS else (0.5, 1.1)
+        low = won < least * staked and staked**2 >= 300 * sums["stakes2"] and won + 5 * luck < 0.75 * staked
+        high = won - 3 * luck > most * staked or won - 1.5 * luck > max(most, 5) * staked
+        if "win" in self.cells and staked and (low or high):
             cause = f"wins such as {self.cells['win']} make a payback of {won / staked:.0%}, which is not believable."
             cause += " A column may be a flag, a net or a balance, or be in another unit."
             size = ("tiny", "low", "high", "huge")[bisect((0.05, 1, 5), won / staked)]  # an answer excuses no other
