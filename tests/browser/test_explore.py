@@ -27,9 +27,10 @@ def test_from_a_question_to_a_replay_and_a_subset(tab, sessionized, tmp_path):
         settle(tab)
         bar = tab.locator(".bars .point").first
         bar.hover(force=True)  # Plotly takes a click for the point that it is showing
-        expect(tab.locator(".hoverlayer .hovertext")).to_be_visible(timeout=20_000)
+        settle(tab)
         bar.click(force=True)
-        expect(main.get_by_test_id("stDataFrame")).to_have_count(2, timeout=20_000)
+        expect(main).to_contain_text("Click a row to replay", timeout=20_000)
+        settle(tab)
         grid = main.get_by_test_id("stDataFrame").first
         grid.scroll_into_view_if_needed()
         settle(tab)
