@@ -211,6 +211,9 @@ def _lines(head: str, summary: Assessment, noun: str, left_out: Sequence[str] = 
         share=largest["share"].map(wording.percent),
         verdict=largest["stability"].map(verdict).str.lower(),
     )
+    if "players" in table:  # the share is of them
+        table.insert(table.columns.get_indexer(pd.Index(["share"]))[0], "players", table.pop("players"))
+        table = table.rename(columns={"share": "share of players"})
     chosen = ", ".join(f"--{name.replace('_', '-')} {value:g}" for name, value in summary["chosen"].items())
     silhouette, davies_bouldin, calinski_harabasz = map(
         wording.figure, (summary["silhouette"], summary["davies_bouldin"], summary["calinski_harabasz"])

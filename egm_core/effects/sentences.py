@@ -99,7 +99,10 @@ def beforehand(one: Outcome) -> str:
 def for_whom(personae: Sequence[PersonaFinding]) -> str:
     """Of the findings for one outcome."""
     if not personae:
-        return "For whom it changed cannot be told: that needs personae, a comparison, and play with a card beforehand."
+        return (
+            "For whom it changed cannot be told: that needs personae of sessions, a comparison, and play with a card "
+            "beforehand."
+        )
     clear = [f"{one['persona']} ({size(one['effect'], one['unit'])})" for one in personae if one["clear"]]
     if not clear:
         return "Among players with a card, no persona shows a clear effect on its own."

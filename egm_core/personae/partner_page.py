@@ -73,7 +73,7 @@ class PartnerPage:
         first, last = (_day(date.fromisoformat(day)) for day in self.overview.days)
         period = f"on {first}" if first == last else f"from {first} to {last}"
         place = f" ({self.narrowing.place})" if self.narrowing.place else ""
-        kind = "a kind of player with a card, with all of their sessions" if self.people else "a way of playing"
+        kind = "a kind of player with a card" if self.people else "a way of playing"
         return (
             f"About {wording.count(self.overview.sessions, 'session')} {period}{place}. A session is one person's "
             f"spell of play, and a persona is {kind}. Version {self.version}, published on "
@@ -224,7 +224,7 @@ class PartnerPage:
     @property
     def why_no_movement(self) -> str:
         if self.people:
-            return "These personae describe people, so each player has one, from all of their play so far."
+            return "These personae describe people, by all of their play so far, so moves between them are not shown."
         if self.narrowing:
             return "Returning players are followed only across all venues and months."
         if self.overview.carded:

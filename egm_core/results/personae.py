@@ -92,6 +92,12 @@ def current_personae(workspace: Workspace) -> tuple[Persona, ...]:
     return load_draft(workspace).personae if runs(workspace) else ()
 
 
+def personae_are_of_people(workspace: Workspace) -> bool:
+    """Whether the `current_personae` are. A session's persona then rests on its player's later play too."""
+    source: AnyResult | None = workspace.latest(kinds.PERSONAE) or next(reversed(runs(workspace)), None)
+    return source is not None and of_people(source.summary["features"])
+
+
 def published_personae(published: Version) -> tuple[Persona, ...]:
     return tuple(map(Persona.from_json, published.summary["personae"]))
 

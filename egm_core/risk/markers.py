@@ -83,7 +83,9 @@ MARKERS = {
                                "3 losing days and then an unusual loss"),
 }
 # fmt: on
-PERSONA_MIX = Marker("Persona mix", "share", "Share of sessions in each persona.", "sessions that have been clustered")
+PERSONA_MIX = Marker(
+    "Persona mix", "share", "Share of sessions in each persona.", "personae of sessions, not of people"
+)
 
 # Plain totals over the window, shown beside the markers. No model sees them.
 TOTALS = {

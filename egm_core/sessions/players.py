@@ -74,7 +74,10 @@ def pool(sessions: pd.DataFrame) -> pd.DataFrame:
     player, start, game = player[rows], start[rows], pd.factorize(sessions["game_id"])[0][rows]
     until = pd.Series(end[rows]).groupby(player).cummax().to_numpy()  # one card may be in two machines at once
     returning = np.diff(player, prepend=-1) == 0
-    steps, gap = np.maximum(play["bets"] - 1, 0), np.maximum(play["steady_gap"], SHORTEST_GAP)
+    steps = np.maximum(play["bets"] - 1, 0)
+    # A session in which every gap is a pause has a steady gap of 0, and is anything but fast.
+    whole_gap = (end[rows] - start) / np.timedelta64(1, "s") / np.maximum(steps, 1)
+    gap = np.maximum(np.where(play["steady_gap"] > 0, play["steady_gap"], whole_gap), SHORTEST_GAP)
     parts = {
         **{name: play[name] for name in ("bets", "bonus_games", "game_changes")},
         "sessions": np.ones(len(rows)),

@@ -18,6 +18,7 @@ from egm_core.results.official import Assignment
 from egm_core.results.personae import LABELS_FILE, assign, published_personae
 from egm_core.results.sessions import read_sessions, same_sessions
 from egm_core.sessions.features import FEATURES
+from egm_core.sessions.players import of_people
 from egm_core.store import kinds
 
 
@@ -29,7 +30,11 @@ def write_assignment(draft: Assignment, before: Assignment | None, zone: str, pr
     clusters = assign(published, sessions)["cluster"].to_numpy()
     frame = read_sessions(sessions, [*COLUMNS, *watched]).to_pandas().assign(cluster=clusters)
     progress(0.5, "Summing up for partners")
-    shown, free = _already_shown(frame, draft, before, zone)
+    earlier = _already_shown(frame, draft, before, zone)
+    shown, free, counted = earlier["shown"].to_numpy(copy=True), earlier["released"].to_numpy(copy=True), clusters
+    if of_people(published.summary["features"]) and "counted" in earlier:
+        # Were a player's past sessions to follow them to a new persona, two nights' figures would show all their play.
+        counted = np.where(shown, earlier["counted"], clusters)
     # The figures wait for a few sessions to become many, or comparing two nights would show those few.
     if before is not None and shown.any() and not _safe(frame[~shown]):
         shutil.copytree(before.folder, draft.folder, dirs_exist_ok=True)
@@ -37,8 +42,8 @@ def write_assignment(draft: Assignment, before: Assignment | None, zone: str, pr
         shown[:] = True
         free |= released(frame, ~free, zone)
         with shown_as("$"):
-            overview(frame, clusters, personae, zone).write(draft.folder)
-    labels = pd.DataFrame({"cluster": clusters, "shown": shown, "released": free})
+            overview(frame, counted, personae, zone).write(draft.folder)
+    labels = pd.DataFrame({"cluster": clusters, "shown": shown, "released": free, "counted": counted})
     labels.to_parquet(draft.folder / LABELS_FILE, index=False)
     draft.summary = {
         "sessions": len(frame),
@@ -59,25 +64,26 @@ def _safe(sessions: pd.DataFrame) -> bool:
 
 
 def counted_labels(assignment: Assignment, zone: str) -> pd.DataFrame:
-    """For each session of an assignment: whether the whole page counts it (`shown`), and narrowed ones (`released`)."""
+    """For each session of an assignment: whether the whole page counts it (`shown`), and narrowed ones (`released`).
+
+    `counted` is the cluster under which they do. Older assignments lack it, and count the session's own.
+    """
     labels = pd.read_parquet(assignment.files[LABELS_FILE]) if LABELS_FILE in assignment.files else pd.DataFrame()
     if "released" not in labels:  # stored before pages could be narrowed
         frame = read_sessions(assignment.source(kinds.SESSIONS), COLUMNS).to_pandas()
         shown = np.array(labels.get("shown", np.ones(len(frame), bool)))
         return pd.DataFrame({"shown": shown, "released": released(frame, shown, zone)})
-    return labels[["shown", "released"]]
+    return labels.filter(["shown", "released", "counted"])
 
 
-def _already_shown(
-    frame: pd.DataFrame, draft: Assignment, before: Assignment | None, zone: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """Which sessions the last figures count, whole and narrowed. None do if those figures must go in any case."""
+def _already_shown(frame: pd.DataFrame, draft: Assignment, before: Assignment | None, zone: str) -> pd.DataFrame:
+    """The last figures' `counted_labels` for these sessions. None is shown if those figures must go in any case."""
     if (
         before is None
         or LABELS_FILE not in before.files
         or taken_back(before.source(kinds.LEDGER), draft.source(kinds.LEDGER))
     ):
-        return np.zeros(len(frame), bool), np.zeros(len(frame), bool)
+        return pd.DataFrame({"shown": False, "released": False}, frame.index)
     ids = read_sessions(before.source(kinds.SESSIONS), [])["session_id"].to_numpy()
     labels = counted_labels(before, zone)
-    return np.isin(frame["session_id"], ids[labels["shown"]]), np.isin(frame["session_id"], ids[labels["released"]])
+    return labels.astype(np.int64).set_axis(ids).reindex(frame["session_id"], fill_value=0).astype(labels.dtypes)

@@ -19,7 +19,7 @@ from egm_core.errors import UserError
 from egm_core.parameters import Parameter
 from egm_core.personae.persona import checked_text
 from egm_core.results.currency import currency_of
-from egm_core.results.personae import runs
+from egm_core.results.personae import personae_are_of_people, runs
 from egm_core.sql import panels
 from egm_core.sql.cube import Cube, cube_of
 from egm_core.sql.measures import Measure
@@ -74,6 +74,11 @@ def evaluate_change(
     chosen = panels.chosen_outcomes(cube, [measure] if isinstance(measure, str) else measure)
     if len(chosen) > MOST_OUTCOMES:
         raise UserError(f"There can be {MOST_OUTCOMES} outcomes at most.")
+    if any(key.startswith(panels.SHARE) for key in chosen) and personae_are_of_people(workspace):
+        raise UserError(
+            "A player has one persona of people, before and after the change, so its share cannot show an effect.",
+            "Choose another outcome, or publish personae of sessions.",
+        )
     known = panels.described_spots(cube)
     items, others = places.items_of(treated, known), places.items_of(against, known)
     if not items:
@@ -137,6 +142,8 @@ def _alone(key: str, what: Measure, panel: Panel) -> Finding | None:
 
 
 def _by_persona(cube: Cube, plan: Design, chosen: dict[str, Measure]) -> list[PersonaFinding]:
+    if personae_are_of_people(cube.rows.workspace):  # they would sort players by how they responded
+        return []
     family = [
         (persona, tested)
         for persona, own in panels.persona_panels(cube, plan, list(chosen.values()))

@@ -128,6 +128,7 @@ def _overview(workspace: Workspace, assignment: Assignment, zone: str, narrowing
 def _floor(workspace: Workspace, assignment: Assignment, zone: str, exact: bool) -> Floor:
     published, sessions = assignment.source(kinds.PERSONAE), assignment.source(kinds.SESSIONS)
     frame = read_sessions(sessions, COLUMNS).to_pandas().join(counted_labels(assignment, zone))
-    frame["cluster"] = assigned(workspace, published, sessions)["cluster"]
+    own = exact or "counted" not in frame
+    frame["cluster"] = assigned(workspace, published, sessions)["cluster"] if own else frame["counted"]
     counted = frame if exact or frame["shown"].all() else frame[frame["shown"]].reset_index(drop=True)
     return Floor(counted, published_personae(published), zone)

@@ -93,7 +93,8 @@ def load_play(workspace: Workspace, source: str | None = None, model: RiskModel 
     else:
         if model:
             personae = read_json(model, "personae")
-        elif (labelled := session_personae(workspace, result)).personae:
+        # A persona of people rests on all of a player's play, and would bring later months into any window.
+        elif (labelled := session_personae(workspace, result)).personae and not labelled.people:
             personae = _persona_model(labelled)
             inputs.append(labelled.published or labelled.inputs[0])
         rows = _with_personae(carded_play(workspace, result), result, personae)

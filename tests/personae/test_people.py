@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from egm_core.sessions.players import pool
+from egm_core.personae.overview import REST
+from egm_core.sessions.players import COLUMNS, pool
 from egm_core.steps.checks import check_run
 from egm_core.steps.clustering import cluster, load_model, split_cluster
 from egm_core.steps.ingest import ingest
 from egm_core.steps.partners import load_partner_page
 from egm_core.steps.report import report_html
+from egm_core.steps.risk_markers import compute_markers
 from egm_core.steps.sessions import sessionize
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
@@ -136,3 +138,32 @@ def test_what_cannot_group_people_is_refused(people, workspace):
     assert "too little play" in egm_error(people, "cluster", "--features", "people", "--where", "player_id = 'brief'")
     add(workspace, "uncarded.csv", play(None, [1, 2, 3], **SLOW))
     assert "no player cards" in egm_error(workspace, "cluster", "--features", "people")
+
+
+def test_a_player_who_changes_persona_takes_no_past_sessions_along_for_partners(people):
+    def sizes(**options):
+        return {card.group: card.sessions for card in load_partner_page(people, **options).overview.cards}
+
+    egm(people, "personae", "publish")
+    assert sizes(month="2025-01") == {0: 100, 1: 100, REST: 20}
+    add(people, "alone.csv", play("quick-daily", range(1, 21), gap=50, stake=900, bets=40, month=2))
+    assert sizes(month="2025-01", exact=True)[1] == 80
+    assert sizes() == sizes(month="2025-01") == {0: 100, 1: 100, REST: 20}
+    add(people, "many.csv", *(play(f"new{n}", [1, 4, 17, 20], **SLOW, month=3) for n in range(25)))
+    add(people, "more.csv", *(play(f"newer{n}", [1, 4, 17, 20], **SLOW, month=4) for n in range(25)))
+    assert sizes()[1] == sizes(month="2025-01")[1] == 100
+
+
+def test_later_play_does_not_reach_earlier_dates_through_a_persona(people):
+    markers = compute_markers(people, date="2025-01-10")
+    assert "not of people" in markers.summary["unavailable"]["Persona mix"]
+    effect = ("effect", "--date", "2025-01-10", "--treated", "m-slow1", "--measure", "share:Persona 0")
+    assert "one persona of people" in egm_error(people, *effect)
+
+
+def test_a_session_of_pauses_alone_is_slow():
+    start = pd.Timestamp("2025-01-01", tz="UTC")
+    session = dict.fromkeys(COLUMNS, 0) | {"start": start, "end": start + pd.Timedelta(minutes=18), "bets": 10}
+    assert pool(pd.DataFrame([session]))[["player_bet_gap", "player_pace"]].iloc[0].tolist() == pytest.approx(
+        [120, 0.5]
+    )
