@@ -27,7 +27,7 @@ def sentences(checks: Checks) -> list[str]:
             "Luck cannot be checked, since the log has no prizes."
             if luck is None
             else f"Luck, what was won for the money staked, explains a further {luck:.0%}."
-            + " Luck is no habit: try without the features of winnings and credit." * (luck > MUCH_LUCK)
+            + " Luck is no habit: leave out any feature that follows winnings or credit." * (luck > MUCH_LUCK)
         )
     return found
 

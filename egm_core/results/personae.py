@@ -13,6 +13,7 @@ from egm_core.results.features import features_of
 from egm_core.results.official import Version, latest_assignment
 from egm_core.results.persona_draft import PersonaDraft, load_draft, runs
 from egm_core.results.sessions import Sessions, read_sessions, same_sessions
+from egm_core.sessions.curves import FEWEST_BETS, curves_in
 from egm_core.sessions.derived import DERIVED
 from egm_core.sessions.features import FEATURES, unavailable
 from egm_core.sessions.players import TOO_LITTLE_PLAY, of_people
@@ -26,6 +27,7 @@ _OF_PEOPLE = (
     "These are personae of people: a session has its player's. It has none if no card was used, or if the player has "
     f"{TOO_LITTLE_PLAY}."
 )
+OF_SHAPES = f"These are personae of shapes: a session with no shape, as with fewer than {FEWEST_BETS} bets, has none."
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,9 @@ def labels_of(workspace: Workspace, sessions: Sessions) -> Labelled:
 def why_unlabelled(workspace: Workspace, sessions: Sessions) -> str | None:
     """The `note` of `labels_of`, without reading any session. None if nothing is clustered."""
     if (published := workspace.latest(kinds.PERSONAE)) is not None:
-        people = of_people(published.summary["features"])
-        return why_unassignable(published, sessions) or (_OF_PEOPLE if people else None)
+        features = published.summary["features"]
+        by_kind = _OF_PEOPLE if of_people(features) else OF_SHAPES if curves_in(features) else None
+        return why_unassignable(published, sessions) or by_kind
     clustered = [run.source(kinds.SESSIONS) for run in runs(workspace)[-1:]]
     if clustered and not same_sessions(clustered[0], sessions):
         return _NO_PERSONAE

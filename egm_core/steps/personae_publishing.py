@@ -19,8 +19,9 @@ from egm_core.results.freshness import withdrawn
 from egm_core.results.labels import lesson_of
 from egm_core.results.official import Version, settings_of
 from egm_core.results.persona_draft import PersonaDraft, load_draft
-from egm_core.results.personae import MODEL_FILE, published_personae
+from egm_core.results.personae import MODEL_FILE, OF_SHAPES, published_personae
 from egm_core.results.successors import successors
+from egm_core.sessions.curves import curves_in
 from egm_core.sessions.players import TOO_LITTLE_PLAY, of_people
 from egm_core.sessions.summary import describe_rule
 from egm_core.steps.clustering import load_labels, load_model
@@ -66,6 +67,8 @@ def review(workspace: Workspace, *, run: AnyResult | int | None = None, version:
             f"they play again. A session with no card gets none, nor does one of a player with {TOO_LITTLE_PLAY}. "
             f"Partners see those as “{OTHER}”."
         )
+    if curves_in(draft.clustering.params["features"]):
+        changes.append(f"{OF_SHAPES} Partners see those as “{OTHER}”.")
     if where := draft.clustering.params.get("where"):
         warnings.append(
             f"These personae were found only among sessions where {where}. Once they are published, every other "

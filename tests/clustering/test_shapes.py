@@ -21,7 +21,7 @@ from egm_core.steps.export import sessions_table
 from egm_core.steps.housekeeping import delete_results
 from egm_core.steps.imports import remove_import
 from egm_core.steps.personae_edits import accept_suggestions
-from egm_core.steps.personae_publishing import publish
+from egm_core.steps.personae_publishing import publish, review
 from egm_core.steps.sessions import load_sessions, session_rows, sessionize
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
@@ -92,6 +92,7 @@ def test_it_finds_planted_shapes_that_the_summary_features_miss(planted, tmp_pat
 def test_shapes_are_named_published_and_given_to_a_night_without_reading_the_past(planted, tmp_path, monkeypatch):
     workspace = Workspace(shutil.copytree(planted[0].path, tmp_path / "copy"))
     accept_suggestions(workspace)
+    assert "fewer than 20 bets, has none" in review(workspace).changes[-1]
     assert publish(workspace).summary["agreement"] == 1
     sizes, read = [], Ledger.read
 
