@@ -1,6 +1,6 @@
 """The checks that need no truth, on real logs and on simulated floors: `python -m benchmarks.clustering_people`.
 
-The features were chosen on floors with seeds below 10, and on one random half of the loot-box users. The figures are
+The features were chosen on floors with seeds below 30, and on one random half of the loot-box users. The figures are
 of other floors and of the other half.
 """
 
@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score as ari
 
 from benchmarks.clustering_floors import floor, habit_floor, sessions_of
-from benchmarks.clustering_quality import SEEDS, SHAPES, Rows, labels_of, print_table
+from benchmarks.clustering_quality import LATER_SEEDS, SHAPES, Rows, labels_of, print_table
 from egm_core.clustering.algorithms import ALGORITHMS
 from egm_core.clustering.checks import agreement, length_and_luck, on_another_day
 from egm_core.clustering.feature_sets import DEFAULT_SET, ORIGINAL, PEOPLE, usual_algorithm
@@ -43,7 +43,7 @@ def sets() -> Rows:
         "Habit floor, 60 bets a visit": habit_floor,
         "Habit floor, 15 bets a visit": partial(habit_floor, bets=15),
     }
-    logs = {name: [make(seed=seed) for seed in SEEDS] for name, make in floors.items()}
+    logs = {name: [make(seed=seed) for seed in LATER_SEEDS] for name, make in floors.items()}
     logs |= {"Loot boxes (real)": [loot_boxes()], "Roulette (real)": [sessions_of(ROULETTE, **ROULETTE_COLUMNS)]}
     yield ["Log", "Set", "ARI", "Kappa on another day", "Length explains", "Luck explains"]
     for name, frames in logs.items():

@@ -1,6 +1,6 @@
 """The quality tables of docs/clustering.md: `python -m benchmarks.clustering_quality STUDY...`.
 
-The defaults were chosen on floors with seeds below 10. No study here uses those.
+The defaults were chosen on other floors than those that measure them.
 """
 
 from collections.abc import Callable, Iterator
@@ -28,6 +28,7 @@ from egm_core.tables.scaling import SCALERS, Scaler
 
 SHAPES = Path(__file__).parents[2] / "shared" / "data" / "clusters"
 SEEDS = (21, 22, 23)
+LATER_SEEDS = (31, 32, 33)  # for the recommended features, which were settled with the floors above in view
 STYLES = 6  # the seventh has no plays, so its sessions are weak
 RARE = "Risk Seekers"
 FLOORS: dict[str, dict[str, Any]] = {
@@ -83,7 +84,7 @@ def defaults() -> Rows:
     """The defaults on several kinds of floor, beside a classifier that was shown the planted styles."""
     yield ["Floor", "Sessions", "Clusters", "ARI", "Overlap with Risk Seekers", "ARI of a classifier"]
     for label, settings in FLOORS.items():
-        floors = [floor(seed=seed, **settings) for seed in SEEDS]
+        floors = [floor(seed=seed, **settings) for seed in LATER_SEEDS]
         found = [labels_of(sessions, DEFAULT_ALGORITHM) for sessions in floors]
         rare = [best_jaccard(1 * (s["style"] == RARE).to_numpy(), own)[1] for s, own in zip(floors, found, strict=True)]
         taught, tested = pd.concat(floors[1:]), floors[0]
