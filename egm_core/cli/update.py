@@ -47,5 +47,9 @@ def update(files: tuple[str, ...], **options: Any) -> None:
         causes += [f"So it is in {earlier:,} earlier spans, which --json lists."] * (earlier > 0)
         days = shlex.quote(night.missing[-1].spelling)
         causes.append(f"Add the files. If nobody played, run it again with --closed {days}; if they are gone, --lost.")
+        if (gap := night.missing[-1]).venue is not None:
+            causes.append(
+                f"If the venue has shut until further notice: --closed {shlex.quote(f'{gap.venue}={gap.first}..')}"
+            )
     if causes:
         raise click.ClickException("\n".join(causes))

@@ -10,7 +10,10 @@ from egm_core.errors import UserError
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 CLOSED, LOST = "closed", "lost"  # nobody played; people did, and the log will never come
-EXPECTED = 6  # sessions that a venue's silence must be short of. Fewer are often absent by chance.
+# Sessions that a silence must be short of. Under the first they are a few people's, who may have stayed at home.
+EXPECTED, DOUBTFUL = 20, 6
+DOUBTED_DAYS = 7  # for which a venue's doubtful silence counts as missing
+HABIT = 3  # separate silences, from which a small place is known to have days without play
 BUSY, TRICKLE = 10, 20  # with 10 sessions after noon on a usual day, a twentieth of them or less is no day's play
 
 
@@ -63,10 +66,10 @@ def calendar(daily: pd.DataFrame, accepted: Iterable[tuple[str, str]] = (), due:
     played = pd.DataFrame({venue: _played(sessions[venue], after_noon[venue]) for venue in sessions})
     played, sessions = played.reindex(days, fill_value=False), sessions.reindex(days, fill_value=0)
     begun, nowhere = played.cummax(), ~anywhere.reindex(days, fill_value=False)
-    usual = sessions.where(begun & played[::-1].cummax()).mean()
     silences = played.cumsum()  # the days of one silence share a number
-    length = silences.apply(lambda numbers: numbers.map(numbers.value_counts())) - 1
-    absent = begun & ~played & (length * usual >= EXPECTED).mask(nowhere, True, axis=0)
+    if _has_habit(~nowhere):
+        nowhere &= _too_quiet(sessions.sum(axis=1), ~nowhere)
+    too_quiet = pd.DataFrame({venue: _too_quiet(sessions[venue], played[venue]) for venue in played})
     reasons = pd.DataFrame("", days, played.columns)
     for text, reason in accepted:
         venue, since, until, weekday = spelled(text)
@@ -75,6 +78,7 @@ def calendar(daily: pd.DataFrame, accepted: Iterable[tuple[str, str]] = (), due:
             if since is not None and until is None and meant.any():  # until it has play again
                 meant &= silences[name].to_numpy() == silences[name][meant].iloc[0]
             reasons.loc[meant, name] = reason
+    absent = begun & ~played & (too_quiet | (reasons == LOST)).mask(nowhere, True, axis=0)
     closed = absent & (reasons == CLOSED)
     return Calendar(begun, absent & ~closed, closed, absent & (reasons == LOST))
 
@@ -102,6 +106,18 @@ def _played(sessions: pd.Series, after_noon: pd.Series) -> pd.Series:
     """Whether each day has its play. A file that ends at dawn leaves a few hours in the next day, so noon decides."""
     usual = after_noon[sessions > 0].median()
     return after_noon > usual // TRICKLE if usual >= BUSY else sessions > 0
+
+
+def _has_habit(played: pd.Series) -> bool:
+    return bool(played.cumsum()[played.cummax() & ~played].nunique() >= HABIT)
+
+
+def _too_quiet(sessions: pd.Series, played: pd.Series) -> pd.Series:
+    """Whether each day's silence is short of more sessions than chance explains. It lacks no more than ever came."""
+    usual, silence = sessions[played.cummax() & played[::-1].cummax()[::-1]].mean(), played.cumsum()
+    lacking = ((silence.map(silence.value_counts()) - 1) * usual).clip(upper=sessions.sum())
+    recent = played.index > played.index[-1] - pd.Timedelta(days=DOUBTED_DAYS)
+    return (lacking >= EXPECTED) | ((lacking >= DOUBTFUL) & recent & (not _has_habit(played)))
 
 
 def _runs(venue: object, days: pd.Series) -> list[Gap]:
