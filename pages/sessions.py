@@ -13,7 +13,8 @@ with page("sessions", "Where does each session start and end?") as workspace:
     log, saved = log_or_stop(workspace), workspace.latest(kinds.SESSIONS)
     cash = "cash" in log.summary["traits"]
     st.caption(
-        "A cash-in opens a session. It ends on less than the min credit, with a cash-out or an idle spell."
+        "A session begins when money is put in. It ends once the machine holds less than the min credit, and the "
+        "player has cashed out or has not played for the idle seconds."
         if cash
         else "This log has no cash rows, so a session is a run of plays with no gap above the idle time."
     )

@@ -30,7 +30,7 @@ def f1_lines(scores: pd.DataFrame, enough: int | None) -> go.Figure:
             marker={"symbol": position, "size": 8}, **_with_intervals(model, rows),
         )  # fmt: skip
     if enough is not None:
-        figure.add_vline(enough, line=_DASHED, annotation_text="More add little")
+        figure.add_vline(enough, line=_DASHED, annotation_text="Waiting longer adds little")
     return finish(figure, _TRANSACTIONS, "Macro F1", 420, xaxis_tickvals=counts, yaxis_rangemode="tozero")
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from egm_core import wording
 from egm_core.charts import style
 from egm_core.charts.distributions import histogram
 from egm_core.currency import localised
@@ -20,12 +21,12 @@ def funnel(found: Mapping[str, Any]) -> go.Figure:
     """Where every row goes."""
     stages = {
         "All rows": (found["rows"], style.GREY, ""),
-        "Orphans": (found["orphans"], style.RED, ""),
-        "In weak sessions": (found["weak_rows"], style.ORANGE, f" in {found['weak']:,} sessions"),
-        "In kept sessions": (found["kept_rows"], style.BLUE, f" in {found['kept']:,} sessions"),
+        "In no session": (found["orphans"], style.RED, ""),
+        "In weak sessions": (found["weak_rows"], style.ORANGE, f" in {wording.count(found['weak'], 'session')}"),
+        "In kept sessions": (found["kept_rows"], style.BLUE, f" in {wording.count(found['kept'], 'session')}"),
     }
     rows, colours, notes = zip(*stages.values(), strict=True)
-    labels = [f"{count:,} rows{note}" for count, note in zip(rows, notes, strict=True)]
+    labels = [wording.count(count, "row") + note for count, note in zip(rows, notes, strict=True)]
     bars = go.Bar(x=rows, y=list(stages), orientation="h", marker_color=colours, text=labels, hoverinfo="skip")
     bars.update(
         textposition=["inside" if count > found["rows"] / 2 else "outside" for count in rows], constraintext="none"

@@ -83,7 +83,7 @@ def enough(summary: Summary) -> str:
     )
     if found["transactions"] == last:
         return f"More transactions still help at {last}, the largest count that could be judged. {rule}"
-    return f"After {found['transactions']} transactions, more add little. {rule}"
+    return f"After {found['transactions']} transactions, waiting for more adds little. {rule}"
 
 
 def held_out(summary: Summary, latest_weeks: int | None) -> str:

@@ -148,7 +148,7 @@ def describe_model(params: ModelParams, summary: ModelSummary) -> str:
 def describe_scores(params: ScoresParams, summary: ScoresSummary) -> str:
     return (
         f"{summary['flagged']:,} of {wording.count(summary['players'], 'player')} flagged on {summary['date']} by "
-        f"model {summary['model']}, at a confidence level of {params['confidence']:.0%}"
+        f"model {summary['model']}, set so that {params['confidence']:.0%} of the flagged should screen positive"
     )
 
 

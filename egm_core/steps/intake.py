@@ -44,7 +44,7 @@ class Night:
             for one in self.imports
         ]  # fmt: skip
         said = {
-            f"Passed over as no logs: {', '.join(self.passed_over)}.": self.passed_over,
+            f"Passed over, since they are not logs: {', '.join(self.passed_over)}.": self.passed_over,
             f"{count(len(self.imports), 'new file')}, {self.unchanged:,} known already. "
             f"{count(self.sessions, 'session')}{' (simulated)' * self.simulated}.": True,
             "Play has drifted from the published personae: see the Personae page.": self.drift,

@@ -27,15 +27,21 @@ def results(workspace: Workspace) -> None:
             "Number": row["id"],
             "Kind": _words(row["kind"]),
             "What it is": row["description"] or row["name"],
-            "Play": row["origin"].partition(":")[0],
             "Made": f"{row['created']:%Y-%m-%d %H:%M}",
             "MB": round(row["bytes"] / 1e6, 2),
             "Kept because": row["protected"],
+            "Data": row["origin"].partition(":")[0] or None,
             "By": row["author"],
         }
         for row in shown
     ]
-    show.table(pd.DataFrame(rows), "results", column_config={"What it is": st.column_config.Column(width="large")})
+    widths = {"Kind": 95, "What it is": 310, "Made": 90, "Kept because": 115, "Data": 85, "By": 90}
+    formats = {name: st.column_config.Column(width=width) for name, width in widths.items()}
+    formats["MB"] = st.column_config.NumberColumn(format="%.2f")
+    # Text wraps only in rows this tall.
+    show.table(
+        pd.DataFrame(rows), "results", column_config=formats, row_height=66, height=min(600, 38 + 66 * len(rows))
+    )
 
     titles = {row["id"]: f"{row['id']}: {_words(row['kind'])}, {row['description'] or row['name']}" for row in listed}
     free = [row["id"] for row in shown if not row["protected"]]

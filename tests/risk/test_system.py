@@ -135,7 +135,7 @@ def test_every_kind_of_result_describes_itself(risk_template):
     described = {result.kind: repr(result) for result in risk_template.results()}
     assert len(described) == 6
     assert "on a holdout of" in described["risk_model"]
-    assert "at a confidence level of 20%. Simulated data" in described["risk_scores"]
+    assert "20% of the flagged should screen positive. Simulated data" in described["risk_scores"]
 
 
 def test_carded_transactions_give_every_marker_and_the_ratings_totals(workspace, tmp_path):

@@ -38,14 +38,14 @@ def overall(run: Run) -> None:
         show.chart(f1_bars(scores) if kind == "Bars" else f1_lines(scores, marked), "macro-f1")
         st.caption(
             "Macro F1 is 1 when every answer is right, and counts rare personae in full. Whiskers are 95% intervals."
-            + (" Each count is scored on the sessions that outlast it." if scope == "in_play" else "")
+            + (" Each point is scored on the sessions still in play by then." if scope == "in_play" else "")
         )
     for reason in dict.fromkeys(filter(None, (found.reason for _, _, found in rows))):
         st.info(f"Cannot be computed: {reason}")
     st.markdown(findings.enough(summary))
     table: dict[str, dict[str, str]] = {}
     for model, count, found in rows:
-        heading = f"At {count} ({wording.count(found.test_sessions or 0, 'session')})"
+        heading = f"After {count} ({wording.count(found.test_sessions or 0, 'session')})"
         table.setdefault(model, {})[heading] = findings.score(found.macro_f1, found.interval)
     show.table(pd.DataFrame(table).T.reset_index(names="Model"), "macro F1")
 
@@ -96,13 +96,18 @@ def cost(run: Run) -> None:
 def headline(run: Run) -> None:
     summary, best = run.summary, headline_row(run.result.params, run.summary)
     count, playing = best["transactions"], Figures.of(best, "in_play")
+    in_play, everyone = (f"Macro F1 after {count} transactions, {which}" for which in ("still in play", "all sessions"))
     show.figures(
         {
             "Recommended": label(best["model"]),
-            f"Macro F1 at {count}, still in play": findings.score(playing.macro_f1),
-            f"Macro F1 at {count}, all sessions": findings.score(Figures.of(best, "all").macro_f1),
+            in_play: findings.score(playing.macro_f1),
+            everyone: findings.score(Figures.of(best, "all").macro_f1),
         },
-        {"Recommended": findings.recommendation(summary)},
+        {
+            "Recommended": findings.recommendation(summary),
+            in_play: "From 0 to 1, where 1 means that every answer is right. Each persona counts alike.",
+            everyone: "This includes sessions that were over by then, which are easier to recognise.",
+        },
     )
     for warning in findings.mostly_over(summary):
         st.warning(f"{warning} {playing.reason or ''}")

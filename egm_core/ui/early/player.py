@@ -102,7 +102,7 @@ def _draw(found: Replay, seen: int, personae: list[Class], rule: DecisionRule, h
     figures = {"Answer": "Not yet"}
     if answer != NOT_YET:
         since = answers.index[answers != answers.shift()][-1]
-        figures = {"Answer": personae[answer]["name"], "Since transaction": str(since)}
+        figures = {"Answer": personae[answer]["name"], "Unchanged since": f"Transaction {since}"}
     show.figures(figures)
     event = EVENTS[row["event"]].replace("_", "-")
     won = f", won {wording.money(row['win'] / 100)}" if row["win"] else ""
@@ -117,6 +117,7 @@ def _draw(found: Replay, seen: int, personae: list[Class], rule: DecisionRule, h
         else:
             st.container(height=340, border=False).info("Too few transactions for this model's first check.")
     show.chart(probability_paths(so_far, personae, rule.confidence, len(found.rows)), "probability-paths")
+    st.caption(f"The dashed line is how sure the model must be before it answers: {wording.percent(rule.confidence)}.")
 
 
 @st.cache_resource(max_entries=2, show_spinner=False)

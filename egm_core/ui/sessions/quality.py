@@ -38,10 +38,12 @@ LABELS = {
 
 def imports(workspace: Workspace, log: LedgerResult) -> None:
     found = pd.DataFrame(accounts.list_imports(workspace)).set_index("id")
-    show.table(found.rename(columns=LABELS), "imports")
+    formats = dict.fromkeys(ROW_COUNTS.values(), st.column_config.NumberColumn(format="localized"))
+    formats |= dict.fromkeys(["From", "To"], st.column_config.DatetimeColumn(format="D MMM YYYY, HH:mm"))
+    show.table(found.rename(columns=LABELS), "imports", column_config=formats)
     st.caption(
         "Rows read = accepted + rejected + duplicate + replaced. "
-        "Other records, such as a door opening, are no transactions."
+        f"Other records are not transactions, such as a door opening. Times are in {workspace.time_zone}."
     )
     with st.expander("Remove an import"):
         titles = {number: f"{name} (import {number})" for number, name in found["name"].items()}

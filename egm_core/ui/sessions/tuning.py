@@ -43,7 +43,11 @@ def funnel(workspace: Workspace, settings: dict[str, Any], saved: AnyResult | No
             "Orphan rows": f"{found['orphans']:,}",
             "Rows kept": wording.percent(found["kept_rows"] / found["rows"]),
         },
-        {"Orphan rows": "Rows outside any session, such as play on credit that someone else left."},
+        {
+            "Kept sessions": "Those that are explored, clustered and shown to partners.",
+            "Weak sessions": "Those that may not be one person's whole visit. The table below gives the reasons.",
+            "Orphan rows": "Rows outside any session, such as play on credit that someone else left.",
+        },
     )
     show.chart(charts.funnel(found), "funnel")
     if not found["kept"]:
