@@ -31,6 +31,7 @@ class Months:
     changes: list[Change]
     by_day: dict[str | None, pd.DataFrame]  # each figure's daily values, overall and by venue
     notes: list[str]
+    venues: list[str]  # those that are added up
 
     @property
     def names(self) -> tuple[str, str]:
@@ -107,7 +108,8 @@ def compare(
     for family in (overall, ~overall):
         stands[family] = holm(chances[family], FALSE_ALARMS / min(len(places), 2))
     changes = [replace(c, real=bool(s and c.size >= SMALLEST_CHANGE)) for c, s in zip(changes, stands, strict=True)]
-    return Months(period, lengths, changes, by_day, _notes(period, lengths, counted, alike, calendar, nameable))
+    notes = _notes(period, lengths, counted, alike, calendar, nameable)
+    return Months(period, lengths, changes, by_day, notes, list(counted.columns[alike]))
 
 
 def _enough(counted: pd.DataFrame) -> pd.Series:

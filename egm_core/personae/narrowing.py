@@ -84,4 +84,5 @@ def _groups(attached: pd.DataFrame, venues: list[str]) -> dict[str, frozenset[st
 
 def _no_such(what: str, name: str, known: Collection[str]) -> UserError:
     choices = f"Choose one of: {', '.join(list(known)[:20])}{', …' * (len(known) > 20)}." if known else ""
-    return UserError(f"Partners' figures have no {what} “{name}”: it is unknown, too quiet, or the only one.", choices)
+    why = "it is unknown, too quiet, added up with a quiet one, or the only one"
+    return UserError(f"Partners' figures have no {what} “{name}”: {why}.", choices)

@@ -99,7 +99,7 @@ class PartnerPage:
                 (f"{unshown}: {', '.join(small)}.", small),
                 (
                     "Some play is left out until more has come: where a venue's new sessions are few, or mostly one "
-                    "person's, they are counted only on the page for all venues and months.",
+                    "person's, they are counted only on the pages for all venues.",
                     self.overview.partial,
                 ),
             )

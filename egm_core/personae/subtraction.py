@@ -15,10 +15,10 @@ from egm_core.personae.persona import Persona
 
 
 def released(sessions: pd.DataFrame, waiting: np.ndarray, time_zone: str) -> np.ndarray:
-    """Which of the `waiting` sessions narrowed pages may count from now on.
+    """Which of the `waiting` sessions the pages of venues and groups may count from now on.
 
     Those of one venue and month go together, once they are a safe group whose time and money are not mostly one
-    person's. Every narrowed page is made of such blocks, and so is its change from one night to the next.
+    person's. Every such page is made of such blocks, and so is its change from one night to the next.
     """
     new, free = sessions.loc[waiting, ["venue_id", "player_id", "start", "duration", "wagered"]], waiting.copy()
     blocks = new.groupby(["venue_id", local_times(new["start"], time_zone)["month"]], dropna=False)
@@ -48,7 +48,7 @@ class Floor:
         codes = {name: pd.factorize(named[name], sort=True, use_na_sentinel=False)[0] for name in named}
         codes["persona"] = sessions["cluster"].map(numbers).fillna(-1).to_numpy()
         codes["person"] = privacy.people(sessions["player_id"])
-        return pd.DataFrame(codes, sessions.index).astype(np.int32).assign(released=sessions["released"])
+        return pd.DataFrame(codes, sessions.index).astype(np.int32)
 
     def overview(self, narrowing: Narrowing, exact: bool = False) -> Overview:
         in_month = in_place = np.ones(len(self.sessions), bool)
@@ -57,7 +57,10 @@ class Floor:
         if narrowing.place:
             in_place = self._venues.isin(narrowing.venues).to_numpy()
         overlapping = [self._venues.isin(venues).to_numpy() for venues in narrowing.overlapping]
-        codes, inside = self.codes, in_month & in_place
+        # A month of all venues counts what the whole page does, so a quiet venue is lost among the others. It is
+        # the pages of venues that then hold back enough to keep it so.
+        free = self.sessions["released"].to_numpy() | exact | (not narrowing.place)
+        codes, inside = self.codes.assign(released=free), in_month & in_place
 
         @cache
         def tables(playstyle: bool) -> list[_Parts]:
@@ -75,7 +78,7 @@ class Floor:
                 hidden[parts.wider.index[parts.inside & parts.given_away(key)]] = True
             return hidden
 
-        own = self.sessions[inside & (exact | codes["released"].to_numpy())]
+        own = self.sessions[inside & free]
         found = overview(own, own["cluster"].to_numpy(), self.personae, self.time_zone, exact, None if exact else veil)
         return replace(found, partial=len(own) < inside.sum())
 

@@ -21,9 +21,11 @@ LIVE_DAYS = 3  # logs that came within so many days of their play are expected t
 EARLY = pd.Timedelta(hours=4)  # by which one night's job may run sooner than the last
 
 
-def calendar_of(workspace: Workspace, now: pd.Timestamp | None = None) -> Calendar | None:
-    """The days of the official sessions, if there are any. Given the time `now`, also those that are overdue."""
-    sessions = official_sessions(workspace)
+def calendar_of(
+    workspace: Workspace, now: pd.Timestamp | None = None, sessions: Sessions | None = None
+) -> Calendar | None:
+    """The days of these or the official sessions, if there are any. Given the time `now`, also those overdue."""
+    sessions = sessions or official_sessions(workspace)
     if sessions is None or not sessions.summary["sessions"]:
         return None
     accepted = tuple((text, entry.action) for entry in workspace.journal(TOPIC) for text in entry.payload["days"])

@@ -5,6 +5,7 @@ from functools import cache, partial
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 
 from egm_core.periods.changes import Change
 from egm_core.periods.days import Calendar
@@ -13,13 +14,14 @@ from egm_core.personae import privacy
 from egm_core.personae.partner_page import PartnerPage
 from egm_core.sql.cube import cube_of
 from egm_core.steps.months import daily_sums, labels_of, watched_measures
-from egm_core.steps.partners import load_partner_page, partner_choices, released_sessions
+from egm_core.steps.partners import counted_sessions, load_partner_page, partner_choices
 from egm_core.store.query import query
 from egm_core.store.workspace import Workspace
 
 # One win can be most of a month's loss, and a night's play that of a few people, so neither is shown.
 SHOWN = ("sessions", "wagered", "mean:mean_stake", "mean:duration")
 MOST_MOVERS = 5
+LEFT_OUT = "Stakes and lengths leave out a venue's play where it is a few sessions, or mostly one person's."
 
 
 @dataclass(frozen=True)
@@ -56,22 +58,27 @@ def monthly_pack(workspace: Workspace, page: PartnerPage, calendar: Calendar) ->
     narrowing, month, choices = page.narrowing, str(page.narrowing.month), partner_choices(workspace)
     watched = watched_measures(cube_of(workspace), [persona.name for persona in page.personae])
     watched = {name: one for name, one in watched.items() if name in SHOWN or name.startswith(PERSONA)}
-    daily = daily_sums(partial(query, sessions=released_sessions(workspace)), watched)
+    sessions = counted_sessions(workspace)
+    if narrowing.place:
+        sessions = sessions[sessions["released"] & sessions["venue_id"].isin(narrowing.venues)]
+    # Rounding does not cover one person's money, which all venues less each venue would leave.
+    sessions = sessions.assign(**sessions[["wagered", "mean_stake", "duration"]].where(sessions["released"], axis=0))
+    daily = daily_sums(partial(query, sessions=sessions), watched)
     months = compare(daily, labels_of(watched), calendar, month, narrowing.venues, choices.venues)
+    periods = months.month - 1, months.month
+    both = [sessions[sessions["day"].between(period.start_time, period.end_time)] for period in periods]
 
     @cache
-    def sides(venue: str | None) -> list[tuple[PartnerPage, int]]:
-        """The protected page of each month, with the number of sessions that there are."""
+    def sides(venue: str | None) -> list[tuple[PartnerPage, pd.DataFrame]]:
+        """The protected page of each month, with its sessions and whether each is `compared`."""
         place = venue or narrowing.place
         where = {"group" if venue is None and place in choices.groups else "venue": place}
-        own = daily[daily["venue"].isin([venue] if venue else narrowing.venues or daily["venue"])]
-        return [
-            (
-                load_partner_page(workspace, month=str(period), exact=False, **where),
-                int(own.loc[own["day"].dt.to_period("M") == period, "sessions"].sum()),
-            )
-            for period in (months.month - 1, months.month)
-        ]
+        found = []
+        for period, own in zip(periods, both, strict=True):
+            own = own[own["venue_id"] == venue] if venue else own
+            own = own.assign(compared=own["venue_id"].fillna("").isin(months.venues))
+            found.append((load_partner_page(workspace, month=str(period), exact=False, **where), own))
+        return found
 
     def protected(change: Change) -> Change:
         before, now = (
@@ -93,11 +100,11 @@ def monthly_pack(workspace: Workspace, page: PartnerPage, calendar: Calendar) ->
         [one for one in overall if one.name not in SHOWN],
         movers,
         _why_no_movers(months, all(side.personae for side, _ in sides(None))),
-        months.notes,
+        months.notes + [LEFT_OUT] * (not all(own["released"].all() for own in both)),
     )
 
 
-def _protected(name: str, value: float, days: int, page: PartnerPage, sessions: int) -> float:
+def _protected(name: str, value: float, days: int, page: PartnerPage, sessions: pd.DataFrame) -> float:
     """A figure is shown only where the partner's page has something to show, and no more exactly than there."""
     if not page.personae or np.isnan(value):
         return np.nan
@@ -106,10 +113,14 @@ def _protected(name: str, value: float, days: int, page: PartnerPage, sessions: 
         return shares.get(name.removeprefix(PERSONA), np.nan)
     if name == "sessions":
         # The page leaves some sessions out of its total where their number must not be had by subtraction.
-        if sessions - page.overview.sessions > privacy.SMALLEST * (len(page.overview.cards) + 2) / 2:
+        if len(sessions) - page.overview.sessions > privacy.SMALLEST * (len(page.overview.cards) + 2) / 2:
+            return np.nan
+        # Its total, less this figure, would leave the venues that are not compared.
+        if privacy.exposed(sessions["compared"].to_numpy(int), sessions["person"].to_numpy(), 2).any():
             return np.nan
         return privacy.roughly(float(privacy.rounded(np.array(round(value * days)))) / days, 3)
-    return privacy.roughly(value)
+    own = sessions[sessions["compared"]]
+    return np.nan if privacy.dominated(own[name.removeprefix("mean:")], own["person"]) else privacy.roughly(value)
 
 
 def _why_no_movers(months: Months, shown: bool) -> str:

@@ -93,15 +93,16 @@ def partner_choices(workspace: Workspace, exact: bool = False) -> Choices:
     return Choices.of(whole, None if venues is None else venues.to_pandas())
 
 
-def released_sessions(workspace: Workspace) -> pd.DataFrame:
-    """The sessions that narrowed pages count, with their local `day` and their `persona`. Not for partners' eyes."""
+def counted_sessions(workspace: Workspace) -> pd.DataFrame:
+    """The sessions that the whole page counts, with their local `day`, `persona` and `person`. Not for partners' eyes.
+
+    The pages of venues and groups count those that are `released`.
+    """
     floor = _floor(Workspace(workspace.path), _standing(workspace), workspace.time_zone, False)
-    own = floor.sessions.loc[
-        floor.sessions["released"], ["venue_id", "start", "duration", "wagered", "mean_stake", "cluster"]
-    ]
+    own = floor.sessions[["venue_id", "start", "duration", "wagered", "mean_stake", "cluster", "released"]]
     names = {cluster: persona.name for persona in floor.personae for cluster in persona.clusters}
     day = own["start"].dt.tz_convert(floor.time_zone).dt.tz_localize(None).dt.normalize()
-    return own.assign(day=day, persona=own["cluster"].map(names), weak_reason=None)
+    return own.assign(day=day, persona=own["cluster"].map(names), person=floor.codes["person"], weak_reason=None)
 
 
 def _standing(workspace: Workspace) -> Assignment:

@@ -18,12 +18,14 @@ from egm_core.personae.mix import DIMENSIONS
 from egm_core.personae.movement import STEPS
 from egm_core.personae.partner_page import NARROW, PRIVACY, TOO_FEW, PartnerPage
 from egm_core.progress import Progress, silent
+from egm_core.results.official import latest_assignment
 from egm_core.steps.days import calendar_of
 from egm_core.steps.effect_publishing import published_evaluations
 from egm_core.steps.effects import Effect
 from egm_core.steps.months import checked_month
 from egm_core.steps.pack import Pack, monthly_pack
-from egm_core.steps.partners import keep_current, load_partner_page
+from egm_core.steps.partners import assign_sessions, keep_current, load_partner_page
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
 PAIRED = 12  # the largest personae, every pair of which is put side by side
@@ -39,14 +41,18 @@ def write_report(
     For a `month`, such as `2025-02`, it is the monthly pack. It can be narrowed to a `venue` or a `group` of venues.
     """
     keep_current(workspace, progress=progress)
-    if month is not None and (calendar := calendar_of(workspace)):
-        month = checked_month(calendar, month)
+    if calendar := calendar_of(workspace):
+        month = None if month is None else checked_month(calendar, month)
+        if list(calendar.begun.columns) == [venue]:  # the only venue's edition is the one for all
+            venue = None
     partner_page = load_partner_page(workspace, month=month, venue=venue, group=group)
     if partner_page.narrowing and not partner_page.personae:
+        if partner_page.unassignable:
+            assign_sessions(workspace)  # which says what the newest logs lack
         raise UserError(
-            f"Nothing can be shown for {partner_page.narrowing.label}: its play is that of too few people, or would "
-            "give away that of a very quiet venue by subtraction.",
-            "Choose another month or place.",
+            f"Nothing can be shown for {partner_page.narrowing.label}: its play is that of too few people, or is "
+            "held back because that of a very quiet venue or month could be worked out from it.",
+            "The edition for all venues includes it." if partner_page.narrowing.place else "Choose another month.",
         )
     document.save(edition_html(workspace, partner_page), out)
     return partner_page
@@ -54,7 +60,10 @@ def write_report(
 
 def edition_html(workspace: Workspace, partner_page: PartnerPage) -> str:
     """The report of a page, as the monthly pack if the page is of one month."""
-    calendar = calendar_of(workspace) if partner_page.narrowing.month and partner_page.personae else None
+    calendar, assignment = None, latest_assignment(workspace)
+    if assignment and partner_page.narrowing.month and partner_page.personae:
+        # Days of newer logs, which the page does not count, would look like days without play.
+        calendar = calendar_of(workspace, sessions=assignment.source(kinds.SESSIONS))
     evaluations = published_evaluations(workspace, partner_page.narrowing.month)
     if calendar is None or partner_page.narrowing.month not in months_of(calendar):
         return report_html(partner_page, None, evaluations)

@@ -84,13 +84,34 @@ def test_the_pack_has_the_movers_rounded_and_nothing_of_one_persons_venue(floor,
     stake = movers["SIM-V2", "mean:mean_stake"]
     assert stake.now == float(f"{exact['SIM-V2', 'mean:mean_stake'].now:.2g}")
     assert stake.by == exact["SIM-V2", "mean:mean_stake"].by
-    others = 28 * exact[None, "sessions"].now - 7  # without the one person's
-    assert 28 * pack.headline[0].now == pytest.approx(round(others, -1), abs=1.5)
+    assert 28 * pack.headline[0].now == pytest.approx(round(28 * exact[None, "sessions"].now, -1), abs=1.5)
+    others = exact[None, "wagered"].now - exact["SIM-Den", "wagered"].now  # without the one person's
+    assert pack.headline[1].now == float(f"{others:.2g}")
     egm(floor, "report", tmp_path / "pack.html", "--month", "2025-2")
     html = (tmp_path / "pack.html").read_text()
     assert html.index(stake.sentence) < html.index("How do people play?")
     assert not re.search("SIM-Den|SIM-P|<b>Bold", html)
     assert "Simulated data" in html
+
+
+def test_logs_that_cannot_be_assigned_are_no_days_without_play(workspace, tmp_path):
+    log = pd.read_csv(ROOT / "sample_data" / "simulated_log.csv").query("venue_id == 'SIM-V1'")
+    first = log["timestamp"] < "2025-01-15"
+    log[first].to_csv(tmp_path / "first.csv", index=False)
+    egm_core.update(workspace, tmp_path / "first.csv")
+    egm_core.cluster(workspace, algorithm="kmeans", k=2, resamples=0, features=["duration", "games"])
+    egm_core.accept_suggestions(workspace)
+    egm_core.publish(workspace)
+
+    def sessions_a_day():
+        egm_core.write_report(workspace, tmp_path / "pack.html", month="2025-01", venue="SIM-V1")  # the only venue
+        return re.findall(r"Sessions a day</span><b>(.+?)<", (tmp_path / "pack.html").read_text())
+
+    before = sessions_a_day()
+    log[~first].drop(columns="game_id").to_csv(tmp_path / "later.csv", index=False)
+    egm_core.update(workspace, tmp_path / "later.csv")
+    assert load_partner_page(workspace).unassignable
+    assert sessions_a_day() == before != []
 
 
 def test_a_venues_edition_names_no_other(floor, tmp_path):

@@ -73,6 +73,17 @@ def test_no_page_less_its_parts_leaves_a_regulars_sessions(month, venue, hour):
     assert all(("", 0) in page for page in pages.values())
 
 
+def test_a_tiny_venue_holds_back_one_more_venues_page_and_not_the_month():
+    sessions = two_months()
+    sessions.loc[within(sessions, "2025-02", "V1").index[:40], ["venue_id", "player_id"]] = "Den", "regular"
+    month = narrowed(sessions, "2025-02")
+    assert counts(month)["", 0] == (len(within(sessions, "2025-02", None).query("cluster == 0")) + 5) // 10 * 10
+    shown = [venue for venue in (*VENUES, "Den") if narrowed(sessions, "2025-02", venue).cards]
+    assert len(shown) == 2
+    assert set(month.mix.query("dimension == 'venue'")["label"]) == {*shown, "All other venues"}
+    assert safe(within(sessions, "2025-02", None).query("venue_id not in @shown")["player_id"])
+
+
 def test_two_groups_that_differ_by_a_regulars_venue_do_not_both_show_that_persona():
     sessions = two_months().assign(venue_id=np.tile(list("ABCDEF"), 500))
     for venue in "CEF":  # hidden, and safe together
