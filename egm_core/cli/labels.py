@@ -11,12 +11,13 @@ from egm_core.cli.main import common_options
 from egm_core.labelling.summary import findings
 from egm_core.origins import origin_mark
 from egm_core.parameters import SEED
-from egm_core.results.labels import label_table, lesson_of, load_book
+from egm_core.results.labels import label_table, lesson_of, load_book, session_sizes
 from egm_core.results.persona_draft import load_draft
 from egm_core.spreadsheets import write_table
 from egm_core.steps import labels as steps
 from egm_core.steps.label_queue import COUNT, next_to_label
 from egm_core.steps.learning import learn_personae
+from egm_core.store import kinds
 from egm_core.store.records import Entry
 
 LISTED = 20
@@ -45,11 +46,13 @@ def labels(context: click.Context) -> None:
 @common_options
 def next_sessions(count: int | None, labeller: str | None, out: str | None) -> None:
     """List the sessions most worth labelling."""
-    picks = next_to_label(console.open_workspace(), count, labeller)
+    picks = next_to_label(workspace := console.open_workspace(), count, labeller)
     ids = [pick.session_id for pick in picks]
     lines = [*map(str, ids)] or ["Every kept session has a label."]
     if out:
-        write_table(pd.DataFrame({"session_id": ids, "label": "", "labeller": labeller or ""}), out)
+        sizes = session_sizes(workspace.get(kinds.SESSIONS))["transactions"][ids].to_numpy()
+        table = pd.DataFrame({"session_id": ids, "label": "", "labeller": labeller or "", "transactions": sizes})
+        write_table(table, out)
         lines = [f"Wrote {wording.count(len(ids), 'session')} to {out}."]
     console.finish({"sessions": ids, "reasons": [pick.reason for pick in picks]}, *lines)
 

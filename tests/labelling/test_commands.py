@@ -96,3 +96,13 @@ def test_labels_wait_out_a_trial_that_changes_their_sessions(labelled):
     assert 0 < stale == sum(learned["left_out"].values()) == 120 - learned["examples"]
     sessionize(labelled, defaults=True)
     assert set(label_table(labelled)["standing"]) == {"current"}
+
+
+def test_a_table_filled_in_before_new_thresholds_knows_which_sessions_changed(sessionized, tmp_path):
+    egm(sessionized, "labels", "next", "--count", 100, "--out", tmp_path / "todo.csv")
+    text = pd.read_csv(tmp_path / "todo.csv").assign(label="Fast", labeller="Script").to_csv(index=False)
+    sessionize(sessionized, idle_seconds=30, min_credit=1000)
+    imported(sessionized, tmp_path, text)
+    assert "changed" in set(label_table(sessionized)["standing"])
+    sessionize(sessionized, defaults=True)
+    assert set(label_table(sessionized)["standing"]) == {"current"}
