@@ -31,6 +31,7 @@ class ImportSummary(TypedDict):
     last: int
     newest_first: bool
     parts: list[Part]
+    sha256: NotRequired[str]  # of the whole file
 
 
 class LedgerParams(TypedDict):

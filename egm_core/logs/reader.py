@@ -12,6 +12,7 @@ from egm_core.logs.checks.columns import ColumnChecks
 from egm_core.logs.checks.play import PlayChecks
 from egm_core.logs.checks.rejects import RejectChecks
 from egm_core.logs.files.cells import Table
+from egm_core.logs.files.sources import Source
 from egm_core.logs.mapping import Assumption, Mapping
 from egm_core.logs.parsing import Parser, Rows
 from egm_core.logs.repeated_hour import apply_places, place_rows
@@ -34,6 +35,10 @@ class TableLog:
     @property
     def name(self) -> str:
         return self.table.name
+
+    @property
+    def source(self) -> Source:
+        return self.table.source
 
     def batches(self, progress: Progress = silent) -> Iterator[Batch]:
         parser, _ = _primed(self.table, self.mapping, self.zone, self.siblings)

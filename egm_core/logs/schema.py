@@ -6,6 +6,7 @@ from typing import Any, NotRequired, Protocol, TypedDict
 
 import pyarrow as pa
 
+from egm_core.logs.files.sources import Source
 from egm_core.progress import Progress
 
 CASH_IN, BET, BONUS, CASH_OUT, WIN = range(5)
@@ -62,6 +63,9 @@ class LogReader(Protocol):
 
     @property
     def name(self) -> str: ...
+
+    @property
+    def source(self) -> Source: ...
 
     @property
     def details(self) -> Details: ...

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -44,7 +45,12 @@ def add_imports(
             stack.enter_context(workspace.draft(kinds.IMPORT, [], {"name": reader.name, "details": reader.details}))
             for reader in readers
         ]
+        hasher = ThreadPoolExecutor(1)  # beside the reading, which need not wait for it to report a fault
+        stack.callback(hasher.shutdown, wait=False, cancel_futures=True)
+        hashes = hasher.map(lambda reader: reader.source.sha256(), readers)
         _store(workspace, readers, new, scheduler, within(progress, 0, 0.7))
+        for imported, sha256 in zip(new, hashes, strict=True):
+            imported.summary["sha256"] = sha256
         update = stack.enter_context(updating(workspace, scheduler))
         before = workspace.latest(kinds.LEDGER)
         if answers.get("simulated") != "mix":

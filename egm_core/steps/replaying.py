@@ -126,8 +126,13 @@ def _logs(scratch: Workspace, study: Study, readers: list[LogReader], progress: 
         add_imports(scratch, [readers[place] for place in places], answers=answers, progress=share)
     imports = imports_of(scratch.get(kinds.LEDGER))
     read = {(one.params["details"]["fingerprint"], rows_checksum(one)) for one in imports}
+    hashes = {one.summary["sha256"] for one in imports}
     for one in inputs:
-        if (one["fingerprint"], one["checksum"]) not in read:
+        same_rows = (one["fingerprint"], one["checksum"]) in read
+        if one["sha256"] is not None and one["sha256"] not in hashes:
+            rows = "though its accepted rows are the same" if same_rows else "and so do its rows"
+            yield f"{one['name']} has been changed: its SHA-256 differs from the study's, {rows}."
+        elif not same_rows:
             yield f"{one['name']} gives other rows than in the study: it has been changed, or is read differently."
 
 

@@ -118,6 +118,7 @@ def _input(workspace: Workspace, imported: Import) -> record.Input:
     details, of_events = imported.params["details"], saved_mappings(workspace).get(header_key(HEADER))
     return record.Input(
         name=imported.params["name"],
+        sha256=imported.summary.get("sha256"),
         fingerprint=details.get("fingerprint", ""),
         rows=imported.summary["rows"],
         checksum=rows_checksum(imported),

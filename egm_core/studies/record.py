@@ -28,6 +28,7 @@ _hints = cache(get_type_hints)
 
 class Input(TypedDict):
     name: str
+    sha256: str | None  # of the whole file. None if a release that took none imported it
     fingerprint: str  # SHA-256 of its size and first megabyte, by which it is found
     rows: int
     checksum: str  # of all its accepted rows, as they were read

@@ -1,5 +1,6 @@
 """A study file replays from the original logs, and says what differs."""
 
+import hashlib
 import json
 import zipfile
 
@@ -73,6 +74,40 @@ def study(tmp_path_factory):
 def test_logs_are_found_under_any_name_and_read_as_they_were(workspace, study):
     assert api.replay_study(workspace, study, study.with_name("logs"))["differences"] == []
     assert not workspace.path.exists()
+
+
+def test_a_change_past_the_first_megabyte_is_noticed(workspace, tmp_path):
+    log = pd.read_csv(SAMPLE_LOG)[:6_000].assign(remark="x" * 200)
+    log.to_csv(original := tmp_path / "log.csv", index=False)
+    study = published_study(workspace, original, tmp_path / "study.json")
+    assert study["inputs"][0]["sha256"] == hashlib.sha256(original.read_bytes()).hexdigest()
+    assert str(tmp_path) not in (tmp_path / "study.json").read_text()
+
+    original.rename(tmp_path / "renamed.csv")
+    log.loc[5_999, "remark"] = "y" * 200
+    log.to_csv(original, index=False)
+    assert api.replay_study(workspace, tmp_path / "study.json", original)["differences"] == [
+        "log.csv has been changed: its SHA-256 differs from the study's, though its accepted rows are the same."
+    ]
+    assert api.replay_study(workspace, tmp_path / "study.json", tmp_path)["same"]
+
+
+def test_a_file_whose_dates_another_settled_replays(workspace, tmp_path):
+    log = pd.read_csv(SAMPLE_LOG, parse_dates=["timestamp"])
+    (logs := tmp_path / "logs").mkdir()
+    for day in (12, 13):
+        rows = log[log["timestamp"].dt.day == day]
+        rows.to_csv(logs / f"{day}.csv", index=False, date_format="%d/%m/%Y %H:%M:%S")
+    published_study(workspace, logs, tmp_path / "study.json")
+    assert api.replay_study(workspace, tmp_path / "study.json", logs)["differences"] == []
+
+
+def published_study(workspace, logs, file):
+    api.ingest(workspace, logs)
+    api.sessionize(workspace)
+    api.cluster(workspace, algorithm="kmeans", k=2, resamples=0)
+    api.publish(workspace)
+    return api.export_study(workspace, file)
 
 
 def test_what_differs_is_named(workspace, study):

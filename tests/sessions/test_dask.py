@@ -48,6 +48,10 @@ class Fatal:
     name = "fatal.csv"
 
     @property
+    def source(self):
+        return self.reader.source
+
+    @property
     def details(self):
         return self.reader.details
 

@@ -62,6 +62,14 @@ class Source:
         with self.open() as (stream, _, size):
             return hashlib.sha256(f"{size} {part} ".encode() + stream.read(1 << 20)).hexdigest()
 
+    def sha256(self) -> str:
+        """Of all its bytes, as `sha256sum` gives it."""
+        with self.open() as (_, packed, _):
+            digest = hashlib.sha256()
+            while piece := packed.read(1 << 22):
+                digest.update(piece)
+            return digest.hexdigest()
+
     def seekable(self) -> Path | io.BytesIO:
         """For the forms that are not read from start to end."""
         with self.open() as (stream, packed, _):
