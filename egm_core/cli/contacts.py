@@ -88,10 +88,11 @@ def list_contacts(out: Path | None) -> None:
 
 @contacts.command()
 @click.argument("player")
+@click.option("--date", metavar="DAY", help="Only that day's, as for a contact that was recorded by mistake.")
 @common_options
-def erase(player: str) -> None:
+def erase(player: str, date: str | None) -> None:
     """Erase all contacts with one player, their self-exclusions too. It cannot be undone."""
-    erased = steps.erase_contacts(open_workspace(), player)
+    erased = steps.erase_contacts(open_workspace(), player, date)
     finish({"erased": erased}, f"Erased {wording.count(erased, 'contact')}. {steps.NOT_ERASED}")
 
 

@@ -84,14 +84,15 @@ def record_contact(
     )
 
 
-def erase_contacts(workspace: Workspace, player: str) -> int:
-    """Erase every contact with this player, under any of their cards, from the workspace. Returns how many."""
+def erase_contacts(workspace: Workspace, player: str, date: Date | str | None = None) -> int:
+    """Erase every contact with this player under any of their cards, or only those of one `date`. Returns how many."""
     with workspace.exclusive(LOCK):
         contacts, links, player = load_contacts(workspace), current_links(workspace), player.strip()
-        player = respelled(pd.Index([player]), pd.Index(contacts["player_id"].unique()).union(_known(workspace))).get(
-            player, player
-        )
+        cards = pd.Index(contacts["player_id"].unique()).union(_known(workspace))
+        player = respelled(pd.Index([player]), cards).get(player, player)
         theirs = owners(contacts["player_id"], links) == owners(pd.Series([player], dtype="str"), links).item()
+        if date is not None:
+            theirs &= contacts["date"] == pd.Timestamp(clock.dated(day_number(date)))
         if theirs.any():
             _commit(workspace, contacts[~theirs])
         _delete_earlier(workspace)  # also where a crash has left one

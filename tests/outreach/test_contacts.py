@@ -70,6 +70,8 @@ def test_an_import_adds_each_contact_once_and_erasure_leaves_no_trace(sessionize
     api.record_contact(sessionized, "SIM-NEW", "2025-01-16", note="a secret too")
     assert "cannot be deleted" in egm_error(sessionized, "workspace", "delete", sessionized.get("contacts").id, "--yes")
 
+    api.record_contact(sessionized, one, "2025-01-17", note="a mistake")
+    assert egm(sessionized, "contacts", "erase", one, "--date", "2025-01-17")["erased"] == 1
     assert egm(sessionized, "contacts", "erase", one)["erased"] == 2
     assert list(api.load_contacts(sessionized)["player_id"]) == ["nobody", other]
     (stored,) = sessionized.path.rglob("contacts.parquet")

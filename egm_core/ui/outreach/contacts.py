@@ -55,8 +55,14 @@ def record(workspace: Workspace) -> None:
     with st.expander("Erase one player's contacts"):
         st.caption(f"This cannot be undone, and takes their self-exclusions too. {steps.NOT_ERASED}")
         player = held.text("Player to erase", "erase").strip()
+        theirs = contacts["date"][contacts["player_id"] == player].dt.strftime("%Y-%m-%d").unique().tolist()
+        day = held.maybe("Only those of", "erase-day", theirs, none="Every day", link=False)
         if held.button("Erase", disabled=not player):
-            _done(f"Erased {wording.count(steps.erase_contacts(workspace, player), 'contact')}.", "erase")
+            _done(
+                f"Erased {wording.count(steps.erase_contacts(workspace, player, day), 'contact')}.",
+                "erase",
+                "erase-day",
+            )
 
 
 def did_it_help(workspace: Workspace) -> None:
