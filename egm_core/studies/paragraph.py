@@ -148,6 +148,8 @@ def _labels(lesson: Lesson, run: Run) -> Iterator[str]:
             f"In cross-validation on {summary['tested']:,} sessions drawn at random, it gave the labellers' label to "
             f"{accuracy['value']:.0%} (95% Wilson interval {accuracy['low']:.0%} to {accuracy['high']:.0%})."
         )
+        if summary["untested"]:
+            yield f"That leaves out {wording.count(summary['untested'], 'drawn session')} without a usable label."
 
 
 def _clustering(run: Run) -> Iterator[str]:

@@ -42,6 +42,8 @@ def test_labels_splits_merges_and_names_replay(labelled, tmp_path):
     for words in ("simulated transactions", "2 labellers (Script, Script 2) gave 122", "1 merge", "Geurts, P."):
         assert words in methods
     assert "Dempster" not in methods
+    with_ties = changed(file, lambda study: study["lesson"]["summary"].update(untested=6))
+    assert "leaves out 6 drawn sessions" in api.methods_paragraph(with_ties)
 
 
 @pytest.fixture(scope="module")
