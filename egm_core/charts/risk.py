@@ -52,7 +52,11 @@ def trade_off(evaluation: Evaluation) -> go.Figure:
     for name, level, dash in levels:
         line = {"color": GREY, "dash": dash, "width": 1.5}
         figure.add_scatter(x=[0, 1], y=[level, level], name=name, mode="lines", line=line, hoverinfo="skip")
-    return finish(figure, "Sensitivity", "Confidence level").update_xaxes(SHARES).update_yaxes(SHARES)
+    return (
+        finish(figure, "Positive screens that are flagged", "Flagged who screen positive")
+        .update_xaxes(SHARES)
+        .update_yaxes(SHARES)
+    )
 
 
 def coverage(rows: list[dict[str, Any]], chosen: int) -> go.Figure:

@@ -37,7 +37,7 @@ class WeekList:
     table: pd.DataFrame  # every candidate, by `venue` and `status`
     first: date
     last: date
-    uncarded: dict[str, int]  # by venue, the alerts on sessions with no card, or two
+    uncarded: dict[str, int]  # by venue, the alerts on sessions of no known player
     notes: list[str]
     origins: frozenset[str]
 

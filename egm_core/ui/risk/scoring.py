@@ -23,7 +23,7 @@ from egm_core.ui.text import plain
 TITLES = {
     "player_id": "Player", "score": "Score", "band": "Band", "sessions": "Sessions",
     "months_flagged": "Month ends flagged", "cautions": "Caution", "reasons": "Reasons", "as_of": "As of",
-    "confidence_level": "Confidence level",
+    "confidence_level": "Share of the flagged expected to screen positive",
 }  # fmt: skip
 LISTED = ("player_id", "score", "months_flagged", "cautions", "reasons")  # the download has the rest
 REASONS_HEIGHT = 70  # pixels; the grid wraps text only in a tall row
