@@ -5,6 +5,7 @@ Each takes a row a group: `value`, `low`, `high`, `whole`, the text of its `hove
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -26,7 +27,10 @@ def ranking(groups: pd.DataFrame, title: str, unit: str, overall: float | None) 
     figure = go.Figure(bars)
     if overall is not None:
         figure.add_vline(
-            overall / scale, line={"color": style.GREY, "dash": "dot"}, annotation_text="All", annotation_position="top"
+            float(np.float32(overall / scale)),
+            line={"color": style.GREY, "dash": "dot"},
+            annotation_text="All",
+            annotation_position="top",
         )
     names = {"tickvals": rows, "ticktext": [style.text(label) for label in groups["label"]], "autorange": "reversed"}
     return style.finish(
@@ -101,7 +105,8 @@ def heatmap(
 
 def _scaled(groups: pd.DataFrame, label: str, unit: str) -> tuple[pd.DataFrame, str, dict[str, object], float]:
     scale, title = in_unit(label, unit, groups["value"].abs().max())
-    scaled = groups.assign(**{name: groups[name] / scale for name in ("value", "low", "high")})
+    # A sum's last digits differ from one query to the next, and Streamlit drops the click on a chart that has changed.
+    scaled = groups.assign(**{name: (groups[name] / scale).astype(np.float32) for name in ("value", "low", "high")})
     return scaled, style.text(title), {"tickformat": ".0%" if unit == "share" else ",.0f"}, scale
 
 

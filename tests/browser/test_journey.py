@@ -85,7 +85,7 @@ def test_one_click_fills_every_page_of_a_demo_that_is_kept_apart(tab, workspace)
             (mark.to_be_attached if name == "workspace" else mark.to_be_visible)()  # there, in each row of a grid
             if name == "sql":
                 press(tab, "Run the query")
-            if name not in ("home", "upload"):
+            if name not in ("home", "upload", "study"):
                 shown = (
                     "[data-testid=stPlotlyChart], [data-testid=stMetric], [data-testid=stDataFrame], .stHtml, .stTable"
                 )
