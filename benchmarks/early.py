@@ -1,4 +1,4 @@
-"""Early recognition on a simulated floor: of clusters, as in the thesis, and of taught personae."""
+"""Early recognition on a simulated floor: of the default clusters, as in the thesis, and of taught personae."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,7 +8,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from benchmarks.labels_scripted import FIRST_FEATURES, label_by_script, styles_of
+from benchmarks.labels_scripted import label_by_script, styles_of
 from benchmarks.measure import Measured, timed
 from egm_core.early import findings
 from egm_core.early.dataset import FEWEST_SCORED
@@ -36,7 +36,7 @@ EQUAL_SIZES = {"models": ["blend"], "transactions": [THESIS_COUNT], "classic_ses
 
 
 def clustered_floor(folder: Path, machines: float, days: int) -> Workspace:
-    """A simulated floor with the personae that a clustering gives."""
+    """A simulated floor with the personae that the default clustering gives."""
     workspace = Workspace(folder / "workspace")
     if workspace.latest(kinds.LEDGER) is None:
         made = simulate(folder / "floor.parquet", machines=max(round(machines), 20), days=days, seed=SEED)
@@ -44,7 +44,7 @@ def clustered_floor(folder: Path, machines: float, days: int) -> Workspace:
     if workspace.latest(kinds.SESSIONS) is None:
         sessionize(workspace)
     if workspace.latest(kinds.CLUSTERING) is None:
-        cluster(workspace, features=FIRST_FEATURES, resamples=0)
+        cluster(workspace, resamples=0)
     return workspace
 
 
@@ -55,7 +55,7 @@ def train_with(workspace: Workspace, options: dict[str, Any]) -> Classifiers:
 def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
     workspace = clustered_floor(folder, MACHINES * scale, DAYS)
     clusters, *taught = (result.id for result in workspace.results(kinds.CLUSTERING))
-    yield from rows("Clusters", timed(train_with, workspace, EQUAL_SIZES | {"run": clusters}))
+    yield from rows("Default clusters", timed(train_with, workspace, EQUAL_SIZES | {"run": clusters}))
     yield from rows("The thesis's conditions", timed(train_as_the_thesis, workspace, clusters))
     if not taught:
         label_by_script(workspace, styles_of(workspace, truth_path(folder / "floor.parquet")), LABELS)

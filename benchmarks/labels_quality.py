@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 
 import egm_core as egm
 from benchmarks.clustering_quality import SEEDS, spread
-from benchmarks.labels_scripted import FIRST_FEATURES, label_by_script, styles_of
+from benchmarks.labels_scripted import label_by_script, styles_of
 
 OVERLAPS, WRONG = (1.0, 0.6, 0.3), 0.1
 
@@ -23,10 +23,7 @@ def scores(folder: Path, overlap: float, seed: int, count: int) -> dict[str, flo
     simulated = egm.simulate(folder / "log.parquet", machines=150, overlap=overlap, seed=seed)
     egm.ingest(clustered := egm.Workspace(folder / "clustered"), simulated.logs)
     egm.sessionize(clustered)
-    clusters, styles = (
-        egm.load_labels(egm.cluster(clustered, features=FIRST_FEATURES, resamples=0)),
-        styles_of(clustered, simulated.truth),
-    )
+    clusters, styles = egm.load_labels(egm.cluster(clustered, resamples=0)), styles_of(clustered, simulated.truth)
     found = {"Clustering": ari(styles.fillna(""), clusters["cluster"])}
     for name, wrong in (("Learned", 0), ("Learned, 10% wrong", WRONG)):
         workspace = egm.Workspace(shutil.copytree(clustered.path, folder / f"wrong-{wrong}"))

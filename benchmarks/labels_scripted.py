@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from egm_core.clustering.feature_sets import DEFAULT_SET, FEATURE_SETS
 from egm_core.simulation.truth import read_truth, true_styles
 from egm_core.steps.label_queue import next_to_label
 from egm_core.steps.labels import import_labels
@@ -13,7 +12,6 @@ from egm_core.steps.sessions import current_sessions, load_sessions
 from egm_core.store.workspace import Workspace
 
 BATCH = 20
-FIRST_FEATURES = ("duration", *FEATURE_SETS[DEFAULT_SET].features)  # of the clustering that a study starts from
 
 
 def styles_of(workspace: Workspace, truth: Path) -> pd.Series:

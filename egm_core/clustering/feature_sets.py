@@ -17,8 +17,8 @@ FEW_GAPS = 0.05
 # fmt: off
 FEATURE_SETS = {
     DEFAULT_SET: Preset("Recommended", (
-        "bets", "bets_per_minute", "mean_bet_gap", "steady_gap", "mean_stake", "stake_change_rate", "bonus_rate",
-        "games", "game_change_rate", "plays_per_game")),
+        "duration", "bets", "bets_per_minute", "mean_bet_gap", "steady_gap", "mean_stake", "stake_change_rate",
+        "bonus_rate", "games", "game_change_rate", "plays_per_game")),
     ORIGINAL: Preset("Original (version 0.1.0)", (
         "duration", "transactions", "bets", "bets_per_minute", "mean_bet_gap", "steady_gap", "mean_stake",
         "stake_fluctuation", "won", "bonus_rate", "games", "game_changes", "plays_per_game")),

@@ -77,7 +77,7 @@ SESSION_FIGURES = {
     "duration": wording.duration,
     "steady_gap": lambda gap: f"{wording.duration(gap)} a bet",
     "games": _counted("game"),
-    "stake_fluctuation": lambda spread: f"±{spread:.0%} in stake",
+    "stake_fluctuation": lambda spread: f"{spread:.0%} swings in stake",
 }
 PLAYER_FIGURES = {
     "player_pace": _counted("bet", " a minute"),

@@ -33,7 +33,7 @@ def test_the_defaults_recover_planted_styles_better_than_the_thesis(sessionized)
     styles = true_styles(kept(sessionized), read_truth(truth_path(SAMPLE_LOG)))
     ours = ari(styles, load_labels(sessionized.latest(kinds.CLUSTERING))["cluster"])
     thesis = kmeans(sessionized, 8, features="segmentation", scaler="normalizer")
-    assert ours > 0.45 > 0.3 > ari(styles, load_labels(thesis)["cluster"])
+    assert ours > 0.5 > 0.3 > ari(styles, load_labels(thesis)["cluster"])
     assert printed["simulated"] and printed["clusters"] == printed["chosen"]["k"]
     assert all(printed[index] > 0 for index in ("silhouette", "davies_bouldin", "calinski_harabasz"))
     assert any(note.startswith("Duration makes up 9") for note in thesis.summary["notes"])
