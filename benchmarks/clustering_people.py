@@ -15,7 +15,7 @@ from benchmarks.clustering_floors import floor, habit_floor, sessions_of
 from benchmarks.clustering_quality import LATER_SEEDS, SHAPES, Rows, labels_of, print_table
 from egm_core.clustering.algorithms import ALGORITHMS
 from egm_core.clustering.checks import agreement, length_and_luck, on_another_day
-from egm_core.clustering.feature_sets import DEFAULT_SET, ORIGINAL, PEOPLE, usual_algorithm
+from egm_core.clustering.feature_sets import DEFAULT_SET, HABITS, ORIGINAL, PEOPLE, usual_algorithm
 from egm_core.clustering.run import find_clusters
 from egm_core.sessions.players import halves, pool
 from egm_core.tables.scaling import Scaler
@@ -47,7 +47,7 @@ def sets() -> Rows:
     logs |= {"Loot boxes (real)": [loot_boxes()], "Roulette (real)": [sessions_of(ROULETTE, **ROULETTE_COLUMNS)]}
     yield ["Log", "Set", "ARI", "Kappa on another day", "Length explains", "Luck explains"]
     for name, frames in logs.items():
-        for features in (ORIGINAL, DEFAULT_SET):
+        for features in (ORIGINAL, DEFAULT_SET, HABITS):
             means = pd.DataFrame([_scores(sessions, features) for sessions in frames], dtype=float).mean()
             cells = zip(means, (".2f", ".2f", ".0%", ".0%"), strict=True)
             yield [name, f"`{features}`", *("–" if np.isnan(mean) else format(mean, form) for mean, form in cells)]

@@ -12,13 +12,16 @@ from egm_core.sessions.derived import DERIVED
 from egm_core.sessions.features import FEATURES, PRESETS, Preset, partial_features, require, unavailable
 from egm_core.sessions.players import PLAYER_FEATURES, of_people
 
-DEFAULT_SET, ORIGINAL, PEOPLE = "recommended", "original", "people"
+DEFAULT_SET, HABITS, ORIGINAL, PEOPLE = "recommended", "habits", "original", "people"
 FEW_GAPS = 0.05
 # fmt: off
 FEATURE_SETS = {
     DEFAULT_SET: Preset("Recommended", (
         "duration", "bets", "bets_per_minute", "mean_bet_gap", "steady_gap", "mean_stake", "stake_change_rate",
         "bonus_rate", "games", "game_change_rate", "plays_per_game")),
+    HABITS: Preset("Habits, without duration", (
+        "bets", "bets_per_minute", "mean_bet_gap", "steady_gap", "mean_stake", "stake_change_rate", "bonus_rate",
+        "games", "game_change_rate", "plays_per_game")),
     ORIGINAL: Preset("Original (version 0.1.0)", (
         "duration", "transactions", "bets", "bets_per_minute", "mean_bet_gap", "steady_gap", "mean_stake",
         "stake_fluctuation", "won", "bonus_rate", "games", "game_changes", "plays_per_game")),
