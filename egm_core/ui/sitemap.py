@@ -11,28 +11,28 @@ class Place:
     partners: bool = False
 
 
-# name of the script in pages/ -> its place in the menu
+# name of the script in pages/ -> its place in the menu, whose sections say what people come to do
 PAGES = {
     "home": Place("", "Home", "home"),
-    "upload": Place("Data", "Upload", "upload_file"),
-    "quality": Place("Data", "Data quality", "fact_check"),
-    "sessions": Place("Data", "Sessions", "content_cut"),
-    "own": Place("Data", "Your data", "table_view"),
-    "explore": Place("Data", "Explore", "query_stats"),
-    "sql": Place("Data", "SQL", "database"),
-    "cluster": Place("Playstyles", "Cluster", "bubble_chart"),
-    "labels": Place("Playstyles", "Label sessions", "label"),
-    "personae": Place("Playstyles", "Personae", "badge"),
-    "prototypes": Place("Playstyles", "Prototypes", "hub"),
-    "partners": Place("Playstyles", "Partner view", "groups", partners=True),
-    "classifiers": Place("Models", "Classifiers", "model_training"),
-    "replay": Place("Models", "Live replay", "play_circle"),
-    "risk": Place("Models", "Risk", "health_and_safety"),
-    "alerts": Place("Act", "Alerts", "notifications"),
-    "contacts": Place("Act", "Contacts", "forum"),
-    "effects": Place("Act", "Evaluate a change", "compare_arrows"),
-    "study": Place("Upkeep", "Study file", "menu_book"),
-    "workspace": Place("Upkeep", "Workspace", "folder_managed"),
+    "upload": Place("Load logs", "Upload", "upload_file"),
+    "quality": Place("Load logs", "Data quality", "fact_check"),
+    "sessions": Place("Load logs", "Sessions", "content_cut"),
+    "own": Place("Load logs", "Your data", "table_view"),
+    "explore": Place("Ask a question", "Explore", "query_stats"),
+    "sql": Place("Ask a question", "SQL", "database"),
+    "effects": Place("Ask a question", "Evaluate a change", "compare_arrows"),
+    "cluster": Place("Find personae", "Cluster", "bubble_chart"),
+    "labels": Place("Find personae", "Label sessions", "label"),
+    "personae": Place("Find personae", "Personae", "badge"),
+    "prototypes": Place("Find personae", "Prototypes", "hub"),
+    "classifiers": Place("Recognise early", "Classifiers", "model_training"),
+    "replay": Place("Recognise early", "Live replay", "play_circle"),
+    "risk": Place("Reduce harm", "Risk", "health_and_safety"),
+    "alerts": Place("Reduce harm", "Alerts", "notifications"),
+    "contacts": Place("Reduce harm", "Contacts", "forum"),
+    "partners": Place("Share and keep", "Partner view", "groups", partners=True),
+    "study": Place("Share and keep", "Study file", "menu_book"),
+    "workspace": Place("Share and keep", "Workspace", "folder_managed"),
 }
 
 
