@@ -1,4 +1,4 @@
-"""The quality tables of docs/clustering.md: `python -m benchmarks.clustering_quality STUDY...`.
+"""The quality tables of docs/accuracy.md: `python -m benchmarks.clustering_quality STUDY...`.
 
 The defaults were chosen on other floors than those that measure them.
 """

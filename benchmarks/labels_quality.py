@@ -1,4 +1,4 @@
-"""The table of docs/labelling.md: `python -m benchmarks.labels_quality`. The labels are scripted.
+"""The table of docs/accuracy.md: `python -m benchmarks.labels_quality`. The labels are scripted.
 
 The method was chosen on floors with the seeds 101 to 103, which are not used here.
 """

@@ -1,6 +1,6 @@
 """Prototypes: our ensemble against one that builds each kernel matrix whole, and its cost at a million sessions.
 
-`python -m benchmarks.prototypes` prints the quality figures of docs/prototypes.md instead.
+`python -m benchmarks.prototypes` prints the quality figures of docs/accuracy.md instead.
 """
 
 import time
