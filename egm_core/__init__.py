@@ -8,6 +8,10 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+from egm_core.caches import place_caches
+
+place_caches()
+
 
 @cache
 def _homes() -> dict[str, str]:
