@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run demo test check
+.PHONY: run demo test quick check
 
 run: .venv/installed
 	$(BIN)/egm app
@@ -11,6 +11,9 @@ demo: .venv/installed
 
 test: .venv/installed
 	$(BIN)/pytest -n 2 --dist worksteal
+
+quick: .venv/installed
+	$(BIN)/pytest -n 2 --dist worksteal @tests/quick.txt
 
 check: .venv/installed
 	$(BIN)/ruff check .

@@ -1,5 +1,3 @@
-import os
-import shutil
 import sys
 from contextlib import chdir
 
@@ -9,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from egm_core.steps.demo import build_demo
 from egm_core.store.workspace import Workspace
+from tests.sharing import built_once, copy_of
 from tests.support import ROOT, SAMPLE_LOG, egm
 
 settings.register_profile(
@@ -42,7 +41,7 @@ def workspace(tmp_path):
     return Workspace(tmp_path / "workspace")
 
 
-@pytest.fixture(scope="session")
+@built_once
 def sample_template(tmp_path_factory):
     """The sample log, ingested and sessionized once. Copy it; do not write to it."""
     template = Workspace(tmp_path_factory.mktemp("sample") / "workspace")
@@ -54,14 +53,13 @@ def sample_template(tmp_path_factory):
 @pytest.fixture
 def sessionized(sample_template, tmp_path):
     """A workspace of this test's own that holds the sample log's sessions."""
-    return Workspace(shutil.copytree(sample_template.path, tmp_path / "sessionized"))
+    return copy_of(sample_template, tmp_path / "sessionized")
 
 
-@pytest.fixture(scope="session")
+@built_once
 def demo_template(tmp_path_factory):
     """The demo, built once for all test processes. Copy it; do not write to it."""
-    base = tmp_path_factory.getbasetemp()
-    template = Workspace((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "demo")
+    template = Workspace(tmp_path_factory.mktemp("demo") / "demo")
     build_demo(template)
     return template
 
@@ -69,4 +67,4 @@ def demo_template(tmp_path_factory):
 @pytest.fixture
 def demo(demo_template, tmp_path):
     """A workspace of this test's own with every stage done."""
-    return Workspace(shutil.copytree(demo_template.path, tmp_path / "filled"))
+    return copy_of(demo_template, tmp_path / "filled")

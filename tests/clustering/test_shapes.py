@@ -27,6 +27,7 @@ from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from tests.sessions.logs import by_hand, ingest, sessions_from, write_log
 from tests.sessions.test_responses import losing_play
+from tests.sharing import built_once, copy_of
 from tests.support import egm
 
 NAMES = {"rising": "Rising stakes", "falling": "Falling stakes", "steady": "Stakes with no clear trend"}
@@ -40,7 +41,7 @@ def plain_curves(rows):
     return np.transpose([[one["amount"].mean(), 60 / one["wait"].mean(), one["credit"].mean()] for one in tenths])
 
 
-@pytest.fixture(scope="module")
+@built_once
 def planted(tmp_path_factory):
     folder = tmp_path_factory.mktemp("planted")
     workspace = Workspace(folder / "workspace")
@@ -82,7 +83,7 @@ def test_it_finds_planted_shapes_that_the_summary_features_miss(planted, tmp_pat
     assert recovered(run, truth) > 0.9
     assert set(load_labels(run)["session_id"]) == set(truth.index[truth != "short"])
     assert f"{(truth == 'short').sum()} sessions of fewer than 20 bets" in run.summary["notes"][0]
-    copy = Workspace(shutil.copytree(workspace.path, tmp_path / "copy"))
+    copy = copy_of(workspace, tmp_path / "copy")
     assert abs(recovered(cluster(copy, k=3, resamples=0), truth)) < 0.05
     assert split_cluster(copy, cluster=0, clustering=run.id, algorithm="dtw", k=2, resamples=0).summary["clusters"] == 4
     with pytest.raises(UserError, match="not whole curves"):

@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -16,14 +15,14 @@ from egm_core.results.classifiers import load_details, load_scorer, unseen_sessi
 from egm_core.steps.classify import replay
 from egm_core.steps.sessions import current_sessions, session_rows
 from egm_core.store import kinds
-from egm_core.store.workspace import Workspace
 from tests.early.test_live import assert_live_equals_batch
+from tests.sharing import built_once, copy_of
 from tests.support import ROOT, egm
 
 
-@pytest.fixture(scope="module")
+@built_once
 def blended(clustered_template, tmp_path_factory):
-    workspace = Workspace(shutil.copytree(clustered_template.path, tmp_path_factory.mktemp("early") / "blended"))
+    workspace = copy_of(clustered_template, tmp_path_factory.mktemp("early") / "blended")
     egm(workspace, "train", "--model", "blend", "--epochs", 10, "--transactions", 17)
     return workspace
 

@@ -1,7 +1,5 @@
 """From a log to an evaluation, and on to partners."""
 
-import shutil
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +9,7 @@ import egm_core
 from egm_core.steps.effect_publishing import published_evaluations
 from egm_core.store.workspace import Workspace
 from egm_core.ui.sitemap import script
+from tests.sharing import built_once, copy_of
 from tests.support import ROOT, egm, egm_error
 
 DATE = "2025-02-01"
@@ -26,7 +25,7 @@ def log_of(visits):
     )[["machine_id", "venue_id", "player_id", "timestamp", "event", "amount"]]
 
 
-@pytest.fixture(scope="module")
+@built_once
 def template(tmp_path_factory):
     """From February V1 and V2 cap stakes at 2, which touches only high stakers. Some of those then go to V3.
 
@@ -71,7 +70,7 @@ def template(tmp_path_factory):
 
 @pytest.fixture
 def floor(template, tmp_path):
-    return Workspace(shutil.copytree(template.path, tmp_path / "floor"))
+    return copy_of(template, tmp_path / "floor")
 
 
 def test_the_effect_equals_pandas(floor):

@@ -5,9 +5,9 @@ import json
 import zipfile
 
 import pandas as pd
-import pytest
 
 import egm_core as api
+from tests.sharing import built_once
 from tests.support import SAMPLE_LOG, _invoke, egm, egm_error
 
 
@@ -46,7 +46,7 @@ def test_labels_splits_merges_and_names_replay(labelled, tmp_path):
     assert "leaves out 6 drawn sessions" in api.methods_paragraph(with_ties)
 
 
-@pytest.fixture(scope="module")
+@built_once
 def study(tmp_path_factory):
     """Of a subset, with a formula, from a mapped log, a workbook, and a correction that replaces some rows."""
     folder = tmp_path_factory.mktemp("study")

@@ -12,12 +12,13 @@ from egm_core.steps.pack import monthly_pack
 from egm_core.steps.partners import load_partner_page
 from egm_core.store.workspace import Workspace
 from egm_core.ui.text import plain
+from tests.sharing import built_once
 from tests.support import ROOT, egm, egm_error
 
 ZONE = "Australia/Sydney"
 
 
-@pytest.fixture(scope="module")
+@built_once
 def floor(tmp_path_factory):
     """The varied floor, published. One person has a venue to themselves, and stakes far more there in February."""
     folder, workspace = tmp_path_factory.mktemp("logs"), Workspace(tmp_path_factory.mktemp("floor") / "workspace")

@@ -13,10 +13,11 @@ from egm_core.results.official import latest_assignment, official_sessions
 from egm_core.steps import arrivals
 from egm_core.steps.days import calendar_of
 from egm_core.store import kinds
+from tests.sharing import built_once
 from tests.support import egm, egm_error
 
 
-@pytest.fixture(scope="module")
+@built_once
 def floor(tmp_path_factory):
     """Five days from 6 January 2025 at three venues, in short sessions."""
     folder = tmp_path_factory.mktemp("floor")

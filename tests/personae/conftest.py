@@ -1,16 +1,14 @@
-import shutil
-
 import pandas as pd
 import pytest
 
 from egm_core.steps.clustering import cluster
 from egm_core.steps.simulate import simulate
-from egm_core.store.workspace import Workspace
+from tests.sharing import built_once, copy_of
 
 
-@pytest.fixture(scope="session")
+@built_once
 def clustered_template(sample_template, tmp_path_factory):
-    template = Workspace(shutil.copytree(sample_template.path, tmp_path_factory.mktemp("clustered") / "workspace"))
+    template = copy_of(sample_template, tmp_path_factory.mktemp("clustered") / "workspace")
     cluster(template, algorithm="kmeans", k=4, resamples=0)
     return template
 
@@ -18,10 +16,10 @@ def clustered_template(sample_template, tmp_path_factory):
 @pytest.fixture
 def clustered(clustered_template, tmp_path):
     """The sample log in four clusters, with nothing named."""
-    return Workspace(shutil.copytree(clustered_template.path, tmp_path / "clustered"))
+    return copy_of(clustered_template, tmp_path / "clustered")
 
 
-@pytest.fixture(scope="session")
+@built_once
 def next_month(tmp_path_factory):
     """Other play on the sample's floor, five weeks later."""
     log = pd.read_parquet(

@@ -1,5 +1,3 @@
-import shutil
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +13,7 @@ from egm_core.steps.risk_markers import compute_markers
 from egm_core.steps.sessions import sessionize
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
+from tests.sharing import built_once, copy_of
 from tests.support import egm, egm_error
 
 QUICK, SLOW = {"gap": 3, "stake": 5}, {"gap": 20, "stake": 1}
@@ -40,7 +39,7 @@ def lodger(visit):
     return visit.assign(player_id=visit["player_id"].mask(visit.index == 5, "lodger"))
 
 
-@pytest.fixture(scope="module")
+@built_once
 def template(tmp_path_factory):
     workspace = Workspace(tmp_path_factory.mktemp("people") / "workspace")
     add(
@@ -56,7 +55,7 @@ def template(tmp_path_factory):
 
 @pytest.fixture
 def people(template, tmp_path):
-    return Workspace(shutil.copytree(template.path, tmp_path / "people"))
+    return copy_of(template, tmp_path / "people")
 
 
 def test_a_worked_player():

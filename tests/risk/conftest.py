@@ -1,12 +1,11 @@
-import shutil
-
 import pytest
 
 from egm_core.steps.risk_demo import add_risk_demo
 from egm_core.store.workspace import Workspace
+from tests.sharing import built_once, copy_of
 
 
-@pytest.fixture(scope="session")
+@built_once
 def risk_template(tmp_path_factory):
     """The demo's simulated ratings, model, scores and revalidation. Copy it; do not write to it."""
     template = Workspace(tmp_path_factory.mktemp("risk") / "workspace")
@@ -16,7 +15,7 @@ def risk_template(tmp_path_factory):
 
 @pytest.fixture
 def modelled(risk_template, tmp_path):
-    return Workspace(shutil.copytree(risk_template.path, tmp_path / "modelled"))
+    return copy_of(risk_template, tmp_path / "modelled")
 
 
 @pytest.fixture

@@ -1,7 +1,5 @@
 """Risk work follows what is published, says when its play was taken back, and keeps a stored model's answers."""
 
-import shutil
-
 import duckdb
 import pandas as pd
 import pytest
@@ -15,10 +13,11 @@ from egm_core.steps.risk_training import train_risk_model
 from egm_core.store import format2_risk, kinds
 from egm_core.store.workspace import Workspace
 from tests.risk.building import written
+from tests.sharing import built_once, copy_of
 from tests.support import SAMPLE_LOG, egm
 
 
-@pytest.fixture(scope="module")
+@built_once
 def template(tmp_path_factory):
     """The sample log in two imports, with published personae and a model."""
     folder = tmp_path_factory.mktemp("official")
@@ -42,7 +41,7 @@ def template(tmp_path_factory):
 
 @pytest.fixture
 def published(template, tmp_path):
-    return Workspace(shutil.copytree(template.path, tmp_path / "published"))
+    return copy_of(template, tmp_path / "published")
 
 
 def test_a_trial_changes_no_marker_and_no_score(published):

@@ -17,9 +17,10 @@ from egm_core.steps.simulate import simulate
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from tests.sessions.logs import by_hand, ingest, sessions_from, write_log
+from tests.sharing import built_once
 
 
-@pytest.fixture(scope="module")
+@built_once
 def floor(tmp_path_factory):
     made = simulate(tmp_path_factory.mktemp("floor") / "log.parquet", machines=6, days=4, seed=5)
     log = pd.read_parquet(made.logs[0])
