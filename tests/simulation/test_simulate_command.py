@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from egm_core.errors import UserError
 from egm_core.simulation.truth import read_truth, true_styles, truth_path
 from egm_core.steps.sessions import current_sessions, load_sessions
 from egm_core.steps.simulate import simulate
@@ -83,3 +84,10 @@ def test_the_session_rule_finds_most_true_sessions_but_not_all(sample_template):
     truth = read_truth(truth_path(SAMPLE_LOG))
     assert 0.85 < len(found.merge(truth, on=["machine_id", "start", "end"])) / len(truth) < 1
     assert true_styles(found, truth).notna().all()
+
+
+def test_a_truth_read_in_another_time_zone_than_its_log_is_refused():
+    in_utc, in_halifax = (read_truth(truth_path(SAMPLE_LOG), zone) for zone in ("UTC", "America/Halifax"))
+    assert (in_halifax["start"] - in_utc["start"] == pd.Timedelta(hours=4)).all()
+    with pytest.raises(UserError, match="time zone"):
+        true_styles(in_halifax, in_utc)
