@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from egm_core.currency import CURRENCIES, sign_of
 from egm_core.errors import UserError
 from egm_core.results.ledger import imports_of
+from egm_core.risk.summary import rated_in
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
@@ -53,16 +54,11 @@ def require_one_currency(workspace: Workspace, new: Iterable[Evidence], without:
         seen[allowed] = name
 
 
-def rated_in(code: str | None) -> frozenset[str]:
-    """What the code recorded for ratings allows. A bare $ is recorded as USD, and may be any dollar."""
-    return CURRENCIES["$"] if code == "USD" else frozenset(filter(None, [code]))
-
-
 def _evidence(workspace: Workspace, without: str = "") -> list[Evidence]:
     imports = imports_of(workspace.latest(kinds.LEDGER))
     found: list[Evidence] = [(one.params["name"], one.params["details"].get("currencies", [])) for one in imports]
     if without != kinds.RISK_RATINGS and (ratings := workspace.latest(kinds.RISK_RATINGS)):
-        found.append((ratings.params["file"], rated_in(ratings.summary["currency"])))
+        found.append((ratings.params["file"], rated_in(ratings.summary)))
     if without != TOPIC:
         found += [("the workspace's setting", [entry.payload["code"]]) for entry in workspace.journal(TOPIC)[-1:]]
     return found

@@ -83,17 +83,17 @@ def read_ratings(file: InputFile) -> tuple[pd.DataFrame, dict[str, str]]:
     return rows.loc[_without_copies(file)], found
 
 
-def currency_of(signs: Iterable[str]) -> str | None:
-    """The ISO code that all these signs and codes can stand for. A bare $ is the US dollar."""
+def currencies_of(signs: Iterable[str]) -> list[str]:
+    """The ISO codes that all these signs and codes can stand for, the commonest first."""
     if not (signs := sorted(set(signs))):
-        return None
+        return []
     possible = frozenset.intersection(*(CURRENCIES.get(sign, frozenset([sign])) for sign in signs))
     if not possible:
         raise UserError(
             f"The ratings are in more than one currency ({', '.join(signs)}), which cannot be added up.",
             "Convert them to one, or keep each currency in a workspace of its own.",
         )
-    return next((code for code in CURRENCY_CODES if code in possible), min(possible))
+    return [code for code in CURRENCY_CODES if code in possible] or sorted(possible)
 
 
 def _ask_about_money(file: InputFile, found: dict[str, str]) -> None:
@@ -173,7 +173,7 @@ def _currency(file: InputFile, found: Mapping[str, str]) -> str | None:
             stated, stated.isin([text for text in meant if not meant[text]]), "but a currency is a code like EUR"
         )
         signs = signs.union(*meant.values())
-    currency_of(signs)
+    currencies_of(signs)
     sign = min(sorted(signs), key=lambda sign: len(CURRENCIES.get(sign, [sign])), default=None)
     if sign and sign != "$" and len(codes := sorted(CURRENCIES.get(sign, ()))) > 1:
         return file.ask(f"Which currency is “{sign}”?", "currency", {code: code for code in codes})

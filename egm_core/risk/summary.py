@@ -3,6 +3,7 @@
 from typing import NotRequired, TypedDict
 
 from egm_core import wording
+from egm_core.currency import CURRENCIES, sign_of
 
 
 class RatingsParams(TypedDict):
@@ -24,7 +25,8 @@ class RatingsSummary(TypedDict):
     net_loss: float | None
     without_stake: int
     without_loss: int
-    currency: str | None  # an ISO code, if the files show one
+    currency: str | None  # an ISO code, if the files show one: the commonest of the next
+    currencies: NotRequired[list[str]]  # all that they may be in, which for a bare $ is every dollar
     first: str
     last: str
 
@@ -121,9 +123,17 @@ class ValidationSummary(TypedDict):
     notes: NotRequired[list[str]]
 
 
+def rated_in(summary: RatingsSummary) -> frozenset[str]:
+    """The currencies that ratings may be in. Where those were not recorded, USD may stand for a bare $."""
+    if "currencies" in summary:
+        return frozenset(summary["currencies"])
+    return CURRENCIES["$"] if summary["currency"] == "USD" else frozenset(filter(None, [summary["currency"]]))
+
+
 def describe_ratings(params: RatingsParams, summary: RatingsSummary) -> str:
     held = f"{wording.count(summary['ratings'], 'rating')} of {wording.count(summary['players'], 'player')}"
-    amount = f"{summary['net_loss'] or 0:,.2f} {summary['currency'] or ''}".strip()
+    codes, amount = rated_in(summary), f"{summary['net_loss'] or 0:,.2f}"
+    amount = " ".join([amount, *([sign_of(codes)] if len(codes) > 1 else codes)])
     loss = "" if summary["net_loss"] is None else f", with a net loss of {amount}"
     return f"{held} from {summary['first']} to {summary['last']}{loss}; {params['file']} added {summary['added']:,}"
 

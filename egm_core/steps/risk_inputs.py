@@ -10,11 +10,11 @@ from egm_core.errors import UserError
 from egm_core.logs.mapping import header_key
 from egm_core.origins import origins_of
 from egm_core.progress import Progress, silent
-from egm_core.results.currency import rated_in, require_one_currency
+from egm_core.results.currency import require_one_currency
 from egm_core.results.risk import Links, Ratings, current_links, read_frame, saved_reading, write
 from egm_core.risk.inputs import InputFile, read_links, resolve_links
 from egm_core.risk.overlap import combine
-from egm_core.risk.ratings import currency_of, read_ratings
+from egm_core.risk.ratings import currencies_of, read_ratings
 from egm_core.risk.settings import DATE_ORDER
 from egm_core.risk.summary import LinksParams, RatingsParams
 from egm_core.store import kinds
@@ -86,8 +86,8 @@ def add_ratings(
         new, found = read_ratings(table)
         combined = combine(read_frame(earlier, "ratings") if earlier else new.iloc[:0], new, table)
         rated, zone = combined.ratings, workspace.time_zone
-        currency = currency_of(rated["currency"].dropna().unique())
-        require_one_currency(workspace, [(Path(file).name, rated_in(currency))], without=kinds.RISK_RATINGS)
+        currencies = currencies_of(rated["currency"].dropna().unique())
+        require_one_currency(workspace, [(Path(file).name, currencies)], without=kinds.RISK_RATINGS)
         kept = {key: answer for key, answer in table.answers.items() if key not in _FOR_ONE_FILE}
         params = RatingsParams(file=Path(file).name, columns=found, header=header, mapping=table.mapping, answers=kept)
         with workspace.draft(kinds.RISK_RATINGS, [], params, origins_of(rated["player_id"].unique())) as draft:
@@ -101,7 +101,8 @@ def add_ratings(
                 "net_loss": round(rated["net_loss"].sum(min_count=1), 2),
                 "without_stake": int(rated["mean_stake"].isna().sum()),
                 "without_loss": int(rated["net_loss"].isna().sum()),
-                "currency": currency,
+                "currency": next(iter(currencies), None),
+                "currencies": currencies,
                 "first": str(rated["start"].min().tz_convert(zone).date()),
                 "last": str(rated["end"].max().tz_convert(zone).date()),
             }

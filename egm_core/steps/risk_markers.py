@@ -6,11 +6,12 @@ from typing import Any, cast
 import pandas as pd
 
 from egm_core.clustering.model import ClusterModel
-from egm_core.currency import CURRENCIES
+from egm_core.currency import sign_of
 from egm_core.errors import UserError
 from egm_core.origins import origins_of
 from egm_core.parameters import resolve
 from egm_core.progress import Progress, silent
+from egm_core.results.currency import Currency
 from egm_core.results.features import read_features
 from egm_core.results.official import settings_of
 from egm_core.results.personae import Labelled
@@ -18,7 +19,7 @@ from egm_core.results.risk import Markers, RiskModel, current_links, read_frame,
 from egm_core.risk.markers import EDITION, MARKERS, PERSONA_MIX
 from egm_core.risk.play import Play, owners, prepare
 from egm_core.risk.settings import MARKER_SETTINGS, SOURCE
-from egm_core.risk.summary import MarkersParams
+from egm_core.risk.summary import MarkersParams, rated_in
 from egm_core.risk.windows import markers_at
 from egm_core.steps.clustering import load_model
 from egm_core.steps.personae import session_personae
@@ -135,8 +136,9 @@ def _as_learnt(workspace: Workspace, model: RiskModel, newest: AnyResult) -> Any
     """The newest play in the model's own terms. Another session rule or currency changes what its markers mean."""
     then = model.source(newest.kind)
     if newest.kind == kinds.RISK_RATINGS:
-        before, now = then.summary["currency"], newest.summary["currency"]
-        if before and now and before != now and not {before, now} <= CURRENCIES["$"]:  # a bare $ may be any dollar
+        learnt, rated = rated_in(then.summary), rated_in(newest.summary)
+        if learnt and rated and learnt.isdisjoint(rated):
+            before, now = (Currency(codes).code or sign_of(codes) for codes in (learnt, rated))
             raise UserError(f"The model learnt from money in {before}, and the ratings are in {now}.", "Train another.")
         return newest
     for sessions in (newest, *reversed(workspace.results(kinds.SESSIONS))):

@@ -6,6 +6,7 @@ import pytest
 
 from egm_core.errors import Question, UserError
 from egm_core.results.risk import read_frame
+from egm_core.steps.housekeeping import set_currency
 from egm_core.steps.risk_inputs import add_ratings
 from egm_core.steps.risk_markers import compute_markers, load_markers
 from tests.risk.building import written
@@ -153,6 +154,14 @@ def test_answers_and_mappings_are_kept_for_the_next_file_with_that_header(worksp
 )  # fmt: skip
 def test_the_currency_is_an_iso_code(add, header, cells, code):
     assert add(f"Player,Start,{header}", f"K,2025-06-07 12:00,{cells}").summary["currency"] == code
+
+
+def test_a_bare_dollar_sign_fits_any_dollar_and_a_stated_dollar_only_its_own(workspace, add):
+    set_currency(workspace, "CAD")
+    with pytest.raises(UserError, match="is in USD, but the workspace's setting is in CAD"):
+        add("player_id,start,loss,currency", "A,2025-01-01,5,USD")
+    assert "a net loss of 5.00 $;" in add("player_id,start,loss", "A,2025-01-01,$5").description
+    assert "a net loss of 12.00 CAD;" in add("player_id,start,loss,currency", "B,2025-01-02,7,CAD").description
 
 
 @pytest.mark.parametrize(
