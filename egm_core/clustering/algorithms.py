@@ -91,7 +91,7 @@ ALGORITHMS = {
         "tkmeans:TKMeans", (K, OUTLIERS), None, "the nearest centre", 0.8, 0.5),
     "gmm": Algorithm(
         "Gaussian mixture", "Overlapping oval clusters that may differ in size and spread.",
-        "mixture:GaussianMixture", (K, SMOOTHING), 50_000, "the likeliest Gaussian", 4.0, 0.5, judged_by="icl"),
+        "mixture:GaussianMixture", (K, SMOOTHING), 50_000, "the likeliest Gaussian", 1.2, 0.5, judged_by="icl"),
     "dbscan": Algorithm(
         "DBSCAN", "Dense regions of any shape. Points outside them are noise.",
         "dbscan:DBSCAN", (EPS, MIN_SAMPLES), 20_000, "the nearest core point within the radius", 1.0, 2, 40),

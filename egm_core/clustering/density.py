@@ -6,6 +6,7 @@ from sklearn.neighbors import NearestNeighbors
 from egm_core.clustering.algorithms import ALGORITHMS
 from egm_core.clustering.sampling import stratified
 from egm_core.clustering.summary import KDistances, Method
+from egm_core.parallel import THREADS
 
 PROBES = 4_000
 MARGIN = 1.2
@@ -18,7 +19,7 @@ def default_neighbours(points: np.ndarray) -> int:
 
 def k_distances(points: np.ndarray, neighbours: int) -> np.ndarray:
     """For evenly spaced points, the radius that holds `neighbours` points, itself included. Rising."""
-    search = NearestNeighbors(n_neighbors=min(neighbours, len(points))).fit(points)
+    search = NearestNeighbors(n_neighbors=min(neighbours, len(points)), n_jobs=THREADS).fit(points)
     return np.sort(search.kneighbors(points[:: -(-len(points) // PROBES)])[0][:, -1])
 
 

@@ -71,10 +71,14 @@ class Likeliest:
 
     def log_densities(self, points: np.ndarray) -> np.ndarray:
         """The logarithm of each weighted Gaussian's density (columns) at each point (rows)."""
-        peaks = np.log(self.weights) + np.log(np.diagonal(self.whiteners, axis1=1, axis2=2)).sum(axis=1)
         white = ((points - mean) @ whitener for mean, whitener in zip(self.means, self.whiteners, strict=True))
         squares = np.column_stack([np.einsum("ij,ij->i", gaps, gaps) for gaps in white])
-        return peaks - (squares + points.shape[1] * np.log(2 * np.pi)) / 2
+        return self.log_peaks() - squares / 2
+
+    def log_peaks(self) -> np.ndarray:
+        """The logarithm of each weighted Gaussian's density at its own mean."""
+        narrowness = np.log(np.diagonal(self.whiteners, axis1=1, axis2=2)).sum(axis=1)
+        return np.log(self.weights) + narrowness - self.means.shape[1] * np.log(2 * np.pi) / 2
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from egm_core.clustering.rules import NOISE, ClusterRule
 from egm_core.clustering.sampling import count_distinct, stratified
 from egm_core.clustering.stability import stability
 from egm_core.clustering.sweep import sweep
-from egm_core.clustering.threads import one_thread
+from egm_core.clustering.threads import one_thread, side_by_side
 from egm_core.errors import UserError
 from egm_core.progress import Progress, silent, within
 
@@ -72,12 +72,8 @@ def find_clusters(
     estimator = algorithm.build(settings, seed).fit(points, strata=strata)
     labels, rule = by_falling_size(estimator.labels_, estimator.rule_, first)
 
-    def refit(rows: np.ndarray, seed: int) -> ClusterRule:
-        return algorithm.build(settings, seed).learn(points[rows], None if strata is None else strata[rows])
-
     resamples = resamples if total >= FEWEST else 0
-    with one_thread():
-        stable = stability(points, labels, refit, resamples, seed, within(progress, 0.7, 1))
+    stable = stability_of(points, labels, algorithm, settings, seed, strata, resamples, within(progress, 0.7, 1))
     notes = []
     if estimator.fitted_ < total:
         how = "drawn at random" if strata is None else "stratified by duration"
@@ -90,6 +86,20 @@ def find_clusters(
     if algorithm.swept is K and (found := len(np.setdiff1d(labels, NOISE))) < settings["k"]:
         notes.append(f"k was {settings['k']}, but only {wording.count(found, 'cluster')} won any {noun}s.")
     return Found(labels, rule, estimator.fitted_, chosen | estimator.chosen_, tried, stable, resamples, notes)
+
+
+def stability_of(
+    points: np.ndarray, labels: np.ndarray, algorithm: Algorithm, settings: dict[str, Any], seed: int,
+    strata: np.ndarray | None, resamples: int, progress: Progress = silent,
+) -> dict[int, float]:  # fmt: skip
+    """The stability of each group that the algorithm found with these settings, its chosen k among them."""
+
+    def refit(rows: np.ndarray, seed: int) -> ClusterRule:
+        return algorithm.build(settings, seed).learn(points[rows], None if strata is None else strata[rows])
+
+    each = map if algorithm.growth > 1 else side_by_side  # a fit that compares all pairs may fill the memory alone
+    with one_thread():
+        return stability(points, labels, refit, resamples, seed, progress, each)
 
 
 def _try_each_k(

@@ -1,6 +1,6 @@
 """Whether a cluster comes back when the data is resampled (Hennig 2007)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -45,17 +45,23 @@ def stability(
     resamples: int,
     seed: int,
     progress: Progress = silent,
+    each: Callable[..., Iterator[pd.Series]] = map,
 ) -> dict[int, float]:
-    """Each group's mean best Jaccard similarity. `refit` takes the positions of a resample, and a seed."""
+    """Each group's mean best Jaccard similarity. `refit` takes the positions of a resample, and a seed.
+
+    `each` runs the refits: in turn, or side by side.
+    """
     if not resamples:
         return {}
     rng = np.random.default_rng([seed, 1])
     # In proportion to the groups, since an overlap depends on their sizes.
     compared = from_each_group(labels, MOST_COMPARED, 2, rng)
     size = min(int(np.ceil(BOOTSTRAP_SHARE * len(points))), MOST_REFITTED)
+    samples = (np.sort(rng.choice(len(points), size, replace=False)) for _ in range(resamples))
+    draws = ((rows, int(rng.integers(2**31))) for rows in samples)
     similarities = []
-    for done in range(resamples):
-        progress(done / resamples, "Testing stability")
-        rule = refit(np.sort(rng.choice(len(points), size, replace=False)), int(rng.integers(2**31)))
-        similarities.append(best_jaccard(labels[compared], rule.assign(points[compared])))
+    progress(0, "Testing stability")
+    for found in each(lambda draw: best_jaccard(labels[compared], refit(*draw).assign(points[compared])), draws):
+        similarities.append(found)
+        progress(len(similarities) / resamples, "Testing stability")
     return pd.concat(similarities, axis=1).mean(axis=1).to_dict()

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn import metrics, mixture
 from sklearn.datasets import make_blobs
 
-from egm_core.clustering import sampling
+from egm_core.clustering import expectation, sampling
 from egm_core.clustering.comparison import adjusted_rand_index, overlaps
 from egm_core.clustering.density import k_distances
 from egm_core.clustering.indices import score
@@ -24,6 +24,14 @@ def test_indices_equal_scikit_learns_with_noise_as_a_group():
     assert indices.calinski_harabasz == pytest.approx(metrics.calinski_harabasz_score(points, labels))
     assert indices.inertia == pytest.approx(sum(points[labels == n].var(0).sum() * 125 for n in range(4)))
     assert len(silhouettes) == 500
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_each_silhouette_equals_scikit_learns_among_copies_and_clusters_of_one(seed):
+    rng = np.random.default_rng(seed)
+    points, labels = rng.integers(4, size=(700, 2)) + 1e6, rng.geometric(0.4, 700) - 2
+    expected = metrics.silhouette_samples(cdist(points, points), labels, metric="precomputed")
+    np.testing.assert_allclose(score(points, labels)[1]["silhouette"], expected, atol=1e-7)
 
 
 def test_a_sampled_silhouette_keeps_rare_groups_without_leaning_to_them():
@@ -64,6 +72,27 @@ def test_stored_gaussians_equal_scikit_learns_mixture():
     ours = Likeliest(np.arange(3), theirs.weights_, theirs.means_, theirs.precisions_cholesky_)
     assert (ours.assign(points) == theirs.predict(points)).all()
     np.testing.assert_allclose(np.logaddexp.reduce(ours.log_densities(points), axis=1), theirs.score_samples(points))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(("features", "kept"), [(1, 2**23), (4, 2**23), (4, 3_000), (30, 0)])
+def test_expectation_maximisation_takes_scikit_learns_steps(features, kept, monkeypatch):
+    monkeypatch.setattr(expectation, "BLOCK", 1_000)
+    monkeypatch.setattr(expectation, "KEPT", kept)
+    points = make_blobs(600, features, centers=3, cluster_std=[1, 4, 6], random_state=0)[0] + 1e4
+    start, floor = np.argsort(np.argsort(points[:, 0])) // 200, 0.3
+    groups = [points[start == number] for number in range(3)]
+    theirs = mixture.GaussianMixture(
+        3, reg_covar=floor, max_iter=expectation.STEPS, tol=expectation.TOLERANCE, weights_init=np.full(3, 1 / 3),
+        means_init=[group.mean(axis=0) for group in groups],
+        precisions_init=[np.linalg.inv(np.cov(group.T, ddof=0) + floor * np.eye(features)) for group in groups],
+    ).fit(points)  # fmt: skip
+    terms = expectation.Terms(points)
+    ours = terms.fit(np.eye(3)[:, start], floor)
+    np.testing.assert_allclose(ours.weights, theirs.weights_)
+    np.testing.assert_allclose(ours.means, theirs.means_, atol=1e-6, rtol=0)
+    np.testing.assert_allclose(ours.whiteners, theirs.precisions_cholesky_, atol=1e-7)
+    np.testing.assert_allclose(terms.shares(ours).T, theirs.predict_proba(points), atol=1e-6)
 
 
 def test_k_distances_count_the_point_itself():
