@@ -1,29 +1,30 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 
 .PHONY: run demo test quick check
 
-run: .venv/installed
+run: $(VENV)/installed
 	$(BIN)/egm app
 
-demo: .venv/installed
+demo: $(VENV)/installed
 	$(BIN)/egm demo
 
-test: .venv/installed
+test: $(VENV)/installed
 	$(BIN)/pytest -n 2 --dist worksteal
 
-quick: .venv/installed
+quick: $(VENV)/installed
 	$(BIN)/pytest -n 2 --dist worksteal @tests/quick.txt
 
-check: .venv/installed
+check: $(VENV)/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-.venv/installed: pyproject.toml requirements.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
+$(VENV)/installed: pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "$(PYTHON) is Python %d.%d, and this needs 3.11 to 3.14. Install one of those and name it, as in: make $(MAKECMDGOALS) PYTHON=python3.14" % sys.version_info[:2])'
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet -r requirements.txt
 	$(BIN)/python -m pip install --quiet --no-deps -e .
 	touch $@
