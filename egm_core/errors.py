@@ -1,7 +1,8 @@
 """Errors that are written for the user and shown without a traceback."""
 
-import shlex
 from collections.abc import Mapping
+
+from egm_core.windows import shell_word
 
 
 class UserError(Exception):
@@ -45,7 +46,7 @@ class Question(UserError):
     def __str__(self) -> str:
         if not self.choices:
             return super().__str__()
-        ways = [f"  --answer {shlex.quote(f'{self.key}={name}')}  {text}" for name, text in self.choices.items()]
+        ways = [f"  --answer {shell_word(f'{self.key}={name}')}  {text}" for name, text in self.choices.items()]
         ways += [f"Or use {self.option}."] * bool(self.option)
         return "\n".join([f"{self.text} Nothing was stored. Run it again with one of:", *ways])
 

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from egm_core import windows
 from egm_core.errors import UserError
 
 XLSX_ROWS = 1_048_575
@@ -33,9 +34,9 @@ def write_table(frames: pd.DataFrame | Iterable[pd.DataFrame], path: str | Path)
     try:
         with partial.open("wb") as file:
             rows = writer(iter([frames] if isinstance(frames, pd.DataFrame) else frames), file)
-        partial.replace(path)
+        windows.move(partial, path)
     finally:
-        partial.unlink(missing_ok=True)
+        windows.remove(partial)
     return rows
 
 

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from egm_core import wording
+from egm_core import windows, wording
 from egm_core.charts.style import distinct_ticks
 from egm_core.errors import UserError
 from egm_core.origins import origin_mark
@@ -60,7 +60,7 @@ def save(html: str, path: str | Path) -> Path:
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         partial.write_text(html, encoding="utf-8")
-        partial.replace(path)
+        windows.move(partial, path)
     finally:
-        partial.unlink(missing_ok=True)
+        windows.remove(partial)
     return path

@@ -1,6 +1,9 @@
 """The `egm` command. A command's module is imported only when it runs, which keeps `--help` quick."""
 
 import gc
+import io
+import os
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -43,7 +46,22 @@ COMMANDS = {
 }
 
 
+def write_any_text() -> None:
+    """Redirected output is UTF-8, where Windows would choose a code page that lacks most letters.
+
+    A terminal's encoding, or one named in PYTHONIOENCODING, is kept, and gets an escape for each letter that it lacks.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            chosen = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding=stream.encoding if chosen else "utf-8", errors="backslashreplace")
+
+
 class Commands(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        write_any_text()
+        return super().main(*args, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

@@ -1,6 +1,7 @@
 """`egm app` and `egm demo`."""
 
 import os
+import signal
 import subprocess
 import sys
 import tomllib
@@ -66,7 +67,9 @@ def _serve(environment: dict[str, str], port: int | None, host: str, no_browser:
         # Streamlit keeps the whole ID token in cookies, and by default has no room for Entra ID's 200 groups.
         os.environ.setdefault("WEBSOCKETS_MAX_LINE_LENGTH", "16384")
     if os.name == "nt":  # there, exec returns to the prompt and leaves the server behind
-        sys.exit(subprocess.call(command))
+        server = subprocess.Popen(command)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server hears Ctrl+C too, and ends in its own time
+        sys.exit(server.wait())
     os.execv(sys.executable, command)
 
 

@@ -8,6 +8,7 @@ import click
 from egm_core import wording
 from egm_core.cli import console
 from egm_core.cli.main import common_options
+from egm_core.errors import UserError
 from egm_core.origins import origin_mark
 from egm_core.sql import running
 
@@ -34,7 +35,7 @@ def sql(query: str, out: str | None, seconds: float | None, memory_gb: float | N
     """
     from egm_core.sql.output import to_rows, to_text
 
-    workspace, query = console.open_workspace(), sys.stdin.read() if query == "-" else query
+    workspace, query = console.open_workspace(), _piped_query() if query == "-" else query
     limits: dict[str, Any] = {"seconds": seconds, "memory_gb": memory_gb}
     if out is not None:
         from egm_core.steps.export import export_query
@@ -59,3 +60,10 @@ def _finish(answer: running.Opening, data: dict[str, Any], *lines: str) -> None:
         {"columns": answer.schema.names, **data, "simulated": answer.simulated, "notes": answer.notes},
         *filter(None, (*lines, origin_mark(answer.origins))),
     )
+
+
+def _piped_query() -> str:
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UserError("The query on standard input is not UTF-8 text.", "Save it as UTF-8.") from None

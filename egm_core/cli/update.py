@@ -1,6 +1,5 @@
 """`egm update`."""
 
-import shlex
 from typing import Any
 
 import click
@@ -11,6 +10,7 @@ from egm_core.cli.main import common_options
 from egm_core.errors import Question
 from egm_core.results.ledger import ROW_COUNTS
 from egm_core.steps import nightly
+from egm_core.windows import shell_word
 
 MOST_GAPS = 20
 
@@ -45,11 +45,11 @@ def update(files: tuple[str, ...], **options: Any) -> None:
     if night.missing:
         earlier = len(night.missing) - MOST_GAPS
         causes += [f"So it is in {earlier:,} earlier spans, which --json lists."] * (earlier > 0)
-        days = shlex.quote(night.missing[-1].spelling)
+        days = shell_word(night.missing[-1].spelling)
         causes.append(f"Add the files. If nobody played, run it again with --closed {days}; if they are gone, --lost.")
         if (gap := night.missing[-1]).venue is not None:
             causes.append(
-                f"If the venue has shut until further notice: --closed {shlex.quote(f'{gap.venue}={gap.first}..')}"
+                f"If the venue has shut until further notice: --closed {shell_word(f'{gap.venue}={gap.first}..')}"
             )
     if causes:
         raise click.ClickException("\n".join(causes))

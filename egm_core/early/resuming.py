@@ -11,6 +11,7 @@ from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
+from egm_core import windows
 from egm_core.errors import UserError
 
 FORMAT = 1
@@ -59,7 +60,7 @@ class Output:
             file.write(json.dumps(own | state))
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(self.state_path)
+        windows.move(draft, self.state_path)
         self.due = began + (time.monotonic() - began) / SAVING_SHARE
 
     def _load(self) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """The files that rotation makes of a log: their names, their order and their bytes."""
 
+import io
+import os
 import re
 import shutil
 import tempfile
@@ -8,6 +10,8 @@ from pathlib import Path
 from typing import IO
 
 import pyarrow as pa
+
+from egm_core import windows
 
 MARK_BYTES = 4_096  # enough of a file to know it by
 PACKED = re.compile(r"\.(gz|bz2|zst|lz4)$")
@@ -46,21 +50,31 @@ def written_since(folder: Path, since: int) -> dict[Path, tuple[int, int]]:
 
 def inode_of(file: Path) -> int | None:
     with suppress(FileNotFoundError):  # as between a rotation's two renames
-        return file.stat().st_ino
+        return windows.patiently(file.stat).st_ino
     return None
 
 
 def head_of(file: Path) -> str | None:
     """Its first bytes as Latin-1, or None if it cannot be read."""
-    with suppress(OSError), pa.input_stream(file) as source:
+    with suppress(OSError), windows.open_shared(file) as raw, _unpacking(file, raw) as source:
         return source.read(MARK_BYTES).decode("latin-1")
     return None
 
 
 def open_unpacked(file: Path) -> IO[bytes]:
     if not PACKED.search(file.name):
-        return file.open("rb", buffering=0)
+        return windows.open_shared(file)
     unpacked = tempfile.TemporaryFile()  # noqa: SIM115
-    with pa.input_stream(file) as source:
+    with windows.open_shared(file) as raw, _unpacking(file, raw) as source:
         shutil.copyfileobj(source, unpacked)
     return unpacked
+
+
+def is_named(opened: IO[bytes]) -> bool:
+    """Whether what `open_unpacked` gave is the file itself, and not an unpacked copy or a file since deleted."""
+    return isinstance(opened, io.FileIO) and os.fstat(opened.fileno()).st_nlink > 0
+
+
+def _unpacking(file: Path, raw: IO[bytes]) -> pa.NativeFile:
+    packed = PACKED.search(file.name)
+    return pa.input_stream(raw, compression=packed and {"gz": "gzip", "zst": "zstd"}.get(packed[1], packed[1]))

@@ -68,7 +68,7 @@ class _Part:
         if not data.startswith(place.tail.encode("latin-1")):
             return None
         place.inode = state.st_ino
-        if state.st_nlink:  # an unpacked copy has no name, and its time says nothing
+        if rotation.is_named(self.file):  # an unpacked copy's time says nothing
             place.modified = state.st_mtime_ns
         return data[len(place.tail) :]
 

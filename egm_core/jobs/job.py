@@ -15,6 +15,7 @@ from typing import Any
 
 import psutil
 
+from egm_core import windows
 from egm_core.errors import Question, UserError
 from egm_core.store import catalogue
 from egm_core.store.records import to_json
@@ -80,7 +81,7 @@ def start(
         with (folder / "worker.log").open("wb") as log:
             worker = subprocess.Popen(
                 [sys.executable, "-m", "egm_core.jobs.worker", str(folder)],
-                stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True,
+                stdin=subprocess.DEVNULL, stdout=log, stderr=log, **windows.apart(),
                 cwd=Path(__file__).parents[2],  # finds egm_core in a checkout that was not installed
             )  # fmt: skip
         process = {"pid": worker.pid, "born": psutil.Process(worker.pid).create_time()}
@@ -103,11 +104,11 @@ def latest(workspace: Workspace, topic: str) -> Job | None:
 
 
 def read(folder: Path) -> Job:
-    job = json.loads((folder / "job.json").read_text())
+    job = load(folder / "job.json")
     alive = _worker(job) is not None  # asked first: a worker writes its last state before it exits
     state: dict[str, Any] = {"status": "running", "fraction": 0.0, "message": "Starting", "details": {}, "result": None}
     with suppress(FileNotFoundError):
-        state |= json.loads((folder / "state.json").read_text()) | {"updated": (folder / "state.json").stat().st_mtime}
+        state |= load(folder / "state.json") | {"updated": windows.patiently((folder / "state.json").stat).st_mtime}
     if state["status"] == "running" and not alive:
         state["status"] = "cancelled" if (folder / "cancelled").exists() else "interrupted"
     if "question" in state:
@@ -120,7 +121,7 @@ def read(folder: Path) -> Job:
 def cancel(job: Job) -> None:
     """End the worker at once. That is safe at any moment, since a step commits only once."""
     (job.folder / "cancelled").touch()
-    worker = _worker(json.loads((job.folder / "job.json").read_text()))
+    worker = _worker(load(job.folder / "job.json"))
     if worker is not None:
         end_children(worker)
         with suppress(psutil.NoSuchProcess):
@@ -137,14 +138,19 @@ def dismiss(job: Job) -> None:
 def end_children(process: psutil.Process) -> None:
     with suppress(psutil.NoSuchProcess):
         for child in process.children(recursive=True):
-            child.kill()
+            with suppress(psutil.NoSuchProcess, psutil.AccessDenied):  # Windows denies one that is already ending
+                child.kill()
 
 
 def write(file: Path, value: dict[str, Any]) -> None:
     """Replace a small JSON file, so that a reader never sees half of it."""
     partial = file.with_suffix(".partial")
-    partial.write_text(to_json(value))
-    partial.replace(file)
+    partial.write_text(to_json(value), encoding="utf-8")
+    windows.move(partial, file)
+
+
+def load(file: Path) -> dict[str, Any]:
+    return json.loads(windows.patiently(file.read_bytes))
 
 
 def _worker(job: dict[str, Any]) -> psutil.Process | None:

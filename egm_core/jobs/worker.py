@@ -1,6 +1,5 @@
 """The process that runs one job: `python -m egm_core.jobs.worker FOLDER`."""
 
-import json
 import os
 import pkgutil
 import sys
@@ -15,7 +14,7 @@ import psutil
 
 from egm_core import wording
 from egm_core.errors import Question, UserError, explain
-from egm_core.jobs.job import end_children, write
+from egm_core.jobs.job import end_children, load, write
 from egm_core.store.records import Result
 from egm_core.store.workspace import Workspace
 
@@ -60,7 +59,7 @@ class Reporter:
 
 
 def run(folder: Path) -> None:
-    request = json.loads((folder / "request.json").read_text())
+    request = load(folder / "request.json")
     reporter = Reporter(folder, request["seconds"], request["memory"])
     threading.Thread(target=reporter.watch, daemon=True).start()
     try:

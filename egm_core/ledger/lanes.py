@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from egm_core import windows
 from egm_core.ledger import ID_BITS
 
 Columns = dict[str, np.ndarray]
@@ -189,7 +190,7 @@ def pack(path: Path) -> None:
     with pq.ParquetFile(pa.BufferReader(path.read_bytes())) as file, Writer(path, "none") as plain:
         plain.write(file.read(use_threads=False))  # columns that are compressed one by one cannot share anything
     path.with_name(path.name + PACKED).write_bytes(pa.Codec("zstd", 9).compress(path.read_bytes(), asbytes=True))
-    path.unlink()
+    windows.remove(path)
 
 
 def _unpacked(path: Path) -> Path | pa.BufferReader:

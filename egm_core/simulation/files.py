@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.csv as csv
 import pyarrow.parquet as pq
 
+from egm_core import windows
 from egm_core.errors import UserError
 from egm_core.parallel import each
 
@@ -39,9 +40,9 @@ def write_log(tables: Iterable[pa.Table], path: Path) -> None:
             with pq.ParquetWriter(partial, first.schema, compression="zstd", store_decimal_as_integer=True) as writer:
                 for table in chain([first], tables):
                     writer.write_table(table)
-        partial.replace(path)
+        windows.move(partial, path)
     finally:
-        partial.unlink(missing_ok=True)
+        windows.remove(partial)
 
 
 def write_daily_logs(tables: Iterable[pa.Table], path: Path, last_day: np.datetime64) -> list[Path]:

@@ -185,7 +185,7 @@ def _messages(process: psutil.Popen, request: bytes, watch: _Watch) -> Iterator[
             watch.waiting = False
             yield message
             watch.waiting = True
-    except (EOFError, pickle.UnpicklingError, BrokenPipeError):
+    except (EOFError, pickle.UnpicklingError, OSError):  # a broken pipe, which Windows calls an invalid argument
         raise watch.ending from None
 
 

@@ -77,14 +77,17 @@ def _seconds(spans: pa.Array) -> pa.Array:
     return pa.array(seconds, mask=spans.is_null().to_numpy(zero_copy_only=False))
 
 
-def _end_with_parent() -> None:
-    sys.stdin.buffer.read()
+def _end_with_parent(pipe: int) -> None:
+    os.read(pipe, 1)
     os._exit(1)
 
 
 def main() -> None:
     request = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    parent = os.dup(0)
+    # On Windows, a library that looks at standard input as it loads would wait for our read of it to end.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    threading.Thread(target=_end_with_parent, args=[parent], daemon=True).start()
     with os.fdopen(os.dup(1), "wb") as pipe:
         os.dup2(2, 1)  # whatever a library prints must not land amid the answer
         ending = None

@@ -9,6 +9,7 @@ from typing import Any
 import duckdb
 import pandas as pd
 
+from egm_core import windows
 from egm_core.currency import shown_as
 from egm_core.errors import UserError
 from egm_core.progress import Progress, silent
@@ -135,5 +136,5 @@ def _write_database(model: Model, out: Path, progress: Progress) -> int:
                 connection.execute("CHECKPOINT file; DETACH file")
         except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
             raise UserError(f"Cannot write {out}. {error}") from None
-        (folder / "partial").replace(out)
+        windows.move(folder / "partial", out)
     return rows

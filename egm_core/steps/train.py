@@ -1,6 +1,5 @@
 """Train classifiers that name a session's persona from its first transactions."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -23,6 +22,7 @@ from egm_core.steps.subsets import subset
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult, to_json
 from egm_core.store.workspace import Workspace
+from egm_core.windows import shell_word
 
 CLASSIC_SESSIONS, CLASSIC_SESSIONS_BESIDE_A_NETWORK = 30_000, 120_000
 
@@ -130,6 +130,6 @@ def _recipe(params: Params) -> str:
         [
             "egm train",
             *options,
-            *(f"--{name.replace('_', '-')} {shlex.quote(str(value))}" for name, value in given.items()),
+            *(f"--{name.replace('_', '-')} {shell_word(str(value))}" for name, value in given.items()),
         ]
     )

@@ -24,6 +24,7 @@ from typing import Any
 import duckdb
 from filelock import FileLock, Timeout
 
+from egm_core import windows
 from egm_core.checksums import DamageError, Files, flush
 from egm_core.errors import UserError
 from egm_core.store import database, migrations
@@ -182,9 +183,9 @@ def _commit(path: Path, change: Change) -> None:
             os.utime(fresh, ns=(before, before + 2_000_000_000))
     (path / RESULTS).mkdir(exist_ok=True)
     for name, folder in change.arrivals.items():
-        folder.rename(path / RESULTS / name)
+        windows.move(folder, path / RESULTS / name)
     flush(path / RESULTS)
-    fresh.replace(file)
+    windows.move(fresh, file)
     flush(path)
     (path / "revision").unlink(missing_ok=True)  # by which format 1 told that the catalogue had changed
 
@@ -202,7 +203,7 @@ def _clear_unfinished(path: Path) -> None:
         for folder in folders:
             shutil.rmtree(folder, ignore_errors=True)
         fresh.with_name(f"{fresh.name}.wal").unlink(missing_ok=True)
-        fresh.unlink()
+        windows.remove(fresh)
 
 
 def _mark(path: Path, folder: str) -> Path:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from egm_core import windows
 from egm_core.checksums import checksums_of, flush
 
 STAGING = "staging"
@@ -35,7 +36,7 @@ def staged(parent: Path, prefix: str = "") -> Iterator[Path]:
             yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
-        _claim(folder).unlink(missing_ok=True)
+        windows.remove(_claim(folder))
 
 
 @contextmanager
@@ -43,7 +44,7 @@ def staged_beside(destination: Path) -> Iterator[Path]:
     """As `staged`, among the user's own files, where a second process clears it at once if this one is killed."""
     with staged(destination.parent, ".egm-unfinished-") as folder:
         sweeper = [sys.executable, "-I", "-S", "-c", _SWEEPER, str(folder)]
-        with subprocess.Popen(sweeper, stdin=subprocess.PIPE, start_new_session=True) as process:
+        with subprocess.Popen(sweeper, stdin=subprocess.PIPE, **windows.apart()) as process:
             try:
                 yield folder
             finally:
@@ -69,4 +70,4 @@ def _clear_abandoned(parent: Path, prefix: str) -> None:
                 shutil.rmtree(folder, ignore_errors=True)
         except (Timeout, PermissionError):
             continue
-        _claim(folder).unlink(missing_ok=True)
+        windows.remove(_claim(folder))

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from egm_core import windows
 from egm_core.checksums import DamageError, checksum, flush
 from egm_core.errors import UserError
 from egm_core.progress import Progress
@@ -107,12 +108,12 @@ def copy(workspace: Workspace, destination: Path, progress: Progress) -> int:
         for done, (result, name) in enumerate(files):
             progress(done / len(files), "Copying")
             _copy_file(result, name, partial / result.files.path.relative_to(workspace.path) / name)
-        (partial / "catalogue").rename(partial / DATABASE)
+        windows.move(partial / "catalogue", partial / DATABASE)
         for folder in (*partial.glob("**/"), partial):
             flush(folder)
         if destination.exists():
             destination.rmdir()
-        partial.rename(destination)
+        windows.move(partial, destination)
         flush(destination.parent)
     return len(results)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from egm_core import windows
 from egm_core.store.workspace import Workspace
 
 KEPT_SECONDS = 24 * 3600
@@ -23,9 +24,9 @@ def keep(workspace: Workspace, uploaded: UploadedFile) -> Path:
         partial = folder / ".partial"
         try:
             partial.write_bytes(uploaded.getvalue())
-            partial.replace(path)
+            windows.move(partial, path)
         finally:
-            partial.unlink(missing_ok=True)
+            windows.remove(partial)
     return path
 
 
