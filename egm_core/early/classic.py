@@ -1,4 +1,4 @@
-"""KNN, decision tree, random forest and perceptron: fitted by scikit-learn, kept as plain arrays.
+"""KNN, decision tree, random forest and perceptron, kept as plain arrays. scikit-learn fits all but the forest.
 
 Arrays open in every later release of the libraries, and answer for one session as quickly as for many.
 """
@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from egm_core import parallel
 from egm_core.early.calibration import rarity_weights
 from egm_core.early.prefixes import squash
 from egm_core.early.series import Weights
@@ -31,6 +30,7 @@ class Training(NamedTuple):
 
 class Classifier(ABC):
     most_sessions: int | None = None  # that it learns from
+    ensemble = False  # if so, it is tuned with fewer members than it ends with
 
     def grid(self, sessions: int) -> dict[str, tuple]:
         """The values that tuning tries for each setting, on that many training sessions."""
@@ -84,17 +84,21 @@ class Tree(Classifier):
 
 
 class Forest(Tree):
+    ensemble = True
+
     def grid(self, sessions: int) -> dict[str, tuple]:
         return {"min_samples_leaf": (2, 6) if sessions < 10_000 else (4, 12), "max_features": ("sqrt", 0.3)}
 
     def fit(self, training: Training, settings: dict[str, Any]) -> Weights:
-        from sklearn.ensemble import RandomForestClassifier
+        from egm_core.early.forest import grow_forest
 
-        drawn = min(len(training.labels), MOST_FOR_A_TREE)
-        forest = RandomForestClassifier(
-            training.members, max_samples=drawn, n_jobs=parallel.THREADS, random_state=training.seed, **settings
-        )
-        return tree_arrays(forest.fit(training.table, training.labels, training.weights), training.classes)
+        (sessions, features), share = training.table.shape, settings["max_features"]
+        trees, importance = grow_forest(
+            training.table, training.labels, training.classes, training.weights, trees=training.members,
+            drawn=min(sessions, MOST_FOR_A_TREE), least=settings["min_samples_leaf"], seed=training.seed,
+            tried=max(int(np.sqrt(features) if share == "sqrt" else share * features), 1),
+        )  # fmt: skip
+        return _arrays(trees, importance)
 
 
 class Perceptron(Classifier):
@@ -138,5 +142,10 @@ def tree_arrays(fitted: Any, classes: int) -> Weights:
     """A scikit-learn tree or forest as one list of nodes."""
     places = np.eye(classes, dtype=np.float32)[fitted.classes_]
     members = getattr(fitted, "estimators_", [fitted])
-    arrays = vars(Trees.join([nodes_of(tree, tree.tree_.value[:, 0].astype(np.float32) @ places) for tree in members]))
-    return {"shares": arrays.pop("values"), **arrays, "importance": fitted.feature_importances_}
+    trees = Trees.join([nodes_of(tree, tree.tree_.value[:, 0].astype(np.float32) @ places) for tree in members])
+    return _arrays(trees, fitted.feature_importances_)
+
+
+def _arrays(trees: Trees, importance: np.ndarray) -> Weights:
+    arrays = dict(vars(trees))
+    return {"shares": arrays.pop("values"), **arrays, "importance": importance}

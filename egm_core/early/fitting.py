@@ -2,11 +2,13 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from egm_core.clustering.threads import side_by_side
 from egm_core.early.calibration import Tilt, best_tilt, calibrate, log_loss, probabilities
 from egm_core.early.classic import Training
 from egm_core.early.dataset import FEWEST_SCORED, Dataset
@@ -23,6 +25,12 @@ class Cost:
     training_sessions: int
     training_seconds: float  # with tuning
     prediction_seconds: float  # a session's share of one batch, inputs ready
+
+
+class Trial(NamedTuple):
+    settings: dict[str, Any]
+    arrays: Weights
+    scores: np.ndarray  # of the validation sessions
 
 
 class Adjustment(NamedTuple):
@@ -68,18 +76,22 @@ def fit_classic(
     began, estimator, validation = time.perf_counter(), model_of(model).build(), data.table(VALIDATION, count)
     training = Training(data.table(TRAINING, count), data.labels[TRAINING], data.classes, seed, trees)
 
-    def merit(candidate: dict[str, Any]) -> float:
-        trial = estimator.fit(training._replace(members=max(TUNING_TREES, trees // 6)), candidate)
-        return _adjust(data, estimator.scores(trial, validation), data.lengths(VALIDATION) >= count).validation_f1
+    def fitted(candidate: dict[str, Any], members: int) -> Trial:
+        arrays = estimator.fit(training._replace(members=members), candidate)
+        return Trial(candidate, arrays, estimator.scores(arrays, validation))
 
-    sessions = len(training.labels)
-    grid = estimator.grid(sessions)
-    settings = settings or max((dict(zip(grid, values, strict=True)) for values in product(*grid.values())), key=merit)
-    arrays = estimator.fit(training, settings)
-    trained = time.perf_counter()
-    scores = {TEST: estimator.scores(arrays, data.table(TEST, count))}
+    sessions, best = len(training.labels), None
+    if not settings:
+        grid, reached = estimator.grid(sessions), data.lengths(VALIDATION) >= count
+        candidates = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+        trials = side_by_side(partial(fitted, members=max(TUNING_TREES, trees // 6)), candidates)
+        best = max(trials, key=lambda trial: _adjust(data, trial.scores, reached).validation_f1)
+        settings = best.settings
+    if best is None or estimator.ensemble:
+        best = fitted(settings, trees)
+    trained, arrays = time.perf_counter(), best.arrays
+    scores = {TEST: estimator.scores(arrays, data.table(TEST, count)), VALIDATION: best.scores}
     each = (time.perf_counter() - trained) / len(scores[TEST])
-    scores[VALIDATION] = estimator.scores(arrays, validation)
     cost = Cost(min(sessions, estimator.most_sessions or sessions), trained - began, each)
     return finish_fit(data, count, arrays, settings, cost, scores)
 

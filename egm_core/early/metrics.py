@@ -8,9 +8,9 @@ from egm_core.early.split import groups
 RESAMPLES = 400
 
 
-def confusion(truth: np.ndarray, answers: np.ndarray, classes: int, weights: np.ndarray | None = None) -> np.ndarray:
+def confusion(truth: np.ndarray, answers: np.ndarray, classes: int) -> np.ndarray:
     """Sessions by true persona (rows) and answer (columns)."""
-    return np.bincount(truth * classes + answers, weights, classes**2).reshape(classes, classes)
+    return np.bincount(truth * classes + answers, minlength=classes**2).reshape(classes, classes)
 
 
 def macro_f1(matrix: np.ndarray, damping: float = 0) -> float:
@@ -50,8 +50,9 @@ class Resampler:
 
     def macro_f1(self, truth: np.ndarray, answers: np.ndarray, classes: int, among: np.ndarray) -> np.ndarray:
         """The macro F1 of the sessions `among` in each resample."""
-        truth, answers = truth[among], answers[among]
-        return np.array([macro_f1(confusion(truth, answers, classes, weights[among])) for weights in self.weights])
+        personae = np.flatnonzero(np.bincount(truth[among], minlength=classes))
+        actual, named = (((side[:, None] == personae) & among[:, None]).astype(np.float32) for side in (truth, answers))
+        return np.mean(self.weights @ (2 * actual * named) / (self.weights @ (actual + named)), axis=1, dtype=float)
 
     def margin(self, resampled: np.ndarray, among: np.ndarray) -> float:
         """Half the width of a 95% interval; NaN for sessions of a single group."""

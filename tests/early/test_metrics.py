@@ -38,6 +38,17 @@ def test_intervals_cover_the_truth_when_a_machines_or_a_players_sessions_are_ali
     assert covered >= 54
 
 
+def test_each_resample_has_scikit_learns_weighted_macro_f1_of_the_personae_that_occur():
+    random = np.random.default_rng(0)
+    truth, answers, among = random.choice([0, 2, 3], 200), random.integers(0, 5, 200), random.random(200) < 0.6
+    resampler = Resampler(pd.DataFrame({"machine_id": np.arange(200) % 8, "player_id": None}), 0)
+    expected = [
+        f1_score(truth[among], answers[among], labels=[0, 2, 3], average="macro", sample_weight=weights[among])
+        for weights in resampler.weights[:5]
+    ]
+    assert resampler.macro_f1(truth, answers, 5, among)[:5] == pytest.approx(expected, rel=1e-5)
+
+
 def test_calibration_undoes_overconfidence_and_a_wrong_prior():
     random = np.random.default_rng(0)
     honest = random.normal(0, 1.5, (20_000, 3))
