@@ -1,9 +1,11 @@
 import sys
 from contextlib import chdir
+from functools import cache
 
 import pytest
 import streamlit
 from hypothesis import HealthCheck, settings
+from streamlit.components.v2 import manifest_scanner
 
 from egm_core.steps.demo import build_demo
 from egm_core.store.workspace import Workspace
@@ -23,6 +25,9 @@ settings.load_profile("quick")
 # Streamlit reads its config once, from the folder of that moment, and some tests change folder.
 with chdir(ROOT):
     streamlit.get_option("server.address")
+
+# A server searches every installed package for components once. AppTest would do it for each visit.
+manifest_scanner.scan_component_manifests = cache(manifest_scanner.scan_component_manifests)
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,7 @@ from typing import TypedDict
 import pyarrow as pa
 
 from egm_core.sessions.features import Feature
-from egm_core.store.query import connect, quoted
+from egm_core.store.query import borrowed, quoted
 from egm_core.store.workspace import Workspace
 
 TOPIC = "features"
@@ -50,7 +50,7 @@ def evaluate(table: pa.Table, formulas: Formulas) -> pa.Table:
     """The table with a column for each formula."""
     if not formulas:
         return table
-    with connect() as connection:
+    with borrowed() as connection:
         rows = connection.from_arrow(pa.Table.from_pandas(table.to_pandas(), preserve_index=False))  # NaN to NULL
         for name, formula in formulas.items():
             rows = rows.project(f"*, {value_of(formula)} AS " + quoted(name, '"'))

@@ -15,6 +15,7 @@ _HARMLESS = {
     *("duckdb_columns", "duckdb_tables", "duckdb_views", "duckdb_functions", "duckdb_settings", "duckdb_types"),
     *("pragma_table_info", "pg_timezone_names"),
 }
+_barred: set[str] = set()  # all the others, listed once because that takes longer than most queries
 _WORD = re.compile(r'"((?:[^"]|"")*)"|\'((?:[^\']|\'\')*)\'|(\w+|\S)')
 _READS_ONLY = "A query can only read the tables, so begin it with SELECT, WITH, FROM, PIVOT, DESCRIBE or SUMMARIZE."
 
@@ -47,8 +48,9 @@ def check(connection: duckdb.DuckDBPyConnection, query: str) -> None:
     pivots = statements[0].type.name == "MULTI" and words[0] in ("select", "with", "from", "pivot", "(")
     if statements[0].type != duckdb.StatementType.SELECT and not pivots:
         raise UserError("This is not a query, and nothing was done.", _READS_ONLY)
-    listed = connection.execute("SELECT function_name FROM duckdb_functions() WHERE function_type = 'table'").fetchall()
-    barred = {name for (name,) in listed} - _HARMLESS
+    if not _barred:
+        listed = connection.execute("SELECT function_name FROM duckdb_functions() WHERE function_type = 'table'")
+        _barred.update({name for (name,) in listed.fetchall()} - _HARMLESS)
     for word, following in pairwise(words):
-        if word in barred and following == "(":
+        if word in _barred and following == "(":
             raise UserError(f"A query cannot use {word}.", "It can read the workspace's tables, and no other file.")

@@ -13,7 +13,7 @@ from egm_core.results.formulas import as_feature, value_of
 from egm_core.sessions.features import FEATURES
 from egm_core.sql.dictionary import ARROW_TYPES, Column, tables
 from egm_core.sql.rows import Rows
-from egm_core.store.query import connect, quoted
+from egm_core.store.query import borrowed, connect, quoted
 
 BATCH_ROWS = 100_000
 
@@ -42,7 +42,7 @@ class Model:
     def connect(self, **settings: Any) -> Iterator[duckdb.DuckDBPyConnection]:
         """A database in memory with a view for each table, in the workspace's time zone."""
         failures: list[Exception] = []
-        with connect(**settings) as connection:
+        with connect(**settings) if settings else borrowed() as connection:
             connection.execute(f"SET GLOBAL TimeZone = {quoted(self.rows.time_zone)}")
             for name, columns in self.columns.items():
                 stored = connection.from_arrow(_Stream(self.rows, name, columns, failures))

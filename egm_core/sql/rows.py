@@ -15,7 +15,7 @@ from egm_core.results.personae import Labelled, labels_of, why_unlabelled
 from egm_core.results.sessions import DESCRIBING, Sessions, card_play, read_sessions, transactions
 from egm_core.sessions.features import FEATURES
 from egm_core.store import kinds
-from egm_core.store.query import connect
+from egm_core.store.query import borrowed
 from egm_core.store.records import AnyResult, to_json
 from egm_core.store.workspace import Workspace
 
@@ -141,7 +141,7 @@ class Rows:
         if self.sessions is None or "players" not in self.sessions.summary["traits"]:
             return
         wanted = ["session_id", "player_id", "start", "end", "bets", "wagered", "won", "net_loss"]
-        with connect() as connection:
+        with borrowed() as connection:
             play = pa.concat_tables(piece.select(wanted) for piece in card_play(self.sessions))
             # A persona of people is that of the session's main card, and says nothing of another that was in it.
             people = self._labelled is not None and self._labelled.people

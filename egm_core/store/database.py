@@ -11,7 +11,7 @@ import duckdb
 
 from egm_core.checksums import DamageError, flush
 from egm_core.errors import UserError
-from egm_core.store.query import connect, quoted
+from egm_core.store.query import borrowed, connect, quoted
 
 DATABASE = "store.duckdb"
 RESTORE = (
@@ -23,11 +23,11 @@ RESTORE = (
 @contextmanager
 def loaded(file: Path | None) -> Iterator[duckdb.DuckDBPyConnection]:
     """A database in memory that holds what the file does, or nothing."""
-    with connect(threads=1) as connection:
+    with borrowed(one_thread=True) as connection:
         if file is not None:
             with _reading(file):
                 connection.execute(f"ATTACH {quoted(file)} AS stored (TYPE duckdb, READ_ONLY)")
-                connection.execute("COPY FROM DATABASE stored TO memory; DETACH stored")
+                connection.execute("COPY FROM DATABASE stored TO lent; DETACH stored")
         yield connection
 
 
@@ -38,7 +38,7 @@ def save(connection: duckdb.DuckDBPyConnection, file: Path) -> None:
             f"""
             SET force_compression = 'zstd';
             ATTACH {quoted(file)} AS fresh (TYPE duckdb, BLOCK_SIZE 16384);
-            COPY FROM DATABASE memory TO fresh; CHECKPOINT fresh; DETACH fresh
+            COPY FROM DATABASE lent TO fresh; CHECKPOINT fresh; DETACH fresh
             """
         )
     except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:

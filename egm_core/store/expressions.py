@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from egm_core.errors import UserError
-from egm_core.store.query import connect
+from egm_core.store.query import borrowed
 
 LONGEST = 2_000  # characters
 # fmt: off
@@ -49,7 +49,7 @@ def _parsed(text: str, what: str) -> Expression:
     if not text.strip() or len(text) > LONGEST:
         raise UserError(f"A {what} needs from 1 to {LONGEST:,} characters.")
     remedy = f"{_ONE_ROW}{', '.join(FUNCTIONS)}."
-    with connect() as connection:
+    with borrowed() as connection:
         ((written,),) = connection.execute(
             "SELECT json_serialize_sql(?, skip_null := true, skip_empty := true)", [f"SELECT {text}"]
         ).fetchall()

@@ -1,12 +1,16 @@
 """SQL over a workspace's Parquet files, in a DuckDB of its own that holds no lock."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import duckdb
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_idle: dict[tuple[int, bool], list[duckdb.DuckDBPyConnection]] = {}  # by process, since a fork loses their threads
 
 
 def connect(**settings: Any) -> duckdb.DuckDBPyConnection:
@@ -18,9 +22,32 @@ def connect(**settings: Any) -> duckdb.DuckDBPyConnection:
     return connection
 
 
+@contextmanager
+def borrowed(one_thread: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
+    """An empty database as `connect` gives, without the 30 ms that DuckDB takes to start.
+
+    The engine is lent to one borrower at a time, and again only after a block that ends well. Its time zone is put
+    back, but no other setting is: to limit or lock an engine, `connect` to your own.
+    """
+    idle = _idle.setdefault((os.getpid(), one_thread), [])
+    try:
+        engine = idle.pop()
+    except IndexError:
+        engine = connect(enable_external_file_cache=False, **{"threads": 1} if one_thread else {})
+    try:
+        with engine.cursor() as connection:
+            connection.execute("ATTACH ':memory:' AS lent; USE lent; SET enable_progress_bar = false")
+            yield connection
+        engine.execute("DETACH lent; SET GLOBAL TimeZone = 'UTC'")
+    except BaseException:
+        engine.close()
+        raise
+    idle.append(engine)
+
+
 def query(sql: str, parameters: Sequence[Any] | Mapping[str, Any] = (), **frames: Any) -> "pd.DataFrame":
     """Run one statement. Frames are handed over by name."""
-    with connect() as connection:
+    with borrowed() as connection:
         for name, frame in frames.items():
             connection.register(name, frame)
         return connection.execute(sql, parameters).df()

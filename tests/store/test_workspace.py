@@ -10,6 +10,7 @@ import pytest
 from egm_core.errors import ConflictError, UserError
 from egm_core.steps import housekeeping
 from egm_core.store import catalogue, kinds, migrations
+from egm_core.store.query import borrowed
 from egm_core.store.workspace import Workspace
 from tests.support import egm, egm_error
 
@@ -150,3 +151,20 @@ def test_a_folder_that_a_migration_wrote_anew_goes(workspace, monkeypatch):
     monkeypatch.setattr(migrations, "MIGRATIONS", (*migrations.MIGRATIONS, rewrite))
     workspace.record("names", "set", {})
     assert list(old.parent.iterdir()) == [workspace.get(kinds.SWEEP).folder] != [old]
+
+
+def test_a_borrowed_database_holds_nothing_of_the_last_borrower():
+    with borrowed() as first:
+        first.execute("CREATE TABLE kept AS SELECT 1; CREATE TEMP VIEW seen AS FROM kept")
+        first.execute("SET GLOBAL TimeZone = 'Asia/Tokyo'")
+        with borrowed() as meanwhile:
+            assert meanwhile.execute("SHOW ALL TABLES").fetchall() == []
+    with pytest.raises(duckdb.CatalogException), borrowed() as failing:
+        failing.execute("CREATE TABLE half AS SELECT 1; FROM missing")
+    with borrowed() as one, borrowed() as other:
+        assert one.execute("SHOW ALL TABLES").fetchall() == other.execute("SHOW ALL TABLES").fetchall() == []
+    with borrowed() as first:
+        first.execute("CREATE TABLE kept AS SELECT 1; SET GLOBAL TimeZone = 'Asia/Tokyo'")
+    with borrowed() as second:
+        assert second.execute("SHOW ALL TABLES").fetchall() == []
+        assert second.execute("SELECT hour(to_timestamp(0))").fetchall() == [(0,)]
