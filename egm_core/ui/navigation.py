@@ -9,13 +9,15 @@ from streamlit.web.server import server_util
 
 from egm_core.charts.brand import LOGO, MARK, NAME
 from egm_core.ui import login
+from egm_core.ui.garbage import sparing_modules
 from egm_core.ui.sitemap import PAGES, script
 
 _built = False
 
 
 def navigate() -> None:
-    _menu().run()
+    with sparing_modules():
+        _menu().run()
 
 
 @asynccontextmanager
