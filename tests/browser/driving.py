@@ -1,22 +1,53 @@
 """Start the dashboard on loopback, and drive it in Chromium."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
 
 from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect, sync_playwright
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ClientState_pb2 import ClientState
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from tests.support import ROOT, free_port, listening
 
-CHROMIUM = os.environ.get("EGM_BROWSER") or next(
-    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-)
+BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]  # the lightest first
+CHROMIUM = os.environ.get("EGM_BROWSER") or next(filter(None, map(shutil.which, BROWSERS)), None)
+FLAGS = [
+    "--disable-gpu",
+    "--disable-software-rasterizer",  # no chart needs WebGL
+    "--disable-quic",
+    # The login provider's form asks for a style sheet from the web. To refuse it with `route` turns the cache off.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost",
+    "--no-proxy-server",
+]
 PATIENCE = 120_000  # milliseconds: generous, since no test here measures speed
+POLL = 15  # milliseconds. Playwright's default is every frame, which makes the browser draw every frame.
 LAG = 200  # milliseconds by which `BUSY_MACHINE` delays an answer
 expect.set_options(timeout=PATIENCE)
+
+_NUMBERS = {
+    field.name: field.number for message in (BackMsg, ClientState, ForwardMsg) for field in message.DESCRIPTOR.fields
+} | {"for_rerun": ForwardMsg.FINISHED_EARLY_FOR_RERUN, "heartbeat": [*BackMsg(app_heartbeat=True).SerializeToString()]}
+SETTLING = f"({Path(__file__).with_name('settling.js').read_text('utf-8')})({json.dumps(_NUMBERS)})"
+_turns = count()
+# With no graphics card, each frame of a fade or a spinner is painted by the cores that run the tests.
+STILL = """
+const still = new CSSStyleSheet();
+still.replaceSync(`*, ::before, ::after {
+    transition: none !important; animation-duration: 0s !important; animation-delay: 0s !important;
+    animation-iteration-count: 1 !important; caret-color: transparent !important;
+} [data-testid=stStatusWidget] { display: none; }`);
+document.adoptedStyleSheets.push(still);
+const animate = Element.prototype.animate;
+Element.prototype.animate = function (frames, timing) { return animate.call(this, frames, {...timing, duration: 0}); };
+"""
 
 
 @contextmanager
@@ -42,15 +73,32 @@ def dashboard(workspace_path, *options, port=None, **environment):
 @contextmanager
 def chromium(*flags):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic", *flags])
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[*FLAGS, *flags])
         yield browser
         browser.close()
 
 
+@contextmanager
+def remembering_chromium(folder):
+    """A browser's context with its profile in that folder, where it keeps the scripts that it has compiled."""
+    with sync_playwright() as playwright:
+        context = playwright.chromium.launch_persistent_context(
+            folder, executable_path=CHROMIUM, args=FLAGS, viewport={"width": 1400, "height": 1400}
+        )
+        yield _prepared(context)
+        context.close()
+
+
 def new_tab(browser, width=1400, height=1400, **options):
-    tab = browser.new_context(viewport={"width": width, "height": height}, **options).new_page()
-    tab.set_default_timeout(PATIENCE)
-    return tab
+    """A tab that shares no cookies with any other."""
+    return _prepared(browser.new_context(viewport={"width": width, "height": height}, **options)).new_page()
+
+
+def _prepared(context):
+    context.set_default_timeout(PATIENCE)
+    context.add_init_script(SETTLING)
+    context.add_init_script(STILL)
+    return context
 
 
 # Every answer comes late, so the browser goes on sending an old address and old values. Every request is sent again
@@ -79,10 +127,7 @@ window.WebSocket = class extends WebSocket {
 
 def settle(tab):
     """Wait until the page has finished running, and check that it did not crash."""
-    for _ in range(2):  # a click takes a moment to start its run
-        tab.wait_for_timeout(250 + 2 * getattr(tab, "lag", 0))
-        expect(tab.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-    expect(tab.get_by_test_id("stSkeleton")).to_have_count(0)
+    tab.wait_for_function("turn => settled(turn)", arg=next(_turns), polling=POLL)
     assert tab.get_by_test_id("stException").count() == 0, f"{tab.url} crashed"
 
 
@@ -107,8 +152,8 @@ def press(tab, label):
     """Click a button, and wait for any job that it starts."""
     tab.get_by_role("button", name=label).first.click()
     settle(tab)
-    for _ in range(2):  # on a busy machine the job's bar may be drawn after the run has ended
-        expect(tab.get_by_role("button", name="Cancel", exact=True)).to_have_count(0)
+    while (cancel := tab.get_by_role("button", name="Cancel", exact=True)).count():
+        cancel.first.wait_for(state="hidden")
         settle(tab)
 
 

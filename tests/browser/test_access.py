@@ -55,9 +55,10 @@ def serve(provider, tmp_path):
 
 
 def signed_in(browser, url, who):
-    tab = new_tab(browser, ignore_https_errors=True)
-    # The provider's form asks for a style sheet from the web.
-    tab.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
+    return sign_in(new_tab(browser, ignore_https_errors=True), url, who)
+
+
+def sign_in(tab, url, who):
     visit(tab, url)
     tab.get_by_role("button", name="Sign in").click()
     tab.get_by_role("button", name=who, exact=True).click()
@@ -71,8 +72,8 @@ def assert_shows_only(tab, title):
     assert tab.locator("[data-testid=stDataFrame], [data-testid=stMetric], [data-testid=stDownloadButton]").count() == 0
 
 
-def test_nobody_sees_anything_until_signed_in_verified_and_listed(browser, serve, workspace):
-    url, tab = serve(workspace), new_tab(browser)
+def test_nobody_sees_anything_until_signed_in_verified_and_listed(browser, tab, serve, workspace):
+    url = serve(workspace)
     for name in reversed(PAGES):  # the first is a deep link to a fresh server
         visit(tab, f"{url}/{name}" if name != "home" else url)
         assert_shows_only(tab, "Sign in to EGM Personae")
@@ -84,11 +85,11 @@ def test_nobody_sees_anything_until_signed_in_verified_and_listed(browser, serve
             assert_shows_only(tab, "You do not have access")
 
 
-def test_partners_reach_only_their_page_and_the_history_has_everyones_name(browser, serve, demo):
+def test_partners_reach_only_their_page_and_the_history_has_everyones_name(browser, tab, serve, demo):
     url = serve(demo)
     published = current_personae(demo)[0].name
     egm(demo, "personae", "name", 0, "A draft name")
-    partner = signed_in(browser, url, "partner")
+    partner = sign_in(tab, url, "partner")
     for name in PAGES:
         visit(partner, f"{url}/{name}?demo=1" if name != "home" else url)
         partner.wait_for_url("**/partners*")
@@ -111,8 +112,8 @@ def test_partners_reach_only_their_page_and_the_history_has_everyones_name(brows
     assert "Lead Researcher (researcher@example.org)" in json.dumps(egm(demo, "personae", "history"))
 
 
-def test_an_unexpected_host_or_a_proxy_gets_no_local_rights(browser, sessionized):
-    with dashboard(sessionized.path) as url:
+def test_an_unexpected_host_or_a_proxy_gets_no_local_rights(served, browser, tab, sessionized):
+    with served(sessionized) as url:
         proxied = new_tab(browser, extra_http_headers={"X-Forwarded-For": "127.0.0.1"})
         visit(proxied, f"{url}/explore")
         assert_shows_only(proxied, "Login is not set up")
@@ -120,9 +121,8 @@ def test_an_unexpected_host_or_a_proxy_gets_no_local_rights(browser, sessionized
         renamed = new_tab(browser)
         visit(renamed, f"{url.replace('127.0.0.1', 'dashboard.localhost')}/risk")
         assert_shows_only(renamed, "Login is not set up")
-        own = new_tab(browser)
-        visit(own, f"{url}/quality")
-        expect(own.get_by_text("Staked")).to_be_visible()
+        visit(tab, f"{url}/quality")
+        expect(tab.get_by_text("Staked")).to_be_visible()
 
 
 @pytest.mark.parametrize("text", ["[auth\n", re.sub('"a secret.*"', '"..."', LOGIN)], ids=["typo", "placeholder"])
@@ -141,9 +141,9 @@ def download_link(tab):
     return download.value.url
 
 
-def test_signing_out_ends_every_tab_the_download_links_and_a_copy_of_the_cookie(browser, serve, sessionized):
+def test_signing_out_ends_every_tab_the_download_links_and_a_copy_of_the_cookie(browser, tab, serve, sessionized):
     url = serve(sessionized, trust=True)
-    tab = signed_in(browser, f"{url}/explore", "okta")
+    sign_in(tab, f"{url}/explore", "okta")
     other = tab.context.new_page()
     visit(other, f"{url}/quality")
     expect(other.get_by_text("Staked")).to_be_visible()

@@ -3,11 +3,11 @@ from playwright.sync_api import expect
 from egm_core.steps.clustering import cluster
 from egm_core.steps.personae_edits import name_persona
 from egm_core.store import kinds
-from tests.browser.driving import choose, dashboard, press, settle, view, visit
+from tests.browser.driving import choose, press, settle, view, visit
 
 
-def test_one_button_then_a_click_on_the_sweep_then_a_comparison(sessionized, tab):
-    with dashboard(sessionized.path) as address:
+def test_one_button_then_a_click_on_the_sweep_then_a_comparison(served, sessionized, tab):
+    with served(sessionized) as address:
         visit(tab, f"{address}/cluster")
         expect(tab.get_by_text("Nothing is clustered yet")).to_be_visible()
         press(tab, "Find clusters")
@@ -28,10 +28,10 @@ def test_one_button_then_a_click_on_the_sweep_then_a_comparison(sessionized, tab
         expect(tab.locator(".sankey-link").first).to_be_attached()
 
 
-def test_names_as_typed_then_a_split_a_bad_radius_and_a_sweep(sessionized, tab):
+def test_names_as_typed_then_a_split_a_bad_radius_and_a_sweep(served, sessionized, tab):
     cluster(sessionized, algorithm="kmeans", k=2, resamples=0)
     name_persona(sessionized, cluster=0, name="<b>$5 to $10</b>")
-    with dashboard(sessionized.path) as address:
+    with served(sessionized) as address:
         visit(tab, f"{address}/cluster")
         expect(tab.locator(".st-key-flat-view .legend")).to_contain_text("<b>$5 to $10</b>")
 

@@ -2,19 +2,19 @@ from playwright.sync_api import expect
 
 from egm_core.steps.clustering import cluster
 from egm_core.steps.personae_edits import name_persona
-from tests.browser.driving import choose, dashboard, go_to, press, settle, visit
+from tests.browser.driving import choose, go_to, press, settle, visit
 
 NAME = "*Fast* $5 to $10 <b>"
 
 
-def test_train_compare_and_replay(sessionized, tab):
+def test_train_compare_and_replay(served, sessionized, tab):
     main = tab.get_by_test_id("stMain")
 
     def open_view(name):
         main.get_by_text(name, exact=True).first.click()
         settle(tab)
 
-    with dashboard(sessionized.path) as address:
+    with served(sessionized) as address:
         visit(tab, f"{address}/classifiers")
         expect(main).to_contain_text("Cluster the sessions first")
         cluster(sessionized, algorithm="kmeans", k=3, resamples=0)

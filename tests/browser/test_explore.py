@@ -5,17 +5,17 @@ import re
 from playwright.sync_api import expect
 
 import egm_core as egm
-from tests.browser.driving import choose, dashboard, press, settle, visit
+from tests.browser.driving import choose, press, settle, visit
 
 
-def test_from_a_question_to_a_replay_and_a_subset(tab, sessionized, tmp_path):
+def test_from_a_question_to_a_replay_and_a_subset(served, tab, sessionized, tmp_path):
     kept = egm.sessions_table(sessionized).query("weak_reason.isna()")
     late = kept[kept["start"].dt.hour < 6]
     sums = late.groupby("venue_id")[["wagered", "duration"]].sum()
     rates = sums["wagered"] / sums["duration"] * 3600
     main = tab.get_by_test_id("stMain")
     (tmp_path / "venues.csv").write_text("venue_id,region\nSIM-V1,North\nSIM-V2,North\nSIM-V3,South\n")
-    with dashboard(sessionized.path) as url:
+    with served(sessionized) as url:
         visit(tab, f"{url}/own")
         tab.locator("input[type=file]").set_input_files(tmp_path / "venues.csv")
         press(tab, re.compile("^Attach$"))

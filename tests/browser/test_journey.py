@@ -38,8 +38,8 @@ def from_sessions_to_classifiers(tab, name):
     press(tab, "Train classifiers")
 
 
-def test_the_sample_log_through_all_six_pages(tab, workspace):
-    with dashboard(workspace.path) as url:
+def test_the_sample_log_through_all_six_pages(served, tab, workspace):
+    with served(workspace) as url:
         upload(tab, url, SAMPLE_LOG)
         press(tab, "Import 1 file")
         expect(tab.get_by_text("$69,165.43 staked")).to_be_visible()
@@ -56,8 +56,8 @@ def test_the_sample_log_through_all_six_pages(tab, workspace):
         assert "Evening regulars" in set(pd.read_csv(download.value.path())["persona"])
 
 
-def test_real_roulette_bets_through_all_six_pages(tab, workspace):
-    with dashboard(workspace.path) as url:
+def test_real_roulette_bets_through_all_six_pages(served, tab, workspace):
+    with served(workspace) as url:
         upload(tab, url, shared("roulette/bets.csv"))
         choose(tab, "Amount", "total_amt_bet")
         choose(tab, "Credit", "new_bonus")
@@ -72,10 +72,10 @@ def test_real_roulette_bets_through_all_six_pages(tab, workspace):
         assert tab.get_by_text("Simulated data").count() == 0
 
 
-def test_one_click_fills_every_page_of_a_demo_that_is_kept_apart(tab, workspace):
+def test_one_click_fills_every_page_of_a_demo_that_is_kept_apart(served, tab, workspace):
     asked = []
     tab.on("request", lambda request: asked.append(request.url))
-    with dashboard(workspace.path) as url:
+    with served(workspace) as url:
         visit(tab, url)
         press(tab, "Open the demo")
         expect(tab.get_by_text("Mean stake at SIM-V2 rose")).to_be_visible()
@@ -97,8 +97,8 @@ def test_one_click_fills_every_page_of_a_demo_that_is_kept_apart(tab, workspace)
     assert [address for address in asked if not address.startswith((url, "data:", "blob:"))] == []
 
 
-def test_a_threshold_is_previewed_before_it_is_saved(tab, sessionized):
-    with dashboard(sessionized.path) as url:
+def test_a_threshold_is_previewed_before_it_is_saved(served, tab, sessionized):
+    with served(sessionized) as url:
         visit(tab, f"{url}/sessions?view=Check+the+thresholds")
         press(tab, "Use the suggestion")
         expect(tab.get_by_text("This is a preview")).to_be_visible()

@@ -1,16 +1,16 @@
 from playwright.sync_api import expect
 
 from egm_core.results.labels import load_book
-from tests.browser.driving import dashboard, press, settle, visit
+from tests.browser.driving import press, settle, visit
 
 
-def test_keys_and_double_clicks_label_the_session_on_screen(sessionized, busy_tab):
+def test_keys_and_double_clicks_label_the_session_on_screen(served, sessionized, busy_tab):
     tab, name = busy_tab, "Zigzag *1* u"  # with keys that are shortcuts
 
     def shown():
         return int(tab.get_by_text(" staked").first.inner_text().split()[1])
 
-    with dashboard(sessionized.path) as address:
+    with served(sessionized) as address:
         visit(tab, f"{address}/labels?labeller=Ann")
         seen = [shown()]
         press(tab, "New persona")

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 import egm_core as api
 from egm_core.outreach.rules import Rule
 from egm_core.steps.alerts import saved_rules
-from tests.browser.driving import choose, dashboard, press, settle, view, visit
+from tests.browser.driving import choose, press, settle, view, visit
 
 
 def type_in(tab, label, text):
@@ -13,8 +13,8 @@ def type_in(tab, label, text):
     settle(tab)
 
 
-def test_from_a_rule_to_a_contact_and_its_erasure(sessionized, tab, tmp_path):
-    with dashboard(sessionized.path) as address:
+def test_from_a_rule_to_a_contact_and_its_erasure(served, sessionized, tab, tmp_path):
+    with served(sessionized) as address:
         visit(tab, f"{address}/alerts")
         press(tab, "Add the examples")
         view(tab, "Rules")

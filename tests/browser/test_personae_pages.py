@@ -10,7 +10,7 @@ from egm_core.steps.prototypes import find_prototypes
 from egm_core.steps.sessions import sessionize
 from egm_core.steps.train import train
 from egm_core.store.workspace import Workspace
-from tests.browser.driving import choose, dashboard, press, settle, view, visit
+from tests.browser.driving import choose, press, settle, view, visit
 
 HOSTILE = ["$5 & <b>up</b>", "![x](y)", "=1+1", "$5 to $10 :red[%{x}]"]
 
@@ -25,8 +25,8 @@ def names(workspace):
     return [persona.name for persona in load_draft(workspace).personae]
 
 
-def test_naming_beside_a_colleague_then_merging_splitting_undoing_and_publishing(tab, clustered):
-    with dashboard(clustered.path) as url:
+def test_naming_beside_a_colleague_then_merging_splitting_undoing_and_publishing(served, tab, clustered):
+    with served(clustered) as url:
         visit(tab, f"{url}/personae")
         press(tab, "Open and name")
         box = tab.get_by_role("textbox", name="Name")
@@ -61,7 +61,7 @@ def test_naming_beside_a_colleague_then_merging_splitting_undoing_and_publishing
         expect(tab.get_by_text("Published as version 1")).to_be_visible()
 
 
-def test_hostile_names_stay_text_in_every_view_and_a_query_reaches_the_researcher(tab, clustered):
+def test_hostile_names_stay_text_in_every_view_and_a_query_reaches_the_researcher(served, tab, clustered):
     for number, name in enumerate(HOSTILE):
         name_persona(clustered, number, name, name)
     publish(clustered)
@@ -74,7 +74,7 @@ def test_hostile_names_stay_text_in_every_view_and_a_query_reaches_the_researche
             expect(main.get_by_text(name).first).to_be_attached()
         assert main.locator("img, .katex, b:text-is('up'), span.stMarkdownColoredText").count() == 0
 
-    with dashboard(clustered.path) as url:
+    with served(clustered) as url:
         visit(tab, f"{url}/partners")
         expect(tab.get_by_role("button", name="Cancel", exact=True)).to_have_count(0)
         settle(tab)

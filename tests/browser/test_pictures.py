@@ -1,14 +1,14 @@
 from egm_core.steps.clustering import cluster
 from egm_core.steps.personae_publishing import publish
-from tests.browser.driving import dashboard, visit
+from tests.browser.driving import visit
 
 
-def test_a_chart_downloads_as_png_and_as_svg_marked_simulated_with_no_network(tab, sessionized):
+def test_a_chart_downloads_as_png_and_as_svg_marked_simulated_with_no_network(served, tab, sessionized):
     cluster(sessionized, algorithm="kmeans", k=4, resamples=0)
     publish(sessionized)
     requested, saved = [], {}
     tab.on("request", lambda request: requested.append(request.url))
-    with dashboard(sessionized.path) as url:
+    with served(sessionized) as url:
         visit(tab, f"{url}/partners")
         tab.get_by_text("Share of money staked").wait_for()
         for form in ("PNG", "SVG"):

@@ -5,7 +5,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from egm_core.steps.prototypes import current_prototypes, load_profiles, name_prototype, prototype_names
-from tests.browser.driving import choose, dashboard, press, settle, visit
+from tests.browser.driving import choose, press, settle, visit
 
 
 def save_name(tab, name):
@@ -13,8 +13,8 @@ def save_name(tab, name):
     press(tab, "Save name")
 
 
-def test_a_prototype_opens_its_session_and_takes_a_name(sessionized, tab):
-    with dashboard(sessionized.path) as address:
+def test_a_prototype_opens_its_session_and_takes_a_name(served, sessionized, tab):
+    with served(sessionized) as address:
         visit(tab, f"{address}/prototypes")
         press(tab, "Find prototypes")
         expect(tab.locator(".js-plotly-plot .polar")).to_have_count(12)
@@ -41,10 +41,10 @@ def test_a_prototype_opens_its_session_and_takes_a_name(sessionized, tab):
             expect(tab.get_by_test_id("stDataFrame")).to_have_count(2)
 
 
-def test_an_uploaded_table_works_in_an_empty_workspace(workspace, tab, tmp_path):
+def test_an_uploaded_table_works_in_an_empty_workspace(served, workspace, tab, tmp_path):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 3)), columns=["<b>stake</b>", "![x](y)", "$a$"])
     table.assign(venue=["north", "*south*"] * 40).to_csv(tmp_path / "players.csv", index=False)
-    with dashboard(workspace.path) as address:
+    with served(workspace) as address:
         visit(tab, f"{address}/prototypes")
         expect(tab.get_by_text("There are no sessions yet")).to_be_visible()
         tab.locator("input[type=file]").set_input_files(tmp_path / "players.csv")

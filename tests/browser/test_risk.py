@@ -6,7 +6,7 @@ from egm_core.steps.risk_demo import simulate_screened
 from egm_core.steps.risk_inputs import add_ratings
 from egm_core.steps.risk_markers import compute_markers
 from egm_core.store import kinds
-from tests.browser.driving import choose, dashboard, press, settle, visit
+from tests.browser.driving import choose, press, settle, visit
 from tests.risk.building import player_table, written
 
 
@@ -25,9 +25,9 @@ def shows(tab, text):
     expect(tab.get_by_test_id("stMain").get_by_text(text).filter(visible=True).first).to_be_visible()
 
 
-def test_from_ratings_and_screens_to_flags_with_reasons(workspace, tab, tmp_path):
+def test_from_ratings_and_screens_to_flags_with_reasons(served, workspace, tab, tmp_path):
     files = simulate_screened(tmp_path / "files")
-    with dashboard(workspace.path) as address:
+    with served(workspace) as address:
         visit(tab, f"{address}/risk")
         shows(tab, "Markers need play by known players")
         upload(tab, files["ratings"])
@@ -72,12 +72,12 @@ def answer(tab, choice):
     settle(tab)
 
 
-def test_questions_about_ratings_are_answered_on_the_page_and_the_mark_follows(workspace, tab, tmp_path):
+def test_questions_about_ratings_are_answered_on_the_page_and_the_mark_follows(served, workspace, tab, tmp_path):
     simulated = pd.DataFrame({"Player": ["SIM-P1"], "Start": ["2025-05-01 12:00"], "Loss": [9]})
     add_ratings(workspace, file=written(simulated, tmp_path / "simulated.csv"))
     compute_markers(workspace)
     real = pd.DataFrame({"Player": "K", "Date": "07/06/2025", "Time": ["13:15", "19:15"], "Loss": ["€30", "€4"]})
-    with dashboard(workspace.path) as address:
+    with served(workspace) as address:
         visit(tab, f"{address}/risk?view=Data")
         upload(tab, written(real, tmp_path / "real.csv"))
         for choice in ("Day first", "Keep only the real"):
@@ -92,9 +92,9 @@ def test_questions_about_ratings_are_answered_on_the_page_and_the_mark_follows(w
         expect(tab.get_by_test_id("stMain")).not_to_contain_text("no real players")
 
 
-def test_a_table_without_signal_says_so_at_the_top(workspace, tab, tmp_path):
+def test_a_table_without_signal_says_so_at_the_top(served, workspace, tab, tmp_path):
     table = player_table(signal=0).rename(columns={"stake": "![x](stake.png) $5 to $10"})
-    with dashboard(workspace.path) as address:
+    with served(workspace) as address:
         visit(tab, f"{address}/risk?view=Train")
         upload(tab, written(table.replace({"problem": {"yes": "Harmed", "no": "Well"}}), tmp_path / "players.csv"))
         choose(tab, "Column with the screen's result", "problem")

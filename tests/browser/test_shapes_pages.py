@@ -2,12 +2,12 @@ from playwright.sync_api import expect
 
 from benchmarks.shapes_planted import load_planted
 from egm_core.store import kinds
-from tests.browser.driving import choose, dashboard, press, view, visit
+from tests.browser.driving import choose, press, view, visit
 
 
-def test_clustering_by_shape_and_the_courses_of_its_personae(workspace, tab, tmp_path):
+def test_clustering_by_shape_and_the_courses_of_its_personae(served, workspace, tab, tmp_path):
     load_planted(workspace, tmp_path / "log.parquet", 200, seed=1)
-    with dashboard(workspace.path) as address:
+    with served(workspace) as address:
         visit(tab, f"{address}/cluster")
         choose(tab, "Algorithm", "Shapes (DTW)")
         press(tab, "Find clusters")

@@ -10,7 +10,7 @@ from egm_core.steps.clustering import cluster
 from egm_core.steps.simulate import simulate
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
-from tests.browser.driving import dashboard, new_tab, settle, visit
+from tests.browser.driving import dashboard, settle, visit
 from tests.store.test_crashes import fingerprint, kill_worker
 from tests.store.test_jobs import wait
 from tests.support import EGM, egm
@@ -18,12 +18,11 @@ from tests.support import EGM, egm
 READ = ["partners", "explore", "sessions", "quality", "personae", "cluster", "classifiers", "risk", "prototypes", ""]
 
 
-def test_ten_readers_an_editor_a_worker_an_import_and_a_backup_at_once(browser, demo, tmp_path):
+def test_ten_readers_an_editor_a_worker_an_import_and_a_backup_at_once(served, tab, demo, tmp_path):
     new = simulate(tmp_path / "new.csv", machines=200, days=3, seed=5)
     run = demo.latest(kinds.CLUSTERING).id
-    with dashboard(demo.path) as url:
-        readers = [new_tab(browser, height=700) for _ in READ]
-        editor = new_tab(browser)
+    with served(demo) as url:
+        editor, readers = tab, [tab.context.new_page() for _ in READ]
         visit(editor, f"{url}/personae?run={run}")
         editor.get_by_test_id("stButton").get_by_role("button", name="Open").first.click()
 
@@ -51,14 +50,14 @@ def test_ten_readers_an_editor_a_worker_an_import_and_a_backup_at_once(browser, 
     assert egm(Workspace(tmp_path / "copy"), "export", "sessions", tmp_path / "sessions.csv")["rows"] > 3000
 
 
-def test_after_server_and_worker_are_killed_the_job_shows_as_interrupted(tab, demo):
+def test_after_server_and_worker_are_killed_the_job_shows_as_interrupted(served, tab, demo):
     before = fingerprint(demo.path)
     with dashboard(demo.path) as url:
         visit(tab, f"{url}/cluster")
         tab.get_by_role("button", name="Find clusters").click()
         tab.get_by_role("button", name="Cancel", exact=True).wait_for()
         kill_worker(jobs.history(demo)[0])
-    with dashboard(demo.path) as url:  # leaving the block above killed the server
+    with served(demo) as url:  # by another server, since leaving the block above killed that one
         visit(tab, f"{url}/cluster")
         expect(tab.get_by_text("was interrupted")).to_be_visible()
         expect(tab.get_by_role("button", name="Find clusters")).to_be_enabled()

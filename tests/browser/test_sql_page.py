@@ -1,10 +1,10 @@
 from playwright.sync_api import expect
 
-from tests.browser.driving import dashboard, press, settle, view, visit
+from tests.browser.driving import press, settle, view, visit
 
 
-def test_a_query_is_mended_downloaded_and_reopened_by_its_link(sessionized, tab):
-    with dashboard(sessionized.path) as address:
+def test_a_query_is_mended_downloaded_and_reopened_by_its_link(served, sessionized, tab):
+    with served(sessionized) as address:
         visit(tab, f"{address}/sql")
         box = tab.get_by_role("textbox", name="Query")
         box.fill("SELECT wagerd FROM sessions")

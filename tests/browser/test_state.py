@@ -20,7 +20,7 @@ from egm_core.steps.risk_scoring import train_and_score
 from egm_core.steps.sessions import sessionize
 from egm_core.steps.train import train
 from egm_core.store import kinds
-from tests.browser.driving import choose, dashboard, go_to, press, settle, view, visit
+from tests.browser.driving import choose, go_to, press, settle, view, visit
 from tests.risk.building import player_table, written
 from tests.support import SAMPLE_LOG
 
@@ -42,10 +42,10 @@ def stays_open(tab, label, title, other_view):
         expect(box(tab, label)).to_have_value(re.compile(title))
 
 
-def test_a_new_clustering_opens_and_stays_open(sessionized, busy_tab):
+def test_a_new_clustering_opens_and_stays_open(served, sessionized, busy_tab):
     tab = busy_tab
     older, _ = (cluster(sessionized, algorithm="kmeans", k=k, resamples=0) for k in (2, 3))
-    with dashboard(sessionized.path) as url:
+    with served(sessionized) as url:
         visit(tab, f"{url}/cluster?run={older.id}&resamples=0")
         expect(box(tab, "Run")).to_have_value(re.compile("2 clusters"))
         choose(tab, "Algorithm", "Gaussian")
@@ -64,7 +64,7 @@ def test_a_new_clustering_opens_and_stays_open(sessionized, busy_tab):
         expect(box(tab, "Run")).to_have_value(re.compile("2 clusters"))
 
 
-def test_a_new_search_opens_after_a_reload_and_newer_logs_reach_partners(sessionized, busy_tab, tmp_path):
+def test_a_new_search_opens_after_a_reload_and_newer_logs_reach_partners(served, sessionized, busy_tab, tmp_path):
     tab, main = busy_tab, busy_tab.get_by_test_id("stMain")
     older = find_prototypes(sessionized, count=3, method="sivm")
     cluster(sessionized, algorithm="kmeans", k=3, resamples=0)
@@ -74,7 +74,7 @@ def test_a_new_search_opens_after_a_reload_and_newer_logs_reach_partners(session
         tmp_path / "later.csv", index=False
     )
     ingest(sessionized, [tmp_path / "later.csv"], answers={"overlap": "add"})
-    with dashboard(sessionized.path) as url:
+    with served(sessionized) as url:
         visit(tab, f"{url}/prototypes?search={older.id}&method=sivm&count=4")
         main.get_by_text("Find other prototypes").click()
         tab.get_by_role("button", name="Find prototypes").click()
@@ -91,11 +91,11 @@ def test_a_new_search_opens_after_a_reload_and_newer_logs_reach_partners(session
         assert sessionized.latest(kinds.ASSIGNMENT) != before
 
 
-def test_a_new_training_opens_and_its_replay_plays_to_the_end(sessionized, busy_tab):
+def test_a_new_training_opens_and_its_replay_plays_to_the_end(served, sessionized, busy_tab):
     tab, main = busy_tab, busy_tab.get_by_test_id("stMain")
     cluster(sessionized, algorithm="kmeans", k=3, resamples=0)
     older = train(sessionized, models=["knn"], transactions=[10, 20])
-    with dashboard(sessionized.path) as url:
+    with served(sessionized) as url:
         visit(tab, f"{url}/classifiers?run={older.id}&models=tree&counts=10,20")
         main.get_by_text("Train other models").click()
         press(tab, "Train classifiers")
@@ -125,11 +125,11 @@ def test_a_new_training_opens_and_its_replay_plays_to_the_end(sessionized, busy_
         expect(main).to_contain_text(f"Transaction {seen - 1}:")
 
 
-def test_typing_survives_other_edits_then_publishing_and_going_back(sessionized, busy_tab):
+def test_typing_survives_other_edits_then_publishing_and_going_back(served, sessionized, busy_tab):
     tab, main = busy_tab, busy_tab.get_by_test_id("stMain")
     cluster(sessionized, algorithm="kmeans", k=3, resamples=0)
     description = tab.get_by_role("textbox", name="Description")
-    with dashboard(sessionized.path) as url:
+    with served(sessionized) as url:
         visit(tab, f"{url}/personae")
         press(tab, "Open and name")
         description.fill("Typed first")
@@ -183,7 +183,7 @@ def test_typing_survives_other_edits_then_publishing_and_going_back(sessionized,
         assert len(sessionized.journal(FEEDBACK)) == 1
 
 
-def test_a_choice_belongs_to_its_page_and_to_what_it_was_made_for(workspace, busy_tab, tmp_path):
+def test_a_choice_belongs_to_its_page_and_to_what_it_was_made_for(served, workspace, busy_tab, tmp_path):
     tab, main = busy_tab, busy_tab.get_by_test_id("stMain")
     files = [tmp_path / "M1.csv", tmp_path / "M2.csv"]
     for stake, file in enumerate(files, 1):
@@ -192,7 +192,7 @@ def test_a_choice_belongs_to_its_page_and_to_what_it_was_made_for(workspace, bus
     ingest(workspace, files)
     sessionize(workspace)
     train_and_score(workspace, table=written(player_table(), tmp_path / "players.csv"), label="problem")
-    with dashboard(workspace.path) as url:
+    with served(workspace) as url:
         visit(tab, f"{url}/quality?view=Coverage")
         choose(tab, "Machines", "M1")
         tab.keyboard.press("Escape")

@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from egm_core.results.ledger import totals
 from egm_core.store import kinds
-from tests.browser.driving import choose, dashboard, press, settle, visit
+from tests.browser.driving import choose, press, settle, visit
 
 OWN_EXPORT = """Floor report
 Box;Day;Clock;Type;Sum
@@ -24,11 +24,11 @@ def answer(tab, choice):
     settle(tab)
 
 
-def test_an_operators_export_goes_in_by_answering_questions(busy_tab, workspace, tmp_path):
+def test_an_operators_export_goes_in_by_answering_questions(served, busy_tab, workspace, tmp_path):
     tab, first, second = busy_tab, tmp_path / "april 3.csv", tmp_path / "april 4.csv"
     first.write_text(OWN_EXPORT)
     second.write_text(OWN_EXPORT.replace("03/04", "04/04"))
-    with dashboard(workspace.path) as address:
+    with served(workspace) as address:
         visit(tab, f"{address}/upload")
         upload(tab, first)
         expect(tab.get_by_text("has no column that is plainly")).to_be_visible()
@@ -65,10 +65,10 @@ def test_an_operators_export_goes_in_by_answering_questions(busy_tab, workspace,
     assert (held["wagered"], held["cash_in"], held["cash_out"]) == (3, 40, 37)
 
 
-def test_a_question_of_the_import_itself_is_answered_on_the_page(tab, workspace, tmp_path):
+def test_a_question_of_the_import_itself_is_answered_on_the_page(served, tab, workspace, tmp_path):
     rows = "".join(f"{machine},2021-03-04 10:00:0{n},2,2\n" for n, machine in enumerate(["M1", "SIM-M1"]))
     (tmp_path / "mixed.csv").write_text(f"machine,time,bet,net win\n{rows}")
-    with dashboard(workspace.path) as address:
+    with served(workspace) as address:
         visit(tab, f"{address}/upload")
         upload(tab, tmp_path / "mixed.csv")
         answer(tab, "The player's: the prize less the stake")
