@@ -20,7 +20,9 @@ SHOWN = 50
 @click.option("--measure", default="sessions", metavar="NAME", help=f"{', '.join(MEASURES)}, or as in median:duration.")
 @click.option("--by", multiple=True, metavar="NAME", help="A breakdown, such as persona, venue or week. Up to two.")
 @where_option
-@click.option("--weak", is_flag=True, help="Count weak sessions too.")
+@click.option(
+    "--weak/--no-weak", default=None, help="Count weak sessions. Default: only in totals of money, hours and players."
+)
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="Also write the table to a file.")
 @common_options
 def explore(out: Path | None, **options: Any) -> None:

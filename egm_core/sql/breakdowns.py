@@ -124,13 +124,13 @@ class Filter:
     between: Mapping[str, tuple[float | None, float | None]] = field(default_factory=dict)  # by column
     conditions: Sequence[str] = ()  # the user's own SQL
     kept: bool = True
-    weak: bool = False
+    weak: bool | None = None  # None leaves them out, except from a measure that `counts_weak`
 
     def sql(self, cube: Cube) -> str:
         """For a query of the cube."""
         status = {(True, True): "true", (True, False): "weak_reason IS NULL", (False, True): "weak_reason IS NOT NULL"}
         return " AND ".join(
-            [status.get((self.kept, self.weak), "false"), *self._parts(cube), *map(cube.passes, self.conditions)]
+            [status.get((self.kept, bool(self.weak)), "false"), *self._parts(cube), *map(cube.passes, self.conditions)]
         )
 
     def condition(self, cube: Cube) -> str:

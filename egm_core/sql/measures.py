@@ -35,6 +35,11 @@ class Measure:
     def is_total(self) -> bool:
         return not self.bottom
 
+    @property
+    def counts_weak(self) -> bool:
+        """Money, hours and players must agree with the operator's books. Only a kept session is surely one session."""
+        return self.is_total and self.top != "1"
+
 
 MEASURES = {
     "sessions": Measure("Sessions", "", "1"),

@@ -23,6 +23,7 @@ NONE_PASSES = "No session passes these filters."
 class Exploration:
     measure: Measure
     by: tuple[Breakdown, ...]
+    where: Filter
     groups: pd.DataFrame  # as `measures.estimate` gives them, with `whole`: whether the logs cover all of its period
     overall: pd.Series  # the same for all the sessions together
     notes: list[str]
@@ -79,14 +80,14 @@ def explore(
     by: str | Sequence[str] = (),
     *,
     where: str | Filter | None = None,
-    weak: bool = False,
+    weak: bool | None = None,
     sessions: Sessions | int | None = None,
 ) -> Exploration:
-    """A measure of the official kept sessions, for each group of up to two breakdowns. Read `table` and `finding`.
+    """A measure of the official sessions, for each group of up to two breakdowns. Read `table` and `finding`.
 
     `measure` is one of `sql.measures.MEASURES`, or as in `median:duration`. `by` names breakdowns such as persona,
-    venue, week, time_band or a column of your own. `where` is a SQL condition or a saved filter, and `weak` counts
-    weak sessions too.
+    venue, week, time_band or a column of your own. `where` is a SQL condition or a saved filter. Weak sessions
+    count in totals of money, hours and players, and in no other measure, unless `weak` says otherwise.
     """
     cube, names = cube_of(workspace, sessions), list(dict.fromkeys([by] if isinstance(by, str) else by))
     if len(names) > 2:
@@ -94,21 +95,24 @@ def explore(
     if not isinstance(where, Filter):
         where = Filter(conditions=[] if where is None else [condition_of(workspace, where)], weak=weak)
     what, breakdowns = measures.measure(cube, measure), tuple(breakdown(cube, name) for name in names)
+    if where.weak is None:
+        where = replace(where, weak=what.counts_weak)
     overall = measures.estimate(cube, what, (), where.sql(cube))
     passed, left_out = count(cube, where)
     if overall.empty:
         raise UserError(f"None of these sessions has a value for “{what.label}”." if passed else NONE_PASSES)
     groups = measures.estimate(cube, what, breakdowns, where.sql(cube)) if breakdowns else overall
     groups = _arranged(cube, what, breakdowns, groups.assign(whole=True), where)
-    notes = [f"{wording.count(passed, 'session')}."]
+    notes = [f"{wording.count(passed, 'session')}{', weak ones included' * bool(where.kept and where.weak)}."]
     notes += [f"Weak sessions are left out: {left_out:,}."] * bool(left_out)
+    notes += outside_sessions(cube) * (what.is_total and what.unit == "$")
     if lacking := passed - int(overall["sessions"].iloc[0]):
         notes.append(f"{lacking:,} have no {'card' if what.form == 'people' else 'value'}, and do not count here.")
     if {"game", "hour", "time_band"}.intersection(names):
         notes.append("A whole session counts at its start, and for the game that it played most.")
     notes += ["The dates or the logs cover only part of some periods."] * (not groups["whole"].all())
     notes += cube.rows.notes({"sessions", *names, *(name for name, values in where.among.items() if values)})
-    return Exploration(what, breakdowns, groups, overall.iloc[0], notes, cube.sessions.simulated)
+    return Exploration(what, breakdowns, where, groups, overall.iloc[0], notes, cube.sessions.simulated)
 
 
 def count(cube: Cube, chosen: Filter) -> tuple[int, int]:
@@ -116,6 +120,12 @@ def count(cube: Cube, chosen: Filter) -> tuple[int, int]:
     sql = f"SELECT count(*) FILTER ({chosen.sql(cube)}), count(*) FILTER ({replace(chosen, weak=True).sql(cube)})"
     passed, with_weak = map(int, cube.query(f"{sql} FROM sessions").iloc[0])
     return passed, with_weak - passed
+
+
+def outside_sessions(cube: Cube) -> list[str]:
+    """What a total of money lacks against the logs, if anything."""
+    staked = cube.sessions.summary["orphan_wagered_cents"] / 100
+    return [f"In all the logs, another {wording.amount(staked, '$')} was staked outside any session."] * (staked > 0)
 
 
 def days_of(cube: Cube) -> list[date]:

@@ -13,6 +13,7 @@ from egm_core.results.personae import current_personae
 from egm_core.sql.cube import Cube, cube_of, named
 from egm_core.sql.measures import Measure, measure, measures, numbers
 from egm_core.steps.days import calendar_of
+from egm_core.steps.explore import outside_sessions
 from egm_core.store import kinds
 from egm_core.store.query import quoted
 from egm_core.store.workspace import Workspace
@@ -28,7 +29,6 @@ WATCHED = {
     "loss_per_hour": "Loss an hour",
     "late_night": "Late-night share of sessions",
 }
-KEPT = "sessions WHERE weak_reason IS NULL"
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Changed:
     months: Months
     totals: pd.DataFrame  # a row for each total, with its `label` and `unit`, `before` and `now`
     simulated: bool
+    notes: list[str]  # on the totals
 
     @property
     def table(self) -> pd.DataFrame:
@@ -44,7 +45,9 @@ class Changed:
 
 
 def what_changed(workspace: Workspace, month: str | None = None) -> Changed:
-    """The official kept sessions of a month, such as `2025-02`, against the month before.
+    """The official sessions of a month, such as `2025-02`, against the month before.
+
+    Totals of money, hours and players include weak sessions. The other figures are of the kept ones.
 
     By default it is the latest month with a week of logs. `months.movers` has the real changes, largest first.
     """
@@ -55,7 +58,8 @@ def what_changed(workspace: Workspace, month: str | None = None) -> Changed:
     watched = watched_measures(cube, [persona.name for persona in current_personae(workspace) if persona.playstyle])
     daily = cube.once("days", lambda: daily_sums(cube.query, watched))
     months = cube.once((calendar, month), lambda: compare(daily, labels_of(watched), calendar, month))
-    return Changed(months, cube.once(("totals", month), lambda: _totals(cube, months.month)), cube.sessions.simulated)
+    totals = cube.once(("totals", month), lambda: _totals(cube, months.month))
+    return Changed(months, totals, cube.sessions.simulated, outside_sessions(cube))
 
 
 def checked_month(calendar: Calendar, month: str | None) -> str:
@@ -84,24 +88,28 @@ def labels_of(watched: Mapping[str, Measure]) -> dict[str, tuple[str, str]]:
 
 
 def daily_sums(query: Callable[[str], pd.DataFrame], watched: Mapping[str, Measure]) -> pd.DataFrame:
-    sums = {name: f"sum({one.top})" for name, one in watched.items()} | {
-        name + BOTTOM: f"sum(if(({one.top}) IS NULL, 0, {one.bottom}))" for name, one in watched.items() if one.bottom
+    sums = {name: f"sum({_part(one)})" for name, one in watched.items()} | {
+        name + BOTTOM: f"sum(if({_part(one)} IS NULL, 0, {one.bottom}))" for name, one in watched.items() if one.bottom
     }
     found = query(
         f"SELECT coalesce(venue_id, ''), day::TIMESTAMP, {', '.join(f'{sql}::DOUBLE' for sql in sums.values())} "
-        f"FROM {KEPT} GROUP BY 1, 2"
+        "FROM sessions GROUP BY 1, 2"
     )
     return found.set_axis(["venue", "day", *sums], axis=1)
+
+
+def _part(one: Measure) -> str:
+    return f"({one.top})" if one.counts_weak else f"if(weak_reason IS NULL, {one.top}, NULL)"
 
 
 def _totals(cube: Cube, month: pd.Period) -> pd.DataFrame:
     totals = {name: one for name, one in measures(cube).items() if one.is_total and name != "won"}
     sums = ", ".join(
-        f"{'count(DISTINCT player_id)' if one.form == 'people' else f'sum({one.top})'}::DOUBLE AS {named(name)}"
+        f"{'count(DISTINCT player_id)' if one.form == 'people' else f'sum({_part(one)})'}::DOUBLE AS {named(name)}"
         for name, one in totals.items()
     )
     found = {
-        side: cube.query(f"SELECT {sums} FROM {KEPT} AND month = '{period}-01'").iloc[0]
+        side: cube.query(f"SELECT {sums} FROM sessions WHERE month = '{period}-01'").iloc[0]
         for side, period in {"before": month - 1, "now": month}.items()
     }
     described = {name: {"label": one.label, "unit": one.unit} for name, one in totals.items()}

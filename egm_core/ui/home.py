@@ -58,8 +58,9 @@ def _totals(changed: Changed) -> None:
                 "blue" if change and change.real else "off", delta_arrow="off", width="content",
                 help=about if changed.months.days[0] else None,
             )  # fmt: skip
-    if changed.months.days[0]:
-        st.caption(f"Changes are in the daily average, against {last}. A grey one may be chance.")
+    notes = [f"Changes are in the daily average, against {last}. A grey one may be chance."]
+    if notes := notes * bool(changed.months.days[0]) + changed.notes:
+        st.caption(plain(" ".join(notes)))
 
 
 def _details(months: Months) -> None:
@@ -73,7 +74,7 @@ def _details(months: Months) -> None:
     with st.expander("Every comparison" + f", with {wording.count(more, 'more real change')}" * (more > 0)):
         ordered = dict.fromkeys([*movers, *months.changes])
         show.table(pd.DataFrame([_row(months, change) for change in ordered]), "changes")
-    st.caption(f"Kept sessions, by the day on which they began. {METHOD}")
+    st.caption(f"Sessions count on the day they began, and weak ones only in money, hours and players. {METHOD}")
 
 
 def _row(months: Months, change: Change) -> dict[str, str]:

@@ -46,20 +46,23 @@ def floor(tmp_path_factory):
 
 
 def test_home_equals_pandas(floor, monkeypatch):
-    sessions = egm_core.sessions_table(floor).query("weak_reason.isna()")
+    sessions = egm_core.sessions_table(floor)
     local = pd.to_datetime(sessions["start"], utc=True).dt.tz_convert(ZONE)
     changed = egm_core.what_changed(floor)
     for side, number, days in (("before", 1, 31), ("now", 2, 28)):
-        month = sessions.assign(late=local.dt.hour < 6)[local.dt.month == number]
-        totals = [len(month), month["player_id"].nunique(), *month[["wagered", "net_loss"]].sum()]
-        assert list(changed.totals[side]) == pytest.approx([*totals, month["duration"].sum() / 3600])
+        play = sessions.assign(late=local.dt.hour < 6)[local.dt.month == number]
+        month = play.query("weak_reason.isna()")
+        totals = [len(month), play["player_id"].nunique(), *play[["wagered", "net_loss"]].sum()]
+        assert list(changed.totals[side]) == pytest.approx([*totals, play["duration"].sum() / 3600])
+        assert play["wagered"].sum() > month["wagered"].sum()
         for change in changed.months.changes:
-            own = month if change.venue is None else month[month["venue_id"] == change.venue]
+            every = play if change.venue is None else play[play["venue_id"] == change.venue]
+            own = every[every["weak_reason"].isna()]
             expected = {
                 "sessions": len(own) / days,
-                "wagered": own["wagered"].sum() / days,
-                "net_loss": own["net_loss"].sum() / days,
-                "hours": own["duration"].sum() / 3600 / days,
+                "wagered": every["wagered"].sum() / days,
+                "net_loss": every["net_loss"].sum() / days,
+                "hours": every["duration"].sum() / 3600 / days,
                 "mean:mean_stake": own["mean_stake"].mean(),
                 "mean:duration": own["duration"].mean(),
                 "loss_per_hour": 3600 * own["net_loss"].sum() / own["duration"].sum(),

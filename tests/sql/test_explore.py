@@ -8,13 +8,14 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import egm_core as api
+from egm_core import wording
 from egm_core.sql import measures
 from egm_core.sql.breakdowns import NOT_GIVEN, Breakdown, Filter
 from egm_core.sql.cube import cube_of
 from egm_core.steps import explore_charts
 from egm_core.steps.explore_sessions import listing, select
 from egm_core.store.query import query
-from tests.support import ROOT, egm, egm_error
+from tests.support import ROOT, SAMPLE_LOG, egm, egm_error
 
 REFERENCE = {
     "sessions": len,
@@ -38,7 +39,7 @@ def kept(sessionized, tmp_path):
 
 def test_every_measure_is_what_pandas_gives(sessionized, kept):
     for name, reference in REFERENCE.items():
-        found = api.explore(sessionized, name, ["it's", "weekday"])
+        found = api.explore(sessionized, name, ["it's", "weekday"], weak=False)
         expected = kept.groupby(["own", "weekday"]).apply(reference).dropna()
         assert found.table.set_index(["it's", "weekday"])["value"].to_dict() == pytest.approx(expected.to_dict())
         assert found.overall["value"] == pytest.approx(reference(kept))
@@ -46,6 +47,23 @@ def test_every_measure_is_what_pandas_gives(sessionized, kept):
             name != "players"
         )
         assert found.overall["low"] < found.overall["value"] < found.overall["high"]
+
+
+def test_money_staked_is_that_of_the_log_wherever_it_is_shown(workspace, tmp_path):
+    log = pd.read_csv(SAMPLE_LOG).iloc[1:]  # the first session has lost its cash-in
+    log.to_csv(tmp_path / "log.csv", index=False)
+    egm(workspace, "ingest", tmp_path / "log.csv")
+    cut = egm(workspace, "sessionize")
+    outside, weak = cut["orphan_wagered_cents"] / 100, cut["weak_wagered_cents"] / 100
+    books = log.loc[log["event"].isin(["bet", "bonus"]), "amount"].sum()
+    found, home = api.explore(workspace, "wagered", "venue"), api.what_changed(workspace)
+    assert outside > 0 and weak > 0
+    assert [found.table["value"].sum(), home.totals["now"]["wagered"]] == pytest.approx([books - outside] * 2)
+    assert home.notes[0] in found.notes and wording.amount(outside, "$") in home.notes[0]
+    assert listing(cube_of(workspace), found.where, "wagered")["wagered"].sum() == pytest.approx(books - outside)
+    kept = egm(workspace, "explore", "--measure", "wagered", "--no-weak")["groups"][0]["value"]
+    assert kept == pytest.approx(books - outside - weak)
+    assert egm(workspace, "explore")["groups"][0]["value"] == home.totals["now"]["sessions"] == cut["kept"]
 
 
 def test_filters_choose_the_same_sessions_everywhere(sessionized, kept):

@@ -34,7 +34,7 @@ def compare(cube: Cube, chosen: Filter) -> None:
     if found.by and found.groups["value"].notna().any():
         _chart(cube, found)
     with st.container():
-        _behind(cube, found, chosen, measure)
+        _behind(cube, found, found.where, measure)
     if found.by:
         table = _table(found)
         show.table(table, found.title, column_config=_formats(table, len(found.by)))

@@ -29,7 +29,7 @@ def choose(cube: Cube) -> Filter:
         span = (days[0], days[-1])
         first, last = [*held.days("Dates", "days", span, *span, about=cube.rows.time_zone, width=235), None, None][:2]
         among = {name: _values(cube, name) for name in usual}
-        kind = "kept"
+        kind = None
         gone = {name: name for name in state.get_all("more") if name and name not in offered}
         more = held.several(
             "More filters", "more", offered | gone, placeholder="Add one", width=_width("more"), select_all=False
@@ -48,7 +48,7 @@ def choose(cube: Cube) -> Filter:
                 among[name] = _values(cube, name)
             else:
                 between[name] = _range(name, amounts[name].title)
-    chosen = Filter(None, None, among, between, conditions, kept=kind != "weak", weak=kind != "kept")
+    chosen = Filter(None, None, among, between, conditions, kept=kind != "weak", weak=kind != "kept" if kind else None)
     # An end that was left as it is follows later logs, also in a saved filter.
     return replace(chosen, first_day=None if first == span[0] else first, last_day=None if last == span[1] else last)
 
