@@ -36,7 +36,7 @@ class Utterances(NamedTuple):
 
 
 def read(file: Path) -> Utterances:
-    lines = [line.split(":") for line in file.read_text().splitlines() if line and line[0] not in "#@"]
+    lines = [line.split(":") for line in file.read_text(encoding="utf-8").splitlines() if line and line[0] not in "#@"]
     series, lengths = np.zeros((len(lines), STEPS, CHANNELS)), np.zeros(len(lines), int)
     for number, line in enumerate(lines):
         values = np.array([channel.split(",") for channel in line[:-1]], float).T

@@ -35,5 +35,5 @@ def _measure(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Measur
 
 def _peak_bytes() -> int:
     if sys.platform == "linux":  # there, getrusage's peak starts from that of the parent
-        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
+        return int(Path("/proc/self/status").read_text(encoding="utf-8").split("VmHWM:")[1].split()[0]) * 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -117,13 +117,13 @@ class Recogniser:
     def save(self, folder: Path) -> None:
         described = {"format": FORMAT, "model": self.model, "checks": self.checks, "columns": self.columns}
         described |= {"layout": asdict(self.layout), "rule": asdict(self.rule)}
-        (folder / f"{self.model}.json").write_text(json.dumps(described))
+        (folder / f"{self.model}.json").write_text(json.dumps(described), encoding="utf-8")
         np.savez(folder / f"{self.model}.npz", allow_pickle=False, **self.arrays)
 
     @classmethod
     def load(cls, files: Files, model: str, recipe: str) -> "Recogniser":
         try:
-            stored = json.loads(files[f"{model}.json"].read_text())
+            stored = json.loads(files[f"{model}.json"].read_text(encoding="utf-8"))
             with np.load(files[f"{model}.npz"]) as file:
                 arrays = dict(file)
         except DamageError as error:

@@ -53,11 +53,11 @@ class Overview:
         for name in TABLES:
             getattr(self, name).to_parquet(folder / f"{name}.parquet", index=False)
         facts = {name: value for name, value in vars(self).items() if name not in TABLES}
-        (folder / "overview.json").write_text(json.dumps(facts, default=asdict))
+        (folder / "overview.json").write_text(json.dumps(facts, default=asdict), encoding="utf-8")
 
     @classmethod
     def read(cls, folder: Path) -> "Overview":
-        facts = json.loads((folder / "overview.json").read_text())
+        facts = json.loads((folder / "overview.json").read_text(encoding="utf-8"))
         tables = {name: pd.read_parquet(folder / f"{name}.parquet") for name in TABLES}
         facts["cards"] = [Card(**card) for card in facts["cards"]]
         facts["standouts"] = {name: Standout(**standout) for name, standout in facts["standouts"].items()}

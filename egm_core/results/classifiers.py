@@ -21,7 +21,7 @@ DETAILS, TEST_SESSIONS = "details.json", "test.parquet"
 
 
 def load_details(result: Classifiers) -> Details:
-    return json.loads(result.files[DETAILS].read_text())
+    return json.loads(result.files[DETAILS].read_text(encoding="utf-8"))
 
 
 def unseen_sessions(result: Classifiers) -> pd.DataFrame:

@@ -106,7 +106,7 @@ def published_personae(published: Version) -> tuple[Persona, ...]:
 
 
 def load_persona_model(published: Version) -> PersonaModel:
-    return PersonaModel.from_json(json.loads(published.files[MODEL_FILE].read_text()))
+    return PersonaModel.from_json(json.loads(published.files[MODEL_FILE].read_text(encoding="utf-8")))
 
 
 def assign(published: Version, sessions: Sessions, keep_labels: bool = True) -> pd.DataFrame:

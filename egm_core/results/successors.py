@@ -25,6 +25,6 @@ def successors(
     if of_people(earlier.params["features"]) != of_people(clustering.params["features"]):
         return {}  # what was said of a kind of session is not thereby said of a kind of person
     sample = ClusterFigures.read(clustering.folder).sample
-    model = ClusterModel.from_json(json.loads(earlier.files["model.json"].read_text()))
+    model = ClusterModel.from_json(json.loads(earlier.files["model.json"].read_text(encoding="utf-8")))
     before = pd.Series(nearest(model, sample)).map(grouping(then))
     return match(sample["cluster"].map(grouping(personae)), before, sample["weight"], then)

@@ -134,7 +134,7 @@ def load_labels(result: Run) -> pd.DataFrame:
 
 def load_model(result: Run) -> ClusterModel:
     """The run's scaler and rule, which label new sessions as they labelled its own."""
-    return ClusterModel.from_json(json.loads(result.files["model.json"].read_text()))
+    return ClusterModel.from_json(json.loads(result.files["model.json"].read_text(encoding="utf-8")))
 
 
 def checked_method(algorithm: str | None, settings: dict[str, Any], resamples: int | None, seed: int | None) -> Method:
@@ -175,7 +175,7 @@ def commit_run(
         for name, frame in {"labels": labels, "silhouettes": silhouettes, "map": flat, "sweep": found.sweep}.items():
             if frame is not None:
                 frame.to_parquet(draft.folder / f"{name}.parquet", index=False)
-        (draft.folder / "model.json").write_text(to_json(model.to_json()))
+        (draft.folder / "model.json").write_text(to_json(model.to_json()), encoding="utf-8")
         whole = load_sessions(scaled.sessions)  # with the features that were not clustered on, for the profiles
         whole = whole[whole["session_id"].isin(scaled.frame.index)].assign(
             **{name: values.to_numpy() for name, values in scaled.frame.items()}

@@ -161,7 +161,7 @@ def _freeze(update: Update, draft: PersonaDraft, progress: Progress) -> Version:
     far = model.mark_unfamiliar(frame, assigned) == FAR
     noise = 0.0 if model.noise_is_persona else float(np.mean(assigned == NOISE))
     frozen = update.draft(kinds.PERSONAE, [draft.clustering], VersionParams(run=draft.run.id, revision=draft.revision))
-    (frozen.folder / MODEL_FILE).write_text(to_json(model.to_json()))
+    (frozen.folder / MODEL_FILE).write_text(to_json(model.to_json()), encoding="utf-8")
     frozen.summary = {
         "version": 1 + max((earlier.summary["version"] for earlier in update.results(kinds.PERSONAE)), default=0),
         "personae": [persona.to_json() for persona in draft.personae],

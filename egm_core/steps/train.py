@@ -97,7 +97,7 @@ def train(
         comparison.train(names, params["epochs"], within(progress, 0.1, 0.95))
         progress(0.95, "Scoring the test sessions")
         details, scorers = comparison.report(draft.summary)
-        (draft.folder / DETAILS).write_text(to_json(details))
+        (draft.folder / DETAILS).write_text(to_json(details), encoding="utf-8")
         for scorer in scorers:
             scorer.save(draft.folder)
         test = data.sessions[split.TEST]
