@@ -91,6 +91,8 @@ from egm_core.steps.sessions import map_session_rows as map_session_rows
 from egm_core.steps.sessions import session_rows as session_rows
 from egm_core.steps.sessions import sessionize as sessionize
 from egm_core.steps.simulate import simulate as simulate
+from egm_core.steps.stability import measure_stability as measure_stability
+from egm_core.steps.stability import summary_with_stability as summary_with_stability
 from egm_core.steps.study import export_study as export_study
 from egm_core.steps.study import methods_paragraph as methods_paragraph
 from egm_core.steps.subsets import remove_filter as remove_filter

@@ -1,10 +1,10 @@
 """Cluster the sessions, and judge and compare the results."""
 
 from egm_core.store import kinds
-from egm_core.ui import widgets, work
+from egm_core.ui import widgets
 from egm_core.ui.clustering.comparison import show_runs, show_scalability
 from egm_core.ui.clustering.result import show_clusters, show_quality
-from egm_core.ui.clustering.runs import RESULT_VIEW, TOPIC, choose_run
+from egm_core.ui.clustering.runs import RESULT_VIEW, choose_run, watch
 from egm_core.ui.clustering.settings import choose_and_start
 from egm_core.ui.clustering.sweeps import show_sweeps
 from egm_core.ui.page import mark, nothing_yet, page
@@ -17,7 +17,7 @@ with page("cluster", "Which sessions are played alike?") as workspace:
         nothing_yet("No session was kept, so there is nothing to cluster. Loosen the weak-session rules.", "sessions")
 
     mark(sessions)
-    busy = work.watch(workspace, TOPIC)
+    busy = watch(workspace)
     arguments = choose_and_start(workspace, sessions, busy)
 
     view = widgets.view([RESULT_VIEW, "Quality", "Choose k", "Compare", "Scalability"])
@@ -31,4 +31,4 @@ with page("cluster", "Which sessions are played alike?") as workspace:
         if view == RESULT_VIEW:
             show_clusters(workspace, run, busy)
         else:
-            show_quality(workspace, run)
+            show_quality(workspace, run, busy)

@@ -26,7 +26,7 @@ def fit_seconds(algorithm: Algorithm, rows: float, settings: Mapping[str, Any]) 
 
 
 def default_resamples(algorithm: Algorithm, rows: int, settings: Mapping[str, Any]) -> int:
-    return int(min(max(STABILITY_SECONDS / _refit_seconds(algorithm, rows, settings), 5), 10))
+    return int(min(max(STABILITY_SECONDS / refit_seconds(algorithm, rows, settings), 5), 10))
 
 
 def run_seconds(algorithm: Algorithm, rows: int, settings: Mapping[str, Any], resamples: int | None) -> float:
@@ -36,7 +36,7 @@ def run_seconds(algorithm: Algorithm, rows: int, settings: Mapping[str, Any], re
     return (
         searches * fit_seconds(algorithm, min(rows, search_size(algorithm)), settings)
         + fit_seconds(algorithm, rows, settings)
-        + resamples * _refit_seconds(algorithm, rows, settings)
+        + resamples * refit_seconds(algorithm, rows, settings)
         + rows / 1e6 * (algorithm.assigning + SECONDS_A_MILLION)
     )
 
@@ -50,5 +50,5 @@ def refuse_if_too_long(algorithm: Algorithm, seconds: float) -> None:
         )
 
 
-def _refit_seconds(algorithm: Algorithm, rows: int, settings: Mapping[str, Any]) -> float:
+def refit_seconds(algorithm: Algorithm, rows: int, settings: Mapping[str, Any]) -> float:
     return fit_seconds(algorithm, min(BOOTSTRAP_SHARE * rows, MOST_REFITTED), settings)

@@ -1,6 +1,6 @@
 """Plain sentences on what is wrong with a clustering, if anything is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import pandas as pd
 
@@ -61,10 +61,14 @@ def about_groups(groups: pd.DataFrame, silhouette: float | None, noun: str) -> l
         notes.append(
             f"{wording.count(singletons, 'cluster holds', 'clusters hold')} a single {noun}: outliers, not groups."
         )
-    if unstable := clusters.loc[clusters["stability"] < DOUBTFUL, "cluster"].tolist():
-        listed = ", ".join(map(str, unstable[:12])) + (" and more" if len(unstable) > 12 else "")
-        subject = f"Cluster {listed} does" if len(unstable) == 1 else f"Clusters {listed} do"
-        notes.append(f"{subject} not come back reliably when the {noun}s are resampled, and may be chance.")
+    notes += about_stability(dict(zip(clusters["cluster"], clusters["stability"], strict=True)), noun)
     if silhouette is not None and silhouette < NO_STRUCTURE:
         notes.append(f"A silhouette of {silhouette:.2f} means that the clusters overlap heavily.")
     return notes
+
+
+def about_stability(stabilities: Mapping[int, float], noun: str) -> list[str]:
+    unstable = [cluster for cluster, value in stabilities.items() if cluster != NOISE and value < DOUBTFUL]
+    listed = ", ".join(map(str, unstable[:12])) + (" and more" if len(unstable) > 12 else "")
+    subject = f"Cluster {listed} does" if len(unstable) == 1 else f"Clusters {listed} do"
+    return [f"{subject} not come back reliably when the {noun}s are resampled, and may be chance."] * bool(unstable)

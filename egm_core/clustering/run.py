@@ -11,7 +11,7 @@ from egm_core.clustering import cost
 from egm_core.clustering.algorithms import Algorithm, K
 from egm_core.clustering.rules import NOISE, ClusterRule
 from egm_core.clustering.sampling import count_distinct, stratified
-from egm_core.clustering.stability import stability
+from egm_core.clustering.stability import FEWEST, stability
 from egm_core.clustering.sweep import sweep
 from egm_core.clustering.threads import one_thread, side_by_side
 from egm_core.errors import UserError
@@ -20,7 +20,6 @@ from egm_core.progress import Progress, silent, within
 MOST_K = 10  # more personae than this cannot be told apart, by colour or by people
 PATIENCE = 4
 POINTS_A_CLUSTER = 5
-FEWEST = 15  # with fewer, choosing k or resampling is a choice among accidents
 
 
 @dataclass(frozen=True, eq=False)

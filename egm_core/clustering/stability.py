@@ -13,6 +13,7 @@ from egm_core.progress import Progress, silent
 
 STABLE, DOUBTFUL = 0.75, 0.6
 BOOTSTRAP_SHARE = 0.632  # the different rows in a bootstrap sample
+FEWEST = 15  # points: with fewer, choosing k or resampling is a choice among accidents
 MOST_REFITTED = 50_000
 MOST_COMPARED = 20_000
 

@@ -89,6 +89,22 @@ class RunSummary(Assessment):
     seconds: float
 
 
+class StabilityParams(TypedDict):
+    run: int
+
+
+class GroupStability(TypedDict):
+    cluster: int
+    stability: float
+
+
+class StabilitySummary(TypedDict):
+    """Of a run that was stored without it."""
+
+    resamples: int
+    groups: list[GroupStability]
+
+
 class Centre(TypedDict):
     """A group of a table's rows in the table's own units. Empty cells do not count."""
 
@@ -156,6 +172,11 @@ def describe_run(params: RunParams, summary: RunSummary) -> str:
         f"{wording.count(*points_of(summary))} in {wording.count(summary['clusters'], 'cluster')}{noise}, "
         f"silhouette {wording.figure(summary['silhouette'], 2)}. {method_of(params)}, {_on(params)}"
     )
+
+
+def describe_stability(params: StabilityParams, summary: StabilitySummary) -> str:
+    lowest = wording.figure(min(group["stability"] for group in summary["groups"]), 2)
+    return f"Run {params['run']} over {wording.count(summary['resamples'], 'resample')}: the lowest is {lowest}"
 
 
 def describe_sweep(params: RunParams, summary: SweepSummary) -> str:

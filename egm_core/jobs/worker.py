@@ -46,7 +46,8 @@ class Reporter:
             time.sleep(TICK_SECONDS)
 
     def stop(self, cause: str) -> None:
-        self.end(status="failed", message=f"Stopped because {cause}. Nothing was saved. Try lighter settings.")
+        lost = "Nothing more" if "ready" in self.state["details"] else "Nothing"
+        self.end(status="failed", message=f"Stopped because {cause}. {lost} was saved. Try lighter settings.")
 
     def end(self, **state: Any) -> None:
         with self.lock:

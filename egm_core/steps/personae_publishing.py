@@ -20,6 +20,7 @@ from egm_core.results.labels import lesson_of
 from egm_core.results.official import Version, settings_of
 from egm_core.results.persona_draft import PersonaDraft, load_draft
 from egm_core.results.personae import MODEL_FILE, OF_SHAPES, published_personae
+from egm_core.results.stability import summary_with_stability
 from egm_core.results.successors import successors
 from egm_core.sessions.curves import curves_in
 from egm_core.sessions.players import TOO_LITTLE_PLAY, of_people
@@ -57,7 +58,8 @@ def review(workspace: Workspace, *, run: AnyResult | int | None = None, version:
                 f"The official sessions get other settings: {describe_rule(draft.sessions.params)}, "
                 f"in place of {describe_rule(old.params)}."
             )
-    warnings = warnings_about(shown, draft.clustering.summary["groups"], earlier_matches(workspace, draft))
+    groups = summary_with_stability(workspace, draft.clustering)["groups"]
+    warnings = warnings_about(shown, groups, earlier_matches(workspace, draft))
     if (lesson := lesson_of(draft.run)) is not None:  # accuracy is to a learned draft what stability is to clusters
         warnings = [warning for warning in warnings if warning != UNTESTED]
         (changes if lesson.summary["accuracy"] else warnings).append(findings(lesson.summary)[0])

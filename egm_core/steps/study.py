@@ -19,6 +19,7 @@ from egm_core.results.ledger import Import, imports_of
 from egm_core.results.persona_draft import Run, load_draft
 from egm_core.results.personae import published_personae
 from egm_core.results.sessions import Sessions, read_sessions, session_layers
+from egm_core.results.stability import summary_with_stability
 from egm_core.steps.clustering import load_labels
 from egm_core.steps.ingest import saved_mappings
 from egm_core.store import kinds
@@ -67,7 +68,7 @@ def study_of(workspace: Workspace, version: int | None = None, progress: Progres
         time_zone=zone,
         inputs=inputs,
         sessions=sessions_record(draft.sessions),
-        runs=[_run(run, run in standing) for run in runs],
+        runs=[_run(workspace, run, run in standing) for run in runs],
         run=draft.run.id,
         edits=[
             record.Edit(
@@ -128,8 +129,8 @@ def _input(workspace: Workspace, imported: Import) -> record.Input:
     )
 
 
-def _run(run: Run, standing: bool) -> record.Run:
-    summary = run.summary
+def _run(workspace: Workspace, run: Run, standing: bool) -> record.Run:
+    summary = summary_with_stability(workspace, run)
     return record.Run(
         id=run.id, standing=standing, params=run.params, chosen=summary["chosen"], sessions=summary["sessions"],
         fitted=summary["fitted"], clusters=summary["clusters"], silhouette=summary["silhouette"],

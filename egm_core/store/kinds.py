@@ -38,6 +38,7 @@ LOG_COLUMNS = Kind("log_columns", tables.describe_kept)
 CLUSTERING = Kind(
     "clustering", clustering.describe_run, "Nothing is clustered yet.", command="egm cluster", page="cluster"
 )
+STABILITY = Kind("stability", clustering.describe_stability)
 SWEEP = Kind("sweep", clustering.describe_sweep)
 SCALABILITY = Kind("scalability", clustering.describe_timing)
 

@@ -24,7 +24,7 @@ MAKES: dict[str, tuple[str, ...]] = {
     "update": (kinds.LEDGER,),
     "remove": (kinds.LEDGER,),
     "sessions": (kinds.SESSIONS,),
-    "clustering": (kinds.CLUSTERING, kinds.SWEEP, kinds.SCALABILITY),
+    "clustering": (kinds.CLUSTERING, kinds.STABILITY, kinds.SWEEP, kinds.SCALABILITY),
     "personae": (kinds.CLUSTERING, kinds.PERSONAE),
     "labels": (kinds.LESSON,),
     "assignment": (kinds.ASSIGNMENT,),
@@ -54,11 +54,15 @@ def start(
 
 
 def open_when_done(workspace: Workspace, name: str) -> None:
-    """Choose the result of the job that `opens` this name. The address names that job, so a reload waits for it too."""
+    """Choose the result of the job that `opens` this name. The address names that job, so a reload waits for it too.
+
+    A step that has more to do after its result reports that as `ready`, and it opens then.
+    """
     if awaited := state.get(f"next-{name}"):
         job = next((job for job in jobs.history(workspace) if job.folder.name == awaited), None)
-        if job is None or job.status != "running":
-            state.put({f"next-{name}": None} | ({name: job.result} if job and job.result else {}))
+        result = job and (job.result or job.details.get("ready"))
+        if job is None or job.status != "running" or result:
+            state.put({f"next-{name}": None} | ({name: result} if result else {}))
 
 
 def watch(workspace: Workspace, topic: str, draw: Callable[[dict[str, Any]], None] | None = None) -> bool:
@@ -85,9 +89,12 @@ def _overtaken(workspace: Workspace, job: jobs.Job) -> bool:
 
 def _failure(job: jobs.Job) -> None:
     message, button = st.columns([7, 1], vertical_alignment="center")
+    saved = "ready" in job.details
     with message:
         if job.status == "failed":
-            show_error(f"{job.label} failed. {job.message}", job.page)
+            show_error(f"{job.label}{' was saved, but what follows it' * saved} failed. {job.message}", job.page)
+        elif saved:
+            st.warning(plain(f"{job.label} was saved. {job.message} was {job.status}."))
         else:
             st.warning(plain(f"{job.label} {ENDINGS[job.status]}"))
     button.button("Dismiss", f"dismiss-{job.folder.name}", on_click=jobs.dismiss, args=[job], type="tertiary")

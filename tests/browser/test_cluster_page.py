@@ -50,3 +50,21 @@ def test_names_as_typed_then_a_split_a_bad_radius_and_a_sweep(served, sessionize
             view(tab, name)
         press(tab, "Try the range")
         expect(tab.get_by_text("Noise: share of sessions")).to_be_visible()
+
+
+def test_clusters_show_before_their_stability_which_outlives_a_reload_and_can_follow_a_cancel(sessionized, tab):
+    with dashboard(sessionized.path) as address:
+        visit(tab, f"{address}/cluster?algorithm=optics&resamples=100")  # so that the test takes long
+        tab.get_by_role("button", name="Find clusters").click()
+        expect(tab.locator(".st-key-flat-view .main-svg").first).to_be_visible()
+        tab.reload()
+        expect(tab.get_by_text("Clustering: Testing stability")).to_be_visible()
+        view(tab, "Quality")
+        expect(tab.get_by_text("Stability is being tested.")).to_be_visible()
+
+        press(tab, "Cancel")
+        expect(tab.get_by_text("Clustering was saved. Testing stability was cancelled.")).to_be_visible()
+        assert sessionized.latest(kinds.STABILITY) is None
+        press(tab, "Test stability")
+        expect(tab.get_by_text("after fitting again on resampled sessions")).to_be_visible()
+        assert sessionized.latest(kinds.STABILITY).inputs == (sessionized.latest(kinds.CLUSTERING).id,)

@@ -11,13 +11,15 @@ from egm_core.clustering.algorithms import ALGORITHM, ALGORITHMS, SETTINGS
 from egm_core.clustering.check_sentences import sentences
 from egm_core.clustering.stability import verdict
 from egm_core.clustering.summary import method_of, numbered, points_of
+from egm_core.results.stability import summary_with_stability
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.checks import check_run
 from egm_core.steps.clustering import Run, split_cluster
+from egm_core.steps.stability import measure_stability, why_no_test
 from egm_core.store.workspace import Workspace
 from egm_core.tables.scaling import SCALERS
 from egm_core.ui import held, show, widgets
-from egm_core.ui.clustering.runs import groups_of, looks, start
+from egm_core.ui.clustering.runs import being_tested, groups_of, looks, start
 from egm_core.ui.page import link
 from egm_core.ui.text import plain
 from egm_core.ui.widgets import parameter_input
@@ -41,7 +43,7 @@ def indices_of(run: Run) -> dict[str, float | None]:
 
 
 def show_clusters(workspace: Workspace, run: Run, busy: bool) -> None:
-    summary, named = run.summary, looks(workspace, run)
+    summary, named = summary_with_stability(workspace, run), looks(workspace, run)
     points, noun = points_of(summary)
     figures = {"Clusters": f"{summary['clusters']:,}", f"{noun.title()}s": f"{points:,}"}
     figures |= {"Noise": wording.percent(summary["noise"] / points)} if summary["noise"] else {}
@@ -64,7 +66,7 @@ def show_clusters(workspace: Workspace, run: Run, busy: bool) -> None:
         "differ in other directions."
         + (f" Only the {charts.MOST_DRAWN} largest are drawn." if len(named) > charts.MOST_DRAWN else "")
     )
-    groups = groups_of(run)
+    groups = groups_of(workspace, run)
     table = pd.DataFrame(
         {
             "Cluster": [named[cluster].name for cluster in groups["cluster"]],
@@ -73,7 +75,7 @@ def show_clusters(workspace: Workspace, run: Run, busy: bool) -> None:
             "Sessions": groups["sessions"],
             "Silhouette": groups["silhouette"].round(2),
             "Stability": groups["stability"].round(2),
-            "Under resampling": groups["stability"].map(verdict),
+            "Under resampling": "Being tested" if being_tested(workspace, run) else groups["stability"].map(verdict),
         }
     )
     columns = {
@@ -83,6 +85,7 @@ def show_clusters(workspace: Workspace, run: Run, busy: bool) -> None:
         "Stability": st.column_config.NumberColumn(format="%.2f", help="From 0 to 1: how fully it is found again."),
     }
     show.table(table, "clusters", column_config=columns)
+    _offer_test(workspace, run, busy)
 
 
 def show_checks(workspace: Workspace, run: Run) -> None:
@@ -93,8 +96,9 @@ def show_checks(workspace: Workspace, run: Run) -> None:
         st.markdown("\n".join(f"- {plain(line)}" for line in (returning, " ".join(others)) if line))
 
 
-def show_quality(workspace: Workspace, run: Run) -> None:
-    summary, named, groups = run.summary, looks(workspace, run), groups_of(run)
+def show_quality(workspace: Workspace, run: Run, busy: bool) -> None:
+    summary = summary_with_stability(workspace, run)
+    named, groups = looks(workspace, run), groups_of(workspace, run)
     points, noun = points_of(summary)
     st.subheader("Which features decide the clusters?", anchor=False)
     weights = pd.DataFrame(summary["weights"])
@@ -109,7 +113,10 @@ def show_quality(workspace: Workspace, run: Run) -> None:
 
     st.subheader("Do the clusters come back?", anchor=False)
     if groups["stability"].isna().all():
-        st.caption("Stability was not tested for this run.")
+        st.caption(
+            "Stability is being tested." if being_tested(workspace, run) else "Stability was not tested for this run."
+        )
+        _offer_test(workspace, run, busy)
     else:
         show.chart(charts.stability_bars(groups, named), "stability")
         st.caption(
@@ -127,6 +134,12 @@ def show_quality(workspace: Workspace, run: Run) -> None:
             f"Silhouettes of {len(silhouettes):,} of {points:,} {noun}s, from best to worst within each "
             f"cluster. A {noun} left of 0 is, on average, nearer to another cluster's {noun}s than to its own."
         )
+
+
+def _offer_test(workspace: Workspace, run: Run, busy: bool) -> None:
+    possible = why_no_test(workspace, run) is None and not being_tested(workspace, run)
+    if possible and held.button("Test stability", disabled=busy):
+        start(workspace, "Stability", measure_stability, {"run": run.id}, opens="")
 
 
 def _with_names(note: str, named: charts.Looks) -> str:

@@ -12,8 +12,10 @@ from egm_core.charts.style import colour
 from egm_core.clustering.cost import LONGEST_SECONDS
 from egm_core.clustering.rules import NOISE
 from egm_core.clustering.summary import method_of, numbered
+from egm_core.jobs import job as jobs
 from egm_core.personae.persona import default_name, owners
 from egm_core.results.persona_draft import load_draft, runs
+from egm_core.results.stability import summary_with_stability
 from egm_core.sessions.players import of_people
 from egm_core.steps.clustering import Run
 from egm_core.store import kinds
@@ -50,10 +52,32 @@ def choose_run(workspace: Workspace) -> Run | None:
     return run
 
 
-def groups_of(run: Run) -> pd.DataFrame:
+def groups_of(workspace: Workspace, run: Run) -> pd.DataFrame:
     """The run's groups from the largest, with noise last."""
-    groups = pd.DataFrame(run.summary["groups"]).astype({"silhouette": float, "stability": float})
+    groups = pd.DataFrame(summary_with_stability(workspace, run)["groups"])
+    groups = groups.astype({"silhouette": float, "stability": float})
     return groups.iloc[groups["sessions"].mask(groups["cluster"] == NOISE, 0).mul(-1).argsort(kind="stable")]
+
+
+def watch(workspace: Workspace) -> bool:
+    """Show the page's job, and redraw the page as soon as its run is ready. Returns whether the job is running."""
+    shown = _followed(workspace)
+
+    def redraw(details: dict[str, Any]) -> None:
+        if details.get("ready") != shown:
+            st.rerun()
+
+    return work.watch(workspace, TOPIC, redraw)
+
+
+def being_tested(workspace: Workspace, run: Run) -> bool:
+    return _followed(workspace) == run.id and not summary_with_stability(workspace, run)["resamples"]
+
+
+def _followed(workspace: Workspace) -> int | None:
+    """The run that the running job has stored, and whose stability it has gone on to."""
+    job = jobs.latest(workspace, TOPIC)
+    return job.details.get("ready") if job and job.status == "running" else None
 
 
 def looks(workspace: Workspace, run: Run) -> dict[int, Look]:
@@ -69,7 +93,7 @@ def looks(workspace: Workspace, run: Run) -> dict[int, Look]:
         merged = len(persona.clusters) > 1
         return Look(f"{persona.name} ({numbered(cluster).lower()})" if merged else persona.name, persona.colour)
 
-    return {cluster: look(cluster) for cluster in groups_of(run)["cluster"]}
+    return {cluster: look(cluster) for cluster in groups_of(workspace, run)["cluster"]}
 
 
 def start(

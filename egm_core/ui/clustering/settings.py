@@ -15,7 +15,7 @@ from egm_core.results.formulas import formulas_of
 from egm_core.results.sessions import Sessions
 from egm_core.sessions.curves import FEWEST_BETS, curves_in
 from egm_core.sessions.features import FEATURES, available
-from egm_core.steps.clustering import cluster
+from egm_core.steps.stability import cluster_then_test
 from egm_core.store.workspace import Workspace
 from egm_core.tables.scaling import SCALER, SCALERS, WINSORIZE
 from egm_core.ui import held
@@ -61,7 +61,7 @@ def choose_and_start(workspace: Workspace, sessions: Sessions, busy: bool) -> di
         + (" **That is too long. Choose a smaller sample.**" if too_long else "")
     )
     if held.button("Find clusters", right, type="primary", disabled=busy or too_long, width="stretch"):
-        start(workspace, "Clustering", cluster, arguments)
+        start(workspace, "Clustering", cluster_then_test, arguments)
     return arguments
 
 

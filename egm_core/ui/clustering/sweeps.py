@@ -10,8 +10,9 @@ from egm_core.charts.clustering_comparison import SCORES, k_distance_curve, swee
 from egm_core.clustering.algorithms import ALGORITHMS
 from egm_core.sessions.players import of_people
 from egm_core.steps import clustering_comparison as comparison
-from egm_core.steps.clustering import Run, cluster
+from egm_core.steps.clustering import Run
 from egm_core.steps.clustering_comparison import Sweep, load_sweep, sweep_setting
+from egm_core.steps.stability import cluster_then_test
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from egm_core.tables.scaling import SCALERS
@@ -106,4 +107,4 @@ def _open(workspace: Workspace, sweep: Sweep | Run, value: float) -> None:
         state.put({"view": RESULT_VIEW, "run": run.id, "next-run": None})
         st.rerun()
     else:
-        start(workspace, "Clustering", cluster, arguments)
+        start(workspace, "Clustering", cluster_then_test, arguments)
