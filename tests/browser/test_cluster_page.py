@@ -54,7 +54,7 @@ def test_names_as_typed_then_a_split_a_bad_radius_and_a_sweep(served, sessionize
 
 def test_clusters_show_before_their_stability_which_outlives_a_reload_and_can_follow_a_cancel(sessionized, tab):
     with dashboard(sessionized.path) as address:
-        visit(tab, f"{address}/cluster?algorithm=optics&resamples=100")  # so that the test takes long
+        visit(tab, f"{address}/cluster?algorithm=optics&xi=0.02&resamples=100")  # a test that takes long
         tab.get_by_role("button", name="Find clusters").click()
         expect(tab.locator(".st-key-flat-view .main-svg").first).to_be_visible()
         tab.reload()
