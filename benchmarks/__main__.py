@@ -16,6 +16,7 @@ AREAS = (
     "nights",
     "logs",
     "explore",
+    "waiting",
     "clustering",
     "shapes",
     "personae",

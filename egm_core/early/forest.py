@@ -114,7 +114,7 @@ def _grow(
                 row = np.uint64(rows[place])  # an unsigned index is not checked for counting from the end
                 counts[column[row], np.uint64(labels[row])] += times[row]
                 sizes[column[row]] += 1
-                low, high = min(low, np.int64(column[row])), max(high, np.int64(column[row]))
+                low, high = min(low, column[row]), max(high, column[row])
             varies |= low < high
 
             # Gini impurity is least where each side's squared class totals over its weight sum to the most.

@@ -1,5 +1,6 @@
 """The process that runs one job: `python -m egm_core.jobs.worker FOLDER`."""
 
+import gc
 import os
 import pkgutil
 import sys
@@ -77,4 +78,5 @@ def run(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # the default searches the libraries for garbage over and over as they load
     run(Path(sys.argv[1]))

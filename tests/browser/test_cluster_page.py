@@ -52,8 +52,8 @@ def test_names_as_typed_then_a_split_a_bad_radius_and_a_sweep(served, sessionize
         expect(tab.get_by_text("Noise: share of sessions")).to_be_visible()
 
 
-def test_clusters_show_before_their_stability_which_outlives_a_reload_and_can_follow_a_cancel(sessionized, tab):
-    with dashboard(sessionized.path) as address:
+def test_clusters_show_before_their_stability_through_a_reload_and_a_cancel(served, sessionized, tab):
+    with served(sessionized) as address:
         visit(tab, f"{address}/cluster?algorithm=optics&xi=0.02&resamples=100")  # a test that takes long
         tab.get_by_role("button", name="Find clusters").click()
         expect(tab.locator(".st-key-flat-view .main-svg").first).to_be_visible()
