@@ -98,15 +98,19 @@ def train(
     rate = keras.optimizers.schedules.CosineDecay(
         0.0, total - warm, 0.01, warmup_target=LEARNING_RATE, warmup_steps=warm
     )
+    # Given the schedule itself, Keras would copy it into the graph for every weight, and compile that twice.
+    optimizer = keras.optimizers.AdamW(0.0, weight_decay=WEIGHT_DECAY, global_clipnorm=1.0)
+    optimizer.build(model.trainable_variables)
+    set_rate = tf.function(lambda: optimizer.learning_rate.assign(rate(optimizer.iterations)), autograph=False)
     model.compile(
-        keras.optimizers.AdamW(rate, weight_decay=WEIGHT_DECAY, global_clipnorm=1.0),
-        keras.losses.SparseCategoricalCrossentropy(from_logits=True, reduction="mean_with_sample_weight"),
+        optimizer, keras.losses.SparseCategoricalCrossentropy(from_logits=True, reduction="mean_with_sample_weight")
     )
     curve: list[dict[str, float]] = []
     best, best_round = weights_of(model), 0
     for number in range(rounds):
         losses = []
         for step in range(batches_per_round):
+            set_rate()
             losses.append(_loss(model, model.train_on_batch, next(batches)))
             report((number * batches_per_round + step) / total, curve)
         checked = [_loss(model, model.test_on_batch, batch) for batch in validation]
