@@ -1,15 +1,12 @@
 """Run a user's query in a process of its own, which can always be stopped. DuckDB cannot interrupt every function."""
 
 import pickle
-import subprocess
-import sys
 import threading
 import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import psutil
@@ -18,6 +15,7 @@ import pyarrow as pa
 from egm_core import wording
 from egm_core.errors import UserError
 from egm_core.origins import SIMULATED
+from egm_core.sql import spare
 from egm_core.sql.guard import LONGEST_QUERY, words_of
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
@@ -101,10 +99,15 @@ def run(
         "memory": memory,
         "sessions": sessions,
     }
-    with _worker() as process:
-        messages = _messages(process, pickle.dumps(request), _Watch(process, seconds, memory))
+    asked, process = pickle.dumps(request), spare.take(memory)
+    watch = _Watch(process, seconds, memory)
+    try:
+        messages = _messages(process, asked, watch)
         opening = next(messages)
         yield Answer(opening.schema, opening.origins, opening.notes, _within(size, messages))
+    finally:
+        watch.stop()
+        (spare.keep if watch.answered and not watch.killed else spare.end)(process)
 
 
 def frame(workspace: Workspace, query: str, parameters: Parameters = (), **limits: Any) -> "pd.DataFrame":
@@ -137,18 +140,22 @@ class _Watch:
 
     def __init__(self, process: psutil.Popen, seconds: float, memory: int) -> None:
         self.waiting, self.ending = True, UserError("The query ended without an answer.", "Try a simpler one.")
-        threading.Thread(target=self._watch, args=(process, seconds, memory), daemon=True).start()
+        self.answered = self.killed = False
+        self._over = threading.Event()
+        self._thread = threading.Thread(target=self._watch, args=(process, seconds, memory), daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._over.set()
+        self._thread.join()
 
     def _watch(self, process: psutil.Popen, seconds: float, memory: int) -> None:
         spent, last = 0.0, time.monotonic()
         with suppress(psutil.Error):  # it has ended
-            while process.is_running():
-                time.sleep(TICK_SECONDS)
+            while not self._over.wait(TICK_SECONDS):
                 now = time.monotonic()
                 spent, last = spent + self.waiting * (now - last), now
-                # On Windows, a virtual environment's python only starts the real one.
-                family = [process, *process.children()] if sys.platform == "win32" else [process]
-                if sum(member.memory_info().rss for member in family) > memory:
+                if spare.memory_of(process) > memory:
                     self.ending = out_of_memory(memory)
                 elif spent > seconds:
                     self.ending = UserError(
@@ -158,21 +165,9 @@ class _Watch:
                     )
                 else:
                     continue
+                self.killed = True
                 process.kill()
                 return
-
-
-@contextmanager
-def _worker() -> Iterator[psutil.Popen]:
-    with psutil.Popen(
-        [sys.executable, "-m", "egm_core.sql.worker"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL, cwd=Path(__file__).parents[2],  # finds egm_core in a checkout that was not installed
-    ) as process:  # fmt: skip
-        try:
-            yield process
-        finally:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
 
 
 def _messages(process: psutil.Popen, request: bytes, watch: _Watch) -> Iterator[Any]:
@@ -181,10 +176,12 @@ def _messages(process: psutil.Popen, request: bytes, watch: _Watch) -> Iterator[
         process.stdin.flush()
         while (message := pickle.load(process.stdout)) is not None:
             if isinstance(message, Exception):
+                watch.answered = isinstance(message, UserError)
                 raise message
             watch.waiting = False
             yield message
             watch.waiting = True
+        watch.answered = True
     except (EOFError, pickle.UnpicklingError, OSError):  # a broken pipe, which Windows calls an invalid argument
         raise watch.ending from None
 

@@ -1,17 +1,18 @@
-"""The process that answers one query: `python -m egm_core.sql.worker`. See `running`, which starts and ends it.
+"""The process that answers users' queries: `python -m egm_core.sql.worker`. See `running`, which asks it.
 
 The two talk in pickles. It reads a request, and writes an `Opening`, then pieces of the answer, and lastly None
-or, at any point, a `UserError`.
+or, at any point, a `UserError`. Then it waits for another. Each query has a DuckDB of its own.
 """
 
+import gc
 import os
 import pickle
 import re
-import sys
 import threading
 import traceback
 from collections.abc import Iterator
-from typing import Any
+from queue import SimpleQueue
+from typing import Any, BinaryIO
 
 import duckdb
 import numpy as np
@@ -77,28 +78,39 @@ def _seconds(spans: pa.Array) -> pa.Array:
     return pa.array(seconds, mask=spans.is_null().to_numpy(zero_copy_only=False))
 
 
-def _end_with_parent(pipe: int) -> None:
-    os.read(pipe, 1)
-    os._exit(1)
+def _listen(parent: BinaryIO, requests: SimpleQueue[dict[str, Any]]) -> None:
+    """Pass requests on, and end with the parent, even in the middle of a query."""
+    try:
+        while True:
+            requests.put(pickle.load(parent))
+    finally:
+        os._exit(1)
 
 
 def main() -> None:
-    request = pickle.load(sys.stdin.buffer)
-    parent = os.dup(0)
+    parent, requests = os.fdopen(os.dup(0), "rb"), SimpleQueue[dict[str, Any]]()
     # On Windows, a library that looks at standard input as it loads would wait for our read of it to end.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    threading.Thread(target=_end_with_parent, args=[parent], daemon=True).start()
+    threading.Thread(target=_listen, args=[parent, requests], daemon=True).start()
     with os.fdopen(os.dup(1), "wb") as pipe:
         os.dup2(2, 1)  # whatever a library prints must not land amid the answer
-        ending = None
-        try:
-            for message in answer(**request):
-                pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
-                pipe.flush()
-        except Exception as error:
-            ending = explain(error) or RuntimeError(traceback.format_exc())
-        pickle.dump(ending, pipe)
-    os._exit(0)
+        gc.freeze()  # the libraries, which each collection would search again
+        while True:
+            _reply(requests.get(), pipe)
+            gc.collect()
+            pa.default_memory_pool().release_unused()
+
+
+def _reply(request: dict[str, Any], pipe: BinaryIO) -> None:
+    ending = None
+    try:
+        for message in answer(**request):
+            pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
+            pipe.flush()
+    except Exception as error:
+        ending = explain(error) or RuntimeError(traceback.format_exc())
+    pickle.dump(ending, pipe)
+    pipe.flush()
 
 
 if __name__ == "__main__":

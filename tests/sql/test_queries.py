@@ -1,12 +1,15 @@
 """Users' queries: what comes back, what is refused, and what is stopped."""
 
+import os
+
 import pandas as pd
+import psutil
 import pytest
 from streamlit.testing.v1 import AppTest
 
 from egm_core.checksums import DamageError
 from egm_core.errors import UserError
-from egm_core.sql import dictionary, running, worker
+from egm_core.sql import dictionary, running, spare, worker
 from egm_core.store import kinds
 from egm_core.ui.sitemap import script
 from tests.store.test_damage import flip, run
@@ -116,6 +119,36 @@ def test_transactions_are_read_only_by_a_query_of_them(sessionized):
 def test_a_runaway_is_stopped(workspace, query, limits, cause):
     with pytest.raises(UserError, match=cause):
         workspace.sql(query, **limits)
+
+
+def workers():
+    children = psutil.process_iter(["ppid", "cmdline"])
+    return [p for p in children if p.info["ppid"] == os.getpid() and "egm_core.sql.worker" in (p.info["cmdline"] or [])]
+
+
+def test_one_process_answers_query_after_query_from_the_workspace_as_it_then_is(sessionized, workspace):
+    def count(asked=sessionized):
+        return asked.sql("SELECT count(*) AS n FROM sessions")["n"].item()
+
+    spare.dismiss()
+    assert count() == 589
+    [first] = workers()
+    with pytest.raises(UserError, match="wagered"):
+        sessionized.sql("SELECT wagerd FROM sessions")
+    assert count(workspace) == 0
+    assert egm(sessionized, "sessionize", "--idle-seconds", 30)["sessions"] == count() != 589
+    assert workers() == [first]
+
+    with running.run(sessionized, "FROM range(10000000)") as answer:
+        answer.table(first=5)
+    assert workers() == []  # or the rest of that answer would begin the next
+    assert count(workspace) == 0
+    [second] = workers()
+    second.kill()
+    second.wait()
+    assert count(workspace) == 0
+    spare.dismiss()
+    assert workers() == []
 
 
 def test_a_query_under_way_keeps_no_writer_waiting(sessionized):
