@@ -67,7 +67,7 @@ def speed(folder: Path, count: int) -> Iterator[dict[str, Any]]:
     yield {"work": "The personae's courses", "ours": seconds, "note": "CPU"}
     for stored in workspace.results(kinds.SHAPES):
         upkeep.delete(workspace, lambda _, stored=stored: [stored])
-    seconds, frame = _processor_time(lambda: features_of(found, saved).dropna())
+    seconds, frame = _processor_time(lambda: pd.concat(features_of(found, saved)).dropna())
     note = f"CPU; in proportion, {seconds * MILLION / count:.0f} s for a million"
     yield {"work": f"Curves from the transactions of {size}", "ours": seconds, "note": note}
     many, model = frame.iloc[np.arange(10 * count) % len(frame)], load_model(found)
@@ -75,7 +75,7 @@ def speed(folder: Path, count: int) -> Iterator[dict[str, Any]]:
     work = f"Labelling {len(many):,} curves by the nearest of {found.summary['clusters']} shapes"
     yield {"work": work, "ours": seconds, "note": "CPU"}
     load_planted(workspace, folder / "speed.parquet", count // 100, 1, machines=max(count // 200, 1), day=30)
-    seconds, _ = _processor_time(lambda: features_of(found, workspace.get(kinds.SESSIONS)))
+    seconds, _ = _processor_time(lambda: list(features_of(found, workspace.get(kinds.SESSIONS))))
     yield {"work": "Every session's curves after a night that adds 1%", "ours": seconds, "note": "CPU"}
 
 

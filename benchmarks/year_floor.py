@@ -19,7 +19,7 @@ from egm_core.steps.sessions import load_sessions, session_rows
 
 SESSIONS_A_DAY, HOURS_APART, LONGEST_SECONDS = 5, 4, 3_600
 WHOLE, FEWEST_ROWS, MOST_ROWS = 0.02, 3, 6
-CARDED, CARDS_A_VENUE = 0.35, 175
+CARDED, CARDS_A_MACHINE = 0.35, 9
 HOUR = 3_600_000  # in milliseconds
 
 
@@ -56,7 +56,8 @@ def _month(pool: pd.DataFrame, machines: int, month: pd.Period) -> pa.Table:
     day, turn = np.divmod(slot, SESSIONS_A_DAY)
     start = (24 * day + 3 + HOURS_APART * turn) * HOUR + random.integers(2 * HOUR, size=count)
     venue = machine // MACHINES_PER_VENUE
-    card = venue * CARDS_A_VENUE + (CARDS_A_VENUE * random.random(count) ** 2).astype(int)
+    seat = venue * MACHINES_PER_VENUE + (machine + slot) % MACHINES_PER_VENUE  # so no card is in two machines at once
+    card = seat * CARDS_A_MACHINE + (CARDS_A_MACHINE * random.random(count) ** 2).astype(int)
 
     firsts = np.flatnonzero(pool["position"] == 0)
     drawn = random.integers(len(firsts), size=count)
@@ -66,6 +67,7 @@ def _month(pool: pd.DataFrame, machines: int, month: pd.Period) -> pa.Table:
     event, amount, win, credit = (pool[name].to_numpy()[row] for name in ("event", "amount", "win", "credit"))
     last = np.cumsum(lengths) - 1
     event[last], amount[last], win[last], credit[last] = CASH_OUT, credit[last - 1], 0, 0
+    money = {"amount": amount, "win": win, "credit": credit}
     pace, stakes = random.uniform(0.8, 1.25, count)[session], random.integers(1, 4, count)[session] / 100
     since = (pool["since"].to_numpy()[row] * pace).astype("timedelta64[ms]")
     game, games = pd.factorize(pool["game_id"])
@@ -79,7 +81,7 @@ def _month(pool: pd.DataFrame, machines: int, month: pd.Period) -> pa.Table:
             "machine_id": named("M", machine),
             "timestamp": np.datetime64(month.start_time, "ms") + start[session] + since,
             "event": pa.DictionaryArray.from_arrays(event, list(EVENTS)),
-            **{name: (cents * stakes).round(2) for name, cents in dict(amount=amount, win=win, credit=credit).items()},
+            **{name: (cents * stakes).round(2) for name, cents in money.items()},
             "game_id": pa.DictionaryArray.from_arrays(game[row], list(games), (game[row] < 0) | (event == CASH_OUT)),
             "player_id": named("P", card, random.random(count) < CARDED),
             "venue_id": named("V", venue),

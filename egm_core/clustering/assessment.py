@@ -23,15 +23,19 @@ def assess(
     method: Method,
     label: Callable[[str], str] = str,
     noun: str = "session",
+    sizes: pd.Series | None = None,
 ) -> tuple[Assessment, pd.DataFrame]:
-    """The summary, and the sampled silhouettes. `label` names a feature as people read it."""
+    """The summary, and the sampled silhouettes. `label` names a feature as people read it.
+
+    Where the points are a sample, `sizes` are those of the whole clusters.
+    """
     labels = found.labels
     indices, silhouettes = score(points, labels, method["seed"])
-    sizes = pd.Series(labels).value_counts().sort_index()
+    sizes = (pd.Series(labels).value_counts() if sizes is None else sizes).sort_index().rename_axis(None)
     groups = pd.DataFrame(
         {
             "sessions": sizes,
-            "share": sizes / len(labels),
+            "share": sizes / sizes.sum(),
             "silhouette": silhouettes.groupby("cluster")["silhouette"].mean(),
             "stability": pd.Series(found.stability, dtype=float),
         },

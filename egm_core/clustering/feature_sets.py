@@ -81,19 +81,20 @@ def _listed(wanted: str | Sequence[str]) -> list[str]:
     return list(dict.fromkeys(name.strip() for name in listed if name.strip()))
 
 
-def shown_by_none(sessions: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:
-    """The features that every one of these sessions is too short to show, each with the reason."""
-    absent = {n: f"no session has {FEATURES[n].shown_by}" for n in partial_features(names) if not sessions[n].count()}
+def shown_by_none(gaps: pd.DataFrame) -> dict[str, str]:
+    """The features that no session is long enough to show, each with the reason. `gaps` marks the missing values."""
+    names = list(gaps.columns)
+    absent = {n: f"no session has {FEATURES[n].shown_by}" for n in partial_features(names) if gaps[n].all()}
     if len(absent) == len(names):
         raise UserError(f"There is nothing to cluster on, since {absent[names[0]]}.", "Choose other features.")
     return absent
 
 
-def about_gaps(sessions: pd.DataFrame) -> list[str]:
+def about_gaps(gaps: pd.DataFrame) -> list[str]:
     """A sentence for each feature that more than a few of the sessions are too short to show."""
     return [
-        f"“{FEATURES[name].label}” needs {FEATURES[name].shown_by}. In the {wording.count(gaps, 'session')} without "
-        f"({wording.percent(gaps / len(sessions))}), it counts as the median of the rest."
-        for name in partial_features(sessions.columns)
-        if (gaps := int(sessions[name].isna().sum())) > FEW_GAPS * len(sessions)
+        f"“{FEATURES[name].label}” needs {FEATURES[name].shown_by}. In the {wording.count(count, 'session')} without "
+        f"({wording.percent(count / len(gaps))}), it counts as the median of the rest."
+        for name in partial_features(gaps.columns)
+        if (count := int(gaps[name].sum())) > FEW_GAPS * len(gaps)
     ]

@@ -45,8 +45,12 @@ def find_clusters(
     first: int = 0,
     most_k: int = MOST_K,
     progress: Progress = silent,
+    among: int | None = None,
 ) -> Found:
-    """Cluster the points. Clusters are numbered from `first` by falling size; `noun` names a point in messages."""
+    """Cluster the points. Clusters are numbered from `first` by falling size; `noun` names a point in messages.
+
+    The points may be a random sample from `among` so many.
+    """
     total, k = len(points), settings.get("k")
     distinct = count_distinct(points, max(k or 0, most_k + 1))
     if k is not None and k > distinct:
@@ -57,7 +61,7 @@ def find_clusters(
     if k is None and total < FEWEST and K in algorithm.parameters:
         return _one_cluster(points, first, f"{total} {noun}s are too few to choose a number of clusters from")
     resamples = cost.default_resamples(algorithm, total, settings) if resamples is None else resamples
-    cost.refuse_if_too_long(algorithm, cost.run_seconds(algorithm, total, settings, resamples))
+    cost.refuse_if_too_long(algorithm, cost.run_seconds(algorithm, among or total, settings, resamples))
 
     tried, chosen = None, {}
     if k is None and K in algorithm.parameters:
@@ -74,10 +78,10 @@ def find_clusters(
     resamples = resamples if total >= FEWEST else 0
     stable = stability_of(points, labels, algorithm, settings, seed, strata, resamples, within(progress, 0.7, 1))
     notes = []
-    if estimator.fitted_ < total:
-        how = "drawn at random" if strata is None else "stratified by duration"
+    if estimator.fitted_ < (among or total):
+        how = "drawn at random" if strata is None or estimator.fitted_ == total else "stratified by duration"
         notes.append(
-            f"{algorithm.label} was fitted on {estimator.fitted_:,} of {total:,} {noun}s, {how}. "
+            f"{algorithm.label} was fitted on {estimator.fitted_:,} of {among or total:,} {noun}s, {how}. "
             f"The rest were assigned by {algorithm.assigned_by}."
         )
     if tried is not None and chosen["k"] == most_k:

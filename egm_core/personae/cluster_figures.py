@@ -1,6 +1,6 @@
 """A clustering's sessions, cut down to what profiles, rules and examples need."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -21,35 +21,37 @@ class ClusterFigures:
     @classmethod
     def of(cls, sessions: pd.DataFrame, clusters: np.ndarray, features: Sequence[str]) -> "ClusterFigures":
         """`clusters` has a number for each row of `sessions`. A feature that no session has is left out."""
-        random = np.random.default_rng(0)
-        ids = sessions["session_id"].to_numpy()
-        columns = {name: sessions[name].to_numpy(float) for name in features if sessions[name].notna().any()}
-        ranks, samples, moments = [], [], []
-        for cluster in np.unique(clusters):
-            rows = np.flatnonzero(clusters == cluster)
-            size = min(len(rows), KEPT)
-            drawn = np.sort(random.choice(rows, size, replace=False))
-            shared = {"cluster": np.full(size, cluster), "weight": len(rows) / size}
-            spaced = {}
-            for name, column in columns.items():
-                values = column[rows]
-                spaced[name] = np.sort(values)[((np.arange(size) + 0.5) * len(rows) / size).astype(int)]
-                having = rows
+        columns = ((name, sessions[name].to_numpy(float)) for name in features)
+        return cls.of_columns(sessions["session_id"].to_numpy(), clusters, columns)
+
+    @classmethod
+    def of_columns(
+        cls, ids: np.ndarray, clusters: np.ndarray, columns: Iterable[tuple[str, np.ndarray]]
+    ) -> "ClusterFigures":
+        """As `of`, from one feature after another, none of which is kept."""
+        random, order = np.random.default_rng(0), np.argsort(clusters, kind="stable")
+        members = np.split(order, np.flatnonzero(np.diff(clusters[order])) + 1)
+        sizes = [min(len(rows), KEPT) for rows in members]
+        drawn = np.concatenate([np.sort(random.choice(rows, min(len(rows), KEPT), replace=False)) for rows in members])
+        weights = np.repeat([len(rows) / size for rows, size in zip(members, sizes, strict=True)], sizes)
+        ranks = {"cluster": clusters[drawn], "weight": weights}
+        sample, moments = ranks | {"session_id": ids[drawn]}, []
+        for name, column in columns:
+            if np.isnan(column).all():
+                continue
+            spaced = []
+            for rows, size in zip(members, sizes, strict=True):
+                values, having = column[rows], rows
+                spaced.append(np.sort(values)[((np.arange(size) + 0.5) * len(rows) / size).astype(int)])
                 if (gaps := np.isnan(values)).any():
                     having, values = rows[~gaps], values[~gaps]
                 if len(values):
                     ends = values.min(), values.max(), ids[having[values.argmin()]], ids[having[values.argmax()]]
-                    moments.append((cluster, name, len(values), values.mean(), values.var(), *ends))
-            ranks.append(pd.DataFrame(shared | spaced))
-            samples.append(
-                pd.DataFrame({**shared, "session_id": ids[drawn]} | {n: c[drawn] for n, c in columns.items()})
-            )
+                    moments.append((clusters[rows[0]], name, len(values), values.mean(), values.var(), *ends))
+            ranks[name], sample[name] = np.concatenate(spaced), column[drawn]
         names = ["cluster", "feature", "sessions", "mean", "variance", "min", "max", "min_session", "max_session"]
-        return cls(
-            pd.concat(ranks, ignore_index=True),
-            pd.concat(samples, ignore_index=True),
-            pd.DataFrame(moments, columns=names),
-        )
+        by_cluster = pd.DataFrame(moments, columns=names).sort_values("cluster", kind="stable", ignore_index=True)
+        return cls(pd.DataFrame(ranks), pd.DataFrame(sample), by_cluster)
 
     @classmethod
     def read(cls, folder: Path) -> "ClusterFigures":

@@ -12,7 +12,7 @@ from egm_core.personae.persona import UNFAMILIAR, Persona, owners
 from egm_core.results.features import features_of
 from egm_core.results.official import Version, latest_assignment
 from egm_core.results.persona_draft import PersonaDraft, load_draft, runs
-from egm_core.results.sessions import Sessions, read_sessions, same_sessions
+from egm_core.results.sessions import Sessions, by_id, read_sessions, same_sessions, session_shards
 from egm_core.sessions.curves import FEWEST_BETS, curves_in
 from egm_core.sessions.derived import DERIVED
 from egm_core.sessions.features import FEATURES, unavailable
@@ -80,11 +80,12 @@ def why_unlabelled(workspace: Workspace, sessions: Sessions) -> str | None:
 
 def draft_labels(draft: PersonaDraft) -> Labelled:
     """A session that the clustering did not cover has no persona."""
-    labels = pd.read_parquet(draft.clustering.files[LABELS_FILE]).set_index("session_id")
+    labels = pd.read_parquet(draft.clustering.files[LABELS_FILE])
     if len(labels) < draft.sessions.summary["kept"]:
-        ids = pd.Index(read_sessions(draft.sessions, [])["session_id"].to_numpy(), name="session_id")
-        labels = labels.reindex(ids, fill_value=UNKNOWN)
-    named = _named(labels.reset_index(), draft.personae)
+        ids = read_sessions(draft.sessions, [])["session_id"].to_numpy()
+        label_of = by_id(labels["session_id"], labels["cluster"], UNKNOWN)
+        labels = pd.DataFrame({"session_id": ids, "cluster": label_of(ids)})
+    named = _named(labels, draft.personae)
     return Labelled(named, draft.personae, draft.sessions, [draft.clustering, draft.sessions], None)
 
 
@@ -118,17 +119,22 @@ def assign(published: Version, sessions: Sessions, keep_labels: bool = True) -> 
     labels, clustered = pd.read_parquet(clustering.files[LABELS_FILE]), clustering.source(kinds.SESSIONS)
     if (same := same_sessions(sessions, clustered)) and len(labels) == clustered.summary["kept"]:
         return labels
-    frame = features_of(clustering, sessions)
-    before = frame if same else features_of(clustering, clustered)
-    before = before[before["session_id"].isin(labels["session_id"])]
-    place = pd.Index(before["session_id"]).get_indexer(pd.Index(frame["session_id"]))
-    stands = (place >= 0) & keep_labels
-    for name in features:
-        stands &= np.isclose(frame[name].to_numpy(), before[name].to_numpy()[place], rtol=1e-9, atol=0, equal_nan=True)
-    clusters = labels["cluster"].to_numpy(np.int64)[place]
-    given = frame.drop(columns=list(unavailable(sessions.summary["traits"])), errors="ignore")
-    clusters[~stands] = load_persona_model(published).assign(given[~stands])
-    return frame[["session_id"]].assign(cluster=clusters)
+    model, lacking = load_persona_model(published), list(unavailable(sessions.summary["traits"]))
+    label_of, labelled = by_id(labels["session_id"], labels["cluster"], UNKNOWN), labels["session_id"].to_numpy()
+    shards = max((session_shards(one, 2 * len(features)) for one in (sessions, clustered)), key=len)
+    pieces, found = features_of(clustering, sessions, shards=shards), []
+    # A session keeps its lane, so it lies in the same shard of both sets.
+    earlier = features_of(clustering, clustered, labelled, shards)
+    for frame in pieces:
+        clusters = label_of(frame["session_id"]).astype(np.int64)
+        stands = (clusters != UNKNOWN) & keep_labels
+        if not same:
+            before = next(earlier).set_index("session_id").reindex(frame["session_id"])
+            for name in features:
+                stands &= np.isclose(frame[name].to_numpy(), before[name].to_numpy(), rtol=1e-9, atol=0, equal_nan=True)
+        clusters[~stands] = model.assign(frame.drop(columns=lacking, errors="ignore")[~stands])
+        found.append(pd.DataFrame({"session_id": frame["session_id"], "cluster": clusters}))
+    return pd.concat(found, ignore_index=True)
 
 
 def why_unassignable(published: Version, sessions: Sessions) -> str | None:

@@ -1,12 +1,12 @@
-"""Players' pooled features, for each of their sessions."""
+"""Players' pooled features."""
 
 import pandas as pd
 
-from egm_core.results.sessions import Sessions, read_sessions
+from egm_core.results.sessions import Sessions, session_frame
 from egm_core.sessions.players import COLUMNS, pool
 
 
 def player_features(sessions: Sessions) -> pd.DataFrame:
-    """By `session_id`. A session with no card, or whose player has too little play, has none."""
-    play = read_sessions(sessions, COLUMNS).to_pandas()
-    return pool(play).reindex(play["player_id"]).set_axis(play["session_id"])
+    """By `player_id`. A player with too little play has none."""
+    pooled = pool(session_frame(sessions, COLUMNS))
+    return pooled.set_axis(pooled.index.astype("str"))

@@ -1,15 +1,18 @@
 """A stored set of sessions, and the transactions in it. A set rests on its ledger and on the set that it continues."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from egm_core import parallel
 from egm_core.errors import UserError
+from egm_core.ledger import lanes
+from egm_core.ledger.lanes import Columns, Shard
 from egm_core.ledger.layers import Layers
 from egm_core.logs.schema import EVENTS, ID_COLUMNS, TIME
 from egm_core.results.ledger import LedgerResult, imports_of, names_of, open_ledger, stretches_of
@@ -18,11 +21,10 @@ from egm_core.sessions.summary import SessionParams, SessionSummary
 from egm_core.store import kinds
 from egm_core.store.records import Result
 
-if TYPE_CHECKING:  # this loads Numba, which a page that only reads sessions can do without
-    from egm_core.ledger.lanes import Columns
-
 Sessions = Result[SessionParams, SessionSummary]
 DESCRIBING = ("session_id", *ID_COLUMNS, "start", "end", "weak_reason")
+PIECE_CELLS, FEWEST_COLUMNS = 12_000_000, 12  # narrower pieces grow no longer, since putting layers in order takes room
+COLUMNS_AT_ONCE = 9
 
 
 def session_layers(sessions: Sessions) -> Layers:
@@ -31,6 +33,76 @@ def session_layers(sessions: Sessions) -> Layers:
 
 def read_sessions(sessions: Sessions, columns: Iterable[str] | None = None, *, weak: bool = False) -> pa.Table:
     """`session_id` and these columns of the kept sessions, or with `weak` of all, by machine (or player) and start."""
+    return pa.concat_tables(session_pieces(sessions, columns, weak=weak))
+
+
+def session_pieces(
+    sessions: Sessions, columns: Iterable[str] | None = None, *, weak: bool = False, ids: np.ndarray | None = None,
+    shards: Sequence[Shard] | None = None,
+) -> Iterator[pa.Table]:  # fmt: skip
+    """As `read_sessions`, a shard of lanes at a time, and of only the sessions with these `ids` if any are given."""
+    names, layers = _checked(sessions, columns), session_layers(sessions)
+    chosen = None if ids is None else by_id(ids)
+
+    def read(shard: Shard) -> pa.Table:
+        table = layers.table(shard, [*names, "weak_reason"])
+        wanted = pc.is_null(table["weak_reason"]).to_numpy() | weak
+        if chosen is not None:
+            wanted &= chosen(table["session_id"])
+        return table.select(names) if wanted.all() else table.select(names).filter(wanted)
+
+    return parallel.each(read, shards or session_shards(sessions, len(names)), ahead=1)
+
+
+def session_shards(sessions: Sessions, columns: int) -> list[Shard]:
+    """Shards of which so many columns are a small part of memory."""
+    return lanes.shards(sessions.summary["sessions"] * max(columns, FEWEST_COLUMNS), PIECE_CELLS)
+
+
+def session_frame(sessions: Sessions, columns: Iterable[str], ids: np.ndarray | None = None) -> pd.DataFrame:
+    """A few columns of the kept sessions, or of those with these `ids`, with text as sorted categories."""
+    parts: dict[str, list[pa.Array]] = {}
+    for piece in session_pieces(sessions, columns, ids=ids):
+        for name in piece.column_names:
+            values = piece[name].combine_chunks()
+            parts.setdefault(name, []).append(values.dictionary_encode() if name in ID_COLUMNS else values)
+    found = {}
+    for name in list(parts):
+        found[name] = column = pa.chunked_array(parts.pop(name)).to_pandas()
+        if name in ID_COLUMNS:
+            found[name] = column.cat.reorder_categories(column.cat.categories.sort_values())
+        pa.default_memory_pool().release_unused()
+    return pd.DataFrame(found, copy=False)
+
+
+def session_columns(
+    sessions: Sessions, names: Sequence[str], ids: np.ndarray | None = None
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Each of these features, with its values in the kept sessions or those with these `ids`. Few are held at once."""
+    rows = sessions.summary["kept"] if ids is None else len(ids)
+    step = max(COLUMNS_AT_ONCE, PIECE_CELLS // max(rows, 1))
+    for first in range(0, len(names), step):
+        found, done = {name: np.empty(rows) for name in names[first : first + step]}, 0
+        for piece in session_pieces(sessions, found, ids=ids):
+            for name in found:
+                found[name][done : done + len(piece)] = piece[name].to_numpy()
+            done += len(piece)
+        for name in list(found):
+            yield name, found.pop(name)[:done]
+
+
+def by_id(ids: Any, values: Any = True, otherwise: Any = False) -> Callable[[Any], np.ndarray]:
+    """A look-up from session ids to their values: by default, whether each is among `ids`.
+
+    Ids are counted from 1, so a plain array serves, in a fraction of the room and time of a join.
+    """
+    ids, values = np.asarray(ids, np.int64), np.asarray(values)
+    table = np.full(ids.max(initial=0) + 2, otherwise, values.dtype)
+    table[ids] = values
+    return lambda wanted: table.take(np.asarray(wanted, np.int64), mode="clip")
+
+
+def _checked(sessions: Sessions, columns: Iterable[str] | None) -> list[str]:
     stored = [*DESCRIBING, *sessions.summary["features"]]
     names = list(dict.fromkeys(["session_id", *(stored if columns is None else columns)]))
     for name in names:
@@ -42,8 +114,7 @@ def read_sessions(sessions: Sessions, columns: Iterable[str] | None = None, *, w
             )  # fmt: skip
         if name not in stored:
             raise UserError(f"Sessions have no column {name}. They have: {', '.join(stored)}.")
-    table = session_layers(sessions).table(names=[*names, "weak_reason"])
-    return (table if weak else table.filter(pc.is_null(table["weak_reason"]))).select(names)
+    return names
 
 
 def same_sessions(first: Sessions, second: Sessions) -> bool:
@@ -51,10 +122,11 @@ def same_sessions(first: Sessions, second: Sessions) -> bool:
     return first.params == second.params and first.source(kinds.LEDGER) == second.source(kinds.LEDGER)
 
 
-def located(sessions: Sessions) -> "Columns":
+def located(sessions: Sessions) -> Columns:
     from egm_core.sessions import rows
 
-    return rows.locate(session_layers(sessions).table(names=rows.LOCATING))
+    layers, shards = session_layers(sessions), session_shards(sessions, len(rows.LOCATING))
+    return lanes.concatenate([rows.locate(layers.table(shard, rows.LOCATING)) for shard in shards])
 
 
 def card_play(sessions: Sessions, partial_features: bool = False) -> Iterator[pa.Table]:

@@ -5,10 +5,8 @@ from functools import lru_cache
 from egm_core.clustering import checks
 from egm_core.clustering.checks import Checks
 from egm_core.results.persona_draft import Run
-from egm_core.results.sessions import read_sessions
 from egm_core.sessions import players
-from egm_core.steps.clustering import current_clustering, load_labels, load_model
-from egm_core.store import kinds
+from egm_core.steps.clustering import clustered_frame, current_clustering, load_model
 from egm_core.store.workspace import Workspace
 
 
@@ -24,7 +22,7 @@ def check_run(workspace: Workspace, run: Run | int | None = None) -> Checks:
 def _checked(run: Run, zone: str) -> Checks:
     people = players.of_people(run.params["features"])
     columns = [*checks.COLUMNS, *players.COLUMNS * people]
-    sessions = read_sessions(run.source(kinds.SESSIONS), columns).to_pandas().merge(load_labels(run), on="session_id")
+    sessions = clustered_frame(run, columns)
     carded = bool(sessions["player_id"].notna().any())
     if people:  # all of a player's sessions have one cluster, so each half of their play is placed by itself
         first, second = players.halves(sessions)

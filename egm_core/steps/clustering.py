@@ -15,6 +15,7 @@ from egm_core.clustering.feature_sets import usual_algorithm
 from egm_core.clustering.model import ClusterModel, centres_of
 from egm_core.clustering.projection import flatten
 from egm_core.clustering.rules import NOISE
+from egm_core.clustering.sampling import stratified
 from egm_core.clustering.shapes import paired, suited
 from egm_core.clustering.stability import RESAMPLES
 from egm_core.clustering.summary import Basis, KDistances, Method, RunParams
@@ -22,17 +23,19 @@ from egm_core.errors import UserError
 from egm_core.parameters import SEED
 from egm_core.personae.cluster_figures import ClusterFigures
 from egm_core.progress import Progress, silent, within
+from egm_core.results.features import feature_columns
 from egm_core.results.persona_draft import Run, load_draft
-from egm_core.results.sessions import Sessions
+from egm_core.results.sessions import Sessions, by_id, session_frame
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.scaling import ScaledSessions, scale, scaled_sessions
-from egm_core.steps.sessions import load_sessions
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult, to_json
 from egm_core.store.workspace import Workspace
 
 if TYPE_CHECKING:
     from egm_core.clustering.run import Found
+
+LEAST_TO_SPLIT = 10_000  # sessions of a cluster that a sample takes in any case
 
 
 def cluster(
@@ -65,7 +68,7 @@ def cluster(
     method = suited(method, scaled.basis["features"])
     found = find_clusters(
         scaled.points, ALGORITHMS[method["algorithm"]], method["settings"], method["seed"], scaled.strata,
-        method["resamples"], scaled.noun, progress=within(progress, 0.05, 0.85),
+        method["resamples"], scaled.noun, progress=within(progress, 0.05, 0.85), among=scaled.total,
     )  # fmt: skip
     progress(0.85, "Scoring the clusters")
     return commit_run(workspace, [scaled.sessions], {**scaled.basis, **method}, scaled, found, began)
@@ -99,17 +102,18 @@ def split_cluster(
             f"Run {parent.id} has no cluster {cluster}.", f"Its clusters are: {', '.join(map(str, groups))}."
         )
     progress(0, "Scaling the features")
-    model, before = load_model(parent), load_labels(parent).set_index("session_id")["cluster"]
+    model, before = load_model(parent), load_labels(parent)
     basis = cast(Basis, {key: value for key, value in parent.params.items() if key in Basis.__annotations__})
-    scaled = scale(
-        parent.source(kinds.SESSIONS), basis, parent.summary["missing"], before.index.to_numpy(), model.scaler
-    )
-    points, labels = scaled.points, before.loc[scaled.frame.index].to_numpy(copy=True)
+    ids, whole = before["session_id"].to_numpy(), before["cluster"].to_numpy() == cluster
+    needed = ids[whole][stratified(whole.sum(), LEAST_TO_SPLIT, None, np.random.default_rng(0))]
+    scaled = scale(parent.source(kinds.SESSIONS), basis, parent.summary["missing"], ids, model.scaler, needed)
+    was = by_id(ids, before["cluster"], NOISE)
+    points, labels = scaled.points, was(scaled.frame.index)
     inside, method = labels == cluster, suited(method, basis["features"])
     parts = find_clusters(
         points[inside], ALGORITHMS[method["algorithm"]], method["settings"], method["seed"],
         scaled.strata[inside], method["resamples"], scaled.noun, first=max(model.rule.numbers(), default=NOISE) + 1,
-        progress=within(progress, 0.05, 0.85),
+        progress=within(progress, 0.05, 0.85), among=int(whole.sum()) if scaled.rows is None else None,
     )  # fmt: skip
     if len(np.unique(parts.labels)) < 2:
         raise UserError(" ".join([f"{ALGORITHMS[method['algorithm']].label} finds no parts in it.", *parts.notes]))
@@ -119,7 +123,9 @@ def split_cluster(
     found = replace(parts, labels=labels, rule=model.rule.split(cluster, parts.rule), stability=stability)
     params: RunParams = {**scaled.basis, **method, "parent": parent.id}
     params.update({"parts_of": cluster} if own_run else {"split": cluster})
-    return commit_run(workspace, [parent, scaled.sessions], params, scaled, found, began)
+    every = scaled.by_session(labels, parts.rule)
+    every["cluster"] = every["cluster"].where(was(scaled.ids) == cluster, was(scaled.ids))
+    return commit_run(workspace, [parent, scaled.sessions], params, scaled, found, began, every)
 
 
 def current_clustering(workspace: Workspace, number: Run | int | None = None) -> Run:
@@ -130,6 +136,13 @@ def current_clustering(workspace: Workspace, number: Run | int | None = None) ->
 def load_labels(result: Run) -> pd.DataFrame:
     """`session_id` and `cluster` of every session that the run covers."""
     return pd.read_parquet(result.files["labels.parquet"])
+
+
+def clustered_frame(result: Run, columns: Sequence[str]) -> pd.DataFrame:
+    """The `session_frame` of the sessions that the run covers, with their `cluster`."""
+    labels = load_labels(result)
+    frame = session_frame(result.source(kinds.SESSIONS), columns, labels["session_id"].to_numpy())
+    return frame.assign(cluster=by_id(labels["session_id"], labels["cluster"])(frame["session_id"]))
 
 
 def load_model(result: Run) -> ClusterModel:
@@ -158,17 +171,20 @@ def commit_run(
     scaled: ScaledSessions,
     found: "Found",
     began: float,
+    labels: pd.DataFrame | None = None,
 ) -> Run:
+    """`labels` are those of every session, if they do not follow from what was `found`."""
     from egm_core.clustering.assessment import assess
 
+    labels = scaled.by_session(found.labels, found.rule) if labels is None else labels
+    sizes = labels["cluster"].value_counts()
     model = ClusterModel(scaled.scaler, centres_of(scaled.points, found.labels), found.rule)
     summary, silhouettes = assess(
-        scaled.frame, scaled.points, found, scaled.scaler, params, lambda name: FEATURES[name].label, scaled.noun
-    )
+        scaled.frame, scaled.points, found, scaled.scaler, params, lambda name: FEATURES[name].label, scaled.noun,
+        sizes if scaled.rows is None else None,
+    )  # fmt: skip
     flat, axes = flatten(scaled.points, found.labels, model.features, params["seed"])
-    labels = scaled.by_session(found.labels)
     if scaled.rows is not None:
-        sizes = labels["cluster"].value_counts()
         for group in summary["groups"]:
             group.update({"players": group["sessions"], "sessions": int(sizes[group["cluster"]])})
     with workspace.draft(kinds.CLUSTERING, inputs, params) as draft:
@@ -176,14 +192,7 @@ def commit_run(
             if frame is not None:
                 frame.to_parquet(draft.folder / f"{name}.parquet", index=False)
         (draft.folder / "model.json").write_text(to_json(model.to_json()), encoding="utf-8")
-        whole = load_sessions(scaled.sessions)  # with the features that were not clustered on, for the profiles
-        whole = whole[whole["session_id"].isin(scaled.frame.index)].assign(
-            **{name: values.to_numpy() for name, values in scaled.frame.items()}
-        )
-        others = FEATURES if scaled.rows is None else ()  # the one session that stands in does not describe a player
-        ClusterFigures.of(
-            whole, found.labels, [name for name in whole if name in others or name in model.features]
-        ).write(draft.folder)
+        _figures(scaled, found.labels, labels).write(draft.folder)
         draft.summary = {
             **summary,
             "sessions": len(labels),
@@ -195,3 +204,13 @@ def commit_run(
             "seconds": time.monotonic() - began,
         }
         return workspace.commit(draft)
+
+
+def _figures(scaled: ScaledSessions, of_points: np.ndarray, labels: pd.DataFrame) -> ClusterFigures:
+    """Sessions are also described by the features that were not clustered on. A player is not."""
+    if scaled.rows is not None:
+        return ClusterFigures.of(scaled.frame.reset_index(), of_points, scaled.basis["features"])
+    stored = [name for name in scaled.sessions.summary["features"] if name in FEATURES]
+    names = list(dict.fromkeys([*stored, *scaled.basis["features"]]))
+    columns = feature_columns(scaled.sessions, names, scaled.basis.get("formulas"), scaled.ids)
+    return ClusterFigures.of_columns(scaled.ids, labels["cluster"].to_numpy(), columns)

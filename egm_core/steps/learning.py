@@ -50,10 +50,11 @@ def learn_personae(
     if groups_people(features):
         raise UserError("Labels are of sessions, so they cannot teach personae of people.", "Choose other features.")
     progress(0, "Scaling the features")
-    scaled = scaled_sessions(workspace, source, features or learnable_features(source), None, None)
     labelled = table["session_id"][table["standing"] == "current"].tolist()
     drawn = book.drawn.union(at_random(sizes.index[~sizes["weak"]].to_numpy(), {*labelled, *book.drawn}).tolist())
     table["drawn"] = table["session_id"].isin(drawn)
+    needed = sizes.index.intersection([*table["session_id"], *drawn])
+    scaled = scaled_sessions(workspace, source, features or learnable_features(source), None, None, needed=needed)
     unlabelled = len(scaled.frame.index.intersection(list(drawn.difference(labelled))))
     return teach(workspace, scaled, table, book.codebook, unlabelled, seed, progress)
 

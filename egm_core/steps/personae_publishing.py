@@ -21,6 +21,7 @@ from egm_core.results.official import Version, settings_of
 from egm_core.results.persona_draft import PersonaDraft, load_draft
 from egm_core.results.personae import MODEL_FILE, OF_SHAPES, published_personae
 from egm_core.results.stability import summary_with_stability
+from egm_core.results.sessions import by_id
 from egm_core.results.successors import successors
 from egm_core.sessions.curves import curves_in
 from egm_core.sessions.players import TOO_LITTLE_PLAY, of_people
@@ -156,11 +157,14 @@ def _freeze(update: Update, draft: PersonaDraft, progress: Progress) -> Version:
         load_model(draft.clustering), ClusterFigures.read(draft.clustering.folder).sample, draft.personae
     )
     progress(0.3, "Checking the model against the clustering")
-    frame, labels = features_of(draft.clustering, draft.sessions), load_labels(draft.clustering)
-    assigned, groups = nearest(model.clusters, frame), grouping(draft.personae)
-    covered = frame["session_id"].isin(labels["session_id"]).to_numpy()
-    agreement = (labels["cluster"].map(groups) == pd.Series(assigned[covered]).map(groups)).mean()
-    far = model.mark_unfamiliar(frame, assigned) == FAR
+    labels, groups, pieces = load_labels(draft.clustering), grouping(draft.personae), []
+    for frame in features_of(draft.clustering, draft.sessions):
+        clusters = nearest(model.clusters, frame)
+        outside = model.mark_unfamiliar(frame, clusters) == FAR
+        pieces.append((frame["session_id"].to_numpy(copy=True), clusters, outside))
+    ids, assigned, far = map(np.concatenate, zip(*pieces, strict=True))
+    again = pd.Series(by_id(ids, assigned)(labels["session_id"]))
+    agreement = (labels["cluster"].map(groups) == again.map(groups)).mean()
     noise = 0.0 if model.noise_is_persona else float(np.mean(assigned == NOISE))
     frozen = update.draft(kinds.PERSONAE, [draft.clustering], VersionParams(run=draft.run.id, revision=draft.revision))
     (frozen.folder / MODEL_FILE).write_text(to_json(model.to_json()), encoding="utf-8")

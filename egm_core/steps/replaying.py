@@ -153,7 +153,10 @@ def _run(
     if (lesson := study["lesson"]) is not None:
         ids, table = read_sessions(sessions, [], weak=True)["session_id"].to_pandas(), pd.DataFrame(lesson["labels"])
         table["session_id"] = table["session"].map(ids).fillna(table["session"]).astype(int)
-        scaled = scaled_sessions(scratch, sessions, params["features"], params["scaler"], params["winsorize"])
+        needed = table["session_id"][table["session_id"].isin(ids)]
+        scaled = scaled_sessions(
+            scratch, sessions, params["features"], params["scaler"], params["winsorize"], needed=needed
+        )
         return teach(
             scratch, scaled, table, lesson["codebook"], lesson["summary"]["unlabelled"], params["seed"], progress
         )
