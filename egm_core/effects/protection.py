@@ -60,9 +60,9 @@ def _is_safe(sessions: pd.DataFrame, sizes: pd.DataFrame, keys: Sequence[str], f
     own = ["unit", *keys]
     weight = sessions["share"] / sessions.join(sizes.groupby(own)["bottom"].sum().rename("size"), on=own)["size"]
     for _, group in sessions.assign(weight=weight.replace(np.inf, 0)).groupby(list(keys)):
-        person, behind = group["person"], group.loc[group["top"] != 0, "person"].nunique()
+        person, behind = pd.Series(group["person"].factorize()[0]), group.loc[group["top"] != 0, "person"].nunique()
         parts = (group["weight"] * group["bottom"], group["weight"] * group["top"].abs())
-        if not privacy.is_safe(person.factorize()[0], fewest) or 0 < behind < fewest:
+        if not privacy.is_safe(person.to_numpy(), fewest) or 0 < behind < fewest:
             return False
         # One person who is the whole of one unit in two is exactly half, which must not be left to the last digit.
         if any(privacy.dominated(part, person, privacy.LARGEST_SHARE - 1e-9) for part in parts):

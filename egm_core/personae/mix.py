@@ -35,10 +35,16 @@ def local_times(starts: pd.Series, time_zone: str) -> pd.DataFrame:
     """The weekday, hour, week (its Monday) and month of each start, on the wall clock."""
     clock = starts.dt.tz_convert(time_zone).dt.tz_localize(None).to_numpy()
     days = clock.astype("datetime64[D]")
-    weekday = (days.astype(np.int64) + 3) % 7  # 1970 began on a Thursday
-    hour = (clock - days) // np.timedelta64(1, "h")
+    weekday = ((days.astype(np.int64) + 3) % 7).astype(np.int8)  # 1970 began on a Thursday
+    hour = ((clock - days) // np.timedelta64(1, "h")).astype(np.int8)
     parts = {"weekday": weekday, "hour": hour, "week": days - weekday, "month": clock.astype("datetime64[M]")}
-    return pd.DataFrame(parts, starts.index)
+    return pd.DataFrame(parts, starts.index, copy=False)
+
+
+def recorded(ids: pd.Series) -> pd.Series:
+    """The ids as categories in their order, with NOT_RECORDED where there is none."""
+    ids = ids.astype("category")
+    return ids.cat.set_categories(sorted({*ids.cat.categories, NOT_RECORDED})).fillna(NOT_RECORDED)
 
 
 @dataclass(frozen=True)
@@ -61,8 +67,8 @@ def mix(
     The table has `dimension`, `venue` (of a machine), `label`, `pooled`, `sessions`, and a column for each group's
     number, empty where the count is hidden.
     """
-    names = {name: sessions[f"{name}_id"].fillna(NOT_RECORDED) for name in ("venue", "machine", "game")}
-    places = sessions.assign(**names, column=pd.Index(groups).get_indexer(pd.Index(sessions["group"])))
+    names = {name: recorded(sessions[f"{name}_id"]) for name in ("venue", "machine", "game")}
+    places = sessions.assign(**names, column=pd.Categorical(sessions["group"], groups).codes)
     parts: dict[str, pd.DataFrame] = {}
     effects, standouts = {}, {}
     for name in DIMENSIONS:
@@ -71,7 +77,9 @@ def mix(
         else:
             parts[name] = parts["venue"].head(0) if veil else _machines(places, groups, parts["venue"], exact)
         if len(parts[name]) > 1:
-            row = places.groupby(["venue", name] if name == "machine" else name).ngroup().to_numpy()
+            row = pd.factorize(places[name], sort=True)[0]
+            if name == "machine":  # one that has moved has a row at each venue
+                row = pd.factorize(pd.factorize(places["venue"], sort=True)[0] * (row.max() + 1) + row, sort=True)[0]
             effects[name] = cramers_v(_counts(row, places["column"].to_numpy(), len(groups)))
             standout = _standout(places, row, name, set(parts[name]["label"]), groups, exact)
             if standout and not (veil and _is_hidden(parts[name], standout)):

@@ -16,11 +16,12 @@ def movement(sessions: pd.DataFrame, groups: Sequence[int], exact: bool = False)
     A player's persona in a week or month is that of most of their sessions, then of most of their time. A move leads
     to the next one in which they played. A count is shown only if enough different players are behind it.
     """
-    carded = sessions[sessions["player_id"].notna() & sessions["group"].isin(groups)]
+    carded = sessions[["player_id", "group", "start", "week", "month", "duration"]]
+    carded = carded[carded["player_id"].notna() & carded["group"].isin(groups)]
     carded = carded.assign(player=pd.factorize(carded["player_id"])[0])
     tables = []
     for step in STEPS:
-        states = carded.sort_values(["player", "start"]) if step == "session" else _main_personae(carded, step)
+        states = _in_order(carded) if step == "session" else _main_personae(carded, step)
         player, group = states["player"].to_numpy(), pd.Index(groups).get_indexer(pd.Index(states["group"]))
         same = player[1:] == player[:-1]
         before, after, shape = group[:-1][same], group[1:][same], (len(groups), len(groups))
@@ -32,6 +33,11 @@ def movement(sessions: pd.DataFrame, groups: Sequence[int], exact: bool = False)
         table = pd.DataFrame(np.where(hidden, np.nan, counts), columns=list(map(str, groups)))
         tables.append(table.assign(step=step, before=groups, moves=moves)[~hidden.all(axis=1) & (moves > 0)])
     return pd.concat(tables, ignore_index=True)
+
+
+def _in_order(carded: pd.DataFrame) -> pd.DataFrame:
+    order = np.lexsort((carded["start"].astype("int64"), carded["player"]))
+    return carded[["player", "group"]].take(order)
 
 
 def _main_personae(carded: pd.DataFrame, period: str) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """The personae summed up: exactly for researchers, or with nothing about one player or a small group for partners."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -17,8 +17,11 @@ from egm_core.personae.profiles import profile
 from egm_core.personae.sentences import PHRASES, contrasts
 
 REST = -9  # the group of all sessions outside the personae that are shown
-COLUMNS = ("machine_id", "player_id", "venue_id", "game_id", "start", *PHRASES)
+COLUMNS = ("machine_id", "player_id", "venue_id", "game_id", "start", "duration", "wagered")
 TABLES = ("profiles", "mix", "movement")
+
+# Given the names of features and some sessions' ids, each feature with its values in those sessions.
+Features = Callable[[Sequence[str], np.ndarray], Iterable[tuple[str, np.ndarray]]]
 
 
 @dataclass(frozen=True)
@@ -66,13 +69,14 @@ class Overview:
 
 def overview(
     sessions: pd.DataFrame, clusters: np.ndarray, personae: Sequence[Persona], time_zone: str, exact: bool = False,
-    veil: privacy.Veil | None = None,
+    veil: privacy.Veil | None = None, features: Features | None = None,
 ) -> Overview:  # fmt: skip
-    """Sum up `sessions`, which have `COLUMNS` and a number each in `clusters`.
+    """Sum up `sessions`, which have `session_id`, `COLUMNS` and a number each in `clusters`.
 
-    A narrowed page has a `veil`, and follows neither machines nor players.
+    The `features` of `PHRASES` are read one at a time, or else are columns too. A narrowed page has a `veil`, and
+    follows neither machines nor players.
     """
-    person, group, shown = privacy.people(sessions["player_id"]), np.full(len(sessions), REST), {}
+    person, group, shown = privacy.people(sessions["player_id"]), np.full(len(sessions), REST, np.int32), {}
     veiled = veiled_rest = np.zeros(len(sessions), bool)
     if veil:
         veiled = (veil() | veil("persona"))[sessions.index].to_numpy()
@@ -95,8 +99,10 @@ def overview(
     if not may_show(rest) or ((veiled | veiled_rest)[rest].any() and _mostly_one(clusters[rest], personae)):
         # Left out of the totals too, or they could be had by subtraction.
         sessions, groups = sessions[group != REST], playstyles
-    sessions = sessions.join(local_times(sessions["start"], time_zone))
-    profiles = profile(ClusterFigures.of(sessions, sessions["group"].to_numpy(), list(PHRASES)), {n: n for n in groups})
+    ids = sessions["session_id"].to_numpy()
+    columns = features(list(PHRASES), ids) if features else ((name, sessions[name].to_numpy(float)) for name in PHRASES)
+    profiles = profile(ClusterFigures.of_columns(ids, sessions["group"].to_numpy(), columns), {n: n for n in groups})
+    sessions = sessions.assign(**local_times(sessions["start"], time_zone))
     sizes = sessions.groupby("group").size()
     time, money = (_shares(sessions, name, exact) for name in ("duration", "wagered"))
     if not exact:
@@ -108,10 +114,12 @@ def overview(
     ]
     table = profiles.table[["median"]].join(profiles.pairs.rename(columns=str).round(2)).reset_index()
     # The rest is small nearly everywhere, and would leave most rows with something hidden.
-    mixed, effects, standouts = mix(sessions[sessions["group"] != REST], playstyles, exact, veil)
+    placed = sessions[["machine_id", "venue_id", "game_id", "weekday", "hour", "week", "group", "person"]]
+    mixed, effects, standouts = mix(placed[placed["group"] != REST], playstyles, exact, veil)
     # A few sessions at either end do not set the period, or their dates would show.
-    starts, few = sessions["start"].sort_values(), 0 if exact else privacy.SMALLEST // 2 - 1
-    days = [f"{starts.iloc[place].tz_convert(time_zone):%Y-%m-%d}" for place in (few, -1 - few)]
+    few = 0 if exact else privacy.SMALLEST // 2 - 1
+    ends = sessions["start"].nsmallest(few + 1), sessions["start"].nlargest(few + 1)
+    days = [f"{end.iloc[-1].tz_convert(time_zone):%Y-%m-%d}" for end in ends]
     carded, moves = (
         bool(sessions["player_id"].notna().any()),
         movement(sessions[: 0 if veil else None], playstyles, exact),

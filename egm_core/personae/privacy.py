@@ -19,22 +19,26 @@ Veil = Callable[..., pd.Series]
 
 def people(cards: pd.Series) -> np.ndarray:
     """A number for the person of each session. One without a card is taken to be somebody else's each time."""
-    numbers = pd.factorize(cards)[0]
-    return np.where(numbers < 0, len(numbers) + np.arange(len(numbers)), numbers)
+    numbers = pd.factorize(cards)[0].astype(np.int32)
+    return np.where(numbers < 0, np.arange(len(numbers), 2 * len(numbers), dtype=np.int32), numbers)
 
 
 def safe_groups(group: np.ndarray, person: np.ndarray, count: int, fewest: int = FEWEST_PEOPLE) -> np.ndarray:
     """Whether each of `count` groups may be shown, given each session's group and person."""
-    span = person.max(initial=0) + 1
-    pairs, sessions = np.unique(group.astype(np.int64) * span + person, return_counts=True)
-    most = np.zeros(count, np.int64)
-    np.maximum.at(most, pairs // span, sessions)
-    total, distinct = np.bincount(group, minlength=count), np.bincount(pairs // span, minlength=count)
+    span = int(person.max(initial=0)) + 1
+    pairs = group.astype(np.int64)
+    pairs *= span
+    pairs += person
+    pairs.sort()
+    firsts = np.flatnonzero(np.append(True, pairs[1:] != pairs[:-1])[: len(pairs)])
+    owner, most = pairs[firsts] // span, np.zeros(count, np.int64)
+    np.maximum.at(most, owner, np.diff(firsts, append=len(pairs)))
+    total, distinct = np.bincount(group, minlength=count), np.bincount(owner, minlength=count)
     return (total >= SMALLEST) & (distinct >= fewest) & (most <= MOST_SESSIONS * total)
 
 
 def is_safe(person: np.ndarray, fewest: int = FEWEST_PEOPLE) -> bool:
-    return bool(safe_groups(np.zeros(len(person), np.int64), person, 1, fewest)[0])
+    return bool(safe_groups(np.zeros(len(person), np.int8), person, 1, fewest)[0])
 
 
 def exposed(group: np.ndarray, person: np.ndarray, count: int, fewest: int = FEWEST_PEOPLE) -> np.ndarray:
@@ -82,8 +86,8 @@ def hidden_cells(
 
 
 def dominated(amounts: pd.Series, person: pd.Series, most: float = LARGEST_SHARE) -> bool:
-    """Whether these sessions' time or money is mostly one person's."""
-    own = amounts.groupby(person).sum()
+    """Whether these sessions' time or money is mostly one person's. `person` has numbers from 0."""
+    own = np.bincount(person, amounts.fillna(0), minlength=1)
     return bool(own.max() > most * own.sum())
 
 
@@ -91,7 +95,7 @@ def shares(amounts: pd.Series, group: pd.Series, person: pd.Series) -> dict[int,
     """Each group's rounded share of an amount. No share, shown or left over, may be mostly one person's."""
 
     def hides_one(groups: list[int]) -> bool:
-        return dominated(amounts[group.isin(groups)], person)
+        return dominated(amounts.where(group.isin(groups), 0), person)
 
     totals = amounts.groupby(group).sum().sort_values()
     hidden = [number for number in totals.index if hides_one([number])]

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from egm_core.personae import privacy
-from egm_core.personae.mix import NOT_RECORDED, local_times
+from egm_core.personae.mix import local_times, recorded
 from egm_core.personae.narrowing import Narrowing
-from egm_core.personae.overview import Overview, overview
+from egm_core.personae.overview import Features, Overview, overview
 from egm_core.personae.persona import Persona
 
 
@@ -21,23 +21,32 @@ def released(sessions: pd.DataFrame, waiting: np.ndarray, time_zone: str) -> np.
     person's. Every such page is made of such blocks, and so is its change from one night to the next.
     """
     new, free = sessions.loc[waiting, ["venue_id", "player_id", "start", "duration", "wagered"]], waiting.copy()
-    blocks = new.groupby(["venue_id", local_times(new["start"], time_zone)["month"]], dropna=False)
-    block, person = blocks.ngroup().to_numpy(), privacy.people(new["player_id"])
-    safe = privacy.safe_groups(block, person, blocks.ngroups)
+    month, months = pd.factorize(local_times(new["start"], time_zone)["month"])
+    block, blocks = pd.factorize(pd.factorize(new["venue_id"], use_na_sentinel=False)[0] * len(months) + month)
+    person = privacy.people(new["player_id"])
+    safe = privacy.safe_groups(block, person, len(blocks))
+    pairs = block * 2 * len(new) + person
+    order = np.argsort(pairs, kind="stable")
+    firsts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
     for name in ("duration", "wagered"):
-        own = new[name].groupby([block, person]).sum().groupby(level=0)
-        safe &= (own.max() <= privacy.LARGEST_SHARE * own.sum()).to_numpy()
+        amounts, most = new[name].fillna(0).to_numpy(), np.zeros(len(blocks))
+        np.maximum.at(most, block[order[firsts]], np.add.reduceat(amounts[order], firsts))
+        safe &= most <= privacy.LARGEST_SHARE * np.bincount(block, amounts, len(blocks))
     free[waiting] = safe[block]
     return free
 
 
 @dataclass(frozen=True)
 class Floor:
-    """All the sessions that the whole page counts, with `overview.COLUMNS`, `cluster` and `released`."""
+    """All the sessions that the whole page counts, with `overview.COLUMNS`, `cluster` and `released`.
+
+    `features` are as for `overview`.
+    """
 
     sessions: pd.DataFrame
     personae: Sequence[Persona]
     time_zone: str
+    features: Features | None = None
 
     @cached_property
     def codes(self) -> pd.DataFrame:
@@ -45,15 +54,15 @@ class Floor:
         sessions, playstyles = self.sessions, [persona for persona in self.personae if persona.playstyle]
         named = local_times(sessions["start"], self.time_zone).assign(venue=self._venues, game=sessions["game_id"])
         numbers = {cluster: number for number, persona in enumerate(playstyles) for cluster in persona.clusters}
-        codes = {name: pd.factorize(named[name], sort=True, use_na_sentinel=False)[0] for name in named}
-        codes["persona"] = sessions["cluster"].map(numbers).fillna(-1).to_numpy()
+        codes = {name: _narrow(pd.factorize(named[name], sort=True, use_na_sentinel=False)[0]) for name in named}
+        codes["persona"] = _narrow(sessions["cluster"].map(numbers).fillna(-1).to_numpy(np.int32))
         codes["person"] = privacy.people(sessions["player_id"])
-        return pd.DataFrame(codes, sessions.index).astype(np.int32)
+        return pd.DataFrame(codes, sessions.index, copy=False)
 
     def overview(self, narrowing: Narrowing, exact: bool = False) -> Overview:
         in_month = in_place = np.ones(len(self.sessions), bool)
         if narrowing.month:
-            in_month = self._months == np.datetime64(narrowing.month)
+            in_month = (self._months == pd.Timestamp(narrowing.month)).to_numpy()
         if narrowing.place:
             in_place = self._venues.isin(narrowing.venues).to_numpy()
         overlapping = [self._venues.isin(venues).to_numpy() for venues in narrowing.overlapping]
@@ -79,16 +88,21 @@ class Floor:
             return hidden
 
         own = self.sessions[inside & free]
-        found = overview(own, own["cluster"].to_numpy(), self.personae, self.time_zone, exact, None if exact else veil)
+        clusters = own["cluster"].to_numpy()
+        found = overview(own, clusters, self.personae, self.time_zone, exact, None if exact else veil, self.features)
         return replace(found, partial=len(own) < inside.sum())
 
     @cached_property
     def _venues(self) -> pd.Series:
-        return self.sessions["venue_id"].fillna(NOT_RECORDED)
+        return recorded(self.sessions["venue_id"])
 
     @cached_property
-    def _months(self) -> np.ndarray:
-        return local_times(self.sessions["start"], self.time_zone)["month"].to_numpy()
+    def _months(self) -> pd.Series:
+        return local_times(self.sessions["start"], self.time_zone)["month"].astype("category")
+
+
+def _narrow(numbers: np.ndarray) -> np.ndarray:
+    return numbers.astype(np.min_scalar_type(-1 - numbers.max(initial=0)))
 
 
 class _Parts:
@@ -112,7 +126,7 @@ class _Parts:
         row, inside, column = self.row, self.inside, np.zeros(len(self.row), np.int64)
         for name in key:
             if name != self.axis:
-                column = column * (self.wider[name].max() + 1) + self.wider[name].to_numpy()
+                column = column * (int(self.wider[name].max()) + 1) + self.wider[name].to_numpy()
         columns = column.max() + 1
 
         def exposed(left: np.ndarray) -> np.ndarray:

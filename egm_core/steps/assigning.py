@@ -1,6 +1,7 @@
 """Write an assignment: each session's persona, the figures for partners, and the check for drift."""
 
 import shutil
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from egm_core.progress import Progress
 from egm_core.results.freshness import taken_back
 from egm_core.results.official import Assignment
 from egm_core.results.personae import LABELS_FILE, assign, published_personae
-from egm_core.results.sessions import read_sessions, same_sessions
+from egm_core.results.sessions import by_id, read_sessions, same_sessions, session_columns, session_frame
 from egm_core.sessions.features import FEATURES
 from egm_core.sessions.players import of_people
 from egm_core.store import kinds
@@ -28,7 +29,7 @@ def write_assignment(draft: Assignment, before: Assignment | None, zone: str, pr
     personae, watched = published_personae(published), list({*published.summary["features"], *PHRASES} & set(FEATURES))
     progress(0, "Assigning sessions to the published personae")
     clusters = assign(published, sessions)["cluster"].to_numpy()
-    frame = read_sessions(sessions, [*COLUMNS, *watched]).to_pandas().assign(cluster=clusters)
+    frame = session_frame(sessions, COLUMNS)
     progress(0.5, "Summing up for partners")
     earlier = _already_shown(frame, draft, before, zone)
     shown, free, counted = earlier["shown"].to_numpy(copy=True), earlier["released"].to_numpy(copy=True), clusters
@@ -42,7 +43,7 @@ def write_assignment(draft: Assignment, before: Assignment | None, zone: str, pr
         shown[:] = True
         free |= released(frame, ~free, zone)
         with shown_as("$"):
-            overview(frame, counted, personae, zone).write(draft.folder)
+            overview(frame, counted, personae, zone, features=partial(session_columns, sessions)).write(draft.folder)
     labels = pd.DataFrame({"cluster": clusters, "shown": shown, "released": free, "counted": counted})
     labels.to_parquet(draft.folder / LABELS_FILE, index=False)
     draft.summary = {
@@ -53,7 +54,8 @@ def write_assignment(draft: Assignment, before: Assignment | None, zone: str, pr
         "drift": False,
     }
     if not same_sessions(sessions, clustered := published.source(kinds.SESSIONS)):
-        then = read_sessions(clustered, watched).to_pandas().assign(cluster=assign(published, clustered)["cluster"])
+        frame = session_frame(sessions, ["start", *watched]).assign(cluster=clusters)
+        then = session_frame(clustered, watched).assign(cluster=assign(published, clustered)["cluster"])
         draft.summary.update(drift(frame, then, personae, published.summary["usual_unfamiliar"], zone))
 
 
@@ -70,7 +72,7 @@ def counted_labels(assignment: Assignment, zone: str) -> pd.DataFrame:
     """
     labels = pd.read_parquet(assignment.files[LABELS_FILE]) if LABELS_FILE in assignment.files else pd.DataFrame()
     if "released" not in labels:  # stored before pages could be narrowed
-        frame = read_sessions(assignment.source(kinds.SESSIONS), COLUMNS).to_pandas()
+        frame = session_frame(assignment.source(kinds.SESSIONS), COLUMNS)
         shown = np.array(labels.get("shown", np.ones(len(frame), bool)))
         return pd.DataFrame({"shown": shown, "released": released(frame, shown, zone)})
     return labels.filter(["shown", "released", "counted"])
@@ -86,4 +88,4 @@ def _already_shown(frame: pd.DataFrame, draft: Assignment, before: Assignment | 
         return pd.DataFrame({"shown": False, "released": False}, frame.index)
     ids = read_sessions(before.source(kinds.SESSIONS), [])["session_id"].to_numpy()
     labels = counted_labels(before, zone)
-    return labels.astype(np.int64).set_axis(ids).reindex(frame["session_id"], fill_value=0).astype(labels.dtypes)
+    return pd.DataFrame({name: by_id(ids, values, 0)(frame["session_id"]) for name, values in labels.items()})

@@ -1,7 +1,8 @@
 """The first page of the monthly pack: what changed, under the protection of the partner's page."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -11,8 +12,10 @@ from egm_core.periods.changes import Change
 from egm_core.periods.days import Calendar
 from egm_core.periods.months import PERSONA, Months, compare
 from egm_core.personae import privacy
+from egm_core.personae.narrowing import Narrowing
 from egm_core.personae.partner_page import PartnerPage
 from egm_core.sql.cube import cube_of
+from egm_core.sql.measures import Measure
 from egm_core.steps.months import daily_sums, labels_of, watched_measures
 from egm_core.steps.partners import counted_sessions, load_partner_page, partner_choices
 from egm_core.store.query import query
@@ -58,15 +61,9 @@ def monthly_pack(workspace: Workspace, page: PartnerPage, calendar: Calendar) ->
     narrowing, month, choices = page.narrowing, str(page.narrowing.month), partner_choices(workspace)
     watched = watched_measures(cube_of(workspace), [persona.name for persona in page.personae])
     watched = {name: one for name, one in watched.items() if name in SHOWN or name.startswith(PERSONA)}
-    sessions = counted_sessions(workspace)
-    if narrowing.place:
-        sessions = sessions[sessions["released"] & sessions["venue_id"].isin(narrowing.venues)]
-    # Rounding does not cover one person's money, which all venues less each venue would leave.
-    sessions = sessions.assign(**sessions[["wagered", "mean_stake", "duration"]].where(sessions["released"], axis=0))
-    daily = daily_sums(partial(query, sessions=sessions), watched)
+    periods = pd.Period(month) - 1, pd.Period(month)
+    daily, both = _counted(workspace, narrowing, watched, periods)
     months = compare(daily, labels_of(watched), calendar, month, narrowing.venues, choices.venues)
-    periods = months.month - 1, months.month
-    both = [sessions[sessions["day"].between(period.start_time, period.end_time)] for period in periods]
 
     @cache
     def sides(venue: str | None) -> list[tuple[PartnerPage, pd.DataFrame]]:
@@ -76,7 +73,7 @@ def monthly_pack(workspace: Workspace, page: PartnerPage, calendar: Calendar) ->
         found = []
         for period, own in zip(periods, both, strict=True):
             own = own[own["venue_id"] == venue] if venue else own
-            own = own.assign(compared=own["venue_id"].fillna("").isin(months.venues))
+            own = own.assign(compared=own["venue_id"].astype("str").fillna("").isin(months.venues))
             found.append((load_partner_page(workspace, month=str(period), exact=False, **where), own))
         return found
 
@@ -102,6 +99,21 @@ def monthly_pack(workspace: Workspace, page: PartnerPage, calendar: Calendar) ->
         _why_no_movers(months, all(side.personae for side, _ in sides(None))),
         months.notes + [LEFT_OUT] * (not all(own["released"].all() for own in both)),
     )
+
+
+def _counted(
+    workspace: Workspace, narrowing: Narrowing, watched: Mapping[str, Measure], periods: Sequence[pd.Period]
+) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
+    """The `daily_sums` of the sessions that the page counts, and the sessions of each period."""
+    sessions = counted_sessions(workspace)
+    if narrowing.place:
+        sessions = sessions[sessions["released"] & sessions["venue_id"].isin(narrowing.venues)]
+    # Rounding does not cover one person's money, which all venues less each venue would leave.
+    sessions = sessions.assign(**sessions[["wagered", "mean_stake", "duration"]].where(sessions["released"], axis=0))
+    as_text = "venue_id::VARCHAR AS venue_id, persona::VARCHAR AS persona"
+    view = f"WITH sessions AS (SELECT * REPLACE ({as_text}), NULL AS weak_reason FROM counted)"
+    daily = daily_sums(lambda sql: query(f"{view} {sql}", counted=sessions), watched)
+    return daily, [sessions[sessions["day"].between(period.start_time, period.end_time)] for period in periods]
 
 
 def _protected(name: str, value: float, days: int, page: PartnerPage, sessions: pd.DataFrame) -> float:

@@ -1,7 +1,8 @@
 """Keep the published personae up with the logs, and read what partners may see."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
+import numpy as np
 import pandas as pd
 
 from egm_core.currency import shown_as
@@ -17,7 +18,7 @@ from egm_core.results.freshness import withdrawn
 from egm_core.results.ledger import current_ledger
 from egm_core.results.official import Assignment, latest_assignment, official_sessions
 from egm_core.results.personae import LABELS_FILE, assigned, published_personae, why_unassignable
-from egm_core.results.sessions import read_sessions, same_sessions
+from egm_core.results.sessions import same_sessions, session_columns, session_frame
 from egm_core.sessions.players import of_people
 from egm_core.steps.assigning import counted_labels
 from egm_core.steps.updating import updating
@@ -98,11 +99,18 @@ def counted_sessions(workspace: Workspace) -> pd.DataFrame:
 
     The pages of venues and groups count those that are `released`.
     """
-    floor = _floor(Workspace(workspace.path), _standing(workspace), workspace.time_zone, False)
-    own = floor.sessions[["venue_id", "start", "duration", "wagered", "mean_stake", "cluster", "released"]]
+    assignment = _standing(workspace)
+    floor = _floor(Workspace(workspace.path), assignment, workspace.time_zone, False)
+    own = floor.sessions[["venue_id", "start", "duration", "wagered", "cluster", "released"]]
+    stakes = session_columns(assignment.source(kinds.SESSIONS), ["mean_stake"], floor.sessions["session_id"].to_numpy())
     names = {cluster: persona.name for persona in floor.personae for cluster in persona.clusters}
-    day = own["start"].dt.tz_convert(floor.time_zone).dt.tz_localize(None).dt.normalize()
-    return own.assign(day=day, persona=own["cluster"].map(names), person=floor.codes["person"], weak_reason=None)
+    codes, clusters = pd.factorize(own["cluster"])
+    return own.assign(
+        **dict(stakes),
+        day=own["start"].dt.tz_convert(floor.time_zone).dt.tz_localize(None).dt.normalize(),
+        persona=pd.Categorical(clusters.map(names), list(dict.fromkeys(names.values()))).take(codes),
+        person=floor.codes["person"],
+    )
 
 
 def _standing(workspace: Workspace) -> Assignment:
@@ -122,14 +130,16 @@ def _overview(workspace: Workspace, assignment: Assignment, zone: str, narrowing
     with shown_as("$"):
         if narrowing:
             return floor.overview(narrowing, exact)
-        return overview(floor.sessions, floor.sessions["cluster"].to_numpy(), floor.personae, zone, exact)
+        clusters = floor.sessions["cluster"].to_numpy()
+        return overview(floor.sessions, clusters, floor.personae, zone, exact, features=floor.features)
 
 
 @lru_cache(maxsize=1)
 def _floor(workspace: Workspace, assignment: Assignment, zone: str, exact: bool) -> Floor:
     published, sessions = assignment.source(kinds.PERSONAE), assignment.source(kinds.SESSIONS)
-    frame = read_sessions(sessions, COLUMNS).to_pandas().join(counted_labels(assignment, zone))
+    frame = session_frame(sessions, COLUMNS).assign(**counted_labels(assignment, zone))
     own = exact or "counted" not in frame
-    frame["cluster"] = assigned(workspace, published, sessions)["cluster"] if own else frame["counted"]
+    clusters = assigned(workspace, published, sessions)["cluster"] if own else frame.pop("counted")
+    frame["cluster"] = clusters.astype(np.int32)
     counted = frame if exact or frame["shown"].all() else frame[frame["shown"]].reset_index(drop=True)
-    return Floor(counted, published_personae(published), zone)
+    return Floor(counted, published_personae(published), zone, partial(session_columns, sessions))
