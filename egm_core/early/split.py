@@ -12,6 +12,8 @@ from egm_core.errors import UserError
 
 TRAINING, VALIDATION, TEST = range(3)
 MORE_TRAINING = 3  # training sessions beyond those that the classic models take
+SPARE = 4  # and those beyond what any model takes
+FOR_TRAINING = (TRAINING, MORE_TRAINING, SPARE)
 OUT_OF_TIME, WOULD_LEAK = -1, -2
 TEST_SHARE, MOST_TEST = 0.25, 50_000
 VALIDATION_SHARE, MOST_VALIDATION = 0.15, 20_000
@@ -78,9 +80,9 @@ def why_untrainable(sessions: pd.DataFrame) -> str | None:
 
 
 def describe_split(sessions: pd.DataFrame) -> Split:
-    sizes, test = Counter(sessions["part"].tolist()), sessions[sessions["part"] == TEST]
+    sizes, test = Counter(sessions["part"].value_counts().to_dict()), sessions[sessions["part"] == TEST]
     return Split(
-        training=sizes[TRAINING] + sizes[MORE_TRAINING], validation=sizes[VALIDATION], test=sizes[TEST],
+        training=sum(sizes[part] for part in FOR_TRAINING), validation=sizes[VALIDATION], test=sizes[TEST],
         would_leak=sizes[WOULD_LEAK], out_of_time=sizes[OUT_OF_TIME],
         test_machines=test["machine_id"].nunique(), test_players=test["player_id"].nunique(),
     )  # fmt: skip

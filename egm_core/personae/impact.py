@@ -46,17 +46,20 @@ def impact(sessions: pd.DataFrame, positive: pd.Series, weight: float = 1) -> pd
     `_above` says whether it is above that of all sessions, allowing for the number of personae that are compared.
     """
     amounts = [name for name in AMOUNTS if sessions[name].notna().all()]
-    own = sessions.groupby(["persona", "person"])[amounts].sum()
-    everyone = own.groupby(level="person").sum()
+    everyone, names = sessions.groupby("person")[amounts].sum(), sorted(map(str, sessions["persona"].unique()))
     # A screened person counts once, under the persona of most of their sessions and then of their time.
-    main = ~own.sort_values(["sessions", "hours"]).index.to_frame()["person"].duplicated(keep="last")
-    groups = {str(name): people.droplevel("persona") for name, people in own.groupby(level="persona")}
+    own = sessions[sessions["person"].isin(positive.index)].groupby(["persona", "person"])[["sessions", "hours"]].sum()
+    main = own.sort_values(["sessions", "hours"]).reset_index().drop_duplicates("person", keep="last")
     rows: list[dict[str, float]] = []
-    for name, people in [(EVERYONE, everyone), *groups.items()]:
-        results = positive[positive.index.isin(people.index if people is everyone else main[name].index[main[name]])]
+    for place, name in enumerate([EVERYONE, *names]):
+        people, screened = everyone, main["person"]
+        if place:
+            people = sessions.loc[sessions["persona"] == name, ["person", *amounts]].groupby("person").sum()
+            screened = screened[main["persona"] == name]
+        results = positive[positive.index.isin(screened)]
         rows.append(row := {"sessions": people["sessions"].sum(), "people": len(people), "screened": len(results)})
         for key, rate in RATES.items():
-            if key == "positive_share" and positive.index.isin(everyone.index).any():
+            if key == "positive_share" and len(main):
                 top, bottom = results.astype(float), pd.Series(1.0, results.index)
             elif rate.top not in amounts:
                 continue
@@ -65,14 +68,14 @@ def impact(sessions: pd.DataFrame, positive: pd.Series, weight: float = 1) -> pd
             else:
                 top, bottom = people[rate.top], people[rate.bottom]
             counted = len(people) if key == "loss_share" else len(top)
-            found = _estimate(top, bottom, counted, len(groups), proportion=key in ("night_share", "positive_share"))
+            found = _estimate(top, bottom, counted, len(names), proportion=key in ("night_share", "positive_share"))
             if key == "positive_share":
                 found = weight * found / (weight * found + 1 - found)
             elif rate.top != "net_loss":
                 found = found.clip(0)
             row[key], row[f"{key}_low"], row[f"{key}_high"], surely = found
             row[f"{key}_above"] = bool(surely > rows[0][key]) and people is not everyone
-    table = pd.DataFrame(rows, pd.Index([EVERYONE, *groups], name="persona"))
+    table = pd.DataFrame(rows, pd.Index([EVERYONE, *names], name="persona"))
     table.insert(1, "session_share", table["sessions"] / len(sessions))
     order = table[1:].sort_values("loss_per_hour" if "net_loss" in amounts else "staked_per_hour", ascending=False)
     return pd.concat([order, table[:1]]).drop(columns="loss_share_above", errors="ignore").reset_index()

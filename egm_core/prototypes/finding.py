@@ -70,7 +70,7 @@ def _without_empty_rows(table: pd.DataFrame, columns: Choice, noun: str) -> tupl
             f"Empty cells in {wording.count(int(gaps.any(axis=1).sum()), noun)} count as their column's median or "
             f"commonest value: {', '.join(gaps.columns[gaps.any()])}."
         )
-    return table[~empty], notes
+    return table[~empty] if empty.any() else table.copy(deep=False), notes
 
 
 def _one_spelling(values: pd.Series) -> pd.Series:
@@ -83,7 +83,10 @@ def _one_spelling(values: pd.Series) -> pd.Series:
 def _prototypes(
     table: pd.DataFrame, columns: Choice, records: Records, positions: Sequence[int], sessions: bool
 ) -> list[Prototype]:
-    nearest = np.argmin([distances(records, position, "sqeuclidean") for position in positions], axis=0)
+    nearest, least = np.zeros(len(records), np.intp), np.full(len(records), np.inf)
+    for place, position in enumerate(positions):
+        apart = distances(records, position, "sqeuclidean")
+        nearest[apart < least], least = place, np.minimum(least, apart)
     shares = np.bincount(nearest, minlength=len(positions)) / len(table)
     identifying = [name for name, reason in columns.left_out.items() if not sessions and reason not in _BLAND]
     prototypes = []

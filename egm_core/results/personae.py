@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -32,12 +33,30 @@ OF_SHAPES = f"These are personae of shapes: a session with no shape, as with few
 
 @dataclass(frozen=True)
 class Labelled:
-    labels: pd.DataFrame  # a row for each kept session: session_id, cluster, persona, playstyle
+    clusters: pd.DataFrame  # a row for each kept session: session_id, and its cluster, or FAR, or UNKNOWN
     personae: tuple[Persona, ...]
     sessions: Sessions
     inputs: list[AnyResult]  # what the labels rest on
     published: Version | None
     note: str | None = None  # why some sessions have no persona
+
+    @cached_property
+    def labels(self) -> pd.DataFrame:
+        """A row for each kept session: `session_id`, `cluster`, `persona` and `playstyle`."""
+        codes, named = self.coded()
+        return self.clusters[["session_id"]].reset_index(drop=True).join(named.take(codes).reset_index(drop=True))
+
+    def coded(self) -> tuple[np.ndarray, pd.DataFrame]:
+        """The `labels` in little room: for each session, its row in a table of the different ones."""
+        codes, numbers = pd.factorize(self.clusters["cluster"])
+        cluster, owner = pd.Series(numbers), owners(self.personae)
+        names = {number: persona.name for number, persona in owner.items()} | {FAR: UNFAMILIAR}
+        named = {
+            "cluster": cluster.astype("Int64").mask(cluster.isin((FAR, UNKNOWN))),
+            "persona": cluster.map(pd.Series(names, dtype="str")),
+            "playstyle": cluster.isin([number for number, persona in owner.items() if persona.playstyle]),
+        }
+        return codes.astype(np.int32), pd.DataFrame(named)
 
     @property
     def people(self) -> bool:
@@ -54,11 +73,11 @@ def labels_of(workspace: Workspace, sessions: Sessions) -> Labelled:
     if (published := workspace.latest(kinds.PERSONAE)) is not None:
         personae, clusters = published_personae(published), assigned(workspace, published, sessions)
         note = why_unassignable(published, sessions)
-        return Labelled(_named(clusters, personae), personae, sessions, [published, sessions], published, note)
+        return Labelled(clusters, personae, sessions, [published, sessions], published, note)
     if runs(workspace) and same_sessions((draft := load_draft(workspace)).sessions, sessions):
         return draft_labels(draft)
     unknown = read_sessions(sessions, []).to_pandas().assign(cluster=UNKNOWN)
-    return Labelled(_named(unknown, ()), (), sessions, [sessions], None, _NO_PERSONAE)
+    return Labelled(unknown, (), sessions, [sessions], None, _NO_PERSONAE)
 
 
 def why_unlabelled(workspace: Workspace, sessions: Sessions) -> str | None:
@@ -85,8 +104,7 @@ def draft_labels(draft: PersonaDraft) -> Labelled:
         ids = read_sessions(draft.sessions, [])["session_id"].to_numpy()
         label_of = by_id(labels["session_id"], labels["cluster"], UNKNOWN)
         labels = pd.DataFrame({"session_id": ids, "cluster": label_of(ids)})
-    named = _named(labels, draft.personae)
-    return Labelled(named, draft.personae, draft.sessions, [draft.clustering, draft.sessions], None)
+    return Labelled(labels, draft.personae, draft.sessions, [draft.clustering, draft.sessions], None)
 
 
 def current_personae(workspace: Workspace) -> tuple[Persona, ...]:
@@ -160,16 +178,3 @@ def assigned(workspace: Workspace, published: Version, sessions: Sessions) -> pd
         return assign(published, sessions, keep_labels=False)
     clusters = pd.read_parquet(assignment.files[LABELS_FILE])["cluster"]
     return read_sessions(sessions, []).to_pandas().assign(cluster=clusters)
-
-
-def _named(labels: pd.DataFrame, personae: tuple[Persona, ...]) -> pd.DataFrame:
-    cluster, owner = labels["cluster"], owners(personae)
-    names = {number: persona.name for number, persona in owner.items()} | {FAR: UNFAMILIAR}
-    return pd.DataFrame(
-        {
-            "session_id": labels["session_id"],
-            "cluster": cluster.astype("Int64").mask(cluster.isin((FAR, UNKNOWN))),
-            "persona": cluster.map(pd.Series(names, dtype="str")),
-            "playstyle": cluster.isin([number for number, persona in owner.items() if persona.playstyle]),
-        }
-    ).reset_index(drop=True)

@@ -1,27 +1,31 @@
-"""The model's `sessions`, held in memory a column at a time, so that one question after another is quick."""
+"""The model's `sessions`, worked out once for each column, so that one question after another is quick."""
 
+import tempfile
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, TypeVar
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from egm_core import parallel
 from egm_core.errors import UserError
 from egm_core.results.personae import current_personae
-from egm_core.results.sessions import Sessions
+from egm_core.results.sessions import Sessions, by_id
 from egm_core.sql import running
 from egm_core.sql.guard import words_of
 from egm_core.sql.model import Model
 from egm_core.sql.rows import Rows
+from egm_core.sql.shelf import Shelf
 from egm_core.store import kinds
-from egm_core.store.query import query, quoted
+from egm_core.store.query import connect, quoted
 from egm_core.store.workspace import Workspace
 
 T = TypeVar("T")
 HELD = 2  # cubes
+MEMORY = "1.5GB"  # for one query, past which DuckDB works on disk
 _SOURCES = (kinds.LEDGER, kinds.CLUSTERING, kinds.PERSONAE, kinds.ASSIGNMENT, kinds.ATTACHMENT, kinds.LOG_COLUMNS)
 
 
@@ -31,19 +35,26 @@ class Cube:
     def __init__(self, rows: Rows, sessions: Sessions) -> None:
         self.rows, self.sessions = rows, sessions
         self.columns = {column.name: column for column in Model(rows).columns["sessions"]}
-        self._held: dict[str, pa.ChunkedArray] = {}
+        self._shelf = Shelf()
         self._known: dict[object, Any] = {}
         self._lock = threading.RLock()
 
     def query(self, sql: str, **frames: pd.DataFrame) -> pd.DataFrame:
         """The answer to a query of our own over `sessions` and these frames."""
-        words = {"session_id", *words_of(sql)}
+        table = self._table({"session_id", *words_of(sql)})
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            connect(memory_limit=MEMORY, temp_directory=folder, threads=parallel.THREADS) as connection,
+        ):
+            for name, frame in {"sessions": table, **frames}.items():
+                connection.register(name, frame)
+            return connection.execute(sql).df()
+
+    def _table(self, words: set[str]) -> pa.Table:
         with self._lock:
-            if new := [name for name in self.columns if name.lower() in words and name not in self._held]:
-                loaded = Model(self.rows, new).table(f"SELECT {', '.join(map(named, new))} FROM sessions")
-                self._held |= {name: pa.chunked_array([loaded[name].combine_chunks()]) for name in new}
-            table = pa.table({name: values for name, values in self._held.items() if name.lower() in words})
-        return query(sql, sessions=table.to_reader(100_000).read_all(), **frames)
+            if new := [name for name in self.columns if name.lower() in words and name not in self._shelf.names()]:
+                self._shelf.put(Model(self.rows, new).batches(f"SELECT {', '.join(map(named, new))} FROM sessions"))
+            return self._shelf.table(name for name in self._shelf.names() if name.lower() in words)
 
     def once(self, key: object, work: Callable[[], T]) -> T:
         """What `work` gives, which is remembered for as long as the sessions stay as they are."""
@@ -56,9 +67,9 @@ class Cube:
         """SQL, for `query`, that says whether a session passes a user's condition."""
 
         def hold() -> str:
-            ids = passing(self.rows.workspace, self.sessions, condition)["session_id"].combine_chunks()
-            self.query("SELECT session_id FROM sessions LIMIT 0")
-            self._held[name := f"passes\t{len(self._held)}"] = pc.is_in(self._held["session_id"], ids)
+            passed = by_id(passing(self.rows.workspace, self.sessions, condition)["session_id"])
+            ids, name = self._table({"session_id"})["session_id"], f"passes\t{len(self._shelf.names())}"
+            self._shelf.put([pa.table({name: passed(ids)})])
             return named(name)
 
         return self.once(("passes", condition), hold)
@@ -94,8 +105,9 @@ def passing(workspace: Workspace, sessions: Sessions, condition: str) -> pa.Tabl
     if not condition.strip():
         raise UserError("The condition is empty.", example)
     sql = f"SELECT session_id, weak_reason IS NULL AS kept FROM sessions WHERE {enclosed(condition)}"
+    usual, count = running.IN_MEMORY, sessions.summary["sessions"]
     try:
-        with running.run(workspace, sql, sessions=sessions.id) as answer:
+        with running.run(workspace, sql, sessions=sessions.id, size=replace(usual, rows=usual.rows + count)) as answer:
             return answer.table()
     except UserError as error:
         cause = error.cause.partition("\n\nLINE")[0]

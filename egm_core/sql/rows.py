@@ -1,18 +1,26 @@
 """Where each table's rows come from."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from egm_core.results.attached import own_columns, with_own
 from egm_core.results.formulas import formulas_of
 from egm_core.results.freshness import notice
 from egm_core.results.ledger import import_counts, imports_of
 from egm_core.results.official import official_sessions
-from egm_core.results.personae import Labelled, labels_of, why_unlabelled
-from egm_core.results.sessions import DESCRIBING, Sessions, card_play, read_sessions, transactions
+from egm_core.results.personae import labels_of, personae_are_of_people, why_unlabelled
+from egm_core.results.sessions import (
+    DESCRIBING,
+    Sessions,
+    by_id,
+    card_play,
+    read_sessions,
+    session_pieces,
+    transactions,
+)
 from egm_core.sessions.features import FEATURES
 from egm_core.store import kinds
 from egm_core.store.query import borrowed
@@ -22,7 +30,7 @@ from egm_core.store.workspace import Workspace
 _PLAYERS = """
     WITH by_persona AS (
         SELECT player_id, persona, count(*) AS sessions, max(start) AS latest
-        FROM voting JOIN labels USING (session_id) WHERE persona IS NOT NULL GROUP BY ALL
+        FROM voting WHERE persona IS NOT NULL GROUP BY ALL
     ), usual AS (
         SELECT player_id, first(persona ORDER BY sessions DESC, latest DESC, persona) AS persona
         FROM by_persona GROUP BY ALL
@@ -92,35 +100,46 @@ class Rows:
         return {table: list(filter(None, results)) for table, results in found.items()}
 
     @cached_property
-    def _labelled(self) -> Labelled | None:
-        return labels_of(self.workspace, self.sessions) if self.sessions else None
+    def _labels(self) -> Callable[[pa.Table], pa.Table]:
+        """What gives rows that have a `session_id` its `cluster` and `persona`."""
+        assert self.sessions is not None
+        labelled = labels_of(self.workspace, self.sessions)
+        codes, named = labelled.coded()
+        code_of = by_id(labelled.clusters["session_id"], codes, -1)
+        clusters = pa.array(named["cluster"], pa.int64())
+        personae = pa.array(named["persona"].tolist(), pa.string(), from_pandas=True)
 
-    @cached_property
-    def _labels(self) -> pa.Table:
-        assert self._labelled is not None
-        labels = pa.Table.from_pandas(self._labelled.labels[["session_id", "cluster", "persona"]], preserve_index=False)
-        return labels.cast(pa.schema({"session_id": pa.int64(), "cluster": pa.int64(), "persona": pa.string()}))
+        def labelled_rows(rows: pa.Table) -> pa.Table:
+            found = code_of(rows["session_id"].fill_null(0))
+            places = pa.array(found, mask=found < 0)
+            return rows.append_column("cluster", clusters.take(places)).append_column("persona", personae.take(places))
+
+        return labelled_rows
 
     def _sessions(self, columns: Sequence[str]) -> Iterator[pa.Table]:
-        if self.sessions is not None:
-            own = [self.own[name] for name in columns if name in self.own]
-            stored = [name for name in columns if name in DESCRIBING or name in FEATURES]
-            table = read_sessions(self.sessions, stored + [name for one in own for name in one.needs], weak=True)
-            table = with_own(self.workspace, table, own)
-            if "persona" in columns or "cluster" in columns:
-                labels = self._labels.take(pc.index_in(table["session_id"], self._labels["session_id"]))
-                table = table.append_column("cluster", labels["cluster"]).append_column("persona", labels["persona"])
-            yield table
+        if self.sessions is None:
+            return
+        own, done = [self.own[name] for name in columns if name in self.own], 0
+        if own:  # for all at once, since each look-up goes through the whole of the user's table
+            keys = read_sessions(self.sessions, [name for one in own for name in one.needs], weak=True)
+            attached = with_own(self.workspace, keys, own).select([one.name for one in own])
+            del keys
+        stored = [name for name in columns if name in DESCRIBING or name in FEATURES]
+        for piece in session_pieces(self.sessions, stored, weak=True):
+            for one in own:
+                piece = piece.append_column(one.name, attached[one.name][done : done + len(piece)])
+            done += len(piece)
+            yield self._labels(piece) if "persona" in columns or "cluster" in columns else piece
 
     def _transactions(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         if self.ledger is not None and self.ledger.summary["transactions"]:
             yield from transactions(self.ledger, self.sessions, self.time_zone)
 
     def _personae(self, columns: Sequence[str]) -> Iterator[pa.Table]:
-        if self._labelled is None or not self._labelled.personae:
+        if self.sessions is None or not (labelled := labels_of(self.workspace, self.sessions)).personae:
             return
-        published, labels = self._labelled.published, self._labelled.labels
-        sizes = labels["persona"].value_counts()
+        published, (labels, named) = labelled.published, labelled.coded()
+        sizes = named.assign(size=np.bincount(labels)).groupby("persona")["size"].sum()
         yield pa.Table.from_pylist(
             [
                 {
@@ -133,7 +152,7 @@ class Rows:
                     "sessions": int(sizes.get(persona.name, 0)),
                     "share": sizes.get(persona.name, 0) / len(labels) if len(labels) else None,
                 }
-                for persona in self._labelled.personae
+                for persona in labelled.personae
             ]
         )
 
@@ -144,10 +163,10 @@ class Rows:
         with borrowed() as connection:
             play = pa.concat_tables(piece.select(wanted) for piece in card_play(self.sessions))
             # A persona of people is that of the session's main card, and says nothing of another that was in it.
-            people = self._labelled is not None and self._labelled.people
-            connection.register("voting", read_sessions(self.sessions, ["player_id", "start"]) if people else play)
+            people = personae_are_of_people(self.workspace)
+            voting = read_sessions(self.sessions, ["player_id", "start"]) if people else play
+            connection.register("voting", self._labels(voting))
             connection.register("play", play)
-            connection.register("labels", self._labels)
             players = connection.sql(_PLAYERS, params={"zone": self.time_zone}).to_arrow_table()
         yield with_own(self.workspace, players, [one for one in self.own.values() if one.of == "players"])
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
-SECONDS, SECONDS_A_TRANSACTION = 60, 3e-6
+SECONDS, SECONDS_A_TRANSACTION, SECONDS_A_SESSION = 60, 3e-6, 1e-5
 MEMORY = 4_000_000_000
 TICK_SECONDS = 0.05
 
@@ -87,8 +87,9 @@ def run(
         raise UserError(f"A query may have {LONGEST_QUERY:,} characters at most.")
     query = query.encode(errors="replace").decode().removeprefix("\ufeff")
     if seconds is None:
-        scans = words_of(query).count("transactions")
-        seconds = SECONDS + scans * SECONDS_A_TRANSACTION * count_transactions(workspace)
+        words, saved = words_of(query), workspace.latest(kinds.SESSIONS)
+        seconds = SECONDS + words.count("transactions") * SECONDS_A_TRANSACTION * count_transactions(workspace)
+        seconds += int(words.count("sessions") * SECONDS_A_SESSION * (saved.summary["sessions"] if saved else 0))
     memory = (
         int(memory_gb * 1e9) if memory_gb else max(min(MEMORY, psutil.virtual_memory().available // 2), MEMORY // 4)
     )

@@ -1,6 +1,6 @@
 """The sessions that pass a filter: their features for a distribution, and the list of those behind a figure."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
@@ -15,6 +15,7 @@ from egm_core.steps.explore import NONE_PASSES
 from egm_core.store.query import quoted
 
 MOST_COLOURS, OTHERS = 8, "All others"
+MOST_CORRELATED = 1_000_000  # sessions of a group, about
 LISTED = ("duration", "bets", "wagered", "net_loss")
 NAMING = {"persona": "Persona", "venue_id": "Venue", "machine_id": "Machine", "game_id": "Game"}
 
@@ -37,6 +38,34 @@ def select(
 
     The largest groups stand alone, and the rest are one.
     """
+    looks, group = _groups(cube, chosen, by)
+    frame = cube.query(f"SELECT {group}, {_numbers(names)} FROM sessions WHERE {chosen.sql(cube)}")
+    if frame.empty:
+        raise UserError(NONE_PASSES)
+    labels = pd.Categorical.from_codes(frame.iloc[:, 0], list(looks))
+    return frame.iloc[:, 1:].set_axis(pd.CategoricalIndex(labels)), looks
+
+
+def samples(
+    cube: Cube, names: Sequence[str], chosen: Filter, by: Breakdown | None
+) -> Iterator[tuple[str, pd.DataFrame, int]]:
+    """Each group of `select` in turn: its label, the features of all its sessions or of a sample, and its size."""
+    looks, group = _groups(cube, chosen, by)
+    passing = f"FROM sessions WHERE {chosen.sql(cube)}"
+    sizes = cube.query(f"SELECT {group} AS place, count(*) {passing} GROUP BY ALL ORDER BY place")
+    if sizes.empty:
+        raise UserError(NONE_PASSES)
+    for place, size in sizes.to_numpy().tolist():
+        drawn = f"{group} = {place} AND hash(session_id) % {size} < {MOST_CORRELATED}"
+        yield list(looks)[place], cube.query(f"SELECT {_numbers(names)} {passing} AND {drawn}"), size
+
+
+def _numbers(names: Sequence[str]) -> str:
+    return ", ".join(f"{named(name)}::DOUBLE AS {named(name)}" for name in dict.fromkeys(names))
+
+
+def _groups(cube: Cube, chosen: Filter, by: Breakdown | None) -> tuple[dict[str, str], str]:
+    """Each group's colour by its label, and SQL for a session's place among those."""
     looks, group = {"Sessions": colour(0)}, "0"
     if by is not None:
         sizes = (
@@ -47,12 +76,7 @@ def select(
         looks = {by.shown(value): shade for value, shade in colours(cube, by, alone).items()}
         looks |= {OTHERS: GREY} if len(largest) > len(alone) else {}
         group = f"coalesce(list_position([{', '.join(map(quoted, alone))}], {by.text}) - 1, {len(looks) - 1})"
-    columns = ", ".join(f"{named(name)}::DOUBLE AS {named(name)}" for name in dict.fromkeys(names))
-    frame = cube.query(f"SELECT {group}, {columns} FROM sessions WHERE {chosen.sql(cube)}")
-    if frame.empty:
-        raise UserError(NONE_PASSES)
-    labels = pd.Categorical.from_codes(frame.iloc[:, 0], list(looks))
-    return frame.iloc[:, 1:].set_axis(pd.CategoricalIndex(labels)), looks
+    return looks, group
 
 
 def listing(cube: Cube, chosen: Filter, first_by: str, most: int | None = None) -> pd.DataFrame:

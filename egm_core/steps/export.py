@@ -8,6 +8,7 @@ from typing import Any
 
 import duckdb
 import pandas as pd
+import pyarrow as pa
 
 from egm_core import windows
 from egm_core.currency import shown_as
@@ -41,11 +42,29 @@ class Written(running.Opening):
 
 def sessions_table(workspace: Workspace, sessions: Sessions | int | None = None) -> pd.DataFrame:
     """Every official session, or every one of a trial set, weak ones too, with its features, cluster and persona."""
-    rows = Rows(workspace, sessions)
+    return pa.concat_tables(_session_pieces(Rows(workspace, sessions))).to_pandas().astype({"cluster": "Int64"})
+
+
+def _session_pieces(rows: Rows) -> Iterator[pa.Table]:
     if rows.sessions is None:
         raise kinds.SESSIONS.missing()
-    table = Model(rows).table(f"SELECT * EXCLUDE ({', '.join(CALENDAR)}) FROM sessions")
-    return table.to_pandas().astype({"cluster": "Int64"})
+    return Model(rows).batches(f"SELECT * EXCLUDE ({', '.join(CALENDAR)}) FROM sessions")
+
+
+def _write_sessions(rows: Rows, out: Path, progress: Progress) -> int:
+    pieces, count = _session_pieces(rows), rows.sessions.summary["sessions"] if rows.sessions else 0
+    check_fits(out, count)
+    # A column must have one type in every piece, whether or not that piece has a gap in it.
+    whole = {"cluster": "Int64"} | {name: "Int64" for name, own in rows.own.items() if own.type == "BIGINT"}
+
+    def frames() -> Iterator[pd.DataFrame]:
+        done = 0
+        for piece in pieces:
+            progress(done / max(count, 1), "Writing sessions")
+            done += len(piece)
+            yield piece.to_pandas().astype(whole)
+
+    return write_table(frames(), out)
 
 
 def transactions(workspace: Workspace, sessions: Sessions | int | None = None) -> Iterator[pd.DataFrame]:
@@ -84,7 +103,7 @@ def export(
     if what == "database":
         return _write_database(Model(Rows(workspace, sessions)), out, progress)
     if what == "sessions":
-        return write_table(sessions_table(workspace, sessions), out)
+        return _write_sessions(Rows(workspace, sessions), out, progress)
     ledger = Rows(workspace, sessions).ledger
     check_fits(out, ledger.summary["transactions"] if ledger else 0)
     return write_table(transactions(workspace, sessions), out)

@@ -8,7 +8,7 @@ from egm_core.personae import privacy
 from egm_core.personae.impact import impact
 from egm_core.personae.impact_words import CAUTION, Impact
 from egm_core.results.risk import current_links, read_frame
-from egm_core.results.sessions import read_sessions
+from egm_core.results.sessions import by_id, session_frame
 from egm_core.risk.measures import positive_weight
 from egm_core.risk.play import owners
 from egm_core.sql.bands import BANDS, HOURS, LATE_NIGHT, hours_of
@@ -32,11 +32,13 @@ def personae_that_matter(workspace: Workspace, run: AnyResult | int | None = Non
     """
     labelled, links = session_personae(workspace, run=run), current_links(workspace)
     columns = ["player_id", "start", "duration", "wagered", "net_loss", "cash_ins"]
-    frame = read_sessions(labelled.sessions, columns).to_pandas().merge(labelled.labels, on="session_id")
-    players, clock = owners(frame["player_id"], links), frame["start"].dt.tz_convert(workspace.time_zone).dt
+    frame, (codes, named) = session_frame(labelled.sessions, columns), labelled.coded()
+    codes = by_id(labelled.clusters["session_id"], codes)(frame.pop("session_id"))
+    players, clock = owners(frame.pop("player_id").astype("str"), links), frame.pop("start")
+    clock = clock.dt.tz_convert(workspace.time_zone).dt.tz_localize(None).dt
     dates_only = not (clock.hour + clock.minute + clock.second).any()
     sessions = frame.assign(
-        persona=frame["persona"].fillna(NO_PERSONA),
+        persona=pd.Categorical(named["persona"].fillna(NO_PERSONA)).take(codes),
         person=privacy.people(players),
         sessions=1,
         hours=frame["duration"] / 3600,

@@ -9,7 +9,9 @@ from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+import psutil
 
+from egm_core import parallel, wording
 from egm_core.clustering.feature_sets import ORIGINAL, choose_features, groups_people
 from egm_core.errors import ConflictError, UserError
 from egm_core.logs.files.sources import find_sources
@@ -21,10 +23,9 @@ from egm_core.prototypes.settings import PARAMETERS
 from egm_core.prototypes.summary import SearchParams, SearchSummary, Settings
 from egm_core.results.features import formulas_for, read_features
 from egm_core.results.formulas import formulas_of
-from egm_core.results.sessions import Sessions
+from egm_core.results.sessions import Sessions, by_id, read_sessions
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.personae import session_personae
-from egm_core.steps.sessions import load_sessions
 from egm_core.steps.subsets import subset
 from egm_core.store import kinds
 from egm_core.store.records import Entry, Result, to_json
@@ -35,6 +36,7 @@ from egm_core.tables.reading import UserTable, read_table
 
 PROFILES = "profiles.json"
 SESSION_NAMES = "prototypes-sessions"  # the journal's topic
+BYTES_A_THREAD, BYTES_A_FEATURE, BYTES_A_PROTOTYPE = 200, 16, 8  # that a search holds for each session
 
 Search = Result[SearchParams, SearchSummary]
 
@@ -79,14 +81,17 @@ def find_prototypes(
         source.summary["features"],
         formulas_of(workspace),
     )
-    # Weak sessions are loaded too, so that the index counts rows as `egm export sessions` does.
-    rows = np.flatnonzero(load_sessions(source, ["weak_reason"], weak=True)["weak_reason"].isna())
-    table = read_features(source, names, formulas_for(workspace, names)).set_axis(rows)
+    every = read_sessions(source, ["weak_reason"], weak=True)
+    ids, chosen = every["session_id"].to_numpy(), every["weak_reason"].is_null().to_numpy()
     if where is not None:
-        where, ids = subset(workspace, source, where)
-        table = table[table["session_id"].isin(ids)]
+        where, passing = subset(workspace, source, where)
+        chosen &= by_id(passing)(ids)
     if persona is not None:
-        table = table[table["session_id"].isin(labelled.labels["session_id"][labelled.labels["persona"] == title])]
+        codes, named = labelled.coded()
+        chosen &= by_id(labelled.clusters["session_id"], (named["persona"] == title).to_numpy()[codes])(ids)
+    _refuse_if_too_many(int(chosen.sum()), len(names), checked["count"])
+    # The index counts weak sessions too, as the rows of `egm export sessions` do.
+    table = read_features(source, names, formulas_for(workspace, names), ids[chosen]).set_axis(np.flatnonzero(chosen))
     lacking |= {name: "none of these sessions has it" for name in names if len(table) and not table[name].count()}
     choice = Choice([name for name in names if name not in lacking], [], lacking)
     params: SearchParams = {**checked, "persona": None if persona is None else title, "features": choice.numeric}
@@ -193,6 +198,17 @@ def name_prototype(
 
 def _checked(settings: Mapping[str, Any]) -> Settings:
     return cast(Settings, resolve(PARAMETERS, settings))
+
+
+def _refuse_if_too_many(sessions: int, features: int, count: int) -> None:
+    """Every step of a search measures against every session, and a sample would lose the extremes that it looks for."""
+    needed = sessions * (BYTES_A_THREAD * parallel.THREADS + BYTES_A_FEATURE * features + BYTES_A_PROTOTYPE * count)
+    if needed > (free := psutil.virtual_memory().available):
+        raise UserError(
+            f"A search of {sessions:,} sessions needs about {wording.size(needed)} of memory, and "
+            f"{wording.size(free)} is free.",
+            "Search one persona, or a subset such as a month.", option="--persona or --where",
+        )  # fmt: skip
 
 
 def _search(

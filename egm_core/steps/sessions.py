@@ -91,11 +91,12 @@ def session_rows(
     return pd.concat(frames, ignore_index=True)
 
 
-def carded_play(workspace: Workspace, result: Sessions) -> pd.DataFrame:
-    """Every carded row, in the columns of `load_sessions`, so that each card has exactly its own money.
+def carded_play(workspace: Workspace, result: Sessions, columns: Sequence[str] | None = None) -> pd.DataFrame:
+    """Every carded row, in these columns or all of `load_sessions`, so that each card has exactly its own money.
 
     There is a row for each card in each session, weak ones too, and for each run of carded orphans,
     whose `session_id` is missing.
     """
-    pieces = card_play(result, bool(partial_features(result.summary["features"])))
+    pieces = card_play(result, bool(partial_features(columns or result.summary["features"])))
+    pieces = (piece.select(columns or piece.column_names) for piece in pieces)
     return pa.concat_tables(pieces).to_pandas().astype({"session_id": "Int64"})

@@ -13,11 +13,13 @@ from egm_core.early.models import SETTINGS, SUFFIXES, check_counts, check_models
 from egm_core.early.prefixes import Layout, known_games
 from egm_core.early.summary import Class, Figures, Params, Summary
 from egm_core.parameters import resolve
+from egm_core.personae.model import FAR, UNKNOWN
 from egm_core.progress import Progress, silent, within
 from egm_core.results.classifiers import DETAILS, TEST_SESSIONS, Classifiers
 from egm_core.results.personae import Labelled
+from egm_core.results.sessions import by_id, session_frame
 from egm_core.steps.personae import session_personae
-from egm_core.steps.sessions import carded_play, load_sessions, map_session_rows
+from egm_core.steps.sessions import carded_play, map_session_rows
 from egm_core.steps.subsets import subset
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult, to_json
@@ -25,6 +27,7 @@ from egm_core.store.workspace import Workspace
 from egm_core.windows import shell_word
 
 CLASSIC_SESSIONS, CLASSIC_SESSIONS_BESIDE_A_NETWORK = 30_000, 120_000
+MOST_TRAINING = 1_000_000  # sessions that any model is shown
 
 
 def train(
@@ -59,9 +62,9 @@ def train(
     labelled = session_personae(workspace, run=run)
     if where is not None:
         params["where"], ids = subset(workspace, labelled.sessions, where)
-        labelled = replace(labelled, labels=labelled.labels[labelled.labels["session_id"].isin(ids)])
+        labelled = replace(labelled, clusters=labelled.clusters[by_id(ids)(labelled.clusters["session_id"])])
     sessions, personae = _labelled_sessions(labelled)
-    cards = carded_play(workspace, labelled.sessions)[["session_id", "player_id"]].dropna()
+    cards = carded_play(workspace, labelled.sessions, ["session_id", "player_id"]).dropna()
     usual = CLASSIC_SESSIONS if classic == names else CLASSIC_SESSIONS_BESIDE_A_NETWORK
     sessions["part"] = _parts(sessions, cards, params, params["classic_sessions"] or usual)
     reason = split.why_untrainable(sessions)
@@ -76,10 +79,11 @@ def train(
             draft.summary["results"] = [row_of(name, count, unknown) for name in names for count in counts]
             return workspace.commit(draft)
 
-        games = known_games(sessions["game_id"][sessions["part"].isin((split.TRAINING, split.MORE_TRAINING))])
+        games = known_games(sessions["game_id"][sessions["part"].isin(split.FOR_TRAINING)])
         layout = Layout(labelled.sessions.summary["traits"], dict(labelled.sessions.params), games)
-        unused = (split.OUT_OF_TIME, split.WOULD_LEAK, *([split.MORE_TRAINING] if classic == names else []))
-        used = sessions[~sessions["part"].isin(unused)]
+        unused = [split.OUT_OF_TIME, split.WOULD_LEAK, split.SPARE] + [split.MORE_TRAINING] * (classic == names)
+        used = sessions[~sessions["part"].isin(unused)].astype(dict.fromkeys(("machine_id", "player_id"), "str"))
+        del sessions, cards
         tabled = checks_of(classic[0], counts) if classic else []
         make = partial(make_piece, used.set_index("session_id")["part"], counts[-1], tabled, layout)
 
@@ -108,7 +112,9 @@ def train(
 def _labelled_sessions(labelled: Labelled) -> tuple[pd.DataFrame, list[Class]]:
     """Sessions with a `label` from 0, and the personae that the labels stand for."""
     columns = ["machine_id", "player_id", "game_id", "start", "end", "transactions"]
-    sessions = load_sessions(labelled.sessions, columns).merge(labelled.labels[["session_id", "cluster"]].dropna())
+    known = labelled.clusters[~labelled.clusters["cluster"].isin((FAR, UNKNOWN))]
+    sessions = session_frame(labelled.sessions, columns, known["session_id"].to_numpy())
+    sessions["cluster"] = by_id(known["session_id"], known["cluster"])(sessions["session_id"])
     present = set(sessions["cluster"].unique())
     personae = [persona for persona in labelled.personae if present.intersection(persona.clusters)]
     numbers = {cluster: number for number, persona in enumerate(personae) for cluster in persona.clusters}
@@ -120,6 +126,7 @@ def _parts(sessions: pd.DataFrame, cards: pd.DataFrame, params: Params, most_cla
     parts = split.split(sessions, cards, params["seed"], params["latest_weeks"])
     training = np.random.default_rng(params["seed"]).permutation(np.flatnonzero(parts == split.TRAINING))
     parts[training[most_classic:]] = split.MORE_TRAINING
+    parts[training[MOST_TRAINING:]] = split.SPARE
     return parts
 
 

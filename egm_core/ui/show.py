@@ -15,6 +15,7 @@ from egm_core.currency import localised, shown_as, sign
 from egm_core.spreadsheets import table_bytes
 from egm_core.ui.text import plain
 
+MOST_DOWNLOADED = 2_000_000
 SHOWN_ROWS = 2_000
 _PICTURE_SCRIPT = Path(__file__).with_name("picture.html").read_text(encoding="utf-8")
 _PICTURE_BUTTONS = Markup(
@@ -48,9 +49,12 @@ def first_rows(frames: Callable[[], Iterator[pd.DataFrame]], name: str, labels: 
 
 
 def download(
-    frames: Callable[[], pd.DataFrame | Iterable[pd.DataFrame]], name: str, label: str = "Download CSV"
+    frames: Callable[[], pd.DataFrame | Iterable[pd.DataFrame]], name: str, label: str = "Download CSV", rows: int = 0
 ) -> None:
-    """A button that builds its CSV only when clicked."""
+    """A button that builds its CSV only when clicked, and in memory: so not one of too many `rows`."""
+    if rows > MOST_DOWNLOADED:
+        st.caption(f"{rows:,} rows are too many to download. Use `egm export` or `egm sql --out`.", width="content")
+        return
     download_file(lambda: table_bytes(frames()), name, ".csv", label, type="tertiary")
 
 

@@ -10,7 +10,7 @@ from egm_core.sql.breakdowns import Filter, breakdowns
 from egm_core.sql.cube import Cube
 from egm_core.sql.measures import STATISTICS, measures, numbers
 from egm_core.steps import explore_charts
-from egm_core.steps.explore import Exploration, explore
+from egm_core.steps.explore import Exploration, count, explore
 from egm_core.steps.explore_sessions import NAMING, listing
 from egm_core.ui import held, show, state
 from egm_core.ui.personae.replay import show_session
@@ -103,6 +103,7 @@ def _behind(cube: Cube, found: Exploration, chosen: Filter, measure: str) -> Non
     clicked = [int(rows["session_id"][row]) for row, _ in selected]
     if state.changed("row", clicked) and clicked:
         state.put({"session": clicked[0]})
-    show.download(lambda: listing(cube, chosen, first_by), "sessions behind", "Download these sessions")
+    passed = count(cube, chosen)[0] if len(rows) == show.SHOWN_ROWS else len(rows)
+    show.download(lambda: listing(cube, chosen, first_by), "sessions behind", "Download these sessions", passed)
     if session := held.maybe("Replay session", "session", rows["session_id"].tolist(), none="None", width=230):
         show_session(cube.rows.workspace, cube.sessions, session, "explore")

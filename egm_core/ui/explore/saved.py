@@ -81,4 +81,5 @@ def keep_or_go_on(cube: Cube, chosen: Filter) -> None:
             link("cluster", f"Next: cluster {these}", where=where)
             link("prototypes", "Find their prototypes", where=where, among="All sessions")
             link("classifiers", "Train on them", where=where)
-        show.download(lambda: sessions_table(workspace, cube.sessions), "sessions", "Download every session")
+        rows = cube.sessions.summary["sessions"]
+        show.download(lambda: sessions_table(workspace, cube.sessions), "sessions", "Download every session", rows)

@@ -11,7 +11,7 @@ from egm_core.sessions.features import PRESETS, Feature
 from egm_core.sql.breakdowns import Breakdown, Filter, breakdown, breakdowns
 from egm_core.sql.cube import Cube
 from egm_core.sql.measures import numbers
-from egm_core.steps.explore_sessions import select
+from egm_core.steps.explore_sessions import samples, select
 from egm_core.ui import held, show
 from egm_core.ui.text import plain
 
@@ -73,10 +73,10 @@ def correlations(cube: Cube, chosen: Filter) -> None:
     if len(picked) < 2:
         st.info("Choose two features or more.")
         return
-    for label, frame in select(cube, picked, chosen, by)[0].groupby(level=0):
+    for label, frame, size in samples(cube, picked, chosen, by):
         matrix, used = distributions.correlations(frame, method.lower())
         matrix = matrix.rename(index=labels, columns=labels).rename_axis("Feature")
-        st.caption(f"**{plain(label)}:** " * bool(by) + _basis(used, len(frame), len(frame)))
+        st.caption(f"**{plain(label)}:** " * bool(by) + _basis(used, size, size))
         name = f"{method} correlations" + f" {label}" * bool(by)
         show.chart(charts.correlations(matrix), name)
         show.download(matrix.reset_index, name)
