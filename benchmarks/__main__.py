@@ -13,6 +13,7 @@ import psutil
 AREAS = (
     "pipeline",
     "jurisdiction",
+    "year",
     "nights",
     "logs",
     "explore",
