@@ -1,6 +1,6 @@
 """Whether play is moving away from the published personae."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import sqrt
 from typing import cast
 
@@ -11,7 +11,7 @@ from egm_core import wording
 from egm_core.personae.mix import local_times
 from egm_core.personae.model import FAR
 from egm_core.personae.persona import Persona
-from egm_core.personae.shifts import shifted_shares, shifted_values
+from egm_core.personae.shifts import cliffs_delta, has_shifted, shifted_shares
 from egm_core.personae.summary import Drift, Shift, Week
 from egm_core.sessions.features import FEATURES
 
@@ -20,23 +20,28 @@ NAMED_SHIFTS = 3
 
 
 def drift(
-    now: pd.DataFrame, clustered: pd.DataFrame, personae: Sequence[Persona], usual: float, time_zone: str
-) -> Drift:
+    now: pd.DataFrame, clustered: pd.DataFrame, personae: Sequence[Persona], usual: float, time_zone: str,
+    features: Iterable[tuple[str, np.ndarray, np.ndarray]] | None = None,
+) -> Drift:  # fmt: skip
     """Hold the new sessions, and their latest week's worth, against those that were clustered.
 
-    Both frames have `session_id`, `start`, `cluster` and the features to watch.
+    Both frames have `session_id` and `cluster`, and `now` has `start`. The `features` to watch come one at a time, as
+    a name and its values in each frame, or else are columns of both.
     """
-    new, far = ~now["session_id"].isin(clustered["session_id"]), now["cluster"] == FAR
+    if features is None:
+        features = [(n, now[n].to_numpy(float), clustered[n].to_numpy(float)) for n in FEATURES if n in now]
+    now = now.reset_index(drop=True)
+    new, far = np.isin(now["session_id"], clustered["session_id"], invert=True), now["cluster"] == FAR
     frame = local_times(now["start"], time_zone)[["week"]].assign(sessions=1, unfamiliar=far, new=new)
     weeks = frame.groupby("week").sum().reset_index()
-    parts = {"recent": _latest_week(now[new]), "new": now[new]}
-    counts = {name: (int((part["cluster"] == FAR).sum()), len(part)) for name, part in parts.items()}
-    found = [
-        shift
-        for name, part in parts.items()
-        if len(part)
-        for shift in _shifts(part, clustered, personae, name == "recent")
-    ]
+    parts = {"recent": _latest_week(now["start"][new]).index.to_numpy(), "new": np.flatnonzero(new)}
+    counts = {name: (int(far.to_numpy()[rows].sum()), len(rows)) for name, rows in parts.items()}
+    parts = {name: rows for name, rows in parts.items() if len(rows)}
+    changes, found = _changes(features if parts else (), parts), list[Shift]()
+    for name, rows in parts.items():
+        found += _share_shifts(now["cluster"].take(rows), clustered["cluster"], personae, name == "recent")
+        shifted = [one for one in changes[name] if has_shifted(*one[:2], LEVEL / len(changes[name]))]
+        found += [shift for _, _, shift in sorted(shifted, key=lambda one: -abs(one[0]))]
     shifts = [shift for place, shift in enumerate(found) if shift["name"] not in {s["name"] for s in found[:place]}]
     return {
         "drift": bool(shifts) or any(drifted(*pair, usual) for pair in counts.values()),
@@ -51,15 +56,15 @@ def drift(
     }
 
 
-def _latest_week(sessions: pd.DataFrame) -> pd.DataFrame:
+def _latest_week(starts: pd.Series) -> pd.Series:
     """As many of the latest sessions as seven usual days have. A few with wrong dates then change nothing."""
-    daily = sessions.groupby(sessions["start"].dt.floor("D"))["start"].transform("size")
-    return sessions.nlargest(7 * int(daily.median()), "start") if len(sessions) else sessions
+    daily = starts.groupby(starts.dt.floor("D")).transform("size")
+    return starts.nlargest(7 * int(daily.median())) if len(starts) else starts
 
 
-def _shifts(part: pd.DataFrame, clustered: pd.DataFrame, personae: Sequence[Persona], recent: bool) -> Iterator[Shift]:
-    """The personae whose share has shifted, and then the features that have, the largest shift first."""
-    sizes = np.array([[side["cluster"].isin(p.clusters).sum() for p in personae] for side in (part, clustered)])
+def _share_shifts(part: pd.Series, clustered: pd.Series, personae: Sequence[Persona], recent: bool) -> Iterator[Shift]:
+    """The personae whose share has shifted, given the clusters of both sides."""
+    sizes = np.array([[side.isin(p.clusters).sum() for p in personae] for side in (part, clustered)])
     sizes = np.column_stack([sizes, np.array([len(part), len(clustered)]) - sizes.sum(axis=1)])
     for persona, after, before, shifted in zip(
         personae, *sizes, shifted_shares(sizes[:1], sizes[1:], LEVEL)[0], strict=False
@@ -68,17 +73,24 @@ def _shifts(part: pd.DataFrame, clustered: pd.DataFrame, personae: Sequence[Pers
             yield Shift(
                 name=persona.name, feature=False, before=before / len(clustered), after=after / len(part), recent=recent
             )
-    names = [name for name in FEATURES if name in part and part[name].count() and clustered[name].count()]
-    deltas = {
-        name: shifted_values(np.sort(clustered[name].dropna()), part[name].dropna().to_numpy(), LEVEL / len(names))
-        for name in names
-    }
-    for name in sorted(filter(deltas.get, names), key=lambda name: -abs(deltas[name])):
-        before, after = (
-            side[name].agg("median" if part[name].median() != clustered[name].median() else "mean")
-            for side in (clustered, part)
-        )
-        yield Shift(name=name, feature=True, before=before, after=after, recent=recent)
+
+
+def _changes(
+    features: Iterable[tuple[str, np.ndarray, np.ndarray]], parts: dict[str, np.ndarray]
+) -> dict[str, list[tuple[float, float, Shift]]]:
+    """For each part of the new sessions, each feature that both sides have: its `cliffs_delta`, and it as a shift."""
+    changes: dict[str, list[tuple[float, float, Shift]]] = {part: [] for part in parts}
+    for name, now, then in features:
+        then = np.sort(then[~np.isnan(then)])
+        for part, rows in parts.items():
+            values = np.sort((values := now[rows])[~np.isnan(values)])
+            if len(values) and len(then):
+                before, after = float(np.median(then)), float(np.median(values))
+                if before == after:
+                    before, after = float(then.mean()), float(values.mean())
+                shift = Shift(name=name, feature=True, before=before, after=after, recent=part == "recent")
+                changes[part].append((*cliffs_delta(then, values), shift))
+    return changes
 
 
 def drift_limit(usual: float) -> float:

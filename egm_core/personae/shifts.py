@@ -25,11 +25,14 @@ def shifted_shares(first: np.ndarray, second: np.ndarray, level: float) -> np.nd
     return np.where(large & enough & (z > -ndtri(level / 2 / max(enough.sum(), 1))), z, 0)
 
 
-def shifted_values(ordered: np.ndarray, values: np.ndarray, level: float) -> float:
-    """Cliff's delta of the values against the `ordered` ones if it is surely more than small, and else 0."""
+def cliffs_delta(before: np.ndarray, after: np.ndarray) -> tuple[float, float]:
+    """How far the later values lie above the earlier, from -1 to 1, and its standard error. Both are in order."""
+    below = np.searchsorted(before, after).mean() + np.searchsorted(before, after, "right").mean()
+    return float(below / len(before) - 1), float(np.sqrt((1 / len(after) + 1 / len(before)) / 3))
+
+
+def has_shifted(delta: float, error: float, level: float) -> bool:
+    """Whether a `cliffs_delta` is surely more than small."""
     from scipy.special import ndtri
 
-    below = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")
-    delta = below.mean() / len(ordered) - 1
-    error = np.sqrt((1 / len(values) + 1 / len(ordered)) / 3)
-    return float(delta) if abs(delta) + ndtri(level) * error > SMALL_DELTA else 0.0
+    return bool(abs(delta) + ndtri(level) * error > SMALL_DELTA)

@@ -26,7 +26,7 @@ from egm_core.store import kinds
 def write_assignment(draft: Assignment, before: Assignment | None, zone: str, progress: Progress) -> None:
     """Fill the draft, which rests on a version and its sessions. `before` is that version's last assignment."""
     published, sessions = draft.source(kinds.PERSONAE), draft.source(kinds.SESSIONS)
-    personae, watched = published_personae(published), list({*published.summary["features"], *PHRASES} & set(FEATURES))
+    personae = published_personae(published)
     progress(0, "Assigning sessions to the published personae")
     clusters = assign(published, sessions)["cluster"].to_numpy()
     frame = session_frame(sessions, COLUMNS)
@@ -54,9 +54,11 @@ def write_assignment(draft: Assignment, before: Assignment | None, zone: str, pr
         "drift": False,
     }
     if not same_sessions(sessions, clustered := published.source(kinds.SESSIONS)):
-        frame = session_frame(sessions, ["start", *watched]).assign(cluster=clusters)
-        then = session_frame(clustered, watched).assign(cluster=assign(published, clustered)["cluster"])
-        draft.summary.update(drift(frame, then, personae, published.summary["usual_unfamiliar"], zone))
+        watched = [name for name in FEATURES if name in PHRASES or name in published.summary["features"]]
+        both = zip(session_columns(sessions, watched), session_columns(clustered, watched), strict=True)
+        features = ((name, now, then) for (name, now), (_, then) in both)
+        frame, usual = frame[["session_id", "start"]].assign(cluster=clusters), published.summary["usual_unfamiliar"]
+        draft.summary.update(drift(frame, assign(published, clustered), personae, usual, zone, features))
 
 
 def _safe(sessions: pd.DataFrame) -> bool:
