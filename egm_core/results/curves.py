@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from egm_core import parallel
 from egm_core.ledger import lanes
 from egm_core.results.ledger import stretches_of
-from egm_core.results.sessions import Sessions, read_sessions, session_layers
+from egm_core.results.sessions import Sessions, read_sessions, session_layers, session_shards
 from egm_core.sessions.curves import CURVE_FEATURES, FEWEST_BETS, relative
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
@@ -24,8 +24,9 @@ _PLACING = ("session_id", "lane", "start", "end", "transactions")
 
 def placed(sessions: Sessions) -> lanes.Columns:
     """The `session_id`, `lane`, `start`, `end` and `transactions` of every session, weak ones too."""
-    table = session_layers(sessions).table(names=_PLACING).select(_PLACING)
-    return lanes.as_columns(table.cast(pa.schema(dict.fromkeys(_PLACING, pa.int64()))))
+    layers, numbers = session_layers(sessions), pa.schema(dict.fromkeys(_PLACING, pa.int64()))
+    pieces = (layers.table(shard, _PLACING).select(_PLACING) for shard in session_shards(sessions, len(_PLACING)))
+    return lanes.as_columns(pa.concat_tables(pieces).cast(numbers))
 
 
 def read_curves(sessions: Sessions, ids: np.ndarray) -> np.ndarray:

@@ -8,10 +8,11 @@ import pandas as pd
 
 from egm_core import wording
 from egm_core.origins import SIMULATED
+from egm_core.personae.model import UNKNOWN
 from egm_core.results.curves import placed, read_curves
 from egm_core.results.ledger import lane_field
 from egm_core.results.persona_draft import PersonaDraft, load_draft
-from egm_core.results.sessions import read_sessions
+from egm_core.results.sessions import by_id, read_sessions
 from egm_core.sessions import curves
 from egm_core.sessions.curves import CURVES, FEWEST_BETS, POINTS
 from egm_core.spreadsheets import write_table
@@ -66,8 +67,11 @@ def sample_courses(clustering: Run, time_zone: str) -> CourseSample:
     Transactions are stored by lane and time, so sessions drawn one by one would mean reading them all.
     """
     sessions = clustering.source(kinds.SESSIONS)
-    every = pd.DataFrame(placed(sessions)).assign(bets=read_sessions(sessions, ["bets"], weak=True)["bets"].to_numpy())
-    long = every[every["bets"] >= FEWEST_BETS].merge(load_labels(clustering), on="session_id")
+    labels, bets = load_labels(clustering), read_sessions(sessions, ["bets"], weak=True)["bets"].to_numpy()
+    every = pd.DataFrame(placed(sessions), copy=False)
+    every["cluster"] = by_id(labels["session_id"], labels["cluster"], UNKNOWN)(every["session_id"])
+    long = every[(bets >= FEWEST_BETS) & (every["cluster"] != UNKNOWN)].reset_index(drop=True)
+    del every
     rows = long.groupby("lane")["transactions"].sum()  # a lane's number is a hash, so their order is random
     drawn = long[long["lane"].isin(rows.index[: max(int((rows.cumsum() <= SAMPLE_ROWS).sum()), FEWEST_LANES)])]
     later = drawn.sort_values("start", ascending=False)["transactions"].cumsum().reindex(drawn.index)
