@@ -20,8 +20,8 @@ from egm_core.results.labels import lesson_of
 from egm_core.results.official import Version, settings_of
 from egm_core.results.persona_draft import PersonaDraft, load_draft
 from egm_core.results.personae import MODEL_FILE, OF_SHAPES, published_personae
-from egm_core.results.stability import summary_with_stability
 from egm_core.results.sessions import by_id
+from egm_core.results.stability import summary_with_stability
 from egm_core.results.successors import successors
 from egm_core.sessions.curves import curves_in
 from egm_core.sessions.players import TOO_LITTLE_PLAY, of_people
