@@ -46,11 +46,20 @@ def write(draft: AnyResult, **contents: Any) -> None:
 
 
 def sources(workspace: Workspace) -> dict[str, AnyResult]:
-    """The carded play that the workspace has, the newer kind first."""
+    """The carded play that the workspace has, the usual kind first.
+
+    It is real play before simulated, then the kind that markers were last computed from, then that with more players.
+    """
     sessions, rated = official_sessions(workspace), workspace.latest(kinds.RISK_RATINGS)
     found: dict[str, AnyResult] = {"ratings": rated} if rated else {}
     found |= {"sessions": sessions} if sessions and "players" in sessions.summary["traits"] else {}
-    return dict(sorted(found.items(), key=lambda item: -item[1].id))
+    last = workspace.latest(kinds.RISK_MARKERS)
+
+    def rank(name: str) -> tuple[bool, bool, int]:
+        counted = found[name] if name == "ratings" else found[name].source(kinds.LEDGER)
+        return found[name].simulated, not last or last.params["source"] != name, -counted.summary["players"]
+
+    return {name: found[name] for name in sorted(found, key=rank)}
 
 
 def saved_reading(workspace: Workspace, header: list[str]) -> tuple[dict[str, str], dict[str, str]]:

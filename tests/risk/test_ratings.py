@@ -156,6 +156,20 @@ def test_the_currency_is_an_iso_code(add, header, cells, code):
     assert add(f"Player,Start,{header}", f"K,2025-06-07 12:00,{cells}").summary["currency"] == code
 
 
+def test_markers_keep_their_source_whichever_was_loaded_last(workspace, add, saved):
+    def load(day):
+        rows = (f"2025-05-0{day} 10:00:0{second},P{day},1,0" for second in range(5))
+        egm(workspace, "ingest", saved("timestamp,player_id,amount,win", *rows, name="log.csv"))
+        egm(workspace, "sessionize")
+
+    add(HEADER, *STORED)
+    load(1)
+    assert compute_markers(workspace).params["source"] == "ratings"  # of two players, against one
+    compute_markers(workspace, source="sessions")
+    add(HEADER, "C3,BJ-1,2025-05-03 14:00:00,40,50")
+    assert compute_markers(workspace).params["source"] == "sessions"
+
+
 def test_a_bare_dollar_sign_fits_any_dollar_and_a_stated_dollar_only_its_own(workspace, add):
     set_currency(workspace, "CAD")
     with pytest.raises(UserError, match="is in USD, but the workspace's setting is in CAD"):
