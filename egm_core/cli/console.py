@@ -33,10 +33,14 @@ def answer_option(command: Any) -> Any:
 
 
 def open_workspace() -> Workspace:
-    """The command's workspace, in whose currency money is printed from here on."""
+    """The command's workspace, in whose currency money is printed from here on. Its outputs are checked first."""
     context = click.get_current_context()
     workspace = Workspace(context.meta.get("egm.workspace"))
     context.with_resource(shown_as(lambda: currency_of(workspace).sign))  # asked late, since an import may tell
+    for out in filter(None, map(context.params.get, ("out", "monthly_out"))):
+        from egm_core.steps.destinations import destination
+
+        destination(workspace, out)
     return workspace
 
 

@@ -6,12 +6,14 @@ from itertools import chain, groupby
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv as csv
 import pyarrow.parquet as pq
 
 from egm_core import windows
 from egm_core.errors import UserError
+from egm_core.origins import REAL, origins_of
 from egm_core.parallel import each
 
 
@@ -22,6 +24,30 @@ def check_destination(path: Path) -> None:
         raise UserError(f"The folder {path.parent} does not exist.")
     if path.is_dir():
         raise UserError(f"{path} is a folder. Give the name of a file.")
+
+
+def refuse_other_data(paths: Iterable[Path]) -> None:
+    """Only what the simulator wrote may be written over."""
+    for path in paths:
+        if path.is_file() and path.stat().st_size and not _is_simulated(path):
+            raise UserError(f"{path} is not the simulator's, and would be lost.", "Give another name, or delete it.")
+
+
+def _is_simulated(path: Path) -> bool:
+    try:
+        if path.suffix.lower() == ".csv":
+            head = pd.read_csv(path, nrows=100, dtype="str")
+        else:
+            with pq.ParquetFile(path) as file:
+                head = next(file.iter_batches(100), file.schema_arrow.empty_table()).to_pandas()
+    except ValueError:
+        return False
+    ids = [name for name in ("machine_id", "venue_id", "player_id") if name in head]
+    return bool(ids) and REAL not in origins_of(head[ids[0]])
+
+
+def daily_path(path: Path, day: np.datetime64) -> Path:
+    return path.with_stem(f"{path.stem}-{day.astype('datetime64[D]')}")
 
 
 def write_log(tables: Iterable[pa.Table], path: Path) -> None:
@@ -49,7 +75,7 @@ def write_daily_logs(tables: Iterable[pa.Table], path: Path, last_day: np.dateti
     """Write `NAME-2025-01-06.csv` and so on, cut at midnight. The last file takes the play that runs past it."""
     paths = []
     for day, pieces in groupby(_by_day(tables, last_day), key=lambda piece: piece[0]):
-        paths.append(path.with_stem(f"{path.stem}-{day}"))
+        paths.append(daily_path(path, day))
         write_log((table for _, table in pieces), paths[-1])
     return paths
 

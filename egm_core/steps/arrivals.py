@@ -15,11 +15,11 @@ from egm_core.logs.files.json_lines import is_json
 from egm_core.logs.files.sources import SUFFIXES, Source, find_sources
 from egm_core.logs.mapping import Mapping, header_key
 from egm_core.results.ledger import imports_of
+from egm_core.steps.destinations import SEEN_FILES
 from egm_core.steps.ingest import saved_mappings
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
-TOPIC = "files"
 QUIET_SECONDS = 2  # for which a file must not have changed
 _TIME = re.compile(r"\d:\d\d|^1\d{9}(\d{3})?$")  # a clock, or a Unix time
 
@@ -56,7 +56,7 @@ class Memory:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.mappings = workspace, saved_mappings(workspace)
-        entries = workspace.journal(TOPIC)
+        entries = workspace.journal(SEEN_FILES)
         self.by_path: dict[str, Seen] = {path: seen for entry in entries for path, seen in entry.payload.items()}
         self.by_digest: dict[str, Seen] = {seen["digest"]: seen for one in entries for seen in one.payload.values()}
         self.counting = {one.id for one in imports_of(workspace.latest(kinds.LEDGER))}
@@ -96,7 +96,7 @@ class Memory:
 
     def remember(self, arrivals: Sequence[Arrival]) -> None:
         if arrivals:
-            self.workspace.record(TOPIC, "seen", {str(one.source.path): one.seen for one in arrivals})
+            self.workspace.record(SEEN_FILES, "seen", {str(one.source.path): one.seen for one in arrivals})
 
     def is_no_log(self, source: Source) -> bool:
         """Whether it is plainly something else: empty, a note, or a table with neither times nor amounts."""

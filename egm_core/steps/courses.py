@@ -17,7 +17,7 @@ from egm_core.sessions import curves
 from egm_core.sessions.curves import CURVES, FEWEST_BETS, POINTS
 from egm_core.spreadsheets import write_table
 from egm_core.steps.clustering import Run, load_labels
-from egm_core.steps.export import outside_the_store
+from egm_core.steps.destinations import destination
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
@@ -57,7 +57,7 @@ def persona_courses(
     draft = load_draft(workspace, run)
     found = courses_of(draft, sample_courses(draft.clustering, workspace.time_zone), relative)
     if out is not None:
-        write_table(found.table.assign(relative=relative, simulated=found.simulated), outside_the_store(workspace, out))
+        write_table(found.table.assign(relative=relative, simulated=found.simulated), destination(workspace, out))
     return found
 
 

@@ -24,10 +24,9 @@ from egm_core.sql.model import Model
 from egm_core.sql.output import to_cells
 from egm_core.sql.rows import Rows
 from egm_core.steps.accounts import rejects
+from egm_core.steps.destinations import destination
 from egm_core.steps.personae_profiles import personae_table
 from egm_core.store import kinds, staging
-from egm_core.store.catalogue import RESULTS
-from egm_core.store.database import DATABASE
 from egm_core.store.query import quoted
 from egm_core.store.workspace import Workspace
 
@@ -94,7 +93,7 @@ def export(
     """
     if what not in EXPORTS:
         raise UserError(f"Cannot export {what}.", f"Choose from: {', '.join(EXPORTS)}.")
-    out = outside_the_store(workspace, out)
+    out = destination(workspace, out)
     if what in ("rejects", "personae"):
         if sessions is not None:
             raise UserError(f"The {what} do not depend on a set of sessions.", "Export them without naming one.")
@@ -113,7 +112,7 @@ def export_query(
     workspace: Workspace, query: str, out: str | Path, parameters: running.Parameters = (), **limits: Any
 ) -> Written:
     """Write the answer to a query as CSV, Parquet or xlsx, a piece at a time. `limits` are those of `Workspace.sql`."""
-    out, stored, usual = outside_the_store(workspace, out), running.count_transactions(workspace), running.IN_MEMORY
+    out, stored, usual = destination(workspace, out), running.count_transactions(workspace), running.IN_MEMORY
     size = running.Size(
         usual.rows + stored, usual.bytes + BYTES_A_TRANSACTION * stored, "Look for a join that lacks its condition.", ""
     )
@@ -121,13 +120,6 @@ def export_query(
         pieces = chain([answer.schema.empty_table()], answer.pieces)
         rows = write_table((to_cells(piece, dates=out.suffix.lower() == ".parquet") for piece in pieces), out)
     return Written(answer.schema, answer.origins, answer.notes, rows)
-
-
-def outside_the_store(workspace: Workspace, out: str | Path) -> Path:
-    file = Path(out).expanduser()
-    if file.resolve().name.lower() == DATABASE or file.resolve().is_relative_to(workspace.path / RESULTS):
-        raise UserError(f"{file} would take the place of a workspace's own data.", "Give the file another name.")
-    return file
 
 
 def _write_database(model: Model, out: Path, progress: Progress) -> int:

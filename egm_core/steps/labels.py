@@ -16,6 +16,7 @@ from egm_core.personae.persona import checked_text
 from egm_core.results.labels import TOPIC, label_table, load_book, session_sizes
 from egm_core.results.sessions import read_sessions
 from egm_core.spreadsheets import write_table
+from egm_core.steps.destinations import destination
 from egm_core.store import kinds
 from egm_core.store.records import Entry
 from egm_core.store.workspace import Workspace
@@ -140,7 +141,7 @@ def labels_table(workspace: Workspace) -> pd.DataFrame:
 
 def export_labels(workspace: Workspace, out: str | Path) -> int:
     """Write `labels_table` as CSV, Parquet or xlsx. Returns the number of rows."""
-    return write_table(labels_table(workspace), out)
+    return write_table(labels_table(workspace), destination(workspace, out))
 
 
 def label_agreement(workspace: Workspace) -> Agreement:

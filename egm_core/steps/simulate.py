@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from egm_core.progress import Progress, silent
 from egm_core.simulation.approaches import EFFECT, Staff
-from egm_core.simulation.files import check_destination, write_daily_logs, write_log
+from egm_core.simulation.files import check_destination, daily_path, refuse_other_data, write_daily_logs, write_log
 from egm_core.simulation.floor import DAY, Floor, arrivals
 from egm_core.simulation.playing import play, venue_ids
 from egm_core.simulation.truth import truth_path
@@ -47,6 +47,10 @@ def simulate(
     """
     out, floor = Path(out), Floor(**settings)
     check_destination(out)
+    venues = out.with_suffix(".venues.csv") if floor.varied else None
+    contacts = None if contact_effect is None else out.with_suffix(".contacts.csv")
+    logs = [daily_path(out, floor.first_day + day * DAY) for day in range(floor.days)] if daily else [out]
+    refuse_other_data(filter(None, [*logs, truth_path(out), venues, contacts]))
     sessions, staff = [], None
     if contact_effect is not None:
         staff = Staff(floor, EFFECT.check(contact_effect))
@@ -64,14 +68,11 @@ def simulate(
         logs = write_daily_logs(log(), out, floor.first_day + (floor.days - 1) * DAY)
     else:
         write_log(log(), out)
-        logs = [out]
     write_table(sessions, truth_path(out))
-    venues = out.with_suffix(".venues.csv") if floor.varied else None
     if venues:
         write_table(venue_table(venue_ids(floor).to_pylist()), venues)
-    if staff:
-        write_table(staff.contacts, out.with_suffix(".contacts.csv"))
-    contacts = out.with_suffix(".contacts.csv") if staff else None
+    if staff and contacts:
+        write_table(staff.contacts, contacts)
     rows, staked = (sum(truth[name].sum() for truth in sessions) for name in ("rows", "staked"))
     return Simulated(
         logs, truth_path(out), int(rows), sum(map(len, sessions)), round(float(staked), 2), venues, contacts

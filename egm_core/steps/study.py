@@ -21,6 +21,7 @@ from egm_core.results.personae import published_personae
 from egm_core.results.sessions import Sessions, read_sessions, session_layers
 from egm_core.results.stability import summary_with_stability
 from egm_core.steps.clustering import load_labels
+from egm_core.steps.destinations import destination
 from egm_core.steps.ingest import saved_mappings
 from egm_core.store import kinds
 from egm_core.store.records import to_json
@@ -37,7 +38,7 @@ def export_study(
     if Path(out).suffix.lower() != ".json":
         raise UserError(f"A study file is JSON, so end the name {Path(out).name} in .json.")
     study = study_of(workspace, version, progress)
-    Path(out).write_text(to_json(study, indent=1), encoding="utf-8")
+    destination(workspace, out).write_text(to_json(study, indent=1), encoding="utf-8")
     return study
 
 

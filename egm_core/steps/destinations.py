@@ -1,0 +1,32 @@
+"""The files that nothing may be written over: a workspace's own, and the logs that it has imported."""
+
+from pathlib import Path
+
+from egm_core.errors import UserError
+from egm_core.logs.files.sources import Source
+from egm_core.store import kinds
+from egm_core.store.catalogue import RESULTS
+from egm_core.store.database import DATABASE
+from egm_core.store.workspace import Workspace
+
+SEEN_FILES = "files"  # the journal's topic for the files of the nightly job
+
+
+def destination(workspace: Workspace, out: str | Path) -> Path:
+    """The path that a user has named for some output, if it may be written."""
+    file = Path(out).expanduser()
+    if file.resolve().name.lower() == DATABASE or file.resolve().is_relative_to(workspace.path / RESULTS):
+        raise UserError(f"{file} would take the place of a workspace's own data.", "Give the file another name.")
+    if file.is_file() and _is_imported(workspace, file):
+        raise UserError(f"{file} is a log that was imported, and would be lost.", "Give the output another name.")
+    return file
+
+
+def _is_imported(workspace: Workspace, file: Path) -> bool:
+    """Under any name, or at a path of the nightly job, where it may have grown since."""
+    if any(str(file.resolve()) in entry.payload for entry in workspace.journal(SEEN_FILES)):
+        return True
+    source, imports = Source(file.name, file), workspace.results(kinds.IMPORT)
+    if file.suffix.lower() == ".xlsx":  # each sheet has a fingerprint of its own
+        return source.sha256() in {one.summary.get("sha256") for one in imports}
+    return source.fingerprint() in {one.params["details"]["fingerprint"] for one in imports}
