@@ -14,6 +14,7 @@ from egm_core.steps.alerts import remove_rule as remove_rule
 from egm_core.steps.approaching import whom_to_approach as whom_to_approach
 from egm_core.steps.attach import attach as attach
 from egm_core.steps.attach import detach as detach
+from egm_core.steps.attach import share_column as share_column
 from egm_core.steps.checks import check_run as check_run
 from egm_core.steps.classify import classify as classify
 from egm_core.steps.clustering import cluster as cluster

@@ -8,7 +8,7 @@ import click
 from egm_core import wording
 from egm_core.cli.console import answer_option, finish, open_workspace
 from egm_core.cli.main import common_options
-from egm_core.results.attached import KEYS, own_columns
+from egm_core.results.attached import KEYS, SHARED_TOPIC, own_columns
 from egm_core.results.formulas import formulas_of
 from egm_core.steps import attach as attaching
 from egm_core.steps import features, subsets
@@ -39,9 +39,21 @@ for _of, _key in KEYS.items():
 @common_options
 def list_columns() -> None:
     """List the attached columns."""
-    found = own_columns(open_workspace()).values()
-    lines = [f"{column.name} ({column.type}), of {column.of}" for column in found]
-    finish({"columns": list(map(vars, found))}, *(lines or ["Nothing is attached yet."]))
+    workspace = open_workspace()
+    found, shared = own_columns(workspace).values(), workspace.saved(SHARED_TOPIC)
+    lines = [f"{one.name} ({one.type}), of {one.of}{', shared with partners' * (one.name in shared)}" for one in found]
+    columns = [vars(one) | {"shared": one.name in shared} for one in found]
+    finish({"columns": columns}, *(lines or ["Nothing is attached yet."]))
+
+
+@attach.command("share")
+@click.argument("column")
+@click.option("--stop", is_flag=True, help="Keep it from partners again.")
+@common_options
+def share_column(column: str, stop: bool) -> None:
+    """Let partners narrow their page by a column of venues, such as a region. They see its values."""
+    attaching.share_column(open_workspace(), column, not stop)
+    finish({"column": column, "shared": not stop}, f"Partners {'no longer' if stop else 'can'} see {column}.")
 
 
 @attach.command("remove")

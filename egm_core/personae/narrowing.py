@@ -6,13 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from egm_core.errors import UserError
-from egm_core.logs.names import simplify
 from egm_core.personae.mix import NOT_RECORDED
 from egm_core.personae.overview import Overview
-
-# Of a table of venues, partners see only these columns. Any other may hold a manager's name, takings or a remark.
-_GROUPINGS = "region area district zone territory state province county city town type group chain brand operator"
-GROUPINGS = tuple(_GROUPINGS.split())
 
 
 @dataclass(frozen=True)
@@ -39,7 +34,7 @@ class Choices:
 
     @classmethod
     def of(cls, whole: Overview, attached: pd.DataFrame | None) -> "Choices":
-        """Only what the whole page names already. `attached` is the user's table of venues."""
+        """Only what the whole page names already. `attached` has the venues' columns that partners may see."""
         if not whole.cards:
             return cls([], [], {})
         rows = whole.mix[(whole.mix["dimension"] == "venue") & ~whole.mix["pooled"]]
@@ -57,6 +52,10 @@ class Choices:
         if venue is not None and group is not None:
             raise UserError("Choose a venue or a group of venues, not both.")
         if group is not None:
+            if not self.groups and self.venues:
+                raise UserError(
+                    "Partners have no groups of venues.", "Share a column of venues.", command="egm attach share COLUMN"
+                )
             alike = [label for label in self.groups if group in (label, label.partition(": ")[2])]
             if len(alike) != 1:
                 raise _no_such("group of venues", group, self.groups)
@@ -74,11 +73,10 @@ def month_name(month: str) -> str:
 
 def _groups(attached: pd.DataFrame, venues: list[str]) -> dict[str, frozenset[str]]:
     listed, groups = attached[attached["venue_id"].isin(venues)], {}
-    for column in listed:
-        if simplify(str(column)).removeprefix("venue").removesuffix("name") in GROUPINGS:
-            heading = str(column).replace("_", " ").capitalize()
-            for value, own in listed.groupby(column)["venue_id"]:
-                groups[f"{heading}: {value}"] = frozenset(own)
+    for column in listed.columns.drop("venue_id"):
+        heading = str(column).replace("_", " ").capitalize()
+        for value, own in listed.groupby(column)["venue_id"]:
+            groups[f"{heading}: {value}"] = frozenset(own)
     return groups
 
 

@@ -16,7 +16,7 @@ from egm_core.tables.summary import AttachParams, AttachSummary, KeptParams, Kep
 KEYS = {things: f"{things[:-1]}_id" for things in ("venues", "machines", "games", "players", "sessions")}
 LOGS = "logs"
 FILE = "columns.parquet"
-KEPT_TOPIC = "kept columns"
+KEPT_TOPIC, SHARED_TOPIC = "kept columns", "shared columns"
 
 Attachment = Result[AttachParams, AttachSummary]
 
@@ -42,6 +42,12 @@ def attached(workspace: Workspace, of: str) -> pa.Table | None:
     """The key, such as `venue_id`, and then the user's columns. No key stands twice."""
     found = attachment(workspace, of)
     return read_names(found.files[FILE]) if found and found.summary["columns"] else None
+
+
+def shared_with_partners(workspace: Workspace) -> pd.DataFrame | None:
+    """`venue_id`, and the venues' columns that a researcher has chosen for partners to see."""
+    table, shared = attached(workspace, "venues"), workspace.saved(SHARED_TOPIC)
+    return None if table is None else table.to_pandas().filter(["venue_id", *shared])
 
 
 def kept_headers(workspace: Workspace) -> dict[str, str]:

@@ -10,7 +10,17 @@ import pyarrow.parquet as pq
 
 from egm_core import wording
 from egm_core.errors import UserError
-from egm_core.results.attached import FILE, KEPT_TOPIC, KEYS, LOGS, attached, attachment, own_columns
+from egm_core.results.attached import (
+    FILE,
+    KEPT_TOPIC,
+    KEYS,
+    LOGS,
+    SHARED_TOPIC,
+    OwnColumn,
+    attached,
+    attachment,
+    own_columns,
+)
 from egm_core.results.ledger import name_table
 from egm_core.results.official import official_sessions
 from egm_core.results.sessions import read_sessions
@@ -83,15 +93,31 @@ def describe(done: Attached) -> str:
 def detach(workspace: Workspace, column: str) -> None:
     """Take one of the user's own columns out of `sessions`."""
     with workspace.exclusive(OWN_LOCK):
-        own = own_columns(workspace)
-        found = next((one for one in own.values() if one.name.lower() == column.strip().lower()), None)
-        if found is None:
-            raise UserError(f"No column {column} is attached.", f"These are: {', '.join(own) or 'none yet'}.")
+        found = _column(workspace, column)
         refuse_if_used(workspace, found.name, "be removed")
+        if found.name in workspace.saved(SHARED_TOPIC):
+            workspace.save(SHARED_TOPIC, found.name, None)
         if found.of == LOGS:
             workspace.save(KEPT_TOPIC, found.name, None)
         else:
             _commit(workspace, found.of, None, _stored(workspace, found.of).drop(columns=found.name).dropna(how="all"))
+
+
+def share_column(workspace: Workspace, column: str, shared: bool = True) -> None:
+    """Let partners narrow their page to the groups of venues that a column makes, or take that back."""
+    with workspace.exclusive(OWN_LOCK):
+        found = _column(workspace, column)
+        if found.of != "venues":
+            raise UserError(f"{found.name} is a column of {found.of}, and partners see only groups of venues.")
+        workspace.save(SHARED_TOPIC, found.name, shared or None)
+
+
+def _column(workspace: Workspace, name: str) -> OwnColumn:
+    own = own_columns(workspace)
+    found = next((one for one in own.values() if one.name.lower() == name.strip().lower()), None)
+    if found is None:
+        raise UserError(f"No column {name} is attached.", f"These are: {', '.join(own) or 'none yet'}.")
+    return found
 
 
 def names_for(workspace: Workspace, of: str, headers: list[str], notes: list[str]) -> dict[str, str]:

@@ -12,7 +12,7 @@ from egm_core.personae.overview import COLUMNS, Overview, overview
 from egm_core.personae.partner_page import PartnerPage
 from egm_core.personae.subtraction import Floor
 from egm_core.progress import Progress, silent
-from egm_core.results.attached import attached
+from egm_core.results.attached import shared_with_partners
 from egm_core.results.currency import currency_of
 from egm_core.results.freshness import withdrawn
 from egm_core.results.ledger import current_ledger
@@ -90,8 +90,7 @@ def load_partner_page(
 def partner_choices(workspace: Workspace, exact: bool = False) -> Choices:
     """The months, venues and groups of venues to which the figures can be narrowed."""
     whole = _overview(workspace, _standing(workspace), workspace.time_zone, Narrowing(), exact)
-    venues = attached(workspace, "venues")
-    return Choices.of(whole, None if venues is None else venues.to_pandas())
+    return Choices.of(whole, shared_with_partners(workspace))
 
 
 def counted_sessions(workspace: Workspace) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import pandas as pd
 import streamlit as st
 
-from egm_core.results.attached import KEYS, own_columns
+from egm_core.results.attached import KEYS, SHARED_TOPIC, own_columns
 from egm_core.results.formulas import formulas_of
 from egm_core.steps import attach, features, subsets
 from egm_core.store.expressions import FUNCTIONS
@@ -33,11 +33,21 @@ def tables(workspace: Workspace) -> None:
                 st.success(plain(attach.describe(done)))
                 for note in done["notes"]:
                     st.info(plain(note))
+    _sharing(workspace)
     rows = {
         one.name: (one.of.capitalize(), "Text" if one.type == "VARCHAR" else "Numbers")
         for one in own_columns(workspace).values()
     }
     _listed(rows, ["Column", "From", "Holds"], lambda name: attach.detach(workspace, name))
+
+
+def _sharing(workspace: Workspace) -> None:
+    shared = workspace.saved(SHARED_TOPIC)
+    for name in (one.name for one in own_columns(workspace).values() if one.of == "venues"):
+        st.toggle(
+            plain(f"Partners can narrow their page by {name}"), name in shared, f"share-{name}-{name in shared}",
+            on_change=attach.share_column, args=(workspace, name, name not in shared),
+        )  # fmt: skip
 
 
 def formulas(workspace: Workspace) -> None:

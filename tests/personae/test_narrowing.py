@@ -9,7 +9,7 @@ from egm_core.personae.findings import findings
 from egm_core.personae.narrowing import Narrowing
 from egm_core.personae.overview import overview
 from egm_core.personae.subtraction import Floor, released
-from egm_core.steps.attach import attach
+from egm_core.steps.attach import attach, share_column
 from egm_core.steps.ingest import ingest
 from egm_core.steps.partners import keep_current, load_partner_page, partner_choices
 from egm_core.steps.personae import session_personae
@@ -130,6 +130,11 @@ def test_regions_attached_after_publishing_and_a_later_month(clustered, next_mon
     table = {"venue_id": [*others, venue], "Region": ["North", "North", "South"], "region_manager": "Pat"}
     pd.DataFrame(table).to_csv(tmp_path / "venues.csv", index=False)
     attach(clustered, "venues", tmp_path / "venues.csv")
+    assert not partner_choices(clustered).groups
+    with pytest.raises(UserError, match="no groups of venues"):
+        load_partner_page(clustered, group="North")
+    for column, shared in (("region", True), ("region_manager", True), ("region_manager", False)):
+        share_column(clustered, column, shared)
     assert list(partner_choices(clustered).groups) == ["Region: North", "Region: South"]
     labelled = session_personae(clustered)
     sessions = load_sessions(labelled.sessions).merge(labelled.labels, on="session_id")

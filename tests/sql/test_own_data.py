@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from streamlit.testing.v1 import AppTest
 
 import egm_core as api
 from egm_core.errors import UserError
-from tests.support import SAMPLE_LOG, egm, egm_error
+from tests.support import ROOT, SAMPLE_LOG, egm, egm_error
 
 LOG = """timestamp,machine_id,venue_id,event,amount,win,tier
 2025-03-08 10:00:00,007,V1,cash_in,10,0,
@@ -183,3 +184,21 @@ def test_a_subset_is_clustered_on_a_formula_and_published_with_it(workspace, fil
     assert "--where 'bets >= 30'" in trained.summary["recipe"]
     assert "No kept session" in egm_error(workspace, "cluster", "--where", "venue_id = 'nowhere'")
     assert "cannot be used" in egm_error(workspace, "cluster", "--where", "betz > 1")
+
+
+def test_a_column_is_shared_only_by_choice_and_not_when_it_is_attached_anew(small, file, monkeypatch):
+    def shared():
+        return [one["name"] for one in egm(small, "attach", "list")["columns"] if one["shared"]]
+
+    table = file("venue_id,region,operator\nV1,North,Acme\n")
+    api.attach(small, "venues", table)
+    assert shared() == []
+    egm(small, "attach", "share", "Operator")
+    monkeypatch.setenv("EGM_WORKSPACE", str(small.path))
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=300).switch_page("pages/own.py").run()
+    assert [toggle.value for toggle in app.toggle] == [False, True]
+    app.toggle[0].set_value(True).run()
+    assert shared() == ["region", "operator"]
+    api.detach(small, "operator")
+    api.attach(small, "venues", table)
+    assert shared() == ["region"]
