@@ -20,6 +20,7 @@ from egm_core.sessions import repeats, stretches
 from egm_core.sessions.building import SHARD_STRETCHES
 from egm_core.sessions.features import SECOND
 from egm_core.sessions.repeats import HOUR
+from egm_core.steps.omissions import left_out
 from egm_core.store.query import query
 from egm_core.store.workspace import Workspace
 
@@ -44,9 +45,10 @@ def settle(
 ) -> bool:  # fmt: skip
     """Ask about new imports that overlap earlier ones. Returns whether any is now set to replace some."""
     imports, copies, replacing = imports_of(draft), draft.summary["duplicates"], answer == "replace"
-    # A file of nothing but copies changes nothing, whatever it resembles, unless it is meant to take rows away.
-    places = range(max(len(imports) - len(new), 1), len(imports))
-    if answer == "add" or not (wanted := [p for p in places if replacing or copies[p] < imports[p].summary["rows"]]):
+    places = range(max(len(imports) - len(new), 1), len(imports)) if answer != "add" else ()
+    lacking = {p: cause for p in places if copies[p] and (cause := _lacking(draft, p, workspace.time_zone))}
+    # A file of nothing but copies changes nothing, whatever it resembles, unless it may be meant to take rows away.
+    if not (wanted := [p for p in places if replacing or p in lacking or copies[p] < imports[p].summary["rows"]]):
         return False
     with workspace.scratch() as folder:
         finder = _Finder(draft, workspace.time_zone, folder / "marks.parquet", interleaved, replacing)
@@ -54,7 +56,7 @@ def settle(
         shifts = {
             place: [0] * (len(new) <= FEW_FILES) + far["shift"][far["source"] == place].tolist() for place in wanted
         }
-        found = {place: overlap for place in wanted if (overlap := finder.overlap(place, shifts[place]))}
+        found = {p: overlap for p in wanted if (overlap := finder.overlap(p, shifts[p], lacking.get(p)))}
     if found and not replacing:
         others, rows = len(found) - 1, sum(int(overlap.spans["rows"].sum()) for overlap in found.values())
         more = f" So {'does' if others == 1 else 'do'} {wording.count(others, 'more file')}." if others else ""
@@ -62,11 +64,33 @@ def settle(
             "replace": f"It is the same play: drop the {wording.count(rows, 'earlier transaction')} of that span",
             "add": "It is other play: count both",
         }
+        if all(overlap.cause == lacking.get(place) for place, overlap in found.items()):
+            choices = {
+                "replace": f"They were voided: put this file in the place of {wording.count(rows, 'transaction')}",
+                "add": "It is only an excerpt: keep them",
+            }
         raise Question(next(iter(found.values())).cause + more, "overlap", choices)
     for place, overlap in found.items():
         with lanes.Writer(imports[place].folder / REPLACES_FILE) as writer:
             writer.write({name: overlap.spans[name].to_numpy(np.int64) for name in SPAN})
     return bool(found)
+
+
+def _lacking(draft: LedgerResult, place: int, zone: str) -> str | None:
+    """What the import at that place leaves out of the play that it copies, unless the same file has come before."""
+    *earlier, new = imports_of(draft)[: place + 1]
+    if any(one.summary.get("sha256") == new.summary["sha256"] for one in earlier):
+        return None
+    ledger = open_ledger(draft)
+    if (rows := left_out(ledger.sources[: place + 1], ledger.traits)).empty:
+        return None
+    first = rows.iloc[0]
+    return (
+        f"{new.params['name']} repeats play of {first['name']} but leaves out "
+        f"{wording.count(int(rows['rows'].sum()), 'transaction')} from among it, the first for "
+        f"{names_of(draft).of(rows['lane'].to_numpy()[:1])[0]} at "
+        f"{pd.Timestamp(first['timestamp'], unit='us', tz=zone):%Y-%m-%d %H:%M:%S}. Voided play would go on counting."
+    )
 
 
 class _Finder:
@@ -90,17 +114,19 @@ class _Finder:
                 self.middle[place] = tuple(np.quantile(np.concatenate(times), [0.02, 0.98], method="nearest"))
         return query(repeats.FAR_SHIFTS, {"marks": str(self.marks)})
 
-    def overlap(self, place: int, around: Sequence[int]) -> Overlap | None:
+    def overlap(self, place: int, around: Sequence[int], lacking: str | None) -> Overlap | None:
         """How the import at that place may repeat earlier ones, if it does. Shifts are looked for `around` these."""
         summary, twin, cause = self.imports[place].summary, self._twin(place), self._interleaved(place)
         moved = [summary["first"] - self.imports[twin].summary["first"]] if twin is not None else []
         proven = self._excerpt_shift(place) if 0 in around else None
-        pairs = self._pairs(place, [*around, *moved, *[0] * bool(cause), *filter(None, [proven])], proven)
+        pairs = self._pairs(place, [*around, *moved, *[0] * bool(cause or lacking), *filter(None, [proven])], proven)
         if len(repeated := pairs[~pairs["in_place"]]):
             cause = self._repeated(*repeated[["lane", "earlier_lane", "shift", "start"]].iloc[0].tolist())
         elif twin is not None and not cause:
             cause = f"has the same rows or totals as {self.imports[twin].params['name']}, and is read differently"
-        if not cause:
+        if cause:
+            cause = f"{self.imports[place].params['name']} {cause}, so the same play may count twice."
+        elif not (cause := lacking):
             return None
         # Lanes that are too short or too changed to show a shift of their own take that of the whole file.
         usual, alone = pairs.loc[pairs["whole_file"], "shift"].head(1).sum(), self._only(place)
@@ -128,7 +154,7 @@ class _Finder:
             repeats.SPANS, shared | {"step": -1 if summary["newest_first"] else 1}, pairs=pairs.astype(np.int64),
             same_size=pd.DataFrame({"source": same_size, "twin": same_size == twin}),
         )  # fmt: skip
-        return Overlap(f"{self.imports[place].params['name']} {cause}, so the same play may count twice.", spans)
+        return Overlap(cause, spans)
 
     def _excerpt_shift(self, place: int) -> int | None:
         """By how much the clock has moved, if a short file repeats some of a much longer log."""

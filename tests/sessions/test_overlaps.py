@@ -184,6 +184,34 @@ def test_replacing_can_take_rows_away_and_a_removal_never_brings_two_copies_back
         remove_import(workspace, number=second["imports"][0]["id"])
 
 
+@pytest.mark.parametrize("later", [0, 300])
+def test_an_export_without_its_voided_rows_is_asked_about(floor, workspace, tmp_path, later):
+    for name, rows in {"a": floor[:900], "b": floor[300:1200]}.items():  # so both hold what is then voided
+        ingest(workspace, saved(rows, tmp_path / f"{name}.parquet"))
+    own = floor[500 : 1200 + later]
+    busiest = own[:300].query(f"machine_id == '{own['machine_id'][:300].mode()[0]}'")
+    again = saved(own.drop(busiest.index[20:23]), tmp_path / "c.parquet")
+    with pytest.raises(Question, match=r"c.parquet repeats play of a.parquet but leaves out 3 transactions") as asked:
+        ingest(workspace, again)
+    assert "voided" in asked.value.choices["replace"]
+    assert ingest(workspace, again, answers={"overlap": "replace"})["transactions"] == 1200 + later - 3
+    assert ingest(workspace, again)["rows_accepted"] == 0
+
+
+@pytest.mark.parametrize("form", ["machines", "win rows and minutes", "players"])
+def test_an_overlap_or_an_excerpt_leaves_nothing_out(floor, workspace, tmp_path, form):
+    log = {
+        "machines": floor[:3000],
+        "win rows and minutes": AGAIN["coarser times"](with_win_rows(floor[:3000])),
+        "players": floor[:3000].query("event == 'bet'").assign(player_id="SIM-P1").drop(columns="credit"),
+    }[form]
+    some = log["machine_id"].isin(log["machine_id"].unique()[::2])
+    parts = log[:1001], log[502:2003], log[1504:], log[some], log[:50]
+    for number, part in enumerate(parts):
+        counts = ingest(workspace, saved(part, tmp_path / f"{number}.parquet"))
+    assert counts["plays"] == log["event"].isin(["bet", "bonus"]).sum()
+
+
 def test_other_play_needs_no_answer_and_add_counts_both(floor, workspace, tmp_path):
     days = floor["timestamp"].dt.floor("D")
     pieces = [part for _, part in floor.groupby([days, floor["machine_id"] < "SIM-M4"])][::-1]
