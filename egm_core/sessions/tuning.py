@@ -20,6 +20,8 @@ IDLE_CHOICES = (30.0, 45.0, 60.0, 90.0, 120.0, 180.0, 240.0, 300.0, 450.0, 600.0
 CREDIT_CHOICES = (0.05, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0)
 SAMPLE_STRETCHES = 100_000
 FEWEST_BOUNDARIES = 30
+# Gaps place the idle time only roughly, and too short. From a fifth of the default to twice it, they do no better.
+NEAR = 1 / 5, 2
 
 
 def preview(stretches: Columns, rules: SessionRule) -> Funnel:
@@ -99,10 +101,14 @@ def _from_cards(grid: pd.DataFrame, defaults: SessionRule) -> Suggestion:
 def _from_gaps(found: pd.DataFrame, defaults: SessionRule) -> Suggestion:
     credit = gaps.suggest_min_credit(found, CREDIT_CHOICES) if defaults.cash else None
     idle = gaps.suggest_idle_seconds(found, defaults.cash, credit or defaults.min_credit, IDLE_CHOICES)
+    near = idle is not None and NEAR[0] <= idle / defaults.idle_seconds <= NEAR[1]
+    idle = None if near else idle
     reasons = [
         "Cards cannot check this log's sessions.",
         "The idle time lies between the short gaps and the long ones."
         if idle
+        else "Its gaps give no clear reason to leave the default idle time."
+        if near
         else "Its gaps do not fall into a short and a long group, so the idle time is the default.",
         f"The min credit is above {gaps.LEFT_BEHIND_SHARE:.0%} of what is left in machines that then stand for an hour."
         if credit

@@ -44,11 +44,14 @@ def test_cards_suggest_the_best_scoring_pair(sessionized):
     assert grid["f1"][found["idle_seconds"], found["min_credit"]] == grid["f1"].max() > grid["f1"][30, 0.05]
 
 
-def test_without_cards_the_gaps_suggest(workspace, tmp_path):
-    pd.read_csv(SAMPLE_LOG).drop(columns="player_id").to_csv(tmp_path / "uncarded.csv", index=False)
+@pytest.mark.parametrize(("slower", "idle"), [(1, 180), (8, 900)])
+def test_without_cards_the_default_stands_unless_the_gaps_are_far_from_it(workspace, tmp_path, slower, idle):
+    log = pd.read_csv(SAMPLE_LOG, parse_dates=["timestamp"]).drop(columns="player_id")
+    log["timestamp"] += (slower - 1) * (log["timestamp"] - log["timestamp"].min())
+    log.to_csv(tmp_path / "uncarded.csv", index=False)
     ingest(workspace, [tmp_path / "uncarded.csv"])
     survey = tuning.survey(workspace)
-    assert survey.suggestion.basis == "gaps"
+    assert (survey.suggestion.basis, survey.suggestion.idle_seconds) == ("gaps", idle)
     assert "f1" not in survey.grid
 
 
