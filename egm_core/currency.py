@@ -23,6 +23,11 @@ CURRENCIES = {code: frozenset([code]) for code in CURRENCY_CODES} | {
     }.items()
 }  # fmt: skip
 _SHOWN = ("$", "€", "£", "¥", "kr", "zł", "Kč", "Ft", "R", "₹", "₩", "₱", "₺", "₽")
+# Roughly how many units go to a dollar. It sizes the defaults that are sums of money, and converts no amount.
+_SIZES = {
+    10: "BRL CNY CZK DKK HKD MOP MXN NOK SEK THB TRY TWD UAH ZAR", 100: "HUF INR ISK JPY KES PHP RUB",
+    1_000: "ARS CLP COP KRW NGN", 10_000: "IDR VND",
+}  # fmt: skip
 
 _sign: ContextVar[Callable[[], str]] = ContextVar("sign", default=lambda: "$")
 
@@ -30,6 +35,12 @@ _sign: ContextVar[Callable[[], str]] = ContextVar("sign", default=lambda: "$")
 def sign_of(codes: Set[str]) -> str:
     """How to write money that is in one of these currencies. Where nothing is known, that is `$`."""
     return next((sign for sign in _SHOWN if codes <= CURRENCIES[sign.upper()]), min(codes, default=""))
+
+
+def size_of(codes: Set[str]) -> int:
+    """The power of ten nearest to a dollar's worth, in the dearest of these currencies."""
+    sizes = {code: size for size, names in _SIZES.items() for code in names.split()}
+    return min((sizes.get(code, 1) for code in codes), default=1)
 
 
 @contextmanager

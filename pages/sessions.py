@@ -1,5 +1,6 @@
 import streamlit as st
 
+from egm_core.results.currency import currency_of
 from egm_core.results.freshness import trial_note
 from egm_core.sessions.features import FEATURES, explain_unavailable
 from egm_core.sessions.settings import settings_for
@@ -19,7 +20,7 @@ with page("sessions", "Where does each session start and end?") as workspace:
         else "This log has no cash rows, so a session is a run of plays with no gap above the idle time."
     )
     stored = saved_settings(workspace)
-    settings = controls.settings(settings_for(cash, stored), cash)
+    settings = controls.settings(settings_for(cash, stored), cash, currency_of(workspace).size)
     behind = saved is not None and (log not in saved.parents or saved.summary["features"] != list(FEATURES))
     current = saved if settings == stored and not behind else None
 

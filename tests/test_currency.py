@@ -1,5 +1,6 @@
 import re
 
+import pandas as pd
 import pytest
 
 from egm_core import wording
@@ -9,8 +10,9 @@ from egm_core.results.currency import currency_of
 from egm_core.steps.housekeeping import set_currency
 from egm_core.steps.ingest import ingest
 from egm_core.steps.report import write_report
+from egm_core.steps.risk_markers import compute_markers, load_markers
 from egm_core.steps.risk_scoring import write_model_card
-from tests.support import egm
+from tests.support import SAMPLE_LOG, egm, egm_error
 
 
 def log(path, amount, day=1):
@@ -42,6 +44,33 @@ def test_the_currency_comes_from_the_files_and_no_other_joins_it(workspace, tmp_
         ingest(workspace, log(tmp_path / "euros.csv", "€4.00", 3))
     with pytest.raises(UserError, match=r"pounds.csv is in GBP"):
         set_currency(workspace, "eur")
+
+
+def test_the_same_play_in_yen_has_the_same_sessions_and_large_losses(sessionized, workspace, tmp_path):
+    yen = pd.read_csv(SAMPLE_LOG)
+    money = ["amount", "win", "credit"]
+    yen.assign(**(100 * yen[money]).round()).to_csv(tmp_path / "yen.csv", index=False)
+    set_currency(workspace, "JPY")
+    ingest(workspace, [tmp_path / "yen.csv"])
+    found = []
+    for one in (sessionized, workspace):
+        cut, markers = egm(one, "sessionize"), load_markers(compute_markers(one))
+        found.append([cut["sessions"], cut["weak_reasons"], markers["large_loss_days"].sum()])
+    assert found[0] == found[1]
+    assert egm(workspace, "tune")["min_credit"] == 100 * egm(sessionized, "tune")["min_credit"]
+
+
+def test_a_model_of_one_dollar_scores_no_ratings_in_another(workspace, tmp_path):
+    def rate(code):
+        rows = {"player_id": range(100, 160), "start": "2025-01-01", "loss": range(60), "currency": code}
+        pd.DataFrame(rows).to_csv(tmp_path / "ratings.csv", index=False)
+        egm(workspace, "risk", "ratings", tmp_path / "ratings.csv", "--replace")
+
+    rate("USD")
+    pd.DataFrame({"player_id": range(100, 160), "label": [0, 1] * 30}).to_csv(tmp_path / "screens.csv", index=False)
+    egm(workspace, "risk", "train", "--screens", tmp_path / "screens.csv", "--min-sessions", 1)
+    rate("CAD")
+    assert "learnt from money in USD, and the ratings are in CAD" in egm_error(workspace, "risk", "score")
 
 
 def test_millionths_of_a_coin_are_not_shown_as_whole_coins(workspace, tmp_path):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from egm_core.currency import CURRENCIES, sign_of
+from egm_core.currency import CURRENCIES, sign_of, size_of
 from egm_core.errors import UserError
 from egm_core.results.ledger import imports_of
 from egm_core.risk.summary import rated_in
@@ -28,6 +28,11 @@ class Currency:
     @property
     def sign(self) -> str:
         return self.part + sign_of(self.codes)
+
+    @property
+    def size(self) -> int:
+        """What a default that is a sum of dollars is multiplied by."""
+        return size_of(self.codes)
 
 
 def currency_of(workspace: Workspace) -> Currency:

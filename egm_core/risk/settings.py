@@ -2,6 +2,8 @@
 
 from egm_core.parameters import SEED, Parameter
 
+LARGE_LOSS = 200.0  # in dollars, or a currency of their size
+
 # fmt: off
 MARKER_SETTINGS = (
     Parameter("window_months", "Window, months", int, 12,
@@ -9,8 +11,9 @@ MARKER_SETTINGS = (
     Parameter("half_life_months", "Half-life, months", float, 3.0,
               "Play this much older counts half as much, so that scores follow a lasting change. "
               "0 counts all play alike.", 0, 60),
-    Parameter("fixed_loss", "Large loss, $", float, 200.0,
-              "A day's loss of this much or more is large, for chasing by the first definition.", 0.01),
+    Parameter("fixed_loss", "Large loss, $", float, None,
+              "A day's loss of this much or more is large, for chasing by the first definition. "
+              f"Default: {LARGE_LOSS:g}, or more in a currency such as the yen.", 0.01),
     Parameter("loss_multiple", "Unusual loss, times the usual", float, 2.0,
               "A day's loss of this many times the player's earlier losses is unusual, for the second.", 1),
     Parameter("return_hours", "Quick return, hours", float, 36.0,

@@ -14,7 +14,8 @@ THRESHOLDS = (
     Parameter("idle_seconds", "Idle seconds", float, None,
               "A longer gap ends a session that has run out of credit. Default: 180, or 300 in a log with no "
               "cash rows, where any longer gap ends it.", 0, YEAR),
-    Parameter("min_credit", "Min credit, $", float, 1.0, "Less credit than this counts as run out.", 0, 1e9),
+    Parameter("min_credit", "Min credit, $", float, 1.0,
+              "Less credit than this counts as run out. The default is more in a currency such as the yen.", 0, 1e9),
 )
 
 # reason -> its switch, then its thresholds. A session gets the first reason that applies.
@@ -44,7 +45,13 @@ WEAK_RULES = {
 # fmt: on
 
 WEAK_REASONS = {reason: parameters[0].label for reason, parameters in WEAK_RULES.items()}
+CREDITS = "min_credit", "handover_credit"
 SETTINGS = (*THRESHOLDS, *(parameter for parameters in WEAK_RULES.values() for parameter in parameters))
+
+
+def credit_defaults(size: int) -> dict[str, Any]:
+    """The thresholds that are sums of money, for a currency of that `size`."""
+    return {one.name: one.default * size for one in SETTINGS if one.name in CREDITS}
 
 
 def settings_for(cash: bool, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -52,7 +59,7 @@ def settings_for(cash: bool, given: Mapping[str, Any]) -> dict[str, Any]:
     settings = resolve(SETTINGS, given)
     if settings["idle_seconds"] is None:
         settings["idle_seconds"] = IDLE_WITH_CASH if cash else IDLE_WITHOUT_CASH
-    for name in ("min_credit", "handover_credit"):
+    for name in CREDITS:
         if abs(settings[name] - round(settings[name], 2)) > 1e-9:
             raise UserError(f"Credit is counted in cents, so {settings[name]:g} cannot be a threshold.")
     return settings

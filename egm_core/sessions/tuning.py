@@ -14,6 +14,7 @@ from egm_core.sessions.checking import Visits
 from egm_core.sessions.features import SECOND
 from egm_core.sessions.outline import NEEDED, outline, session_of_stretch
 from egm_core.sessions.rule import SessionRule
+from egm_core.sessions.settings import credit_defaults
 from egm_core.sessions.summary import Funnel
 
 IDLE_CHOICES = (30.0, 45.0, 60.0, 90.0, 120.0, 180.0, 240.0, 300.0, 450.0, 600.0, 900.0, 1800.0)
@@ -49,16 +50,16 @@ class Survey:
     suggestion: Suggestion
 
 
-def survey(source: Stretches, rules: SessionRule) -> Survey:
-    """How sessions respond to each pair of thresholds, with the other rules held as they are."""
-    stretches = _sample(source)
+def survey(source: Stretches, rules: SessionRule, size: int = 1) -> Survey:
+    """How sessions respond to each pair of thresholds, with the other rules held. `size` is the currency's."""
+    stretches, credits = _sample(source), [credit * size for credit in CREDIT_CHOICES]
     # Without cash rows, sessions follow the cards by rule, so cards would only confirm themselves.
     carded = rules.cash and "machines" in source.ledger.traits
     visits = Visits(stretches, stretches["player_id"] * carded)
     scored = visits.ends.sum() >= FEWEST_BOUNDARIES
     rows = []
     for idle in sorted({*IDLE_CHOICES, rules.idle_seconds}):
-        for credit in sorted({*CREDIT_CHOICES, rules.min_credit}) if rules.cash else [rules.min_credit]:
+        for credit in sorted({*credits, rules.min_credit}) if rules.cash else [rules.min_credit]:
             sessions = outline(stretches, replace(rules, idle_seconds=idle, min_credit=credit))
             counts: Mapping[str, object] = _funnel(stretches, sessions)
             rows.append(
@@ -67,8 +68,8 @@ def survey(source: Stretches, rules: SessionRule) -> Survey:
                 | (visits.score(session_of_stretch(sessions, len(stretches["lane"]))) if scored else {})
             )
     grid, found = pd.DataFrame(rows), gaps.gaps(stretches)
-    defaults = SessionRule.for_log(rules.cash)
-    suggestion = _from_cards(grid, defaults) if scored else _from_gaps(found, defaults)
+    defaults = SessionRule.for_log(rules.cash, **credit_defaults(size))
+    suggestion = _from_cards(grid, defaults) if scored else _from_gaps(found, defaults, credits)
     return Survey(grid, gaps.histogram(found, rules), len(stretches["lane"]) / source.count, suggestion)
 
 
@@ -98,8 +99,8 @@ def _from_cards(grid: pd.DataFrame, defaults: SessionRule) -> Suggestion:
     return Suggestion(float(row["idle_seconds"]), float(row["min_credit"]), "cards", reason)
 
 
-def _from_gaps(found: pd.DataFrame, defaults: SessionRule) -> Suggestion:
-    credit = gaps.suggest_min_credit(found, CREDIT_CHOICES) if defaults.cash else None
+def _from_gaps(found: pd.DataFrame, defaults: SessionRule, credits: list[float]) -> Suggestion:
+    credit = gaps.suggest_min_credit(found, credits) if defaults.cash else None
     idle = gaps.suggest_idle_seconds(found, defaults.cash, credit or defaults.min_credit, IDLE_CHOICES)
     near = idle is not None and NEAR[0] <= idle / defaults.idle_seconds <= NEAR[1]
     idle = None if near else idle

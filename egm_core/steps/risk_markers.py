@@ -11,14 +11,14 @@ from egm_core.errors import UserError
 from egm_core.origins import origins_of
 from egm_core.parameters import resolve
 from egm_core.progress import Progress, silent
-from egm_core.results.currency import Currency
+from egm_core.results.currency import Currency, currency_of
 from egm_core.results.features import read_features
 from egm_core.results.official import settings_of
 from egm_core.results.personae import Labelled
 from egm_core.results.risk import Markers, RiskModel, current_links, read_frame, read_json, sources, write
 from egm_core.risk.markers import EDITION, MARKERS, PERSONA_MIX
 from egm_core.risk.play import Play, owners, prepare
-from egm_core.risk.settings import MARKER_SETTINGS, SOURCE
+from egm_core.risk.settings import LARGE_LOSS, MARKER_SETTINGS, SOURCE
 from egm_core.risk.summary import MarkersParams, rated_in
 from egm_core.risk.windows import markers_at
 from egm_core.steps.clustering import load_model
@@ -51,7 +51,7 @@ def compute_markers(
 
     `settings` are those of `risk.settings.MARKER_SETTINGS`.
     """
-    settings = resolve(MARKER_SETTINGS, settings)
+    settings = in_currency(workspace, resolve(MARKER_SETTINGS, settings))
     progress(0, "Reading the play")
     carded = load_play(workspace, source)
     params = cast(MarkersParams, settings | {"source": carded.source, "edition": EDITION})
@@ -74,6 +74,11 @@ def compute_markers(
             "unavailable": unavailable,
         }
         return workspace.commit(draft)
+
+
+def in_currency(workspace: Workspace, settings: dict[str, Any]) -> dict[str, Any]:
+    """These settings with a large loss, which by default suits the workspace's currency."""
+    return settings | {"fixed_loss": settings["fixed_loss"] or LARGE_LOSS * currency_of(workspace).size}
 
 
 def load_markers(result: Markers) -> pd.DataFrame:

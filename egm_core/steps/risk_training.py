@@ -22,7 +22,7 @@ from egm_core.risk.settings import MARKER_SETTINGS, MODEL_SETTINGS, PREVALENCE, 
 from egm_core.risk.summary import ModelParams, ValidationParams
 from egm_core.risk.windows import cohort_at
 from egm_core.steps.risk_inputs import Names, closing_time, reading, remembering
-from egm_core.steps.risk_markers import CardedPlay, load_play, source_for
+from egm_core.steps.risk_markers import CardedPlay, in_currency, load_play, source_for
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
@@ -69,7 +69,8 @@ def train_risk_model(
     """
     from egm_core.risk import training  # loads scikit-learn, which the page can do without
 
-    params = cast(ModelParams, resolve([*MODEL_SETTINGS, *MARKER_SETTINGS], settings) | {"edition": EDITION})
+    settings = in_currency(workspace, resolve([*MODEL_SETTINGS, *MARKER_SETTINGS], settings))
+    params = cast(ModelParams, settings | {"edition": EDITION})
     progress(0, "Reading screens and play")
     screened = _screened(
         workspace, params, source, None, screens, table, label, screen_date, mapping, date_order, answers

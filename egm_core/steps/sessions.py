@@ -9,10 +9,12 @@ import pyarrow as pa
 
 from egm_core import parallel
 from egm_core.progress import Progress, silent
+from egm_core.results.currency import currency_of
 from egm_core.results.ledger import current_ledger, names_of, open_ledger
 from egm_core.results.official import settings_of
 from egm_core.results.sessions import Sessions, card_play, located, read_sessions
 from egm_core.sessions.features import partial_features
+from egm_core.sessions.settings import credit_defaults
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
@@ -38,15 +40,18 @@ def sessionize(
     current_ledger(workspace)  # refuses before anything is written
     with updating(workspace, scheduler) as update:
         given = {name: value for name, value in settings.items() if value is not None}
-        update.follow(current_ledger(workspace), ({} if defaults else saved_settings(workspace)) | given, progress)
+        start = credit_defaults(currency_of(workspace).size) if defaults else saved_settings(workspace)
+        update.follow(current_ledger(workspace), start | given, progress)
         update.commit()
         return workspace.get(kinds.SESSIONS)
 
 
 def saved_settings(workspace: Workspace) -> dict[str, Any]:
-    """The session settings last saved, unless cash rows have since changed what a session is."""
+    """The session settings last saved. With none, or if cash rows have since changed the rule, the currency's."""
     saved, cash = workspace.latest(kinds.SESSIONS), "cash" in current_ledger(workspace).summary["traits"]
-    return settings_of(saved) if saved and saved.params["cash"] == cash else {}
+    return (
+        settings_of(saved) if saved and saved.params["cash"] == cash else credit_defaults(currency_of(workspace).size)
+    )
 
 
 def current_sessions(workspace: Workspace, number: Sessions | int | None = None) -> Sessions:

@@ -13,6 +13,7 @@ from egm_core import parallel
 from egm_core.errors import UserError
 from egm_core.ledger import ids, lanes
 from egm_core.logs.schema import TIME
+from egm_core.results.currency import currency_of
 from egm_core.results.ledger import LedgerResult, current_ledger, lane_field, layers_of, open_ledger, stretches_of
 from egm_core.sessions import stretches, tuning
 from egm_core.sessions.building import SHARD_STRETCHES, serve
@@ -36,7 +37,8 @@ def preview(workspace: Workspace, **settings: Any) -> Funnel:
 
 def survey(workspace: Workspace, **settings: Any) -> tuning.Survey:
     """Sessions across the range of both thresholds, their scores against the cards, and a suggested pair."""
-    return tuning.survey(stretches_of(current_ledger(workspace)), _quick_rules(workspace, settings))
+    source, size = stretches_of(current_ledger(workspace)), currency_of(workspace).size
+    return tuning.survey(source, _quick_rules(workspace, settings), size)
 
 
 def one_day(workspace: Workspace, name: str, day: date, **settings: Any) -> pd.DataFrame:

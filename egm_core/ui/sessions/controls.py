@@ -13,10 +13,13 @@ IDLE_STEPS = (30, 45, 60, 75, 90, 105, 120, 150, 180, 210, 240, 300, 360, 450, 6
 CREDIT_STEPS = (0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 10, 20)
 
 
-def settings(start: dict[str, Any], cash: bool) -> dict[str, Any]:
-    """Every session setting, from controls that begin at `start`, and go back to it when it changes."""
-    chosen = {}
-    sliders = zip(THRESHOLDS, (IDLE_STEPS, CREDIT_STEPS), st.columns(2, gap="large"), strict=True)
+def settings(start: dict[str, Any], cash: bool, size: int) -> dict[str, Any]:
+    """Every session setting, from controls that begin at `start`, and go back to it when it changes.
+
+    `size` is the currency's.
+    """
+    chosen, credits = {}, [round(step * size, 2) for step in CREDIT_STEPS]
+    sliders = zip(THRESHOLDS, (IDLE_STEPS, credits), st.columns(2, gap="large"), strict=True)
     for parameter, steps, column in sliders:
         chosen[parameter.name] = held.one(
             localised(parameter.label), parameter.name, sorted({*map(float, steps), start[parameter.name]}),
