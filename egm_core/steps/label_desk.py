@@ -11,7 +11,7 @@ from egm_core.labelling.queue import Pick
 from egm_core.personae.persona import name_key
 from egm_core.results.labels import load_book, session_sizes
 from egm_core.steps.label_queue import pool_of
-from egm_core.steps.labels import record, undo_label
+from egm_core.steps.labels import record, seen_by, undo_label
 from egm_core.steps.sessions import session_rows
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
@@ -72,7 +72,8 @@ class Desk:
             if again or self._twice(label):
                 return
             size = int(session_sizes(self.sessions)["transactions"][session])
-            deed = Deed(votes=[Vote(session, self.labeller, label, size, session not in self.not_blind)])
+            blind = session not in self.not_blind | seen_by(self.workspace, self.labeller)
+            deed = Deed(votes=[Vote(session, self.labeller, label, size, blind)])
             if drawn := sorted(set(pick.drawn) - book.drawn):
                 deed["drawn"] = drawn
             if description and name_key(label) not in map(name_key, book.codebook):

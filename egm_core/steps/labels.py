@@ -12,7 +12,7 @@ from egm_core.labelling.agreement import Agreement, agreement
 from egm_core.labelling.book import UNSURE, Deed, LabelBook, Spellings, Vote, checked_label, checked_labeller
 from egm_core.labelling.importing import labels_in
 from egm_core.labelling.summary import LEFT_OUT
-from egm_core.personae.persona import checked_text
+from egm_core.personae.persona import checked_text, name_key
 from egm_core.results.labels import TOPIC, label_table, load_book, session_sizes
 from egm_core.results.sessions import read_sessions
 from egm_core.spreadsheets import write_table
@@ -20,6 +20,8 @@ from egm_core.steps.destinations import destination
 from egm_core.store import kinds
 from egm_core.store.records import Entry
 from egm_core.store.workspace import Workspace
+
+SEEN = "labels seen"  # a topic of the journal
 from egm_core.tables.reading import read_table
 
 MOST_LABELS = 40
@@ -147,6 +149,23 @@ def export_labels(workspace: Workspace, out: str | Path) -> int:
 def label_agreement(workspace: Workspace) -> Agreement:
     """Krippendorff's alpha between the labellers, and the sessions on which they differ."""
     return agreement(label_table(workspace))
+
+
+def unseen_disagreements(workspace: Workspace, found: Agreement, labeller: str) -> list[int]:
+    """The sessions on which others differ, and which this labeller could still label blind."""
+    votes, key = load_book(workspace).votes.values(), name_key(labeller)
+    known = seen_by(workspace, labeller) | {vote.session_id for vote in votes if name_key(vote.labeller) == key}
+    return [session for session in found.disagreements["session_id"].tolist() if session not in known]
+
+
+def reveal_labels(workspace: Workspace, labeller: str, sessions: list[int]) -> None:
+    """Record that the labeller is shown others' labels of these sessions. Their own will not count as blind."""
+    workspace.record(SEEN, "reveal", {"labeller": name_key(labeller), "sessions": sessions})
+
+
+def seen_by(workspace: Workspace, labeller: str) -> set[int]:
+    entries = (entry.payload for entry in workspace.journal(SEEN))
+    return {session for one in entries if one["labeller"] == name_key(labeller) for session in one["sessions"]}
 
 
 def vote_on(workspace: Workspace, session_id: int, label: str, labeller: str | None) -> Vote:

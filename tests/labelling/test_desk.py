@@ -1,10 +1,13 @@
 """One labeller's clicks."""
 
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from egm_core.results.labels import label_table, load_book
 from egm_core.steps import label_desk
 from egm_core.steps.label_desk import Desk
+from egm_core.steps.labels import record, vote_on
+from tests.support import ROOT
 
 
 def said(workspace):
@@ -50,3 +53,25 @@ def test_no_session_comes_twice_and_each_has_its_own_rows(sessionized, monkeypat
             desk.look_ahead(book)
         desk.label(pick, "Fast")
     assert len(said(sessionized)) == 8
+
+
+def test_the_agreement_view_keeps_a_labeller_blind_until_they_ask(sessionized, monkeypatch):
+    desk = Desk(sessionized, "Cy")
+    _, pick = desk.current()
+    for name, label in {"Ann": "Fast", "Bob": "Slow"}.items():
+        record(sessionized, {"votes": [vote_on(sessionized, pick.session_id, label, name)]})
+    monkeypatch.setenv("EGM_WORKSPACE", str(sessionized.path))
+
+    def opened(labeller):
+        app = AppTest.from_file(ROOT / "app.py", default_timeout=300).switch_page("pages/labels.py")
+        app.query_params.update(view="Agreement", labeller=labeller)
+        return app.run()
+
+    def tells(app):
+        assert not app.exception
+        return any("Slow" in text.value for text in app.markdown)
+
+    assert tells(opened("Ann")) and not tells(app := opened("Cy"))
+    assert tells(next(button for button in app.button if button.label.startswith("Show 1 dis")).click().run())
+    desk.label(pick, "Slow")
+    assert desk.last(load_book(sessionized))[1].blind is False

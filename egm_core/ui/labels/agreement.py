@@ -4,9 +4,10 @@ from functools import partial
 
 import streamlit as st
 
+from egm_core import wording
 from egm_core.labelling.book import UNSURE
 from egm_core.results.labels import load_book
-from egm_core.steps.labels import label_agreement, settle_label
+from egm_core.steps.labels import label_agreement, reveal_labels, settle_label, unseen_disagreements
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from egm_core.ui import held, show, state
@@ -24,9 +25,15 @@ def show_agreement(workspace: Workspace, labeller: str) -> None:
         "Alpha is 1 where labellers always agree, and 0 where they agree by chance alone. The queue gives every "
         "labeller some of the same sessions. Settling a session does not change alpha."
     )
-    if found.disagreements.empty:
+    if unseen := unseen_disagreements(workspace, found, labeller):
+        st.button(
+            f"Show {wording.count(len(unseen), 'disagreement')} on sessions that you have not labelled",
+            help="If you label one of them afterwards, your label will not count as blind.",
+            on_click=reveal_labels, args=[workspace, labeller, unseen],
+        )  # fmt: skip
+    disputes = found.disagreements.set_index("session_id").drop(unseen)
+    if disputes.empty:
         return
-    disputes = found.disagreements.set_index("session_id")
     disputes["votes"] = ["; ".join(map(": ".join, votes.items())) for votes in disputes["votes"]]
     waiting = [session for how in ("tied", "majority") for session in disputes.index[disputes["how"] == how]]
     st.subheader(f"Settle a disagreement ({len(waiting):,} left)", anchor=False)
