@@ -9,6 +9,8 @@ from egm_core.currency import shown_as
 from egm_core.parameters import Parameter
 from egm_core.progress import Progress
 from egm_core.results.currency import currency_of
+from egm_core.results.formulas import units_of
+from egm_core.sessions.features import formulas_in
 from egm_core.store.records import to_json
 from egm_core.store.workspace import Workspace
 
@@ -37,6 +39,7 @@ def open_workspace() -> Workspace:
     context = click.get_current_context()
     workspace = Workspace(context.meta.get("egm.workspace"))
     context.with_resource(shown_as(lambda: currency_of(workspace).sign))  # asked late, since an import may tell
+    context.with_resource(formulas_in(lambda: units_of(workspace)))
     for out in filter(None, map(context.params.get, ("out", "monthly_out"))):
         from egm_core.steps.destinations import destination
 

@@ -1,5 +1,6 @@
 """Features that users define by a formula."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import TypedDict
 
@@ -24,6 +25,14 @@ Formulas = Mapping[str, Formula]  # by name. Each comes after those that it uses
 
 def formulas_of(workspace: Workspace) -> dict[str, Formula]:
     return workspace.saved(TOPIC)
+
+
+def units_of(workspace: Workspace) -> dict[str, str]:
+    """Each formula's unit. A name that has stood for several has none, since runs keep the formula as it was."""
+    copies = [formulas_of(workspace), *(result.params.get("formulas") or {} for result in workspace.results())]
+    pairs = {(name, formula["unit"]) for formulas in copies for name, formula in formulas.items()}
+    meanings = Counter(name for name, _ in pairs)
+    return {name: unit for name, unit in pairs if meanings[name] == 1}
 
 
 def behind(names: Iterable[str], formulas: Formulas) -> tuple[dict[str, Formula], list[str]]:

@@ -1,7 +1,10 @@
 """The one table of session features. Widgets, command options, exports and docs all read it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -192,13 +195,26 @@ _TABLE = (
 # fmt: on
 
 
+_units: ContextVar[Callable[[], Mapping[str, str]]] = ContextVar("units", default=dict)
+
+
+@contextmanager
+def formulas_in(units: Callable[[], Mapping[str, str]]) -> Iterator[None]:
+    """Inside the block, `FEATURES` gives users' formulas these units, which are asked for only when one is met."""
+    token = _units.set(cache(units))
+    try:
+        yield
+    finally:
+        _units.reset(token)
+
+
 class _Features(dict[str, Feature]):
     """The stored features. Asked for any other, it gives a derived one or else takes the name for a user's formula."""
 
     def __missing__(self, name: str) -> Feature:
         from egm_core.sessions.derived import DERIVED
 
-        return DERIVED.get(name) or Feature(name, name, "", "A formula of your own.")
+        return DERIVED.get(name) or Feature(name, name, _units.get()().get(name, ""), "A formula of your own.")
 
 
 FEATURES = _Features({feature.name: feature for feature in _TABLE})

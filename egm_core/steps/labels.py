@@ -20,11 +20,10 @@ from egm_core.steps.destinations import destination
 from egm_core.store import kinds
 from egm_core.store.records import Entry
 from egm_core.store.workspace import Workspace
-
-SEEN = "labels seen"  # a topic of the journal
 from egm_core.tables.reading import read_table
 
 MOST_LABELS = 40
+SEEN = "labels seen"  # a topic of the journal
 
 
 class Imported(TypedDict):

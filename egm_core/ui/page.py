@@ -12,8 +12,10 @@ from egm_core.currency import shown_as
 from egm_core.errors import explain
 from egm_core.origins import SIMULATED, origin_mark
 from egm_core.results.currency import currency_of
+from egm_core.results.formulas import units_of
 from egm_core.results.freshness import notice
 from egm_core.results.ledger import LedgerResult
+from egm_core.sessions.features import formulas_in
 from egm_core.steps.demo import demo_of
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
@@ -45,7 +47,7 @@ def page(name: str, title: str) -> Iterator[Workspace]:
             st.info("The demo is kept apart from your own data. Leave it to upload your logs.")
             st.button("Leave the demo and upload", type="primary", on_click=switch_demo, args=[False])
             st.stop()
-        with shown_as(currency_of(workspace).sign):
+        with shown_as(currency_of(workspace).sign), formulas_in(lambda: units_of(workspace)):
             yield workspace
     state.finish(state.here())
 

@@ -1,5 +1,7 @@
 """Attached tables, kept columns, formulas and subsets, against pandas."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from streamlit.testing.v1 import AppTest
 
 import egm_core as api
 from egm_core.errors import UserError
+from egm_core.results.formulas import units_of
 from tests.support import ROOT, SAMPLE_LOG, egm, egm_error
 
 LOG = """timestamp,machine_id,venue_id,event,amount,win,tier
@@ -202,3 +205,19 @@ def test_a_column_is_shared_only_by_choice_and_not_when_it_is_attached_anew(smal
     api.detach(small, "operator")
     api.attach(small, "venues", table)
     assert shared() == ["region"]
+
+
+def test_a_formula_keeps_its_unit_on_the_persona_page(sessionized, monkeypatch):
+    api.add_feature(sessionized, "a_bet", "wagered / bets", unit="money")
+    api.cluster(sessionized, algorithm="kmeans", k=2, resamples=0, features=["a_bet", "duration"])
+    monkeypatch.setenv("EGM_WORKSPACE", str(sessionized.path))
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=300).switch_page("pages/personae.py").run()
+    charts = [json.loads(chart.proto.spec)["data"][0] for chart in app.get("plotly_chart")]
+    assert any(
+        "$" in row[0]
+        for chart in charts
+        for name, row in zip(chart["y"], chart["text"], strict=False)
+        if "a_bet" in name
+    )
+    api.add_feature(sessionized, "a_bet", "duration / bets", unit="seconds")
+    assert units_of(sessionized) == {}
