@@ -17,7 +17,8 @@ from egm_core.risk.overlap import combine
 from egm_core.risk.ratings import currencies_of, read_ratings
 from egm_core.risk.settings import DATE_ORDER
 from egm_core.risk.summary import LinksParams, RatingsParams
-from egm_core.store import kinds
+from egm_core.store import kinds, upkeep
+from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.tables import columns
 from egm_core.tables.reading import read_table
@@ -107,7 +108,21 @@ def add_ratings(
                 "last": str(rated["end"].max().tz_convert(zone).date()),
             }
             write(draft, ratings=rated)
-            return workspace.commit(draft)
+            result = workspace.commit(draft)
+    if _superseded(workspace.results()):
+        upkeep.delete(workspace, _superseded)
+    return result
+
+
+def _superseded(results: list[AnyResult]) -> list[AnyResult]:
+    """Each result holds all the ratings so far, so one that a later one continues is not needed for its rows.
+
+    It stays if something rests on it, if it has a header's last mapping, or if deleting the last would go back to it.
+    """
+    rated, needed = [one for one in results if one.kind == kinds.RISK_RATINGS], {p for r in results for p in r.parents}
+    needed |= {*{tuple(one.params.get("header", ())): one for one in rated}.values(), *rated[-2:]}
+    continuing = [one.summary["ratings"] > one.summary["added"] for one in rated]
+    return [one for place, one in enumerate(rated) if one not in needed and all(continuing[place : place + 2])]
 
 
 def link_cards(
