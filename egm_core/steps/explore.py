@@ -66,11 +66,13 @@ class Exploration:
             )
             return said + " That change may be chance." * (not _apart(first, other))
         sure = groups.dropna(subset="low")
-        (_, first), (_, other) = (
-            (sure if len(sure) > 1 and not self.measure.is_total else groups).nlargest(2, "value").iterrows()
-        )
+        ranked = sure if len(sure) > 1 and not self.measure.is_total else groups
+        (_, first), (_, other) = ranked.nlargest(2, "value").iterrows()
         rest = f"{'of' if self.measure.is_total else 'against'} {self.amount(self.overall['value'])} in all"
         said = f"{label}: highest for {first['label']}, with {self.stated(first)}, {rest}."
+        usual = groups["value"].mean() if self.measure.is_total else self.overall["value"]
+        if len(ranked) > 2 and _least_of_the_highest(first, len(ranked)) <= usual:
+            return f"{said} Among {len(ranked):,} groups, one this high may be chance."
         return said + f" Its lead over {other['label']} may be chance." * (not _apart(first, other))
 
 
@@ -135,6 +137,15 @@ def days_of(cube: Cube) -> list[date]:
 
 def _apart(one: pd.Series, other: pd.Series) -> bool:
     return bool(one["low"] > other["high"] or other["low"] > one["high"])
+
+
+def _least_of_the_highest(top: pd.Series, groups: int) -> float:
+    """The low end of its interval, widened by Bonferroni's rule since it was picked from so many."""
+    from scipy.special import stdtrit
+
+    wider = stdtrit(top["people"] - 1, 1 - 0.025 / groups) / stdtrit(top["people"] - 1, 0.975)
+    value, low = top["value"], top["low"]
+    return value * (low / value) ** wider if low > 0 else value - (value - low) * wider
 
 
 def _arranged(cube: Cube, what: Measure, by: Sequence[Breakdown], groups: pd.DataFrame, chosen: Filter) -> pd.DataFrame:

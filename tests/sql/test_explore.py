@@ -13,6 +13,7 @@ from egm_core.sql import measures
 from egm_core.sql.breakdowns import NOT_GIVEN, Breakdown, Filter
 from egm_core.sql.cube import cube_of
 from egm_core.steps import explore_charts
+from egm_core.steps.explore import Exploration
 from egm_core.steps.explore_sessions import listing, select
 from egm_core.store.query import query
 from tests.support import ROOT, SAMPLE_LOG, egm, egm_error
@@ -120,6 +121,24 @@ def test_intervals_cover_the_truth_although_people_return(measure, truth):
 
     found = measures.estimate(Cube(), measure, [Breakdown("", "", "trial")], "true")
     assert 0.91 < ((found["low"] <= truth) & (truth <= found["high"])).mean() < 0.98
+
+
+def test_the_highest_of_many_like_groups_is_put_down_to_chance():
+    random, what, by = np.random.default_rng(0), measures.Measure("Bets", "", "bets", "1"), Breakdown("", "", "place")
+    rows = pd.DataFrame({"session_id": range(20 * 100 * 30), "player_id": None})
+    rows = rows.assign(trial=rows.index // 3000, place=rows.index % 100, bets=random.normal(10, 2, len(rows)))
+    rows.loc[(rows["trial"] == 0) & (rows["place"] == 7), "bets"] += 4
+
+    class Cube:
+        def query(self, sql):
+            return query(sql, sessions=rows)
+
+    groups = measures.estimate(Cube(), what, [by, Breakdown("", "", "trial")], "true")
+    trials, overall = [own for _, own in groups.groupby("1")], pd.Series({"value": 10})
+    said = [Exploration(what, (by,), Filter(), own, overall, [], False).finding for own in trials]
+    assert "highest for 7," in said[0] and "chance" not in said[0]
+    assert sum(own["low"].max() > 10 for own in trials[1:]) >= 15  # its own interval says that it is above
+    assert sum("Among 100 groups, one this high may be chance" in finding for finding in said[1:]) >= 17
 
 
 def test_a_view_is_saved_and_a_value_that_has_gone_still_filters(sessionized, kept, monkeypatch):
