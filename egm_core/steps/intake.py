@@ -26,6 +26,7 @@ class Night:
     problems: list[tuple[str, UserError]] = field(default_factory=list)  # each with its file or stage
     missing: list[Gap] = field(default_factory=list)
     sessions: int = 0  # official ones
+    assigned: str | None = None  # how they stand with the published personae, in a sentence
     drift: bool = False
     markers: int | None = None  # the numbers of results that were made
     scores: int | None = None
@@ -47,6 +48,7 @@ class Night:
             f"Passed over, since they are not logs: {', '.join(self.passed_over)}.": self.passed_over,
             f"{count(len(self.imports), 'new file')}, {self.unchanged:,} known already. "
             f"{count(self.sessions, 'session')}{' (simulated)' * self.simulated}.": True,
+            self.assigned or "": self.assigned,
             "Play has drifted from the published personae: see the Personae page.": self.drift,
             "Markers are brought up to date.": self.markers,
             "Risk scores are brought up to date.": self.scores,

@@ -10,7 +10,7 @@ from egm_core.errors import Question, UserError
 from egm_core.periods.days import spelled
 from egm_core.progress import Progress, silent, within
 from egm_core.results.ledger import current_ledger
-from egm_core.results.official import official_sessions
+from egm_core.results.official import Assignment, official_sessions
 from egm_core.steps.alerts import find_alerts, saved_rules
 from egm_core.steps.arrivals import Memory
 from egm_core.steps.days import accept_days, calendar_of
@@ -20,6 +20,7 @@ from egm_core.steps.risk_nightly import refresh_markers, refresh_scores
 from egm_core.steps.sessions import sessionize
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
+from egm_core.wording import count
 
 FOLDERS = "folders"
 
@@ -80,12 +81,21 @@ def usual_folders(workspace: Workspace) -> list[str]:
     return list(dict.fromkeys(folder for entry in entries for folder in entry.payload["folders"]))
 
 
+def _assigned(assignment: Assignment) -> str:
+    found, version = assignment.summary, assignment.source(kinds.PERSONAE).summary["version"]
+    return (
+        f"The personae of version {version} cover {found['sessions'] - found['unfamiliar']:,} of the "
+        f"{count(found['sessions'], 'kept session')}. Unfamiliar: {found['unfamiliar']:,}."
+    )
+
+
 def _follow(night: Night, workspace: Workspace, scheduler: str | None, progress: Progress) -> None:
     night.simulated = current_ledger(workspace).simulated
     with night.carrying_on("sessions"):
         sessionize(workspace, scheduler=scheduler, progress=within(progress, 0, 0.5))
         if workspace.latest(kinds.PERSONAE):
-            night.drift = assign_sessions(workspace).summary["drift"]
+            assignment = assign_sessions(workspace)
+            night.assigned, night.drift = _assigned(assignment), assignment.summary["drift"]
     official = official_sessions(workspace)
     night.sessions = official.summary["sessions"] if official else 0
     with night.carrying_on("alerts"):

@@ -118,6 +118,13 @@ def test_logs_that_cannot_be_assigned_are_no_days_without_play(workspace, tmp_pa
     assert sessions_a_day() == before != []
 
 
+def test_the_nightly_job_says_how_the_sessions_were_assigned(floor):
+    known = egm_core.sessions_table(floor)["cluster"].count()
+    assert any(
+        line.startswith(f"The personae of version 1 cover {known:,} of") for line in egm_core.update(floor, []).lines()
+    )
+
+
 def test_a_venues_edition_names_no_other(floor, tmp_path):
     out = tmp_path / "pack.html"
     assert egm(floor, "report", out, "--month", "2025-02", "--venue", "SIM-V2")["place"] == "SIM-V2"
