@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from egm_core.personae.cluster_figures import ClusterFigures
 from egm_core.personae.matching import Match
@@ -14,6 +17,7 @@ from egm_core.personae.sentences import sentence
 from egm_core.personae.suggestions import suggest
 from egm_core.results.persona_draft import PersonaDraft, load_draft, runs, topic
 from egm_core.results.personae import published_personae
+from egm_core.results.sessions import read_sessions
 from egm_core.results.successors import successors
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
@@ -34,6 +38,13 @@ class Proposal:
 def persona_rule(digest: ClusterFigures, persona: Persona) -> RuleOfThumb | None:
     """A few thresholds that approximate the persona, or None if no rule beats calling every session a member."""
     return find_rule(digest.sample, digest.sample["cluster"].isin(persona.clusters).to_numpy(), digest.features)
+
+
+def sampled_cards(draft: PersonaDraft, digest: ClusterFigures) -> np.ndarray:
+    """The card of each session in the digest's sample, if it has one."""
+    cards = read_sessions(draft.sessions, ["player_id"])
+    places = pc.index_in(pa.array(digest.sample["session_id"]), cards["session_id"].combine_chunks())
+    return cards["player_id"].take(places).cast(pa.string()).to_numpy()
 
 
 def earlier_personae(workspace: Workspace, draft: PersonaDraft) -> Iterator[tuple[AnyResult, tuple[Persona, ...]]]:

@@ -156,6 +156,19 @@ def test_typical_is_the_middle_and_extreme_is_the_true_end_even_outside_the_samp
     assert list(found.values()) == [values.argmax() + 1]
 
 
+def test_anova_and_tukey_are_not_set_off_by_regulars():
+    random, person = np.random.default_rng(0), np.repeat(np.arange(40), 25)
+    trials = {f"trial {n}": random.normal(size=40)[person] + random.normal(size=1000) for n in range(200)}
+    trials["real"] = trials["trial 0"] + 2 * (person % 2)
+    digest, groups = digest_of(person % 2, **trials), {0: 0, 1: 1}
+    moments = group_moments(digest, groups, person[digest.sample["session_id"] - 1])
+    alone, allowed = (anova(one).set_index("feature")["p"] for one in (group_moments(digest, groups), moments))
+    assert (alone < 0.05).mean() > 0.4
+    assert 0.01 < (allowed.drop("real") < 0.05).mean() < 0.09 and allowed["real"] < 0.001
+    means = pd.Series(trials["trial 1"]).groupby(person).mean()  # with as many sessions each, people are the units
+    assert tukey(moments, "trial 1")["p"][0] == pytest.approx(stats.ttest_ind(means[::2], means[1::2]).pvalue, rel=0.05)
+
+
 def test_anova_and_tukey_equal_scipy_after_a_merge():
     random = np.random.default_rng(2)
     clusters = np.repeat([0, 1, 2, 3, 4], [30, 12, 25, 40, 9])

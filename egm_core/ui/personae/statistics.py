@@ -1,5 +1,7 @@
 """ANOVA and Tukey's test, with the effect sizes that matter more."""
 
+from pathlib import Path
+
 import pandas as pd
 import streamlit as st
 
@@ -7,6 +9,7 @@ from egm_core import wording
 from egm_core.personae.persona import grouping
 from egm_core.personae.significance import PAIRED, anova, group_moments, tukey
 from egm_core.sessions.features import FEATURES
+from egm_core.steps.personae_profiles import sampled_cards
 from egm_core.ui import show
 from egm_core.ui.personae.study import Study
 from egm_core.ui.widgets import feature_picker
@@ -14,9 +17,14 @@ from egm_core.ui.widgets import feature_picker
 _tukey = st.cache_data(max_entries=64, show_spinner=False)(tukey)
 
 
+@st.cache_data(max_entries=16, show_spinner=False)
+def _moments(folder: Path, groups: dict[int, int], _study: Study) -> pd.DataFrame:
+    return group_moments(_study.digest, groups, sampled_cards(_study.draft, _study.digest))
+
+
 def show_statistics(study: Study) -> None:
     playstyles = tuple(persona for persona in study.draft.personae if persona.playstyle)
-    moments = group_moments(study.digest, grouping(playstyles))
+    moments = _moments(study.draft.clustering.folder, grouping(playstyles), study)
     tested = anova(moments)
     if tested.empty:
         st.info("A test needs two playstyles or more, and more sessions than playstyles.")
@@ -24,7 +32,7 @@ def show_statistics(study: Study) -> None:
     st.markdown("**One-way ANOVA:** how much of each feature's variance do the playstyles explain?")
     st.caption(
         "Go by the effect sizes: with many sessions nearly everything is significant, and a feature that was clustered "
-        "on differs by construction. Both tests assume equal variances and independent sessions; play has neither."
+        "on differs by construction. Both tests allow for one card's sessions being alike, but assume equal variances."
     )
     table = {
         "Feature": [FEATURES[name].label for name in tested["feature"]],
