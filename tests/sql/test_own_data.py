@@ -212,12 +212,8 @@ def test_a_formula_keeps_its_unit_on_the_persona_page(sessionized, monkeypatch):
     api.cluster(sessionized, algorithm="kmeans", k=2, resamples=0, features=["a_bet", "duration"])
     monkeypatch.setenv("EGM_WORKSPACE", str(sessionized.path))
     app = AppTest.from_file(ROOT / "app.py", default_timeout=300).switch_page("pages/personae.py").run()
-    charts = [json.loads(chart.proto.spec)["data"][0] for chart in app.get("plotly_chart")]
-    assert any(
-        "$" in row[0]
-        for chart in charts
-        for name, row in zip(chart["y"], chart["text"], strict=False)
-        if "a_bet" in name
-    )
+    heatmap = json.loads(app.get("plotly_chart")[0].proto.spec)
+    row = heatmap["layout"]["yaxis"]["ticktext"].index("<b>a_bet</b>")
+    assert all("$" in cell for cell in heatmap["data"][0]["text"][row])
     api.add_feature(sessionized, "a_bet", "duration / bets", unit="seconds")
     assert units_of(sessionized) == {}
