@@ -17,7 +17,7 @@ from egm_core.personae.partner_page import PartnerPage
 from egm_core.sql.cube import cube_of
 from egm_core.sql.measures import Measure
 from egm_core.steps.months import daily_sums, labels_of, watched_measures
-from egm_core.steps.partners import counted_sessions, load_partner_page, partner_choices
+from egm_core.steps.partners import counted_sessions, load_partner_page, partner_choices, weak_sessions
 from egm_core.store.query import query
 from egm_core.store.workspace import Workspace
 
@@ -25,6 +25,25 @@ from egm_core.store.workspace import Workspace
 SHOWN = ("sessions", "wagered", "mean:mean_stake", "mean:duration")
 MOST_MOVERS = 5
 LEFT_OUT = "Stakes and lengths leave out a venue's play where it is a few sessions, or mostly one person's."
+
+# The weak sessions whose stakes count. Each is over, comes out with released play of its venue, and is by someone who
+# staked at most half of that day's money there. So neither a month nor the step between two nights shows one person's.
+COVERED = f"""
+WITH kept AS (
+    SELECT coalesce(venue_id::VARCHAR, '') AS venue, player_id::VARCHAR AS person, day, start, wagered
+    FROM counted WHERE released
+), ended AS (
+    SELECT venue, coalesce(player_id::VARCHAR, chr(9) || session_id) AS person, day, wagered
+    FROM weak JOIN (SELECT venue, max(start) AS last FROM kept GROUP BY ALL) ON venue = coalesce(venue_id::VARCHAR, '')
+    WHERE weak.end <= last AND weak_reason::VARCHAR <> 'unfinished'
+), play AS (
+    FROM (FROM kept SEMI JOIN ended USING (venue, day)) UNION ALL BY NAME FROM ended
+), modest AS (
+    SELECT venue, day, person FROM play GROUP BY venue, day, person
+    QUALIFY sum(wagered) <= {privacy.LARGEST_SHARE} * sum(sum(wagered)) OVER (PARTITION BY venue, day)
+)
+SELECT venue AS venue_id, day, wagered FROM ended SEMI JOIN modest USING (venue, day, person)
+"""
 
 
 @dataclass(frozen=True)
@@ -62,7 +81,7 @@ def monthly_pack(workspace: Workspace, page: PartnerPage, calendar: Calendar) ->
     watched = watched_measures(cube_of(workspace), [persona.name for persona in page.personae])
     watched = {name: one for name, one in watched.items() if name in SHOWN or name.startswith(PERSONA)}
     periods = pd.Period(month) - 1, pd.Period(month)
-    daily, both = _counted(workspace, narrowing, watched, periods)
+    daily, both, whole = _counted(workspace, narrowing, watched, periods)
     months = compare(daily, labels_of(watched), calendar, month, narrowing.venues, choices.venues)
 
     @cache
@@ -97,23 +116,28 @@ def monthly_pack(workspace: Workspace, page: PartnerPage, calendar: Calendar) ->
         [one for one in overall if one.name not in SHOWN],
         movers,
         _why_no_movers(months, all(side.personae for side, _ in sides(None))),
-        months.notes + [LEFT_OUT] * (not all(own["released"].all() for own in both)),
+        months.notes + [LEFT_OUT] * (not whole),
     )
 
 
 def _counted(
     workspace: Workspace, narrowing: Narrowing, watched: Mapping[str, Measure], periods: Sequence[pd.Period]
-) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
-    """The `daily_sums` of the sessions that the page counts, and the sessions of each period."""
-    sessions = counted_sessions(workspace)
+) -> tuple[pd.DataFrame, list[pd.DataFrame], bool]:
+    """The `daily_sums` of the play that may be counted, the page's sessions of each period, and whether that is all."""
+    sessions, weak = counted_sessions(workspace), weak_sessions(workspace)
+    weak = weak[weak["day"].between(periods[0].start_time, periods[-1].end_time)]
     if narrowing.place:
         sessions = sessions[sessions["released"] & sessions["venue_id"].isin(narrowing.venues)]
+        weak = weak[weak["venue_id"].isin(narrowing.venues)]
     # Rounding does not cover one person's money, which all venues less each venue would leave.
     sessions = sessions.assign(**sessions[["wagered", "mean_stake", "duration"]].where(sessions["released"], axis=0))
     as_text = "venue_id::VARCHAR AS venue_id, persona::VARCHAR AS persona"
-    view = f"WITH sessions AS (SELECT * REPLACE ({as_text}), NULL AS weak_reason FROM counted)"
-    daily = daily_sums(lambda sql: query(f"{view} {sql}", counted=sessions), watched)
-    return daily, [sessions[sessions["day"].between(period.start_time, period.end_time)] for period in periods]
+    view = f"WITH sessions AS (SELECT * REPLACE ({as_text}), NULL AS weak_reason FROM counted"
+    view += " UNION ALL BY NAME SELECT venue_id::VARCHAR AS venue_id, day, wagered, 'weak' AS weak_reason FROM covered)"
+    covered = query(COVERED, counted=sessions, weak=weak)
+    daily = daily_sums(lambda sql: query(f"{view} {sql}", counted=sessions, covered=covered), watched)
+    both = [sessions[sessions["day"].between(period.start_time, period.end_time)] for period in periods]
+    return daily, both, len(covered) == len(weak) and all(own["released"].all() for own in both)
 
 
 def _protected(name: str, value: float, days: int, page: PartnerPage, sessions: pd.DataFrame) -> float:

@@ -18,7 +18,7 @@ from egm_core.results.freshness import withdrawn
 from egm_core.results.ledger import current_ledger
 from egm_core.results.official import Assignment, latest_assignment, official_sessions
 from egm_core.results.personae import LABELS_FILE, assigned, published_personae, why_unassignable
-from egm_core.results.sessions import same_sessions, session_columns, session_frame
+from egm_core.results.sessions import same_sessions, session_columns, session_frame, session_pieces
 from egm_core.sessions.players import of_people
 from egm_core.steps.assigning import counted_labels
 from egm_core.steps.updating import updating
@@ -100,16 +100,28 @@ def counted_sessions(workspace: Workspace) -> pd.DataFrame:
     """
     assignment = _standing(workspace)
     floor = _floor(Workspace(workspace.path), assignment, workspace.time_zone, False)
-    own = floor.sessions[["venue_id", "start", "duration", "wagered", "cluster", "released"]]
+    own = floor.sessions[["venue_id", "player_id", "start", "duration", "wagered", "cluster", "released"]]
     stakes = session_columns(assignment.source(kinds.SESSIONS), ["mean_stake"], floor.sessions["session_id"].to_numpy())
     names = {cluster: persona.name for persona in floor.personae for cluster in persona.clusters}
     codes, clusters = pd.factorize(own["cluster"])
     return own.assign(
         **dict(stakes),
-        day=own["start"].dt.tz_convert(floor.time_zone).dt.tz_localize(None).dt.normalize(),
+        day=_day(own["start"], floor.time_zone),
         persona=pd.Categorical(clusters.map(names), list(dict.fromkeys(names.values()))).take(codes),
         person=floor.codes["person"],
     )
+
+
+def weak_sessions(workspace: Workspace) -> pd.DataFrame:
+    """The weak sessions with stakes beside `counted_sessions`, with their local `day`. Not for partners' eyes."""
+    names = ["venue_id", "player_id", "start", "end", "wagered", "weak_reason"]
+    pieces = session_pieces(_standing(workspace).source(kinds.SESSIONS), names, weak=True)
+    weak = pd.concat(piece.filter(piece["weak_reason"].is_valid()).to_pandas() for piece in pieces)
+    return weak.assign(day=_day(weak["start"], workspace.time_zone))[weak["wagered"] > 0].reset_index(drop=True)
+
+
+def _day(starts: pd.Series, zone: str) -> pd.Series:
+    return starts.dt.tz_convert(zone).dt.tz_localize(None).dt.normalize()
 
 
 def _standing(workspace: Workspace) -> Assignment:

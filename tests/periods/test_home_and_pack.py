@@ -125,6 +125,27 @@ def test_the_nightly_job_says_how_the_sessions_were_assigned(floor):
     )
 
 
+def test_the_pack_counts_the_stakes_of_weak_sessions_unless_they_are_one_persons(workspace, tmp_path):
+    def session(day, hour, player, stake, gap):
+        start, rows = pd.Timestamp(2025, 1, day, hour), [("cash_in", 3 * stake), *[("bet", stake)] * 3]
+        return [("M", "V", start + pd.Timedelta(seconds=gap * n), *row, 0, player) for n, row in enumerate(rows)]
+
+    rows = session(3, 1, "Whale", 9000, 100)  # with such gaps a session is mostly idle
+    for day in range(1, 11):
+        rows += [row for hour in range(2, 6) for row in session(day, hour, f"W{hour}", 50, 100)]
+        rows += [row for hour in range(6, 18) for row in session(day, hour, f"P{hour}", 25, 1 + hour + day % 3)]
+    columns = ["machine_id", "venue_id", "timestamp", "event", "amount", "win", "player_id"]
+    pd.DataFrame(rows, columns=columns).assign(win=None).to_csv(tmp_path / "log.csv", index=False)
+    egm_core.ingest(workspace, tmp_path / "log.csv", answers={"overlap": "add"})
+    egm_core.sessionize(workspace)
+    egm_core.cluster(workspace, algorithm="kmeans", k=2, resamples=0, features=["duration"])
+    egm_core.accept_suggestions(workspace)
+    egm_core.publish(workspace)
+    pack = monthly_pack(workspace, load_partner_page(workspace, month="2025-01"), calendar_of(workspace))
+    assert [change.now for change in pack.headline[:3]] == [12, 3 * (12 * 25 + 4 * 50), 25]
+    assert "mostly one person's" in pack.notes[-1]
+
+
 def test_a_venues_edition_names_no_other(floor, tmp_path):
     out = tmp_path / "pack.html"
     assert egm(floor, "report", out, "--month", "2025-02", "--venue", "SIM-V2")["place"] == "SIM-V2"
