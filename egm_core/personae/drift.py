@@ -11,7 +11,8 @@ from egm_core import wording
 from egm_core.personae.mix import local_times
 from egm_core.personae.model import FAR
 from egm_core.personae.persona import Persona
-from egm_core.personae.shifts import cliffs_delta, has_shifted, shifted_shares
+from egm_core.personae.regulars import shared_variance
+from egm_core.personae.shifts import cliffs_delta, has_shifted, shared_by_delta, shared_by_shares, shifted_shares
 from egm_core.personae.summary import Drift, Shift, Week
 from egm_core.sessions.features import FEATURES
 
@@ -25,8 +26,8 @@ def drift(
 ) -> Drift:  # fmt: skip
     """Hold the new sessions, and their latest week's worth, against those that were clustered.
 
-    Both frames have `session_id` and `cluster`, and `now` has `start`. The `features` to watch come one at a time, as
-    a name and its values in each frame, or else are columns of both.
+    Both frames have `session_id` and `cluster`, and `now` has `start`. Where they have `player_id`, the tests allow for
+    regulars. The `features` to watch come one at a time, as a name and its values in each frame, or else are columns.
     """
     if features is None:
         features = [(n, now[n].to_numpy(float), clustered[n].to_numpy(float)) for n in FEATURES if n in now]
@@ -37,14 +38,18 @@ def drift(
     parts = {"recent": _latest_week(now["start"][new]).index.to_numpy(), "new": np.flatnonzero(new)}
     counts = {name: (int(far.to_numpy()[rows].sum()), len(rows)) for name, rows in parts.items()}
     parts = {name: rows for name, rows in parts.items() if len(rows)}
-    changes, found = _changes(features if parts else (), parts), list[Shift]()
+    earlier, later = _people(clustered, now)
+    changes, found = _changes(features if parts else (), parts, earlier, later), list[Shift]()
     for name, rows in parts.items():
-        found += _share_shifts(now["cluster"].take(rows), clustered["cluster"], personae, name == "recent")
+        person = np.append(later[rows], earlier)
+        found += _share_shifts(now["cluster"].take(rows), clustered["cluster"], person, personae, name == "recent")
         shifted = [one for one in changes[name] if has_shifted(*one[:2], LEVEL / len(changes[name]))]
         found += [shift for _, _, shift in sorted(shifted, key=lambda one: -abs(one[0]))]
     shifts = [shift for place, shift in enumerate(found) if shift["name"] not in {s["name"] for s in found[:place]}]
+    excess = far.to_numpy() - drift_limit(usual)
+    shared = {name: shared_variance(excess[rows] / len(rows), later[rows]) for name, rows in parts.items()}
     return {
-        "drift": bool(shifts) or any(drifted(*pair, usual) for pair in counts.values()),
+        "drift": bool(shifts) or any(drifted(*counts[name], usual, shared[name]) for name in parts),
         "usual_share": usual,
         "limit": drift_limit(usual),
         "new_unfamiliar": counts["new"][0],
@@ -56,32 +61,45 @@ def drift(
     }
 
 
+def _people(*frames: pd.DataFrame) -> list[np.ndarray]:
+    """For each frame, its sessions' cards as numbers that all share, or -1 for none."""
+    cards = [pd.Categorical(frame.get("player_id", np.full(len(frame), np.nan))) for frame in frames]
+    every = pd.Index(np.concatenate([one.categories.to_numpy(object) for one in cards])).unique()
+    return [np.append(every.get_indexer(one.categories), -1).astype(np.int32)[one.codes] for one in cards]
+
+
 def _latest_week(starts: pd.Series) -> pd.Series:
     """As many of the latest sessions as seven usual days have. A few with wrong dates then change nothing."""
     daily = starts.groupby(starts.dt.floor("D")).transform("size")
     return starts.nlargest(7 * int(daily.median())) if len(starts) else starts
 
 
-def _share_shifts(part: pd.Series, clustered: pd.Series, personae: Sequence[Persona], recent: bool) -> Iterator[Shift]:
-    """The personae whose share has shifted, given the clusters of both sides."""
+def _share_shifts(
+    part: pd.Series, clustered: pd.Series, person: np.ndarray, personae: Sequence[Persona], recent: bool
+) -> Iterator[Shift]:
+    """The personae whose share has shifted, given the clusters of both sides, and their people in that order."""
     sizes = np.array([[side.isin(p.clusters).sum() for p in personae] for side in (part, clustered)])
     sizes = np.column_stack([sizes, np.array([len(part), len(clustered)]) - sizes.sum(axis=1)])
-    for persona, after, before, shifted in zip(
-        personae, *sizes, shifted_shares(sizes[:1], sizes[1:], LEVEL)[0], strict=False
-    ):
-        if shifted and persona.playstyle:
+    for place in np.flatnonzero(shifted_shares(sizes[:1], sizes[1:], LEVEL)[0, :-1]):
+        persona, (after, before) = personae[place], sizes[:, place]
+        member = np.append(part.isin(persona.clusters), clustered.isin(persona.clusters))
+        shared = shared_by_shares(member, np.arange(len(member)) < len(part), person)
+        if persona.playstyle and shifted_shares(sizes[:1], sizes[1:], LEVEL, shared)[0, place]:
             yield Shift(
                 name=persona.name, feature=False, before=before / len(clustered), after=after / len(part), recent=recent
             )
 
 
 def _changes(
-    features: Iterable[tuple[str, np.ndarray, np.ndarray]], parts: dict[str, np.ndarray]
+    features: Iterable[tuple[str, np.ndarray, np.ndarray]],
+    parts: dict[str, np.ndarray],
+    earlier: np.ndarray,
+    later: np.ndarray,
 ) -> dict[str, list[tuple[float, float, Shift]]]:
     """For each part of the new sessions, each feature that both sides have: its `cliffs_delta`, and it as a shift."""
     changes: dict[str, list[tuple[float, float, Shift]]] = {part: [] for part in parts}
-    for name, now, then in features:
-        then = np.sort(then[~np.isnan(then)])
+    for name, now, unsorted in features:
+        then = np.sort(unsorted[~np.isnan(unsorted)])
         for part, rows in parts.items():
             values = np.sort((values := now[rows])[~np.isnan(values)])
             if len(values) and len(then):
@@ -89,7 +107,12 @@ def _changes(
                 if before == after:
                     before, after = float(then.mean()), float(values.mean())
                 shift = Shift(name=name, feature=True, before=before, after=after, recent=part == "recent")
-                changes[part].append((*cliffs_delta(then, values), shift))
+                delta, error = cliffs_delta(then, values)
+                if has_shifted(delta, error, LEVEL):
+                    error = sqrt(
+                        error**2 + shared_by_delta(unsorted, now[rows], delta, np.append(earlier, later[rows]))
+                    )
+                changes[part].append((delta, error, shift))
     return changes
 
 
@@ -98,13 +121,12 @@ def drift_limit(usual: float) -> float:
     return usual + min(max(usual, 0.01), 0.05)
 
 
-def drifted(unfamiliar: int, sessions: int, usual: float) -> bool:
-    """Whether the share is above the limit by more than chance: Wilson's lower bound, at 99.5%."""
-    if unfamiliar < 5:  # too few for that bound to hold
+def drifted(unfamiliar: int, sessions: int, usual: float, shared: float = 0) -> bool:
+    """Whether the share is above the limit by more than chance: the score test at 99.5%, with a `shared_variance`."""
+    if unfamiliar < 5:  # too few for that test to hold
         return False
-    z, share = 2.576, unfamiliar / sessions
-    margin = z * sqrt(share * (1 - share) / sessions + z**2 / (4 * sessions**2))
-    return (share + z**2 / (2 * sessions) - margin) / (1 + z**2 / sessions) > drift_limit(usual)
+    limit = min(drift_limit(usual), 1)
+    return unfamiliar / sessions - limit > 2.576 * sqrt(limit * (1 - limit) / sessions + shared)
 
 
 def drift_sentence(summary: Drift) -> str:

@@ -9,7 +9,8 @@ import pandas as pd
 
 from egm_core import wording
 from egm_core.personae import privacy
-from egm_core.personae.shifts import shifted_shares
+from egm_core.personae.regulars import shared_chi_squared
+from egm_core.personae.shifts import shared_by_shares, shifted_shares
 
 NOT_RECORDED = "Not recorded"
 
@@ -69,6 +70,8 @@ def mix(
     """
     names = {name: recorded(sessions[f"{name}_id"]) for name in ("venue", "machine", "game")}
     places = sessions.assign(**names, column=pd.Categorical(sessions["group"], groups).codes)
+    person = places["person"].to_numpy()
+    places["regular"] = np.where(np.bincount(person)[person] > 1, person, -1)
     parts: dict[str, pd.DataFrame] = {}
     effects, standouts = {}, {}
     for name in DIMENSIONS:
@@ -80,7 +83,11 @@ def mix(
             row = pd.factorize(places[name], sort=True)[0]
             if name == "machine":  # one that has moved has a row at each venue
                 row = pd.factorize(pd.factorize(places["venue"], sort=True)[0] * (row.max() + 1) + row, sort=True)[0]
-            effects[name] = cramers_v(_counts(row, places["column"].to_numpy(), len(groups)))
+            counts = _counts(row, column := places["column"].to_numpy(), len(groups))
+            # Regulars only lessen a difference, so none need be looked for where there is none.
+            effects[name] = cramers_v(counts) and cramers_v(
+                counts, shared_chi_squared(row, column, places["regular"].to_numpy(), counts)
+            )
             standout = _standout(places, row, name, set(parts[name]["label"]), groups, exact)
             if standout and not (veil and _is_hidden(parts[name], standout)):
                 standouts[name] = standout
@@ -88,17 +95,20 @@ def mix(
     return table[table["dimension"].isin(list(effects))].rename(columns=str), effects, standouts
 
 
-def cramers_v(counts: np.ndarray) -> float:
-    """With Bergsma's correction, without which thousands of small rows look different. 0 if chance could give it."""
+def cramers_v(counts: np.ndarray, shared: float = 0) -> float:
+    """With Bergsma's correction, without which thousands of small rows look different. 0 if chance could give it.
+
+    `shared` is a `shared_chi_squared`, by which the test is scaled as Rao and Scott's is.
+    """
     from scipy.special import chdtrc
 
     total, (rows, columns) = counts.sum(), counts.shape
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / total)
     chi_squared, degrees = ((counts - expected) ** 2 / expected).sum(), (rows - 1) * (columns - 1)
     side = min(size - (size - 1) ** 2 / (total - 1) for size in (rows, columns)) - 1
-    if side <= 0 or chdtrc(degrees, chi_squared) > 0.01:
+    if side <= 0 or chdtrc(degrees, chi_squared / (1 + shared / degrees)) > 0.01:
         return 0.0
-    return float(np.sqrt((chi_squared / total - degrees / (total - 1)) / side))
+    return float(np.sqrt((chi_squared / total - (degrees + shared) / (total - 1)) / side))
 
 
 def _counts(row: np.ndarray, column: np.ndarray, columns: int) -> np.ndarray:
@@ -156,6 +166,9 @@ def _standout(
     for cell in np.argsort(-surprise, axis=None, kind="stable")[: min(np.count_nonzero(surprise), 20)]:
         place, group = divmod(cell, len(groups))
         here = row >= place if name == "week" else row == place
+        shared = shared_by_shares(column == group, here, places["regular"].to_numpy())
+        if not shifted_shares(inside, counts.sum(axis=0) - inside, 0.05, shared)[place, group]:
+            continue
         sides = [(person[side & (column == group)], person[side]) for side in (here, ~here)]
         if exact or all(
             privacy.is_safe(everyone) and (len(own) < privacy.SMALLEST or privacy.is_safe(own))
@@ -164,7 +177,7 @@ def _standout(
             label = _label(name, places[name].iloc[(row == place).argmax()])
             if name == "week" or label in named:
                 (ours, of), (theirs, out_of) = sizes = [(len(own), len(everyone)) for own, everyone in sides]
-                sure = bool(shifted_shares(inside, counts.sum(axis=0) - inside, 0.002)[place, group])
+                sure = bool(shifted_shares(inside, counts.sum(axis=0) - inside, 0.002, shared)[place, group])
                 share, otherwise = (_share(*n, exact) for n in sizes)
                 return Standout(int(groups[group]), label, ours / of > theirs / out_of, share, otherwise, sure)
     return None

@@ -57,8 +57,11 @@ def write_assignment(draft: Assignment, before: Assignment | None, zone: str, pr
         watched = [name for name in FEATURES if name in PHRASES or name in published.summary["features"]]
         both = zip(session_columns(sessions, watched), session_columns(clustered, watched), strict=True)
         features = ((name, now, then) for (name, now), (_, then) in both)
-        frame, usual = frame[["session_id", "start"]].assign(cluster=clusters), published.summary["usual_unfamiliar"]
-        draft.summary.update(drift(frame, assign(published, clustered), personae, usual, zone, features))
+        frame, usual = frame[["session_id", "start", "player_id"]], published.summary["usual_unfamiliar"]
+        earlier = session_frame(clustered, ["player_id"]).assign(
+            cluster=assign(published, clustered)["cluster"].to_numpy()
+        )
+        draft.summary.update(drift(frame.assign(cluster=clusters), earlier, personae, usual, zone, features))
 
 
 def _safe(sessions: pd.DataFrame) -> bool:
