@@ -1,5 +1,6 @@
 """Attached tables, kept columns, formulas and subsets, against pandas."""
 
+import html
 import json
 
 import numpy as np
@@ -214,6 +215,6 @@ def test_a_formula_keeps_its_unit_on_the_persona_page(sessionized, monkeypatch):
     app = AppTest.from_file(ROOT / "app.py", default_timeout=300).switch_page("pages/personae.py").run()
     heatmap = json.loads(app.get("plotly_chart")[0].proto.spec)
     row = heatmap["layout"]["yaxis"]["ticktext"].index("<b>a_bet</b>")
-    assert all("$" in cell for cell in heatmap["data"][0]["text"][row])
+    assert all("$" in html.unescape(cell) for cell in heatmap["data"][0]["text"][row])
     api.add_feature(sessionized, "a_bet", "duration / bets", unit="seconds")
     assert units_of(sessionized) == {}
