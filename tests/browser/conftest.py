@@ -11,10 +11,12 @@ from tests.browser.driving import BUSY_MACHINE, CHROMIUM, dashboard, remembering
 
 # Not for the session: while Playwright runs, no other test of this process could run an event loop.
 @pytest.fixture(scope="package")
-def profile(tmp_path_factory):
+def profile(request, tmp_path_factory):
     if CHROMIUM is None:
         pytest.skip("no browser: put chromium on PATH, or its path in EGM_BROWSER")
+    url, _ = request.getfixturevalue("shared_server")
     with remembering_chromium(tmp_path_factory.mktemp("profile")) as context:
+        context.pages[0].goto(f"{url}/_stcore/health")  # this tab stays open, and keeps the site's process alive
         yield context
 
 
@@ -24,7 +26,7 @@ def browser(profile):
     for context in profile.browser.contexts:
         if context is not profile:
             context.close()
-    for page in profile.pages[1:]:  # the browser would end with its last tab
+    for page in profile.pages[1:]:
         page.close()
     profile.clear_cookies()
 
@@ -45,7 +47,7 @@ def busy_tab(tab):
 def shared_server(tmp_path_factory):
     """Its address, and the link that is its workspace. The dashboard follows that link anew in every run."""
     link = tmp_path_factory.mktemp("served") / "workspace"
-    with dashboard(link) as url:
+    with dashboard(link, PYTHONDONTWRITEBYTECODE="") as url:  # or every job would compile the package again
         yield url, link
 
 

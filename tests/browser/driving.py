@@ -23,6 +23,7 @@ FLAGS = [
     "--disable-gpu",
     "--disable-software-rasterizer",  # no chart needs WebGL
     "--disable-quic",
+    "--process-per-site",  # so a new tab finds the front end compiled
     # The login provider's form asks for a style sheet from the web. To refuse it with `route` turns the cache off.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost",
     "--no-proxy-server",
@@ -85,6 +86,7 @@ def remembering_chromium(folder):
         context = playwright.chromium.launch_persistent_context(
             folder, executable_path=CHROMIUM, args=FLAGS, viewport={"width": 1400, "height": 1400}
         )
+        context.add_init_script(STILL)
         yield _prepared(context)
         context.close()
 
@@ -97,7 +99,6 @@ def new_tab(browser, width=1400, height=1400, **options):
 def _prepared(context):
     context.set_default_timeout(PATIENCE)
     context.add_init_script(SETTLING)
-    context.add_init_script(STILL)
     return context
 
 

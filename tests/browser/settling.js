@@ -29,7 +29,7 @@
   window.WebSocket = class extends WebSocket {
     constructor(...given) {
       super(...given);
-      [socket, owedUntil, running, listening] = [this, Infinity, false, false];
+      [socket, running, listening] = [this, false, false];
       this.addEventListener("message", (event) => {
         if (!event.isTrusted) return; // handed on late by a busy tab
         const message = fields(new Uint8Array(event.data));
@@ -58,7 +58,7 @@
     if (!(delay > SOON)) timers.add(timer);
     return timer;
   };
-  window.clearTimeout = (timer) => { timers.delete(timer); clear(timer); };
+  window.clearTimeout = window.clearInterval = (timer) => { timers.delete(timer); clear(timer); };
 
   const transfer = XMLHttpRequest.prototype.send;
   XMLHttpRequest.prototype.send = function (...given) {
