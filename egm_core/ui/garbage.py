@@ -1,25 +1,21 @@
-"""Streamlit collects garbage after every run, and sends nothing meanwhile.
+"""Streamlit collects garbage after every run, of a fragment too, and sends nothing meanwhile.
 
 Nearly all that it would search belongs to imported libraries and is never garbage, yet takes longer than most pages.
 """
 
 import gc
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
 
-_modules_spared = 0
+SPARED_SECONDS = 60
+_modules, _searched = 0, 0.0
 
 
-@contextmanager
-def sparing_modules() -> Iterator[None]:
-    """Around a run. What was alive when the last module had been imported is left out of collections."""
-    global _modules_spared
-    if _modules_spared != len(sys.modules):
-        _modules_spared = len(sys.modules)
+def spare_survivors() -> None:
+    """After imports, and now and then, search everything once and leave what survives out of the next collections."""
+    global _modules, _searched
+    if _modules != len(sys.modules) or time.monotonic() - _searched > SPARED_SECONDS:
+        _modules, _searched = len(sys.modules), time.monotonic()
+        gc.unfreeze()
+        gc.collect()
         gc.freeze()
-    try:
-        yield
-    finally:
-        if _modules_spared != len(sys.modules):
-            gc.unfreeze()  # one whole collection, so that no more than one moment's objects are ever held

@@ -9,15 +9,17 @@ from streamlit.web.server import server_util
 
 from egm_core.charts.brand import LOGO, MARK, NAME
 from egm_core.ui import login
-from egm_core.ui.garbage import sparing_modules
+from egm_core.ui.garbage import spare_survivors
 from egm_core.ui.sitemap import PAGES, script
 
 _built = False
 
 
 def navigate() -> None:
-    with sparing_modules():
+    try:
         _menu().run()
+    finally:
+        spare_survivors()
 
 
 @asynccontextmanager
