@@ -29,7 +29,8 @@ class Shard(NamedTuple):
 EVERYTHING = Shard(0, 1 << ID_BITS)
 TIMES = ("timestamp", "start")  # the column that orders a lane's rows has one of these names
 PACKED = ".zst"
-NEVER = np.iinfo(np.int64).max
+ALWAYS, NEVER = np.iinfo(np.int64).min, np.iinfo(np.int64).max
+SIFTED_ROWS = 250_000  # of which a window's are picked at a time
 
 
 class Window(NamedTuple):
@@ -66,8 +67,8 @@ def shards(rows: int, rows_each: int, most: int = 1 << 20) -> list[Shard]:
 
     Their number is a power of two, so that coarse and fine divisions share their edges.
     """
-    count = min(1 << ceil(log2(max(rows / rows_each, 1))), most)
-    return [Shard(*edges) for edges in pairwise(range(0, EVERYTHING.high + 1, EVERYTHING.high // count))]
+    parts = min(1 << ceil(log2(max(rows / rows_each, 1))), most)
+    return [Shard(*edges) for edges in pairwise(range(0, EVERYTHING.high + 1, EVERYTHING.high // parts))]
 
 
 def take(columns: Columns, rows: np.ndarray | slice) -> Columns:
@@ -153,14 +154,21 @@ def read(
         groups = [
             group for group in groups if latest[group] >= window.first_in(Shard(lowest[group], highest[group] + 1))
         ]
+    wanted, pieces = None if names is None else list(dict.fromkeys(["lane", *TIMES, *names])), []
+    batches = 1 if window is None else min(1 + metadata.num_rows // SIFTED_ROWS, max(len(groups), 1))
     with pq.ParquetFile(_unpacked(path), metadata=metadata, pre_buffer=False) as file:
-        wanted = None if names is None else list(dict.fromkeys(["lane", *TIMES, *names]))
-        table = file.read_row_groups(groups, wanted, use_threads=False)
-    table = table[span(table["lane"].to_numpy(), shard)]
-    if window is not None:
-        lane, time = keys(table)
-        table = table.filter(time >= window.of(lane))
-    return table
+        for batch in np.array_split(np.array(groups, int), batches):
+            table = file.read_row_groups(batch.tolist(), wanted, use_threads=False)
+            table = table[span(table["lane"].to_numpy(), shard)]
+            if window is not None:
+                lane, time = keys(table)
+                table = table.filter(time >= window.of(lane))
+            pieces.append(table)
+    return pa.concat_tables(pieces)
+
+
+def count(path: Path) -> int:
+    return int(_index(path, path.stat().st_mtime_ns)[0].num_rows)
 
 
 def edges(lanes: np.ndarray) -> np.ndarray:

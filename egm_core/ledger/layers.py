@@ -2,12 +2,12 @@
 
 Rows are keyed by lane and time. A layer's rows take the place of all earlier rows of their keys, and a second file
 lists the keys that it drops. The first layer always has its file of rows; a later one has a file only if it needs it.
+Opening a small layer takes longer than reading it, so a run of small ones is stored once more as one, beside its last.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,12 @@ import pyarrow as pa
 
 from egm_core.checksums import Files
 from egm_core.ledger import lanes
-from egm_core.ledger.lanes import EVERYTHING, Columns, Shard, Window
+from egm_core.ledger.lanes import ALWAYS, EVERYTHING, Columns, Shard, Window
+from egm_core.ledger.layer import Change, Layer, LayerWriter
 
-GROUP_ROWS = 2_048  # a later layer is small and is read a shard at a time, so its row groups are small too
-SMALL_BYTES = 100_000
+RUN, RUN_ROWS = 32, 100_000  # the layers of a run, and the most rows that they may have between them
+_DAY = 86_400_000_000
+_LOOKS_BACK = (2 * _DAY, 16 * _DAY, 128 * _DAY, None)
 
 
 @dataclass(frozen=True)
@@ -30,41 +32,127 @@ class Layers:
         self, shard: Shard = EVERYTHING, names: Sequence[str] | None = None, window: Window | None = None
     ) -> pa.Table:
         """A shard's rows by lane and time."""
-        rows = {depth: lanes.read(path, shard, names, window) for depth, path in self._files(_ROWS)}
-        if len(self.folders) == 1:
-            return rows[0]
-        dropped = {depth: lanes.read(path, shard, [], window) for depth, path in self._files(_DROPPED)}
-        pieces = [*rows.items(), *dropped.items()]
-        lane, time = (np.concatenate(key) for key in zip(*(lanes.keys(piece) for _, piece in pieces), strict=True))
-        depth = np.repeat([depth for depth, _ in pieces], [len(piece) for _, piece in pieces])
-        order = np.lexsort((time, lane))
-        starts = key_starts(lane[order], time[order])
-        newest = np.repeat(np.maximum.reduceat(depth[order], starts), np.diff(starts, append=len(order)))
-        table = pa.concat_tables(rows.values(), promote_options="default")
-        return table.take(order[(depth[order] == newest) & (order < len(table))])
+        found = self.holding(shard, window)
+        if len(found) == 1 and found[0].rows:
+            return lanes.read(found[0].files[found[0].rows], shard, names, window)
+        if not any(layer.rows for layer in found):
+            newest = next(layer for layer in reversed(self.each) if layer.rows)
+            return lanes.read(newest.files[newest.rows or ""], Shard(0, 0), names)
+        return _overlaid(found, shard, names, window).rows
 
     def columns(
         self, shard: Shard = EVERYTHING, names: Sequence[str] | None = None, window: Window | None = None
     ) -> Columns:
         return lanes.as_columns(self.table(shard, names, window))
 
+    @cached_property
+    def each(self) -> list[Layer]:
+        return [Layer(files, self.name) for files in self.folders]
+
+    def holding(self, shard: Shard = EVERYTHING, window: Window | None = None) -> list[Layer]:
+        """The layers or runs that must be read for a window, oldest first."""
+        since = ALWAYS if window is None else int(window.first_in(shard))
+        needed = [
+            bool(layer) and (window is None or (layer.latest >= since and layer.size(shard, window) > 0))
+            for layer in self.each
+        ]
+        found, stop = [], len(needed) * (shard.low < shard.high)
+        while stop:
+            run = self._runs.get(stop)
+            if run and sum(needed[stop - RUN : stop]) > RUN // 4:
+                found.append(run)
+                stop -= RUN
+            else:
+                found += self.each[stop - 1 : stop] * needed[stop - 1]
+                stop -= 1
+        return found[::-1]
+
+    def size(self, window: Window) -> int:
+        """At most how many rows the window has."""
+        return sum(layer.size(EVERYTHING, window) for layer in self.each if layer)
+
+    def since(self, time: int) -> Window:
+        """The lanes that may have rows from this time on."""
+        reaches = (layer.reach() for layer in self.each if layer and layer.latest >= time)
+        lane = np.unique(np.concatenate([np.zeros(0, np.int64), *(one[0, one[1] >= time] for one in reaches)]))
+        return Window(lane, np.full(len(lane), time))
+
     def touched(self, shard: Shard) -> Window:
         """The lanes that these layers change, each from its first change."""
-        found = [lanes.keys(lanes.read(path, shard, [])) for form in (_ROWS, _DROPPED) for _, path in self._files(form)]
-        nothing = np.zeros(0, np.int64)
-        return Window.earliest(*(np.concatenate(key) for key in zip((nothing, nothing), *found, strict=True)))
+        window = Window(*np.zeros((2, 0), np.int64))
+        for layer in self.holding(shard):
+            for name in filter(None, (layer.rows, layer.dropped)):
+                keys = lanes.keys(lanes.read(layer.files[name], shard, []))
+                window = Window.earliest(*map(np.concatenate, zip(window, keys, strict=True)))
+        return window
 
-    def _files(self, form: str) -> Iterator[tuple[int, Path]]:
-        names = form.format(self.name), form.format(self.name) + lanes.PACKED
-        return ((depth, files[name]) for depth, files in enumerate(self.folders) for name in names if name in files)
+    def moved_back(
+        self, shard: Shard, names: Sequence[str], window: Window, move: Callable[[Columns, Window], Window]
+    ) -> tuple[Window, Columns]:
+        """`move(rows, window)` as if it had the lanes' whole past, and the rows that it was given.
+
+        Each lane is read only until there is a row before the place that it is moved to, so that place must not depend
+        on anything earlier. Times are in microseconds.
+        """
+        short, rows = (window.lane >= shard.low) & (window.lane < shard.high), None
+        for length in _LOOKS_BACK:
+            lane = window.lane[short]
+            further = Window(lane, window.since[short] - length if length else np.full(len(lane), ALWAYS))
+            more = {name: _plain(values) for name, values in self.columns(shard, names, further).items()}
+            if rows is not None:
+                more = lanes.concatenate([lanes.take(rows, ~np.isin(rows["lane"], lane)), more])
+            rows = lanes.take(more, lanes.by_lane(more["lane"]))
+            moved = move(rows, window)
+            if not (short := short & (last_before(rows, moved) < 0)).any():
+                break
+        assert rows is not None
+        return moved, rows
+
+    def store_run(self) -> None:
+        """If the last layer, which is a draft's, ends a run of small ones, store them as one beside it."""
+        if len(self.folders) > 1 and len(self.folders) % RUN == 1:
+            run = replace(self, folders=self.folders[-RUN:]).holding()
+            if any(layer.rows for layer in run) and sum(layer.reach()[2].sum() for layer in run) <= RUN_ROWS:
+                with LayerWriter(self.folders[-1].path, self._run_name, False) as writer:
+                    writer.write(_overlaid(run, EVERYTHING, None, None))
+
+    @property
+    def _run_name(self) -> str:
+        return f"{self.name}-last-{RUN}"
+
+    @cached_property
+    def _runs(self) -> dict[int, Layer]:
+        """By the number of layers up to the end of each."""
+        return {stop: Layer(files, self._run_name) for stop, files in enumerate(self.folders, 1) if stop >= RUN}
 
 
-_ROWS, _DROPPED = "{}.parquet", "{}-dropped.parquet"
+def _plain(values: np.ndarray) -> np.ndarray:
+    return values.view(np.int64) if values.dtype.kind == "M" else values
 
 
-class Change(NamedTuple):
-    rows: pa.Table
-    dropped: pa.Table  # keys
+def _overlaid(found: Sequence[Layer], shard: Shard, names: Sequence[str] | None, window: Window | None) -> Change:
+    """What these layers come to together."""
+    rows = [(n, lanes.read(one.files[one.rows], shard, names, window)) for n, one in enumerate(found) if one.rows]
+    dropped = [(n, lanes.read(one.files[one.dropped], shard, [], window)) for n, one in enumerate(found) if one.dropped]
+    table, pieces = pa.concat_tables((piece for _, piece in rows), promote_options="default"), rows + dropped
+    lane, time = (np.concatenate(key) for key in zip(*(lanes.keys(piece) for _, piece in pieces), strict=True))
+    order = _by_key(lane, time)
+    depth = np.repeat(np.array([n for n, _ in pieces], np.int32), [len(piece) for _, piece in pieces])[order]
+    starts = key_starts(lane[order], time[order])
+    standing = order[depth == np.repeat(np.maximum.reduceat(depth, starts), np.diff(starts, append=len(order)))]
+    gone, keys = standing[standing >= len(table)], table.select(["lane", lanes.time_name(table.column_names)])
+    return Change(table.take(standing[standing < len(table)]), pa.table([lane[gone], time[gone]], keys.schema))
+
+
+def _by_key(lane: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """The stable order by lane and time. Nights follow one another, so few rows move once the lanes are together."""
+    order = lanes.by_lane(lane)
+    edges, time = lanes.edges(lane[order]), time[order]
+    span = int(time.max(initial=0)) - int(first := time.min(initial=time.max(initial=0))) + 1
+    rank = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
+    if span * len(edges) >= lanes.NEVER:  # too long for one number
+        return order[np.lexsort((time, rank))]
+    return order[np.argsort(rank * span + (time - first), kind="stable")]
 
 
 def change(old: pa.Table | None, new: pa.Table) -> Change:
@@ -91,35 +179,6 @@ def change(old: pa.Table | None, new: pa.Table) -> Change:
 def key_starts(lane: np.ndarray, time: np.ndarray) -> np.ndarray:
     """Where each key begins among ordered rows."""
     return np.flatnonzero(np.append(True, (lane[1:] != lane[:-1]) | (time[1:] != time[:-1]))[: len(lane)])
-
-
-class LayerWriter:
-    """Writes one layer from the changes of its shards, in order."""
-
-    def __init__(self, folder: Path, name: str, first: bool, repetitive: Sequence[str] = ()) -> None:
-        codec = "lz4" if first else "zstd"  # a later layer is small enough for the slower, tighter one
-        self._paths = [folder / form.format(name) for form in (_ROWS, _DROPPED)]
-        self._rows = lanes.Writer(self._paths[0], codec, repetitive if first else ())
-        self._dropped = lanes.Writer(self._paths[1], codec)
-        self._first = first
-
-    def __enter__(self) -> "LayerWriter":
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self._rows.__exit__()
-        self._dropped.__exit__()
-        for path in self._paths:
-            if not self._first and not any(error) and path.exists() and path.stat().st_size < SMALL_BYTES:
-                lanes.pack(path)
-
-    def write(self, change: Change) -> None:
-        if self._first:
-            self._rows.write(change.rows)
-        for start in range(0, 0 if self._first else len(change.rows), GROUP_ROWS):
-            self._rows.write(change.rows[start : start + GROUP_ROWS])
-        if len(change.dropped):
-            self._dropped.write(change.dropped)
 
 
 def last_before(rows: Columns, window: Window, fit: np.ndarray | bool = True) -> np.ndarray:

@@ -6,7 +6,7 @@ They come from stretches, so no transaction is read. Weak sessions and orphans c
 import numpy as np
 import pyarrow as pa
 
-from egm_core.ledger import lanes, layers
+from egm_core.ledger import layers
 from egm_core.ledger.ids import Names
 from egm_core.ledger.lanes import Shard, Window
 from egm_core.ledger.layers import Layers
@@ -27,8 +27,7 @@ def spells_in(
     """A shard's spells from `since` on, with all of any session that was open then. Times are in seconds."""
     window = None
     if source.serve(rules):
-        spans = sessions.table(shard, ["end"]).cast(pa.schema(dict.fromkeys(("lane", "start", "end"), pa.int64())))
-        window = layers.back_to_a_start(lanes.as_columns(spans), since)
+        window, _ = sessions.moved_back(shard, ["end"], since, layers.back_to_a_start)
         cut = source.stored.columns(shard, [*outline.NEEDED, *_IDS, *_SUMMED], window)
     else:
         cut = source.read(rules, shard)

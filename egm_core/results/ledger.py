@@ -126,7 +126,10 @@ def name_table(ledger: LedgerResult) -> pa.Table:
 def _merged(files: tuple[Path, ...]) -> pa.Table:
     from egm_core.ledger.ids import merge_names
 
-    return merge_names(map(read_names, files))
+    return merge_names(map(_layer_names, files))
+
+
+_layer_names = lru_cache(maxsize=1 << 12)(read_names)  # a layer has only its new names, so they add up to one copy
 
 
 def names_of(ledger: LedgerResult) -> "Names":

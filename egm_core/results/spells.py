@@ -7,9 +7,8 @@ import pandas as pd
 import pyarrow as pa
 
 from egm_core import parallel
-from egm_core.ledger.lanes import Window
 from egm_core.outreach import clock
-from egm_core.results.ledger import name_table, names_of, stretches_of
+from egm_core.results.ledger import names_of, stretches_of
 from egm_core.results.risk import current_links
 from egm_core.results.sessions import Sessions, session_layers
 from egm_core.risk.play import DAY, owners
@@ -38,9 +37,9 @@ def _spells(sessions: Sessions, zone: str, since: int) -> pd.DataFrame:
     from egm_core.sessions.rule import SessionRule
 
     ledger, rules = sessions.source(kinds.LEDGER), SessionRule(**sessions.params)
-    lanes, source = np.unique(name_table(ledger)["id"].to_numpy()), stretches_of(ledger)
-    window = Window(lanes, np.full(len(lanes), (since - 1) * DAY * SECOND))  # a day early, for any time zone
+    source = stretches_of(ledger)
+    window = source.stored.since((since - 1) * DAY * SECOND)  # a day early, for any time zone
     work = partial(spells_in, source, session_layers(sessions), rules, names_of(ledger), window, zone)
-    table = pa.concat_tables(parallel.each(work, source.shards(rules)))
+    table = pa.concat_tables(parallel.each(work, source.shards(rules, window)))
     texts = {name: table[name].cast(pa.string()).to_pandas() for name in ("machine_id", "player_id", "venue_id")}
     return table.drop_columns(list(texts)).to_pandas().assign(**texts)

@@ -1,23 +1,24 @@
 """From a ledger's stretches to sessions, and the funnel that accounts for every row."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from egm_core.checksums import Files
 from egm_core.ledger import lanes, layers
 from egm_core.ledger.ids import NOBODY, Names
 from egm_core.ledger.lanes import Columns, Shard, Window
-from egm_core.ledger.layers import Change, Layers
+from egm_core.ledger.layer import Change
+from egm_core.ledger.layers import Layers
 from egm_core.ledger.ledger import Ledger
 from egm_core.ledger.summary import LedgerSummary
 from egm_core.logs.schema import ID_COLUMNS, TIME
-from egm_core.sessions import features, merging, numbering, responses, stretches
+from egm_core.sessions import daily, features, merging, numbering, responses, stretches
 from egm_core.sessions.outline import outline, session_of_stretch
 from egm_core.sessions.rule import SessionRule
 from egm_core.sessions.settings import WEAK_REASONS
@@ -42,10 +43,13 @@ class Stretches:
     def serve(self, rules: SessionRule) -> bool:
         return serve(rules) and not self.outdated
 
-    def shards(self, rules: SessionRule) -> list[Shard]:
+    def shards(self, rules: SessionRule, window: Window | None = None) -> list[Shard]:
+        """Shards that suit all stretches, or those of a window."""
+        if not self.serve(rules):
+            return self.ledger.shards()
         # Every shard opens every layer, so many layers are read in larger shards.
-        size = SHARD_STRETCHES * (4 if len(self.stored.folders) > MANY_LAYERS else 1)
-        return lanes.shards(self.count, size) if self.serve(rules) else self.ledger.shards()
+        size = SHARD_STRETCHES * (4 if len(self.stored.holding(window=window)) > MANY_LAYERS else 1)
+        return lanes.shards(self.count if window is None else self.stored.size(window), size)
 
     def read(self, rules: SessionRule, shard: Shard, window: Window | None = None) -> Columns:
         if self.serve(rules):
@@ -99,26 +103,26 @@ def counts_of(summary: SessionSummary) -> Counter[str]:
 
 
 class Base(NamedTuple):
-    """An earlier set under the same rule, and the layers of stretches that have come since."""
+    """An earlier set under the same rule, and from when each lane's stretches have changed since."""
 
     sessions: Layers
-    newer: Layers
+    changed: Window
 
 
 class ShardSessions(NamedTuple):
     change: Change
     ids: np.ndarray  # of the changed sessions; 0 for one that has none yet
     counts: Counter[str]  # what the change adds to the `fates`, and to the cents staked in kept and weak sessions
+    days: pd.DataFrame  # and to the `daily` counts
 
 
 def build_shard(
-    source: Stretches, rules: SessionRule, names: Names, base: Base | None, given: Sequence[Files], shard: Shard
+    source: Stretches, rules: SessionRule, names: Names, base: Base | None, given: Layers, zone: str, shard: Shard
 ) -> ShardSessions:
     """A shard's sessions as a change to the base. A lane is cut again from the last session that new rows can reach."""
     window = None
     if base is not None and source.serve(rules):
-        times = base.sessions.table(shard, ["end"]).cast(_SPANS)
-        window = layers.back_to_a_start(lanes.as_columns(times), base.newer.touched(shard))
+        window, _ = base.sessions.moved_back(shard, ["end"], base.changed, layers.back_to_a_start)
     cut = source.read(rules, shard, window)
     totals = merging.merge(cut, outline(cut, rules))
     totals |= responses.of_sessions(cut, totals)
@@ -126,10 +130,8 @@ def build_shard(
     old = base.sessions.table(shard, window=window) if base else new[:0]
     change, counts = layers.change(old, new), _counts(new)
     counts.subtract(_counts(old))
-    return ShardSessions(change, numbering.given_ids(given, change.rows, shard), counts)
-
-
-_SPANS = pa.schema(dict.fromkeys(("lane", "start", "end"), pa.int64()))
+    days = daily.summed([daily.counted(new, zone), -daily.counted(old, zone)])
+    return ShardSessions(change, numbering.given_ids(given, change.rows, shard), counts, days)
 
 
 def _counts(sessions: pa.Table) -> Counter[str]:

@@ -5,8 +5,9 @@ them, and the difference is what the new ledger stores.
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,11 +15,13 @@ import pyarrow as pa
 
 from egm_core.ledger import credit, lanes, layers
 from egm_core.ledger.lanes import Columns, Shard, Window, pick
-from egm_core.ledger.layers import Change, Layers
+from egm_core.ledger.layer import Change
+from egm_core.ledger.layers import Layers
 from egm_core.ledger.ledger import Ledger, Reading
 from egm_core.ledger.parts import UNKNOWN
 from egm_core.logs.schema import WIN
 from egm_core.sessions import responses, stretches
+from egm_core.sessions.extent import Extent
 from egm_core.sessions.features import SECOND
 
 TABLES = ("stretches", "mismatches", "recoveries")
@@ -56,6 +59,8 @@ class ShardCut:
     duplicates: np.ndarray  # for each source
     replaced: np.ndarray
     interleaved: Columns
+    extent: Extent  # of the stretches that were cut
+    shrinks: bool  # those that they take the place of had a time or an id that they lack
 
 
 def cut_shard(ledger: Ledger, earlier: Earlier | None, zone: str, shard: Shard) -> ShardCut:
@@ -67,18 +72,19 @@ def cut_shard(ledger: Ledger, earlier: Earlier | None, zone: str, shard: Shard) 
     checked = {name: now.rows[name] for name in _CREDIT}
     cut = responses.added(now.rows, stretches.cut(now.rows))
     found = cut, lanes.take(checked, wrong & ~rebuilt), lanes.take(checked, wrong & rebuilt)
-    changes, totals = {}, Counter[str]()
+    changes, totals, extent, shrinks = {}, Counter[str](), Extent.of(cut), False
     for name, new in zip(TABLES, map(lanes.as_table, found), strict=True):
         old = earlier.tables[name].table(shard, window=window) if earlier and name in earlier.tables else new[:0]
         changes[name] = layers.change(old, new)
         totals.update(_totals(name, new))
         totals.subtract(_totals(name, old))
+        shrinks |= name == "stretches" and not extent.covers(Extent.of(old))
     coverage = pd.concat([_coverage(now.rows, zone, 1), _coverage(before.rows, zone, -1)])
     coverage = coverage.groupby(["lane", "machine_id", "day"], as_index=False).sum()
     padding = (0, len(now.duplicates) - len(before.duplicates))
     return ShardCut(
         changes, coverage[coverage["rows"] != 0], totals, now.duplicates - np.pad(before.duplicates, padding),
-        now.replaced - np.pad(before.replaced, padding), now.interleaved,
+        now.replaced - np.pad(before.replaced, padding), now.interleaved, extent, shrinks,
     )  # fmt: skip
 
 
@@ -109,19 +115,30 @@ def rows_from(ledger: Ledger, stored: Layers, shard: Shard, window: Window) -> C
 
 def _read_since(ledgers: Sequence[Ledger], stored: Layers, shard: Shard, since: Window) -> tuple[Window, list[Reading]]:
     """The window moved back to where reading can resume, and each ledger's rows in it."""
-    cut, rebuilds_credit = stored.columns(shard, _OUTLINE), ledgers[0].rebuilds_credit
-    window = _resumed(cut, since, rebuilds_credit)
+    rebuilds_credit = ledgers[0].rebuilds_credit
+
+    def opened(window: Window, move: Callable[..., Window]) -> tuple[Window, np.ndarray]:
+        window, cut = stored.moved_back(shard, _OUTLINE, window, partial(move, rebuilds_credit=rebuilds_credit))
+        return window, np.append(cut["last_credit"], UNKNOWN)[layers.last_before(cut, window)]
+
+    window, opening = opened(since, _resumed)
     while True:
-        opening = np.append(cut["last_credit"], UNKNOWN)[layers.last_before(cut, window)]
         read = [ledger.read(shard, window, opening) for ledger in ledgers]
         # A win row that is still here may belong to a play before the window.
         stray = np.concatenate([one.rows["lane"][one.rows["event"] == WIN] for one in read])
-        play = layers.last_before(cut, window, cut["bets"] + cut["bonus_games"] > 0)
-        short = np.isin(window.lane, stray) & (play >= 0)
-        if not short.any():
+        if not len(short := np.flatnonzero(np.isin(window.lane, stray))):
             return window, read
-        further = _resumed(cut, Window(window.lane[short], cut["start"][play[short]] + 1), rebuilds_credit)
-        window.since[short] = further.since
+        further, held = opened(Window(window.lane[short], window.since[short]), _resumed_at_a_play)
+        if not (found := further.since != lanes.ALWAYS).any():
+            return window, read
+        window.since[short[found]], opening[short[found]] = further.since[found], held[found]
+
+
+def _resumed_at_a_play(cut: Columns, window: Window, rebuilds_credit: bool) -> Window:
+    """From when each lane must be cut again to take in its last play before the window: ALWAYS if there is none."""
+    play = layers.last_before(cut, window, cut["bets"] + cut["bonus_games"] > 0)
+    further = _resumed(cut, Window(window.lane, np.append(cut["start"], 0)[play] + 1), rebuilds_credit)
+    return Window(window.lane, np.where(play >= 0, further.since, lanes.ALWAYS))
 
 
 def _resumed(cut: Columns, changed: Window, rebuilds_credit: bool) -> Window:

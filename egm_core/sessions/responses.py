@@ -4,7 +4,6 @@ A step goes from one bet to the next, with no bonus game between. A stretch adds
 its two ends for the steps between stretches, and the runs of losses across them, to be added when sessions are made.
 """
 
-from dataclasses import replace
 from math import log
 
 import numpy as np
@@ -37,7 +36,7 @@ def added(rows: Columns, stretches: Columns) -> Columns:
 
 def stored_in(stretches: Layers) -> bool:
     """Whether a ledger's stretches have the COLUMNS. Those of earlier releases do not."""
-    return set(COLUMNS) <= set(replace(stretches, folders=stretches.folders[:1]).table(Shard(0, 0)).column_names)
+    return set(COLUMNS) <= set(stretches.table(Shard(0, 0)).column_names)
 
 
 def of_sessions(stretches: Columns, sessions: Columns) -> Columns:

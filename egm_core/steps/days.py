@@ -8,11 +8,10 @@ import pandas as pd
 
 from egm_core.errors import UserError
 from egm_core.periods.days import CLOSED, LOST, Calendar, calendar, spelled
+from egm_core.results.days import daily_counts
 from egm_core.results.ledger import imports_of
 from egm_core.results.official import official_sessions
 from egm_core.results.sessions import Sessions
-from egm_core.sql.model import Model
-from egm_core.sql.rows import Rows
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
@@ -29,9 +28,9 @@ def calendar_of(
     if sessions is None or not sessions.summary["sessions"]:
         return None
     accepted = tuple((text, entry.action) for entry in workspace.journal(TOPIC) for text in entry.payload["days"])
-    found = _calendar(workspace, sessions, workspace.time_zone, accepted, None)
+    found = _calendar(sessions, workspace.time_zone, accepted, None)
     due = now and _due(workspace, found.begun.index[-1], now)
-    return _calendar(workspace, sessions, workspace.time_zone, accepted, due) if due else found
+    return _calendar(sessions, workspace.time_zone, accepted, due) if due else found
 
 
 def accept_days(
@@ -56,17 +55,8 @@ def accept_days(
 
 
 @lru_cache(maxsize=4)
-def _calendar(
-    workspace: Workspace, sessions: Sessions, zone: str, accepted: tuple[tuple[str, str], ...], due: date | None
-) -> Calendar:
-    daily = Model(Rows(workspace, sessions), ["venue_id", "day", "hour"]).table(
-        """
-        SELECT coalesce(venue_id, '') AS venue, day::TIMESTAMP AS day, count(*) AS sessions,
-               count(*) FILTER (hour >= 12) AS after_noon
-        FROM sessions GROUP BY ALL
-        """
-    )
-    return calendar(daily.to_pandas(), accepted, due)
+def _calendar(sessions: Sessions, zone: str, accepted: tuple[tuple[str, str], ...], due: date | None) -> Calendar:
+    return calendar(daily_counts(sessions, zone).reset_index(), accepted, due)
 
 
 def _due(workspace: Workspace, last: pd.Timestamp, now: pd.Timestamp) -> date | None:

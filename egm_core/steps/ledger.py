@@ -11,10 +11,9 @@ import pandas as pd
 from egm_core import parallel
 from egm_core.ledger import NAMES_FILE, ids, lanes
 from egm_core.ledger.lanes import Columns
-from egm_core.ledger.layers import LayerWriter
+from egm_core.ledger.layer import LayerWriter
 from egm_core.ledger.ledger import Ledger, traits_of
 from egm_core.ledger.summary import LedgerParams
-from egm_core.logs.schema import ID_COLUMNS
 from egm_core.progress import Progress
 from egm_core.results.ledger import (
     COVERAGE_FILE,
@@ -27,10 +26,13 @@ from egm_core.results.ledger import (
     read_names,
     source_of,
 )
-from egm_core.sessions import responses
+from egm_core.sessions import extent, marks, responses
 from egm_core.sessions.cutting import LARGEST_OUTLINE, TABLES, Earlier, cut_shard
+from egm_core.sessions.extent import Extent
 from egm_core.steps.updating import Update
 from egm_core.store import kinds
+
+UNUSED_FILE = "unused.npy"  # the ids that have a name and no stretch, if there are any
 
 
 def write_ledger(
@@ -48,13 +50,14 @@ def write_ledger(
         tables = {name: layers for name in TABLES if (layers := layers_of(before, name)).folders}
         earlier = Earlier(open_ledger(before), tables)
         since = min((imported.summary["first"] for imported in new), default=lanes.NEVER)
-        shards = max(ledger.shards(since), lanes.shards(before.summary["stretches"], LARGEST_OUTLINE), key=len)
+        shards = ledger.shards(since)
     else:
         before, new, shards = None, imports, ledger.shards()
     draft = update.draft(kinds.LEDGER, filter(None, [*new, before]), params)
 
     totals = Counter({name: n for name, n in before.summary.items() if isinstance(n, int)} if before else {})
     left_out, interleaved, coverage = np.zeros((2, len(sources)), np.int64), [], []
+    found, shrinks = Extent(), False
     if before is not None:
         left_out[:, : -len(new) or None] = before.summary["duplicates"], before.summary["replaced"]
     work = partial(cut_shard, ledger, earlier, update.workspace.time_zone)
@@ -65,9 +68,12 @@ def write_ledger(
             name: stack.enter_context(LayerWriter(draft.folder, name, first[name], repetitive.get(name, ())))
             for name in TABLES
         }
+        marked = stack.enter_context((draft.folder / marks.MARKS_FILE).open("wb"))
         for done, piece in enumerate(parallel.each(work, shards, update.scheduler), 1):
             for name, change in piece.changes.items():
                 writers[name].write(change)
+            marks.write(marked, piece.changes["stretches"].rows)
+            found, shrinks = Extent.joined([found, piece.extent]), shrinks or piece.shrinks
             totals.update(piece.totals)
             left_out += [piece.duplicates, piece.replaced]
             interleaved.append(piece.interleaved)
@@ -77,7 +83,9 @@ def write_ledger(
     with lanes.Writer(draft.folder / COVERAGE_FILE) as writer:
         writer.write({name: days[name].to_numpy("datetime64[D]" if name == "day" else None) for name in days})
     _write_names(draft, before, new)
-    edges, counts = _extent(draft, totals["stretches"])
+    earlier_extent = Extent() if before is None else None if shrinks else _recorded_extent(before)
+    found = Extent.joined([earlier_extent, found]) if earlier_extent else _read_extent(draft, totals["stretches"])
+    counts = _count_ids(draft, found)
     draft.summary = {
         "transactions": totals["transactions"],
         "plays": totals["plays"],
@@ -91,8 +99,8 @@ def write_ledger(
         "duplicates": left_out[0].tolist(),
         "replaced": left_out[1].tolist(),
         "traits": list(ledger.traits),
-        "first": min(edges, default=None),
-        "last": max(edges, default=None),
+        "first": found.first if totals["stretches"] else None,
+        "last": found.last if totals["stretches"] else None,
         "machines": counts["machine_id"],
         "players": counts["player_id"],
         "games": counts["game_id"],
@@ -118,11 +126,25 @@ def _write_names(draft: LedgerResult, before: LedgerResult | None, new: Sequence
         ids.write_names(names.filter(~np.isin(names["id"], known["id"])), draft.folder / NAMES_FILE)
 
 
-def _extent(draft: LedgerResult, stretches: int) -> tuple[list[int], dict[str, int]]:
-    """The first and last times of the shards, and how many ids of each kind the transactions have."""
-    edges, found = [], dict.fromkeys(ID_COLUMNS, np.array([ids.NOBODY]))
-    for shard in lanes.shards(stretches, LARGEST_OUTLINE):
-        cut = layers_of(draft, "stretches").columns(shard, ["end", *ID_COLUMNS])
-        edges += [int(cut["start"].min()), int(cut["end"].max())] if len(cut["lane"]) else []
-        found = {name: pd.unique(np.append(seen, cut[name])) for name, seen in found.items()}
-    return edges, {name: len(seen) - 1 for name, seen in found.items()}
+def _recorded_extent(ledger: LedgerResult) -> Extent | None:
+    """A ledger's extent without reading its stretches. Earlier releases did not record the unused ids."""
+    summary, used = ledger.summary, name_table(ledger)["id"].to_numpy()
+    if UNUSED_FILE in ledger.files:
+        used = used[~np.isin(used, np.load(ledger.files[UNUSED_FILE]))]
+    counted = summary["machines"] + summary["players"] + summary["games"] + summary["venues"]
+    if summary["first"] is None or summary["last"] is None or len(used) != counted:
+        return None
+    return Extent(summary["first"], summary["last"], used)
+
+
+def _read_extent(draft: LedgerResult, stretches: int) -> Extent:
+    stored, shards = layers_of(draft, "stretches"), lanes.shards(stretches, LARGEST_OUTLINE)
+    return Extent.joined(Extent.of(stored.table(shard, extent.NEEDED)) for shard in shards)
+
+
+def _count_ids(draft: LedgerResult, found: Extent) -> Counter[str]:
+    """How many ids of each field the transactions have. The others are written down."""
+    names = name_table(draft)
+    if not (used := np.isin(names["id"], found.ids)).all():
+        np.save(draft.folder / UNUSED_FILE, names["id"].to_numpy()[~used])
+    return Counter({row["values"]: row["counts"] for row in names["field"].filter(used).value_counts().to_pylist()})

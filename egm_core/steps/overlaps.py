@@ -16,8 +16,7 @@ from egm_core.ledger.lanes import Columns, Window
 from egm_core.ledger.ledger import Ledger
 from egm_core.logs.schema import WIN
 from egm_core.results.ledger import Import, LedgerResult, imports_of, layers_of, name_table, names_of, open_ledger
-from egm_core.sessions import repeats, stretches
-from egm_core.sessions.building import SHARD_STRETCHES
+from egm_core.sessions import marks, repeats, stretches
 from egm_core.sessions.features import SECOND
 from egm_core.sessions.repeats import HOUR
 from egm_core.steps.omissions import left_out
@@ -101,17 +100,16 @@ class _Finder:
 
     def far_shifts(self, before: LedgerResult | None) -> pd.DataFrame:
         with lanes.Writer(self.marks) as writer:
-            if before is not None:
-                for shard in lanes.shards(before.summary["stretches"], 4 * SHARD_STRETCHES):
-                    writer.write(
-                        repeats.stretch_marks(layers_of(before, "stretches").columns(shard, repeats.NEEDED), -1)
-                    )
+            signs = []
             for place in range(len(imports_of(before)), len(self.imports)):
                 alone, times = self._only(place), []
                 for cut in parallel.each(stretches.cut, (alone.read(shard).rows for shard in alone.shards())):
-                    writer.write(repeats.stretch_marks(cut, place))
+                    writer.write(own := repeats.stretch_marks(cut, place))
+                    signs.append(own["sign"])
                     times += [cut["start"], cut["end"]]
                 self.middle[place] = tuple(np.quantile(np.concatenate(times), [0.02, 0.98], method="nearest"))
+            if before is not None:
+                writer.write(marks.with_signs(layers_of(before, "stretches"), np.concatenate(signs)))
         return query(repeats.FAR_SHIFTS, {"marks": str(self.marks)})
 
     def overlap(self, place: int, around: Sequence[int], lacking: str | None) -> Overlap | None:
@@ -188,11 +186,13 @@ class _Finder:
 
         Returns how their times can be compared, or None if there are no such earlier rows.
         """
-        sources = [s for s in self.ledger.sources[:place] if s.summary["first"] <= until or REPLACES_FILE in s.files]
+        earlier = enumerate(self.ledger.sources[:place])
+        sources = {p: s for p, s in earlier if s.summary["first"] <= until or REPLACES_FILE in s.files}
         ids = name_table(self.draft)["id"].to_numpy()
         steps, counts = np.full(place + 1, HOUR), np.zeros(place + 1, np.int64)
-        sides = (Ledger(sources, self.ledger.traits), Window(ids, np.full(len(ids), since))), (self._only(place), None)
-        places = np.array([self.ledger.sources.index(source) for source in sources] or [0], np.int32)
+        whole = Ledger(list(sources.values()), self.ledger.traits)
+        sides = (whole, Window(ids, np.full(len(ids), since))), (self._only(place), None)
+        places = np.array(list(sources) or [0], np.int32)
         with lanes.Writer(self.marks) as writer:
             for ledger, window in sides:
                 own = places if window else np.array([place], np.int32)

@@ -8,13 +8,16 @@ from functools import partial
 from typing import cast
 
 from egm_core import parallel
-from egm_core.ledger import lanes
-from egm_core.ledger.layers import Change, Layers, LayerWriter
+from egm_core.ledger.lanes import EVERYTHING
+from egm_core.ledger.layer import Change, LayerWriter
+from egm_core.ledger.layers import Layers
 from egm_core.progress import Progress, silent, within
+from egm_core.results.days import daily_counts
 from egm_core.results.ledger import LedgerResult, names_of, stretches_of
 from egm_core.results.official import Version, settings_of
 from egm_core.results.personae import LABELS_FILE, why_unassignable
 from egm_core.results.sessions import Sessions, same_sessions, session_layers
+from egm_core.sessions import daily
 from egm_core.sessions.features import FEATURES
 from egm_core.sessions.summary import SessionParams
 from egm_core.steps.assigning import write_assignment
@@ -95,30 +98,35 @@ class Update:
             and one.source(kinds.LEDGER) in depth
         ]  # fmt: skip
         earlier = max(alike, key=lambda one: depth[one.source(kinds.LEDGER)], default=None)
-        base, counts = None, Counter[str]()
+        base, counts, days, zone = None, Counter[str](), [], self.workspace.time_zone
         if earlier is not None:
             newer = chain[depth[earlier.source(kinds.LEDGER)] + 1 :]
             if not newer and (not last or earlier == sets[-1]):
                 return earlier
-            base = building.Base(session_layers(earlier), Layers("stretches", [layer.files for layer in newer]))
-            counts = building.counts_of(earlier.summary)
+            changed = Layers("stretches", [layer.files for layer in newer]).touched(EVERYTHING)
+            base = building.Base(session_layers(earlier), changed)
+            counts, days = building.counts_of(earlier.summary), [daily_counts(earlier, zone)]
         draft, given = (
             self.draft(kinds.SESSIONS, filter(None, [ledger, earlier]), params),
             self.results(kinds.SESSION_IDS),
         )
         new_ids, last_id = self.draft(kinds.SESSION_IDS, [], {}), given[-1].summary["last"] if given else 0
         source = stretches_of(ledger).for_features()
-        shards = source.shards(rules)
-        work = partial(building.build_shard, source, rules, names_of(ledger), base, [one.files for one in given])
+        shards = source.shards(rules, base.changed if base else None)
+        known = Layers(numbering.IDS, [one.files for one in given])
+        work = partial(building.build_shard, source, rules, names_of(ledger), base, known, zone)
         with (
             LayerWriter(draft.folder, "sessions", base is None) as writer,
-            lanes.Writer(new_ids.folder / numbering.IDS_FILE) as ids,
+            LayerWriter(new_ids.folder, numbering.IDS, True) as ids,
         ):
             numbers = numbering.Numbering(ids, last_id)
             for done, piece in enumerate(parallel.each(work, shards, self.scheduler), 1):
                 writer.write(Change(numbers.complete(piece.change.rows, piece.ids), piece.change.dropped))
                 counts.update(piece.counts)
+                days.append(piece.days)
                 progress(done / len(shards), "Cutting sessions")
+        session_layers(draft).store_run()
+        daily.write(daily.summed(days), draft.folder / daily.DAYS_FILE)
         draft.summary, new_ids.summary = building.summarise(counts, ledger.summary), {"last": numbers.last}
         self.drafts += [new_ids] * (numbers.last > last_id) + [draft]
         return draft

@@ -10,6 +10,7 @@ catalogue may have been restored. There are two kinds of evidence:
 
 import copyreg
 import json
+import operator
 import os
 import re
 import shutil
@@ -59,6 +60,7 @@ class Change:
 
 
 _remembered: dict[Path, tuple[object, Contents]] = {}
+_parsed: dict[Path, dict[int, tuple[object, AnyResult]]] = {}  # each with its row, so that a commit parses only its own
 
 
 @contextmanager
@@ -128,6 +130,8 @@ def unlisted(path: Path) -> list[Path]:
 
 
 def _exists(path: Path) -> bool:
+    if (path / DATABASE).exists():
+        return True
     stored = _folders(path)  # asked first, since a first commit makes the catalogue before any folder
     if (path / DATABASE).exists():
         return True
@@ -237,13 +241,19 @@ def _revision(path: Path) -> object:
 def _contents(path: Path, connection: duckdb.DuckDBPyConnection) -> Contents:
     when = datetime.fromisoformat
     results: dict[int, AnyResult] = {}
-    for number, kind, created, author, inputs, params, summary, folder, checksums, brings in connection.execute(
+    known, parsed = _parsed.get(path, {}), {}
+    for row in connection.execute(
         "SELECT id, kind, created, author, inputs, params, summary, folder, checksums, brings FROM results ORDER BY id"
     ).fetchall():
-        results[number] = Result(
-            number, KINDS[kind], when(created), author, tuple(results[parent] for parent in inputs), json.loads(params),
-            json.loads(summary), Files(path / RESULTS / folder, json.loads(checksums)), frozenset(brings),
-        )  # fmt: skip
+        number, kind, created, author, inputs, params, summary, folder, checksums, brings = row
+        parents, (then, result) = tuple(results[parent] for parent in inputs), known.get(number, (None, None))
+        if result is None or then != row or any(map(operator.is_not, parents, result.parents)):
+            result = Result(
+                number, KINDS[kind], when(created), author, parents, json.loads(params), json.loads(summary),
+                Files(path / RESULTS / folder, json.loads(checksums)), frozenset(brings),
+            )  # fmt: skip
+        results[number], parsed[number] = result, (row, result)
+    _parsed[path] = parsed
     journal = [
         Entry(number, topic, action, when(created), author, json.loads(payload))
         for number, topic, action, created, author, payload in connection.execute(

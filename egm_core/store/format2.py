@@ -115,7 +115,7 @@ def _number_sessions(connection: duckdb.DuckDBPyConnection, folder: Path, sets: 
             new_ids[row.id] = np.append(0, ids)
     place = _fresh(folder / "session_ids-format-1")
     known = known.sort_values(["lane", "start", "tie"])
-    with lanes.Writer(place / numbering.IDS_FILE) as writer:
+    with lanes.Writer(place / "ids.parquet") as writer:
         writer.write({str(name): known[name].to_numpy() for name in known})
     connection.execute(
         "INSERT INTO results (kind, created, author, inputs, params, summary, folder, checksums, brings)"
