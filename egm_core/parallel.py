@@ -4,7 +4,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from egm_core.errors import UserError
@@ -14,6 +15,24 @@ Outcome = TypeVar("Outcome")
 
 # Each thread holds one piece in memory, so more cores must not mean unbounded memory.
 THREADS = min(os.cpu_count() or 1, 4)
+_scheduler: ContextVar[str | None] = ContextVar("scheduler", default=None)
+
+
+@contextmanager
+def on(scheduler: str | None) -> Iterator[None]:
+    """Inside the block, `each_shard` works on this Dask scheduler, if one is given."""
+    token = _scheduler.set(scheduler or _scheduler.get())
+    try:
+        yield
+    finally:
+        _scheduler.reset(token)
+
+
+def each_shard(
+    function: Callable[[Piece], Outcome], shards: Iterable[Piece], scheduler: str | None = None
+) -> Iterator[Outcome]:
+    """`each`, for work that is fit for Dask. Unless a scheduler is given, it goes to the one that is `on`."""
+    return each(function, shards, scheduler or _scheduler.get())
 
 
 def each(

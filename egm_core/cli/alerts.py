@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from egm_core.cli.console import finish, open_workspace
+from egm_core.cli.console import finish, on_scheduler, open_workspace
 from egm_core.cli.main import common_options
 from egm_core.outreach.rules import MEASURES, PERIODS, Rule
 from egm_core.spreadsheets import write_table
@@ -19,6 +19,7 @@ SHOWN = 20
 @click.option("--from", "first", metavar="DAY", help="The first day. Default: six days before the last.")
 @click.option("--to", "last", metavar="DAY", help="The last day. Default: that of the logs.")
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="Write them to CSV, Parquet or xlsx.")
+@on_scheduler
 @common_options
 def alerts(out: Path | None, **days: Any) -> None:
     """List the play that breaks the saved rules. An alert is a fact about play, not a risk score."""

@@ -1,10 +1,12 @@
 """What every command shares: its workspace, its declared options, and how it prints."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import click
 
+from egm_core import parallel
 from egm_core.currency import shown_as
 from egm_core.parameters import Parameter
 from egm_core.progress import Progress
@@ -14,9 +16,18 @@ from egm_core.sessions.features import formulas_in
 from egm_core.store.records import to_json
 from egm_core.store.workspace import Workspace
 
-scheduler_option = click.option(
-    "--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler, whose workers share the folders."
-)
+
+def _on_scheduler(ctx: click.Context, option: click.Parameter, address: str | None) -> str | None:
+    ctx.with_resource(parallel.on(address))
+    return address
+
+
+_scheduler = partial(
+    click.option, "--scheduler", metavar="ADDRESS", callback=_on_scheduler,
+    help="Run on this Dask scheduler, whose workers share the folders.",
+)  # fmt: skip
+scheduler_option = _scheduler()
+on_scheduler = _scheduler(expose_value=False)  # for a command whose steps do not take the address
 
 
 def _answers(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:

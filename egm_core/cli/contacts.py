@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from egm_core import wording
-from egm_core.cli.console import answer_option, finish, open_workspace, parameter_options
+from egm_core.cli.console import answer_option, finish, on_scheduler, open_workspace, parameter_options
 from egm_core.cli.main import common_options
 from egm_core.origins import SIMULATED, origin_mark
 from egm_core.risk.settings import DATE_ORDER
@@ -28,6 +28,7 @@ def contacts() -> None:
 @click.option("--to", "last", metavar="DAY", help="The last of the seven days. Default: that of the logs.")
 @click.option("--venue", metavar="ID", help="Only this venue's list.")
 @_out
+@on_scheduler
 @common_options
 def due(out: Path | None, venue: str | None, **options: Any) -> None:
     """Whom to approach this week, for each venue. FILE may be .html, to print, or a table."""
@@ -98,6 +99,7 @@ def erase(player: str, date: str | None) -> None:
 
 @contacts.command()
 @parameter_options([follow_up.MEASURE, follow_up.WEEKS])
+@on_scheduler
 @common_options
 def evaluate(**settings: Any) -> None:
     """Compare approached players' weekly totals with those of matched players who were not approached."""

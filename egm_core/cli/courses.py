@@ -16,6 +16,7 @@ from egm_core.steps.courses import persona_courses
 @click.option("--run", type=int, help="The clustering's number. Default: the latest.")
 @click.option("--relative", is_flag=True, help="In multiples of each session's own mean, which shows the shape alone.")
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="Write the medians and quartiles here.")
+@console.on_scheduler
 @common_options
 def courses(run: int | None, relative: bool, out: Path | None) -> None:
     """Show each persona's typical stake, pace and credit in each tenth of a session."""

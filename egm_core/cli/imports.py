@@ -35,6 +35,7 @@ def list_imports() -> None:
 
 @imports.command()
 @click.argument("number", type=int)
+@console.on_scheduler
 @common_options
 def remove(number: int) -> None:
     """Take the import of that id out of the log. Rows that another import holds too still count."""

@@ -98,6 +98,7 @@ def links(**arguments: Any) -> None:
 @date_option
 @out_option
 @console.parameter_options([declared.SOURCE, *declared.MARKER_SETTINGS])
+@console.on_scheduler
 @common_options
 def markers(out: str | None, **arguments: Any) -> None:
     """Compute each player's markers. They need no screens."""
@@ -119,6 +120,7 @@ def markers(out: str | None, **arguments: Any) -> None:
 @click.option("--include", multiple=True, metavar="COLUMN", help="Use a column that would stay out. Repeatable.")
 @click.option("--exclude", multiple=True, metavar="NAME", help="Leave out a marker or column. Repeatable.")
 @console.parameter_options([*declared.MODEL_SETTINGS, declared.SOURCE, *declared.MARKER_SETTINGS])
+@console.on_scheduler
 @common_options
 def train(**arguments: Any) -> None:
     """Train a model on screened players, and judge it on a holdout."""
@@ -151,6 +153,7 @@ def train(**arguments: Any) -> None:
 @click.option("--monthly-out", metavar="FILE", help="Write one row a player and month.")
 @screen_options
 @console.parameter_options([declared.CONFIDENCE, declared.SAMPLING, declared.PREVALENCE])
+@console.on_scheduler
 @common_options
 def score(out: str | None, monthly_out: str | None, date: str | None, confidence: float | None, **given: Any) -> None:
     """Score players, with reasons for each flag. New screens, or a table's label, also revalidate the model."""

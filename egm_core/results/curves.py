@@ -39,7 +39,8 @@ def read_curves(sessions: Sessions, ids: np.ndarray) -> np.ndarray:
     every["wanted"] = np.isin(every["session_id"], ids)
     since = every["start"][every["wanted"]].min(initial=lanes.NEVER)
     shards = max(source.ledger.shards(since), lanes.shards(source.count, LARGEST_OUTLINE), key=len)
-    return np.concatenate(list(parallel.each(partial(trace, source, SessionRule(**sessions.params), every), shards)))
+    work = partial(trace, source, SessionRule(**sessions.params), every)
+    return np.concatenate(list(parallel.each_shard(work, shards)))
 
 
 def shapes(sessions: Sessions) -> pd.DataFrame:

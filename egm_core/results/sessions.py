@@ -138,7 +138,7 @@ def card_play(sessions: Sessions, partial_features: bool = False) -> Iterator[pa
     source, ids = stretches_of(ledger), np.asarray(read_sessions(sessions, [], weak=True)["session_id"])
     source = source.for_features() if partial_features else source
     work = partial(building.card_play, source, rules, names_of(ledger), partial_features)
-    for table, count in parallel.each(work, source.shards(rules)):
+    for table, count in parallel.each_shard(work, source.shards(rules)):
         yield table.set_column(0, "session_id", pa.array(ids[:count]).take(table["session"]))
         ids = ids[count:]
 

@@ -40,6 +40,6 @@ def _spells(sessions: Sessions, zone: str, since: int) -> pd.DataFrame:
     source = stretches_of(ledger)
     window = source.stored.since((since - 1) * DAY * SECOND)  # a day early, for any time zone
     work = partial(spells_in, source, session_layers(sessions), rules, names_of(ledger), window, zone)
-    table = pa.concat_tables(parallel.each(work, source.shards(rules, window)))
+    table = pa.concat_tables(parallel.each_shard(work, source.shards(rules, window)))
     texts = {name: table[name].cast(pa.string()).to_pandas() for name in ("machine_id", "player_id", "venue_id")}
     return table.drop_columns(list(texts)).to_pandas().assign(**texts)

@@ -118,12 +118,20 @@ def month_ends(play: Play, date: pd.Timestamp) -> list[pd.Timestamp]:
     return [end for end in local.tz_convert("UTC") - pd.Timedelta(seconds=1) if end >= first]
 
 
-def history(play: Play, scorer: RiskScorer, date: pd.Timestamp, progress: Progress = silent) -> pd.DataFrame:
-    """Each player's status and score at each month's end and at `date`, from the play up to then alone."""
+def history(
+    play: Play, scorer: RiskScorer, date: pd.Timestamp, progress: Progress = silent, known: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Each player's status and score at each month's end and at `date`, from the play up to then alone.
+
+    The dates that an earlier history, `known`, has are taken from it.
+    """
     dates, months = [*month_ends(play, date), date], []
     for number, end in enumerate(dates):
         progress(number / len(dates), "Scoring each month")
-        statuses = scorer.statuses(cohort_at(play, end, scorer.settings), end)
+        if known is not None and (same := known["date"] == end).any():
+            statuses = known.loc[same, ["player_id", "status", "score"]].set_index("player_id")
+        else:
+            statuses = scorer.statuses(cohort_at(play, end, scorer.settings), end)
         months.append(statuses.assign(date=end.tz_convert(play.time_zone)))
     return pd.concat(months).sort_index(kind="stable").reset_index()
 

@@ -44,6 +44,7 @@ class LinksSummary(TypedDict):
 class MarkersParams(TypedDict):
     source: str  # sessions, ratings or table
     edition: NotRequired[int]  # of the markers' definitions: see `markers.EDITION`
+    nightly: NotRequired[bool]  # made by the nightly job, which deletes it in time
     window_months: int
     half_life_months: float
     fixed_loss: float
@@ -92,6 +93,7 @@ class ModelSummary(TypedDict):
 class ScoresParams(TypedDict):
     confidence: float
     threshold: float | None  # None flags nobody
+    nightly: NotRequired[bool]  # as for markers
 
 
 class ScoresSummary(TypedDict):

@@ -69,7 +69,7 @@ def write_ledger(
             for name in TABLES
         }
         marked = stack.enter_context((draft.folder / marks.MARKS_FILE).open("wb"))
-        for done, piece in enumerate(parallel.each(work, shards, update.scheduler), 1):
+        for done, piece in enumerate(parallel.each_shard(work, shards, update.scheduler), 1):
             for name, change in piece.changes.items():
                 writers[name].write(change)
             marks.write(marked, piece.changes["stretches"].rows)

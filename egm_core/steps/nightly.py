@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from egm_core import parallel
 from egm_core.errors import Question, UserError
 from egm_core.periods.days import spelled
 from egm_core.progress import Progress, silent, within
@@ -16,9 +17,9 @@ from egm_core.steps.arrivals import Memory
 from egm_core.steps.days import accept_days, calendar_of
 from egm_core.steps.intake import Intake, Night
 from egm_core.steps.partners import assign_sessions
-from egm_core.steps.risk_nightly import refresh_markers, refresh_scores
+from egm_core.steps.risk_nightly import refresh_markers, refresh_scores, superseded
 from egm_core.steps.sessions import sessionize
-from egm_core.store import kinds
+from egm_core.store import kinds, upkeep
 from egm_core.store.workspace import Workspace
 from egm_core.wording import count
 
@@ -47,7 +48,7 @@ def update(
     days = {reason: [texts] if isinstance(texts, str) else list(texts) for reason, texts in days.items()}
     for text in (text for texts in days.values() for text in texts):
         spelled(text)
-    with workspace.exclusive("update"):
+    with workspace.exclusive("update"), parallel.on(scheduler):
         progress(0, "Looking for new files")
         Intake(night, Memory(workspace), mapping, answers or {}, scheduler, within(progress, 0, 0.6)).take(paths)
         ledger = workspace.latest(kinds.LEDGER)
@@ -104,3 +105,5 @@ def _follow(night: Night, workspace: Workspace, scheduler: str | None, progress:
         night.markers = refresh_markers(workspace, within(progress, 0.5, 0.7))
     with night.carrying_on("scores"):
         night.scores = refresh_scores(workspace, within(progress, 0.7, 1))
+    if superseded(workspace.results()):
+        upkeep.delete(workspace, superseded)

@@ -1,6 +1,9 @@
 """The workspace's carded play, and every player's markers from it. They need no screens, and they are no model."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, cast
 
 import pandas as pd
@@ -10,23 +13,25 @@ from egm_core.currency import sign_of
 from egm_core.errors import UserError
 from egm_core.origins import origins_of
 from egm_core.parameters import resolve
+from egm_core.personae.persona import Persona
 from egm_core.progress import Progress, silent
 from egm_core.results.currency import Currency, currency_of
 from egm_core.results.features import read_features
 from egm_core.results.official import settings_of
-from egm_core.results.personae import Labelled
-from egm_core.results.risk import Markers, RiskModel, current_links, read_frame, read_json, sources, write
+from egm_core.results.personae import labels_of, personae_are_of_people, published_personae
+from egm_core.results.risk import Links, Markers, RiskModel, current_links, read_frame, read_json, sources, write
+from egm_core.results.sessions import DESCRIBING, Sessions
 from egm_core.risk.markers import EDITION, MARKERS, PERSONA_MIX
-from egm_core.risk.play import Play, owners, prepare
 from egm_core.risk.settings import LARGE_LOSS, MARKER_SETTINGS, SOURCE
+from egm_core.risk.play import NUMBERS, Play, owners, prepare
 from egm_core.risk.summary import MarkersParams, rated_in
 from egm_core.risk.windows import markers_at
+from egm_core.sessions.features import FEATURES
 from egm_core.steps.clustering import load_model
-from egm_core.steps.personae import session_personae
 from egm_core.steps.risk_inputs import closing_time
 from egm_core.steps.sessions import carded_play, load_sessions
 from egm_core.store import kinds
-from egm_core.store.records import AnyResult
+from egm_core.store.records import AnyResult, to_json
 from egm_core.store.workspace import Workspace
 
 
@@ -44,17 +49,18 @@ def compute_markers(
     *,
     source: str | None = None,
     date: str | None = None,
+    nightly: bool = False,
     progress: Progress = silent,
     **settings: Any,
 ) -> Markers:
     """Markers over the window that ends on `date` (year-month-day; by default the last day of play).
 
-    `settings` are those of `risk.settings.MARKER_SETTINGS`.
+    `settings` are those of `risk.settings.MARKER_SETTINGS`. The nightly job deletes `nightly` ones in time.
     """
     settings = in_currency(workspace, resolve(MARKER_SETTINGS, settings))
     progress(0, "Reading the play")
     carded = load_play(workspace, source)
-    params = cast(MarkersParams, settings | {"source": carded.source, "edition": EDITION})
+    params = cast(MarkersParams, settings | {"source": carded.source, "edition": EDITION, "nightly": nightly})
     until = closing_time(workspace, date) if date else carded.play.last
     day = str(until.tz_convert(workspace.time_zone).date())
     progress(0.6, "Computing markers")
@@ -94,21 +100,26 @@ def load_play(workspace: Workspace, source: str | None = None, model: RiskModel 
         raise _no_play(source)
     result = _as_learnt(workspace, model, found[source]) if model else found[source]
     inputs, personae = [result, *workspace.results(kinds.RISK_LINKS)[-1:]], None
-    if source == "ratings":
-        rows = read_frame(result, "ratings")
-    else:
-        if model:
-            personae = read_json(model, "personae")
-        # A persona of people rests on all of a player's play, and would bring later months into any window.
-        elif (labelled := session_personae(workspace, result)).personae and not labelled.people:
-            personae = _persona_model(labelled)
-            inputs.append(labelled.published or labelled.inputs[0])
-        rows = _with_personae(carded_play(workspace, result), result, personae)
-    if rows.empty:
-        raise _no_play(source)
+    if source == "sessions" and model:
+        personae = read_json(model, "personae")
+    elif source == "sessions" and (labelled_by := _labelled_by(workspace, result)):
+        personae = _persona_model(*labelled_by)
+        inputs.append(labelled_by[0])
     edition = model.params.get("edition", 1) if model else EDITION
-    play = prepare(rows, current_links(workspace), workspace.time_zone, edition)
-    return CardedPlay(play, source, inputs, personae, origins_of(rows["player_id"].unique()))
+    links = workspace.latest(kinds.RISK_LINKS)
+    play, origins = _prepared(workspace, result, to_json(personae), links, workspace.time_zone, edition)
+    return CardedPlay(play, source, inputs, personae, origins)
+
+
+@lru_cache(maxsize=1)  # markers and scores, or training and scores, come one after the other
+def _prepared(
+    workspace: Workspace, result: AnyResult, personae: str, links: Links | None, zone: str, edition: int
+) -> tuple[Play, frozenset[str]]:
+    rated = result.kind == kinds.RISK_RATINGS
+    rows = read_frame(result, "ratings") if rated else _with_personae(workspace, result, json.loads(personae))
+    if rows.empty:
+        raise _no_play("ratings" if rated else "sessions")
+    return prepare(rows, links and read_frame(links, "links"), zone, edition), origins_of(rows["player_id"].unique())
 
 
 def source_for(workspace: Workspace, players: pd.Index) -> str | None:
@@ -160,18 +171,30 @@ def _as_learnt(workspace: Workspace, model: RiskModel, newest: AnyResult) -> Any
     )
 
 
-def _persona_model(labelled: Labelled) -> dict[str, Any]:
+def _labelled_by(workspace: Workspace, sessions: Sessions) -> tuple[AnyResult, Sequence[Persona]] | None:
+    """The published version or the clustering that gives these sessions their personae, with those personae."""
+    # A persona of people rests on all of a player's play, and would bring later months into any window.
+    if personae_are_of_people(workspace):
+        return None
+    if published := workspace.latest(kinds.PERSONAE):
+        return published, published_personae(published)
+    labelled = labels_of(workspace, sessions)
+    return (labelled.inputs[0], labelled.personae) if labelled.personae else None
+
+
+def _persona_model(source: AnyResult, personae: Sequence[Persona]) -> dict[str, Any]:
     # Copied into each risk model, so that renaming or publishing again cannot change what its markers mean.
-    clustering = labelled.published.source(kinds.CLUSTERING) if labelled.published else labelled.inputs[0]
-    names = [
-        [cluster, persona.name] for persona in labelled.personae if persona.playstyle for cluster in persona.clusters
-    ]
+    clustering = source.source(kinds.CLUSTERING) if source.kind == kinds.PERSONAE else source
+    names = [[cluster, persona.name] for persona in personae if persona.playstyle for cluster in persona.clusters]
     return {"model": load_model(clustering).to_json(), "names": names, "formulas": clustering.params.get("formulas")}
 
 
-def _with_personae(rows: pd.DataFrame, sessions: AnyResult, personae: dict[str, Any] | None) -> pd.DataFrame:
-    if personae is not None:
-        model, names = ClusterModel.from_json(personae["model"]), dict(personae["names"])
+def _with_personae(workspace: Workspace, sessions: Sessions, personae: dict[str, Any] | None) -> pd.DataFrame:
+    model = ClusterModel.from_json(personae["model"]) if personae else None
+    features = [name for name in FEATURES if name in NUMBERS or (model and name in model.features)]
+    rows = carded_play(workspace, sessions, [*DESCRIBING, *features])
+    if personae and model:
+        names = dict(personae["names"])
         if unstored := [name for name in model.features if name not in rows]:
             rows = rows.merge(read_features(sessions, unstored, personae.get("formulas")), how="left", on="session_id")
         kept = rows["weak_reason"].isna() & rows["session_id"].notna() & model.knows(rows.dropna(axis=1, how="all"))

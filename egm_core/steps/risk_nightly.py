@@ -20,7 +20,7 @@ def refresh_markers(workspace: Workspace, progress: Progress) -> int | None:
     if not _is_due(workspace, last, source):
         return None
     settings = {one.name: params.get(one.name) for one in MARKER_SETTINGS}
-    return compute_markers(workspace, source=source, date=None, progress=progress, **settings).id
+    return compute_markers(workspace, source=source, date=None, nightly=True, progress=progress, **settings).id
 
 
 def refresh_scores(workspace: Workspace, progress: Progress) -> int | None:
@@ -30,7 +30,17 @@ def refresh_scores(workspace: Workspace, progress: Progress) -> int | None:
     model = workspace.latest(kinds.RISK_MODEL)
     if model is None or not _is_due(workspace, latest_scores(workspace, model), model.params["source"]):
         return None
-    return score_players(workspace, model=model, progress=progress).id
+    return score_players(workspace, model=model, nightly=True, progress=progress).id
+
+
+def superseded(results: list[AnyResult]) -> list[AnyResult]:
+    """The job's own markers and scores, but for the last two of each and the last of each month of play."""
+    found, needed = [], {parent for result in results for parent in result.parents}
+    for kind in (kinds.RISK_MARKERS, kinds.RISK_SCORES):
+        own = [result for result in results if result.kind == kind and result.params.get("nightly")]
+        monthly = {(result.summary.get("model"), result.summary["date"][:7]): result for result in own}
+        found += [result for result in own[:-2] if result not in needed and result not in monthly.values()]
+    return found
 
 
 def _is_due(workspace: Workspace, result: AnyResult | None, source: str | None) -> bool:

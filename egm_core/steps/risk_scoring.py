@@ -10,11 +10,13 @@ from egm_core.charts.risk_report import card
 from egm_core.currency import shown_as
 from egm_core.errors import UserError
 from egm_core.progress import Progress, silent, within
+from egm_core.results.changes import first_change
 from egm_core.results.currency import currency_of
 from egm_core.results.risk import (
     RiskModel,
     Scores,
     current_links,
+    latest_scores,
     load_cohort,
     load_report,
     read_frame,
@@ -24,11 +26,12 @@ from egm_core.results.risk import (
 from egm_core.risk import scoring
 from egm_core.risk.evaluation import Part
 from egm_core.risk.markers import Cohort
-from egm_core.risk.play import owners
+from egm_core.risk.play import epoch, owners
 from egm_core.risk.player_table import read_players
 from egm_core.risk.report import Checks, compare
 from egm_core.risk.summary import ScoresParams
 from egm_core.risk.windows import cohort_at
+from egm_core.sessions.features import SECOND
 from egm_core.steps.risk_inputs import Names, closing_time, reading
 from egm_core.steps.risk_markers import load_play
 from egm_core.steps.risk_training import train_risk_model
@@ -47,12 +50,14 @@ def score_players(
     answers: Names = None,
     date: str | None = None,
     confidence: float | None = None,
+    nightly: bool = False,
     progress: Progress = silent,
 ) -> Scores:
     """Score the workspace's players on `date` (year-month-day; by default the last day of play) and each month before.
 
     A model that was trained on a ready table scores `table`, or else its own. `confidence` sets the level that
     flags must have; by default it stays as it was. Read the outcome with `load_scores` and `load_months`.
+    The nightly job deletes `nightly` ones in time.
     """
     model = workspace.get(kinds.RISK_MODEL, model)
     report = load_report(workspace, model, confidence)
@@ -81,10 +86,11 @@ def score_players(
     players = scorer.explained(cohort, until)
     checks = _checks(model, scorer, cohort, players)
 
-    params = ScoresParams(confidence=report.evaluation.confidence, threshold=scorer.threshold)
+    params = ScoresParams(confidence=report.evaluation.confidence, threshold=scorer.threshold, nightly=nightly)
     with workspace.draft(kinds.RISK_SCORES, inputs, params, origins) as draft:
         if play is not None:
-            months = scoring.history(play, scorer, until, within(progress, 0.2, 0.8))
+            known = _standing_months(latest_scores(workspace, model), draft)
+            months = scoring.history(play, scorer, until, within(progress, 0.2, 0.8), known)
             write(draft, months=months)
             players["months_flagged"] = scoring.months_flagged(months)
             progress(0.8, "Trying a lasting change and a short break")
@@ -148,6 +154,18 @@ def write_model_card(workspace: Workspace, out: str | Path, *, model: RiskModel 
     """One HTML file that opens offline, and says which specifications are met. It names no player."""
     with shown_as(currency_of(workspace).sign):
         return document.save(card(load_report(workspace, model)), out)
+
+
+def _standing_months(earlier: Scores | None, new: Scores) -> pd.DataFrame | None:
+    """The months of earlier scores that the logs since cannot have changed."""
+    if earlier is None or earlier.params["confidence"] != new.params["confidence"]:
+        return None
+    (_, then, *links), (_, now, *links_now) = earlier.parents, new.parents
+    if now.kind != kinds.SESSIONS or links != links_now or (since := first_change(then, now)) is None:
+        return None
+    months = read_frame(earlier, "months")
+    # A run of orphans is no session, and grows if a row follows it within the idle time.
+    return months[epoch(months["date"]) < since / SECOND - now.params["idle_seconds"] - 1]
 
 
 def _checks(model: RiskModel, scorer: scoring.RiskScorer, cohort: Cohort, players: pd.DataFrame) -> Checks:

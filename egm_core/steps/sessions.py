@@ -85,7 +85,7 @@ def map_session_rows(
     stored = current_sessions(workspace, result).source(kinds.LEDGER)
     ledger, wanted = open_ledger(stored), rows.choose(located(result), session_ids, first)
     work = partial(rows.apply, function, ledger, SessionRule(**result.params), names_of(stored), cents)
-    return parallel.each(work, rows.by_shard(wanted, ledger), scheduler)
+    return parallel.each_shard(work, rows.by_shard(wanted, ledger), scheduler)
 
 
 def session_rows(

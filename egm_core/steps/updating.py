@@ -120,7 +120,7 @@ class Update:
             LayerWriter(new_ids.folder, numbering.IDS, True) as ids,
         ):
             numbers = numbering.Numbering(ids, last_id)
-            for done, piece in enumerate(parallel.each(work, shards, self.scheduler), 1):
+            for done, piece in enumerate(parallel.each_shard(work, shards, self.scheduler), 1):
                 writer.write(Change(numbers.complete(piece.change.rows, piece.ids), piece.change.dropped))
                 counts.update(piece.counts)
                 days.append(piece.days)

@@ -7,11 +7,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from egm_core.errors import UserError
+from egm_core.checksums import Files
+from egm_core.errors import Question, UserError
+from egm_core.ledger import layers
 from egm_core.ledger.layers import Layers
+from egm_core.results.days import daily_counts
 from egm_core.results.ledger import current_ledger
 from egm_core.sessions import features
 from egm_core.steps import accounts, quality
+from egm_core.steps.days import calendar_of
 from egm_core.steps.export import sessions_table, transactions
 from egm_core.steps.housekeeping import delete_results
 from egm_core.steps.imports import remove_import
@@ -32,8 +36,16 @@ def assert_same(grown, whole):
         ]
         pd.testing.assert_frame_equal(*tables)
     assert grown.get(kinds.SESSIONS).summary == whole.get(kinds.SESSIONS).summary
+    pd.testing.assert_frame_equal(*(daily_counts(w.get(kinds.SESSIONS), "UTC") for w in (grown, whole)))
     first, second = ({**current_ledger(w).summary, "duplicates": 0, "replaced": 0} for w in (grown, whole))
     assert first == second
+
+
+@pytest.fixture
+def _short_memory(monkeypatch):
+    """So that a few nights of a few minutes each have runs, and layers that are out of reach."""
+    monkeypatch.setattr(layers, "RUN", 2)
+    monkeypatch.setattr(layers, "_LOOKS_BACK", (10_000_000, 400_000_000, None))
 
 
 def with_win_rows(rows):
@@ -43,6 +55,7 @@ def with_win_rows(rows):
             yield row | {"event": "win", "amount": row["win"], "win": 0, "time": row["time"] + row["late"]}
 
 
+@pytest.mark.usefixtures("_short_memory")
 @settings(max_examples=10)
 @given(random_logs(), st.data())
 def test_nights_in_any_order_with_sessions_saved_between_equal_one_load(tmp_path_factory, rows, data):
@@ -122,6 +135,54 @@ def test_a_night_stores_only_its_own_sessions_even_after_a_row_dated_years_ahead
     assert saved.summary["sessions"] == 16
     assert len(Layers("sessions", [saved.files]).table()) == 5
     assert len(Layers("stretches", [current_ledger(workspace).files]).table()) == 5
+
+
+def test_a_night_opens_no_rows_of_long_ago_even_for_a_new_machine_and_a_row_dated_years_ahead(
+    workspace, tmp_path, monkeypatch
+):
+    def night(day, rows=()):
+        rows = [*(row for hour in range(3) for row in visit(86_400 * day + (3600 + day) * hour)), *rows]
+        ingest(workspace, [write_log(tmp_path / f"{day}.csv", rows)], answers=ADD if day < 61 else {})
+        return sessionize(workspace)
+
+    night(0)
+    old = workspace.results()
+    night(1, by_hand((300_000_000, "cash_in", 5, 0, 5), machine="Ahead"))
+    night(30)
+    night(60)
+    opened, verify = set(), Files.verify
+    monkeypatch.setattr(Files, "verify", lambda own, name, afresh: opened.add((own.path, name)) or verify(own, name))
+    assert night(61, visit(86_400 * 61, "New")).summary["sessions"] == 17
+    assert calendar_of(workspace).begun.shape[1] == 1
+    read = {name for path, name in opened if path in [result.files.path for result in old]}
+    assert "marks.npy" in read
+    assert not read & {"part-00000.parquet", "stretches.parquet", "sessions.parquet", "ids.parquet"}
+
+
+def test_a_file_that_repeats_a_night_of_long_ago_under_new_dates_is_asked_about(workspace, tmp_path):
+    log = pd.read_parquet(simulate(tmp_path / "log.parquet", machines=2, days=3, seed=5).logs[0])
+    days = [rows for _, rows in log.groupby(log["timestamp"].dt.date)]
+    for number, rows in enumerate([*days, days[1].assign(timestamp=days[1]["timestamp"] + pd.Timedelta(days=200))]):
+        rows.to_parquet(last := tmp_path / f"{number}.parquet")
+        if number < len(days):
+            ingest(workspace, [last])
+    with pytest.raises(Question, match="repeats play"):
+        ingest(workspace, [last])
+
+
+def test_a_correction_that_takes_away_a_card_shows_in_the_totals(workspace, tmp_path):
+    def carded(start, card):
+        return [row | {"player": card} for row in visit(start)]
+
+    first, right, later = carded(0, "a"), carded(90_000, "b"), carded(200_000, "c")
+    wrong = [row | {"player": "mistaken"} for row in right]
+    for name, rows, answer in [("1", first, "add"), ("2", wrong, "add"), ("3", right, "replace"), ("4", later, "add")]:
+        rows = [row | {"amount": row["amount"] + (name == "2")} for row in rows]
+        ingest(workspace, [write_log(tmp_path / f"{name}.csv", rows, ["credit"])], answers={"overlap": answer})
+    ingest(whole := Workspace(tmp_path / "whole"), [write_log(tmp_path / "all.csv", first + right + later, ["credit"])])
+    assert current_ledger(workspace).summary["players"] == 3
+    sessionize(workspace), sessionize(whole)
+    assert_same(workspace, whole)
 
 
 def test_an_id_holds_through_thresholds_and_deletions_and_is_never_used_twice(workspace, tmp_path):
