@@ -98,7 +98,7 @@ def _load(workspace: egm.Workspace, files: list[Path]) -> None:
     """The part of the nightly job that leaves a history. What it makes besides gives way to the next night's."""
     for file in files:
         os.utime(file, (0, 0))  # or the job would wait to see whether it is still being written
-    Intake(night := Night(), Memory(workspace), None, {}, None, silent).take(files)
+    Intake(night := Night(), Memory(workspace), None, {"overlap": "add"}, None, silent).take(files)
     assert night.ok, night.problems
     egm.sessionize(workspace)
 
