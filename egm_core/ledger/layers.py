@@ -52,28 +52,25 @@ class Layers:
     def holding(self, shard: Shard = EVERYTHING, window: Window | None = None) -> list[Layer]:
         """The layers or runs that must be read for a window, oldest first."""
         since = ALWAYS if window is None else int(window.first_in(shard))
-        needed = [
-            bool(layer) and (window is None or (layer.latest >= since and layer.size(shard, window) > 0))
-            for layer in self.each
-        ]
-        found, stop = [], len(needed) * (shard.low < shard.high)
+
+        def needed(layer: Layer) -> bool:
+            return bool(layer) and (window is None or (layer.latest >= since and layer.size(shard, window) > 0))
+
+        found, stop = list[Layer](), len(self.each) if shard.low < shard.high else 0
         while stop:
             run = self._runs.get(stop)
-            if run and sum(needed[stop - RUN : stop]) > RUN // 4:
-                found.append(run)
-                stop -= RUN
-            else:
-                found += self.each[stop - 1 : stop] * needed[stop - 1]
-                stop -= 1
-        return found[::-1]
+            start = stop - (RUN if run else 1)
+            own = [] if run and not needed(run) else list(filter(needed, self.each[start:stop]))
+            found, stop = ([run] if run and len(own) > RUN // 4 else own) + found, start
+        return found
 
     def size(self, window: Window) -> int:
         """At most how many rows the window has."""
-        return sum(layer.size(EVERYTHING, window) for layer in self.each if layer)
+        return sum(layer.size(EVERYTHING, window) for layer in self.holding(window=window))
 
     def since(self, time: int) -> Window:
         """The lanes that may have rows from this time on."""
-        reaches = (layer.reach() for layer in self.each if layer and layer.latest >= time)
+        reaches = (layer.reach() for layer in self.holding() if layer.latest >= time)
         lane = np.unique(np.concatenate([np.zeros(0, np.int64), *(one[0, one[1] >= time] for one in reaches)]))
         return Window(lane, np.full(len(lane), time))
 
