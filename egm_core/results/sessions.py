@@ -139,7 +139,7 @@ def card_play(sessions: Sessions, partial_features: bool = False) -> Iterator[pa
     source = source.for_features() if partial_features else source
     work = partial(building.card_play, source, rules, names_of(ledger), partial_features)
     for table, count in parallel.each_shard(work, source.shards(rules)):
-        yield table.set_column(0, "session_id", pa.array(ids[:count]).take(table["session"]))
+        yield table.set_column(0, "session_id", pa.array(ids[:count]).take(table["session"])).drop_columns("lane")
         ids = ids[count:]
 
 

@@ -142,13 +142,15 @@ def _counts(sessions: pa.Table) -> Counter[str]:
     return counts
 
 
-def card_play(source: Stretches, rules: SessionRule, names: Names, partial: bool, shard: Shard) -> tuple[pa.Table, int]:
+def card_play(
+    source: Stretches, rules: SessionRule, names: Names, partial: bool, shard: Shard, window: Window | None = None
+) -> tuple[pa.Table, int]:
     """A shard's carded rows, measured as sessions are, with one row for each card in each session.
 
     `session` is the position among the shard's sessions, whose number is returned too. Carded orphans have none;
     they form runs that an idle gap ends. The `partial` features are there only if asked for.
     """
-    cut = source.read(rules, shard)
+    cut = source.read(rules, shard, window)
     sessions = outline(cut, rules)
     session = session_of_stretch(sessions, len(cut["lane"]))
     idle = np.append(False, cut["start"][1:] - cut["end"][:-1] > rules.limits[1])[: len(session)]
@@ -157,7 +159,7 @@ def card_play(source: Stretches, rules: SessionRule, names: Names, partial: bool
     )
     carded = np.flatnonzero(cut["player_id"] != NOBODY)
     order = carded[np.lexsort((cut["player_id"][carded], run[carded]))]
-    cut = lanes.take(cut, order)
+    cut, lane = lanes.take(cut, order), cut["lane"][order]
     cut["lane"] = np.cumsum((np.diff(run[order], prepend=0) != 0) | (np.diff(cut["player_id"], prepend=NOBODY) != 0))
     totals = merging.merge(cut, outline(cut, rules.unbroken()))
     session = session[order][totals["first"]]
@@ -165,7 +167,7 @@ def card_play(source: Stretches, rules: SessionRule, names: Names, partial: bool
     totals["unfinished"] = np.append(sessions["unfinished"], 1)[session]
     totals |= responses.of_sessions(cut, totals) if partial else {}
     table = _table(totals, source, names, partial).add_column(0, "session", pa.array(session, mask=session < 0))
-    return table, len(sessions["first"])
+    return table.append_column("lane", pa.array(lane[totals["first"]])), len(sessions["first"])
 
 
 def _table(totals: Columns, source: Stretches, names: Names, partial: bool = True) -> pa.Table:

@@ -4,6 +4,8 @@ from typing import TypedDict
 
 from egm_core import wording
 
+PLAY_FILE = "play.parquet"
+
 
 class SessionParams(TypedDict):
     """The fields of `rule.SessionRule`."""
@@ -48,6 +50,15 @@ class NumberingSummary(TypedDict):
 
 class ShapesSummary(TypedDict):
     sessions: int
+
+
+class CardPlaySummary(TypedDict):
+    rows: int
+    features: list[str]
+
+
+def describe_card_play(params: object, summary: CardPlaySummary) -> str:
+    return f"{wording.count(summary['rows'], 'piece')} of carded play, which are measured again if deleted"
 
 
 def describe_shapes(params: object, summary: ShapesSummary) -> str:

@@ -79,7 +79,6 @@ def write_ledger(
             interleaved.append(piece.interleaved)
             coverage.append(piece.coverage)
             progress(done / len(shards), "Ordering and checking transactions")
-    layers_of(draft, "stretches").store_run()
     days = pd.concat(coverage)
     with lanes.Writer(draft.folder / COVERAGE_FILE) as writer:
         writer.write({name: days[name].to_numpy("datetime64[D]" if name == "day" else None) for name in days})

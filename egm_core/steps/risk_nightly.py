@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from egm_core.progress import Progress
 from egm_core.results.risk import is_behind, latest_scores, sources
 from egm_core.risk.settings import MARKER_SETTINGS
+from egm_core.steps.sessions import store_carded_play
 from egm_core.store import kinds
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
@@ -19,6 +20,8 @@ def refresh_markers(workspace: Workspace, progress: Progress) -> int | None:
     source = last.params["source"] if last else "sessions"
     if not _is_due(workspace, last, source):
         return None
+    if source == "sessions":
+        store_carded_play(workspace, sources(workspace)[source])
     settings = {one.name: params.get(one.name) for one in MARKER_SETTINGS}
     return compute_markers(workspace, source=source, date=None, nightly=True, progress=progress, **settings).id
 
@@ -30,12 +33,15 @@ def refresh_scores(workspace: Workspace, progress: Progress) -> int | None:
     model = workspace.latest(kinds.RISK_MODEL)
     if model is None or not _is_due(workspace, latest_scores(workspace, model), model.params["source"]):
         return None
+    if model.params["source"] == "sessions":
+        store_carded_play(workspace, sources(workspace)["sessions"])
     return score_players(workspace, model=model, nightly=True, progress=progress).id
 
 
 def superseded(results: list[AnyResult]) -> list[AnyResult]:
-    """The job's own markers and scores, but for the last two of each and the last of each month of play."""
-    found, needed = [], {parent for result in results for parent in result.parents}
+    """The job's own results, but for the last carded play, the last two markers and scores, and each month's last."""
+    found = [result for result in results if result.kind == kinds.CARD_PLAY][:-1]
+    needed = {parent for result in results for parent in result.parents}
     for kind in (kinds.RISK_MARKERS, kinds.RISK_SCORES):
         own = [result for result in results if result.kind == kind and result.params.get("nightly")]
         monthly = {(result.summary.get("model"), result.summary["date"][:7]): result for result in own}

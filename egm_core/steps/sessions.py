@@ -8,13 +8,17 @@ import pandas as pd
 import pyarrow as pa
 
 from egm_core import parallel
+from egm_core.ledger import lanes
 from egm_core.progress import Progress, silent
 from egm_core.results.currency import currency_of
-from egm_core.results.ledger import current_ledger, names_of, open_ledger
-from egm_core.results.official import settings_of
-from egm_core.results.sessions import Sessions, card_play, located, read_sessions
-from egm_core.sessions.features import partial_features
 from egm_core.sessions.settings import credit_defaults
+from egm_core.results.cards import stored_play
+from egm_core.results.changes import touched
+from egm_core.results.ledger import current_ledger, names_of, open_ledger, stretches_of
+from egm_core.results.official import settings_of
+from egm_core.results.sessions import Sessions, card_play, located, read_sessions, session_layers
+from egm_core.sessions.features import FEATURES, partial_features
+from egm_core.sessions.summary import PLAY_FILE
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
@@ -96,12 +100,39 @@ def session_rows(
     return pd.concat(frames, ignore_index=True)
 
 
+def store_carded_play(workspace: Workspace, result: Sessions) -> None:
+    """Store what `carded_play` gives, unless that is done. Of play that was stored before, little is measured again."""
+    from egm_core.sessions import building, cards  # these load Numba
+    from egm_core.sessions.rule import SessionRule
+
+    stored, ledger, rules = stored_play(workspace, result), result.source(kinds.LEDGER), SessionRule(**result.params)
+    if stored is not None and result in stored.parents:
+        return
+    source = stretches_of(ledger).for_features()
+    if stored is not None and source.serve(rules):
+        earlier = cards.Earlier(stored.files, touched("stretches", stored.source(kinds.LEDGER), ledger))
+        held = lanes.shards(stored.summary["rows"], building.SHARD_STRETCHES)
+        shards = max(source.shards(rules, earlier.changed), held, key=len)
+    else:
+        earlier, shards = None, source.shards(rules)
+    work = partial(cards.play_in, source, rules, names_of(ledger), session_layers(result), earlier)
+    with workspace.draft(kinds.CARD_PLAY, [result], {}) as draft:
+        with lanes.Writer(draft.folder / PLAY_FILE) as writer:
+            for piece in parallel.each_shard(work, shards):
+                writer.write(piece)
+        draft.summary = {"rows": lanes.count(draft.folder / PLAY_FILE), "features": list(FEATURES)}
+        workspace.commit(draft)
+
+
 def carded_play(workspace: Workspace, result: Sessions, columns: Sequence[str] | None = None) -> pd.DataFrame:
     """Every carded row, in these columns or all of `load_sessions`, so that each card has exactly its own money.
 
     There is a row for each card in each session, weak ones too, and for each run of carded orphans,
     whose `session_id` is missing.
     """
-    pieces = card_play(result, bool(partial_features(columns or result.summary["features"])))
+    if (stored := stored_play(workspace, result)) is not None and result in stored.parents:
+        pieces: Iterable[pa.Table] = [lanes.read(stored.files[PLAY_FILE], names=columns).drop_columns("lane")]
+    else:
+        pieces = card_play(result, bool(partial_features(columns or result.summary["features"])))
     pieces = (piece.select(columns or piece.column_names) for piece in pieces)
     return pa.concat_tables(pieces).to_pandas().astype({"session_id": "Int64"})

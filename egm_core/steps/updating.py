@@ -8,10 +8,10 @@ from functools import partial
 from typing import cast
 
 from egm_core import parallel
-from egm_core.ledger.lanes import EVERYTHING
 from egm_core.ledger.layer import Change, LayerWriter
 from egm_core.ledger.layers import Layers
 from egm_core.progress import Progress, silent, within
+from egm_core.results.changes import touched
 from egm_core.results.days import daily_counts
 from egm_core.results.ledger import LedgerResult, names_of, stretches_of
 from egm_core.results.official import Version, settings_of
@@ -100,10 +100,9 @@ class Update:
         earlier = max(alike, key=lambda one: depth[one.source(kinds.LEDGER)], default=None)
         base, counts, days, zone = None, Counter[str](), [], self.workspace.time_zone
         if earlier is not None:
-            newer = chain[depth[earlier.source(kinds.LEDGER)] + 1 :]
-            if not newer and (not last or earlier == sets[-1]):
+            if earlier.source(kinds.LEDGER) == ledger and (not last or earlier == sets[-1]):
                 return earlier
-            changed = Layers("stretches", [layer.files for layer in newer]).touched(EVERYTHING)
+            changed = touched("stretches", earlier.source(kinds.LEDGER), ledger)
             base = building.Base(session_layers(earlier), changed)
             counts, days = building.counts_of(earlier.summary), [daily_counts(earlier, zone)]
         draft, given = (

@@ -29,6 +29,7 @@ SESSIONS = Kind(
 )
 SESSION_IDS = Kind("session_ids", sessions.describe_numbering)
 SHAPES = Kind("shapes", sessions.describe_shapes)
+CARD_PLAY = Kind("card_play", sessions.describe_card_play)
 
 # The user's own columns
 ATTACHMENT = Kind("attachment", tables.describe_attachment)

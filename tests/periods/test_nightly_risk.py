@@ -37,6 +37,7 @@ def test_months_are_scored_again_only_from_a_change_and_old_nights_give_way(work
     nightly = workspace.results(kinds.RISK_SCORES)
     assert [one.summary["date"][5:7] for one in nightly] == ["05", "06", "06"]
     assert len(workspace.results(kinds.RISK_MARKERS)) == 4
+    assert len(workspace.results(kinds.CARD_PLAY)) == 1
     assert by_hand in workspace.results()
     monkeypatch.setattr(risk_scoring, "first_change", lambda *_: None)
     afresh = risk_scoring.score_players(workspace)

@@ -100,7 +100,7 @@ def test_sessions_and_a_night_on_dask_equal_local_ones_also_when_a_worker_is_kil
 
     monkeypatch.setattr(parallel, "each", watched)
     before, here, there = sessions_table(local), night(local), night(remote, "--scheduler", scheduler)
-    assert sent == {"_store_remotely", "cut_shard", "build_shard", "spells_in", "card_play", "trace"}
+    assert sent == {"_store_remotely", "cut_shard", "build_shard", "spells_in", "play_in", "trace"}
     assert here[0] == there[0]
     for tables in zip(here[1], there[1], strict=True):
         pd.testing.assert_frame_equal(*tables)

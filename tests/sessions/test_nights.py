@@ -19,7 +19,7 @@ from egm_core.steps.days import calendar_of
 from egm_core.steps.export import sessions_table, transactions
 from egm_core.steps.housekeeping import delete_results
 from egm_core.steps.imports import remove_import
-from egm_core.steps.sessions import load_sessions, session_rows, sessionize
+from egm_core.steps.sessions import carded_play, load_sessions, session_rows, sessionize, store_carded_play
 from egm_core.steps.simulate import simulate
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
@@ -37,6 +37,8 @@ def assert_same(grown, whole):
         pd.testing.assert_frame_equal(*tables)
     assert grown.get(kinds.SESSIONS).summary == whole.get(kinds.SESSIONS).summary
     pd.testing.assert_frame_equal(*(daily_counts(w.get(kinds.SESSIONS), "UTC") for w in (grown, whole)))
+    cards = (carded_play(w, w.get(kinds.SESSIONS)) for w in (grown, whole))
+    pd.testing.assert_frame_equal(*(play.assign(session_id=play["session_id"].isna()) for play in cards))
     first, second = ({**current_ledger(w).summary, "duplicates": 0, "replaced": 0} for w in (grown, whole))
     assert first == second
 
@@ -75,6 +77,7 @@ def test_nights_in_any_order_with_sessions_saved_between_equal_one_load(tmp_path
     for number, night in data.draw(st.permutations(list(enumerate(nights)))):
         ingest(grown, [write_log(folder / f"{number}.csv", night, without)], answers=ADD)
         ids.append(load_sessions(sessionize(grown, idle_seconds=180), KEY, weak=True))
+        store_carded_play(grown, grown.get(kinds.SESSIONS))
     ingest(whole, [write_log(folder / "whole.csv", rows, without)], answers=ADD)
     sessionize(whole, idle_seconds=180)
     assert_same(grown, whole)
@@ -98,6 +101,7 @@ def test_seventy_nights_with_a_late_file_overlaps_and_a_removal_equal_one_load(t
             remove_import(grown, number=wrong)
         if night % 3 == 0:
             seen.append(load_sessions(sessionize(grown), KEY, weak=True))
+            store_carded_play(grown, grown.get(kinds.SESSIONS))
     ingest(whole, [tmp_path / "log.parquet"])
     sessionize(whole)
     assert_same(grown, whole)
@@ -183,6 +187,19 @@ def test_a_correction_that_takes_away_a_card_shows_in_the_totals(workspace, tmp_
     assert current_ledger(workspace).summary["players"] == 3
     sessionize(workspace), sessionize(whole)
     assert_same(workspace, whole)
+
+
+@pytest.mark.parametrize("tied", [False, True], ids=["no session between", "a session starts as it ends"])
+def test_a_cards_run_of_orphans_goes_on_into_the_next_night(workspace, tmp_path, tied):
+    orphans = by_hand((0, "bet", 1, 0, 3), (60, "bet", 1, 0, 2))
+    rest = by_hand((60, "cash_in", 5, 0, 7), (70, "bet", 1, 0, 6)) * tied + by_hand((120, "bet", 1, 0, 5))
+    rows = [row | {"player": "a"} for row in orphans + rest]
+    for name, night in enumerate((rows[:-1], rows[-1:])):
+        ingest(workspace, [write_log(tmp_path / f"{name}.csv", night + visit(0, "Other") * (name == 0))], answers=ADD)
+        afresh = carded_play(workspace, saved := sessionize(workspace))
+        store_carded_play(workspace, saved)
+    pd.testing.assert_frame_equal(carded_play(workspace, saved), afresh)
+    assert afresh["bets"].tolist() == ([2, 2] if tied else [3])
 
 
 def test_an_id_holds_through_thresholds_and_deletions_and_is_never_used_twice(workspace, tmp_path):
