@@ -1,6 +1,6 @@
 """`egm update` on night 365 against night 30, as cron runs it, on the two floors of `nights_floors`.
 
-Each is timed bare, with published personae and alert rules, and with cards' markers and a risk model as well.
+Each has published personae, alert rules and cards, and is timed without a risk model and with one.
 """
 
 import subprocess

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 import egm_core as egm
+from benchmarks.year_floor import month_of, pool_of
 from egm_core.progress import silent
 from egm_core.steps.alerts import add_example_rules
 from egm_core.steps.arrivals import Memory
@@ -59,8 +60,6 @@ def small(folder: Path, machines: int) -> None:
 
 
 def large(folder: Path, machines: int) -> None:
-    from benchmarks.year_floor import month_of, pool_of
-
     if (folder / "365/scores").exists():
         return
     shutil.rmtree(folder, ignore_errors=True)

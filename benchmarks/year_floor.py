@@ -28,11 +28,11 @@ def build(folder: Path, machines: int) -> egm.Workspace:
     workspace = egm.Workspace(folder / "workspace")
     if len(workspace.results("sessions")) < 2:
         folder.mkdir(parents=True, exist_ok=True)
-        pool, months = _pool(folder), pd.period_range("2025-01", "2025-12", freq="M")
+        pool, months = pool_of(folder), pd.period_range("2025-01", "2025-12", freq="M")
         for part in (months[:-1], months[-1:]):
             files = [folder / f"{month}.parquet" for month in part]
             for month, file in zip(part, files, strict=True):
-                pq.write_table(_month(pool, machines, month), file, compression="lz4")
+                pq.write_table(month_of(pool, machines, month), file, compression="lz4")
             egm.ingest(workspace, files)
             egm.sessionize(workspace)
             for file in files:
@@ -40,7 +40,7 @@ def build(folder: Path, machines: int) -> egm.Workspace:
     return workspace
 
 
-def _pool(folder: Path) -> pd.DataFrame:
+def pool_of(folder: Path) -> pd.DataFrame:
     small = egm.Workspace(folder / "pool")
     egm.ingest(small, egm.simulate(folder / "pool.parquet", machines=60, days=14, seed=1).logs)
     result = egm.sessionize(small)
@@ -50,7 +50,7 @@ def _pool(folder: Path) -> pd.DataFrame:
     return rows.assign(since=since.dt.total_seconds() * 1000)
 
 
-def _month(pool: pd.DataFrame, machines: int, month: pd.Period) -> pa.Table:
+def month_of(pool: pd.DataFrame, machines: int, month: pd.Period) -> pa.Table:
     random, slots = np.random.default_rng(month.month), month.days_in_month * SESSIONS_A_DAY
     machine, slot = np.divmod(np.arange(count := machines * slots), slots)
     day, turn = np.divmod(slot, SESSIONS_A_DAY)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from egm_core.errors import UserError
-from egm_core.ledger.lanes import Shard
+from egm_core.ledger.lanes import Shard, Window
 from egm_core.results.curves import shapes
 from egm_core.results.formulas import Formula, Formulas, behind, evaluate, formulas_of
 from egm_core.results.players import player_features
@@ -29,7 +29,7 @@ FAMILIES: list[tuple[Collection[str], str, Callable[[Sessions], pd.DataFrame]]] 
 
 def feature_pieces(
     sessions: Sessions, names: Iterable[str], formulas: Formulas | None = None, ids: np.ndarray | None = None,
-    shards: Sequence[Shard] | None = None,
+    shards: Sequence[Shard] | None = None, window: Window | None = None,
 ) -> Iterator[pd.DataFrame]:  # fmt: skip
     """`session_id` and these columns, in the pieces of `session_pieces`. What a session does not have is NaN."""
     names = list(dict.fromkeys(["session_id", *names]))
@@ -41,7 +41,7 @@ def feature_pieces(
     ]
     stored = [name for name in plain if not any(name in table for _, table in derived)] + [key for key, _ in derived]
     shards = shards or session_shards(sessions, len({*names, *plain}))
-    for piece in session_pieces(sessions, stored, ids=ids, shards=shards):
+    for piece in session_pieces(sessions, stored, ids=ids, shards=shards, window=window):
         frame = evaluate(piece, used).to_pandas()
         for key, table in derived:
             frame = frame.join(table.reindex(frame[key]).set_axis(frame.index))
@@ -68,10 +68,11 @@ def feature_columns(
 
 
 def features_of(
-    run: "Run", sessions: Sessions, ids: np.ndarray | None = None, shards: Sequence[Shard] | None = None
-) -> Iterator[pd.DataFrame]:
+    run: "Run", sessions: Sessions, ids: np.ndarray | None = None, shards: Sequence[Shard] | None = None,
+    window: Window | None = None,
+) -> Iterator[pd.DataFrame]:  # fmt: skip
     """A run's features for any sessions, in pieces, by its formulas as they were when it was made."""
-    return feature_pieces(sessions, run.params["features"], run.params.get("formulas"), ids, shards)
+    return feature_pieces(sessions, run.params["features"], run.params.get("formulas"), ids, shards, window)
 
 
 def formulas_for(workspace: Workspace, names: Sequence[str]) -> dict[str, Formula]:

@@ -8,12 +8,22 @@ import numpy as np
 import pandas as pd
 
 from egm_core.charts.style import GREY
+from egm_core.ledger import lanes
+from egm_core.ledger.lanes import Window
 from egm_core.personae.model import FAR, UNKNOWN, PersonaModel
 from egm_core.personae.persona import UNFAMILIAR, Persona, owners
 from egm_core.results.features import features_of
 from egm_core.results.official import Version, latest_assignment
 from egm_core.results.persona_draft import PersonaDraft, load_draft, runs
-from egm_core.results.sessions import Sessions, by_id, read_sessions, same_sessions, session_shards
+from egm_core.results.sessions import (
+    PIECE_CELLS,
+    Sessions,
+    by_id,
+    read_sessions,
+    same_sessions,
+    session_layers,
+    session_shards,
+)
 from egm_core.sessions.curves import FEWEST_BETS, curves_in
 from egm_core.sessions.derived import DERIVED
 from egm_core.sessions.features import FEATURES, unavailable
@@ -128,8 +138,8 @@ def load_persona_model(published: Version) -> PersonaModel:
     return PersonaModel.from_json(json.loads(published.files[MODEL_FILE].read_text(encoding="utf-8")))
 
 
-def assign(published: Version, sessions: Sessions, keep_labels: bool = True) -> pd.DataFrame:
-    """Each kept session's `cluster`, or FAR, or UNKNOWN.
+def assign(published: Version, sessions: Sessions, keep_labels: bool = True, window: Window | None = None) -> pd.DataFrame:
+    """Each kept session's `cluster`, or FAR, or UNKNOWN. Those outside a `window` may be left out.
 
     A session that was clustered keeps its label for as long as its features stand. The model labels the others.
     """
@@ -140,9 +150,12 @@ def assign(published: Version, sessions: Sessions, keep_labels: bool = True) -> 
     model, lacking = load_persona_model(published), list(unavailable(sessions.summary["traits"]))
     label_of, labelled = by_id(labels["session_id"], labels["cluster"], UNKNOWN), labels["session_id"].to_numpy()
     shards = max((session_shards(one, 2 * len(features)) for one in (sessions, clustered)), key=len)
-    pieces, found = features_of(clustering, sessions, shards=shards), []
+    if window is not None:
+        size = max(session_layers(one).size(window) for one in (sessions, clustered))
+        shards = min(shards, lanes.shards(2 * size * len(features), PIECE_CELLS), key=len)
+    pieces, found = features_of(clustering, sessions, shards=shards, window=window), []
     # A session keeps its lane, so it lies in the same shard of both sets.
-    earlier = features_of(clustering, clustered, labelled, shards)
+    earlier = features_of(clustering, clustered, labelled, shards, window)
     for frame in pieces:
         clusters = label_of(frame["session_id"]).astype(np.int64)
         stands = (clusters != UNKNOWN) & keep_labels

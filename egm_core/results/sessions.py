@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from egm_core import parallel
 from egm_core.errors import UserError
 from egm_core.ledger import lanes
-from egm_core.ledger.lanes import Columns, Shard
+from egm_core.ledger.lanes import Columns, Shard, Window
 from egm_core.ledger.layers import Layers
 from egm_core.logs.schema import EVENTS, ID_COLUMNS, TIME
 from egm_core.results.ledger import LedgerResult, imports_of, names_of, open_ledger, stretches_of
@@ -38,14 +38,14 @@ def read_sessions(sessions: Sessions, columns: Iterable[str] | None = None, *, w
 
 def session_pieces(
     sessions: Sessions, columns: Iterable[str] | None = None, *, weak: bool = False, ids: np.ndarray | None = None,
-    shards: Sequence[Shard] | None = None,
+    shards: Sequence[Shard] | None = None, window: Window | None = None,
 ) -> Iterator[pa.Table]:  # fmt: skip
-    """As `read_sessions`, a shard of lanes at a time, and of only the sessions with these `ids` if any are given."""
+    """As `read_sessions`, a shard of lanes at a time, of only the sessions with these `ids` or in this `window`."""
     names, layers = _checked(sessions, columns), session_layers(sessions)
     chosen = None if ids is None else by_id(ids)
 
     def read(shard: Shard) -> pa.Table:
-        table = layers.table(shard, [*names, "weak_reason"])
+        table = layers.table(shard, [*names, "weak_reason"], window)
         wanted = pc.is_null(table["weak_reason"]).to_numpy() | weak
         if chosen is not None:
             wanted &= chosen(table["session_id"])

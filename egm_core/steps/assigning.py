@@ -14,6 +14,7 @@ from egm_core.personae.overview import COLUMNS, overview
 from egm_core.personae.sentences import PHRASES
 from egm_core.personae.subtraction import released
 from egm_core.progress import Progress
+from egm_core.results.changes import touched
 from egm_core.results.freshness import taken_back
 from egm_core.results.official import Assignment
 from egm_core.results.personae import LABELS_FILE, assign, published_personae
@@ -28,10 +29,10 @@ def write_assignment(draft: Assignment, before: Assignment | None, zone: str, pr
     published, sessions = draft.source(kinds.PERSONAE), draft.source(kinds.SESSIONS)
     personae = published_personae(published)
     progress(0, "Assigning sessions to the published personae")
-    clusters = assign(published, sessions)["cluster"].to_numpy()
     frame = session_frame(sessions, COLUMNS)
-    progress(0.5, "Summing up for partners")
     earlier = _already_shown(frame, draft, before, zone)
+    clusters = _clusters(frame, draft, before, earlier)
+    progress(0.5, "Summing up for partners")
     shown, free, counted = earlier["shown"].to_numpy(copy=True), earlier["released"].to_numpy(copy=True), clusters
     if of_people(published.summary["features"]) and "counted" in earlier:
         # Were a player's past sessions to follow them to a new persona, two nights' figures would show all their play.
@@ -64,6 +65,16 @@ def write_assignment(draft: Assignment, before: Assignment | None, zone: str, pr
         draft.summary.update(drift(frame.assign(cluster=clusters), earlier, personae, usual, zone, features))
 
 
+def _clusters(frame: pd.DataFrame, draft: Assignment, before: Assignment | None, earlier: pd.DataFrame) -> np.ndarray:
+    """Each session's cluster. It stays as it was `earlier` unless the session has changed, or it is its player's."""
+    published, sessions = draft.source(kinds.PERSONAE), draft.source(kinds.SESSIONS)
+    then = before.source(kinds.SESSIONS) if before and "cluster" in earlier else None
+    if then is None or then not in sessions.chain() or of_people(published.summary["features"]):
+        return assign(published, sessions)["cluster"].to_numpy()
+    new, ids = assign(published, sessions, window=touched("sessions", then, sessions)), frame["session_id"]
+    return np.where(by_id(new["session_id"])(ids), by_id(new["session_id"], new["cluster"])(ids), earlier["cluster"])
+
+
 def _safe(sessions: pd.DataFrame) -> bool:
     person = pd.Series(privacy.people(sessions["player_id"]), sessions.index)
     dominated = any(privacy.dominated(sessions[name], person) for name in ("duration", "wagered"))
@@ -84,7 +95,7 @@ def counted_labels(assignment: Assignment, zone: str) -> pd.DataFrame:
 
 
 def _already_shown(frame: pd.DataFrame, draft: Assignment, before: Assignment | None, zone: str) -> pd.DataFrame:
-    """The last figures' `counted_labels` for these sessions. None is shown if those figures must go in any case."""
+    """These sessions' last `cluster` and `counted_labels`. None is shown if the last figures must go in any case."""
     if (
         before is None
         or LABELS_FILE not in before.files
@@ -92,5 +103,5 @@ def _already_shown(frame: pd.DataFrame, draft: Assignment, before: Assignment | 
     ):
         return pd.DataFrame({"shown": False, "released": False}, frame.index)
     ids = read_sessions(before.source(kinds.SESSIONS), [])["session_id"].to_numpy()
-    labels = counted_labels(before, zone)
+    labels = counted_labels(before, zone).join(pd.read_parquet(before.files[LABELS_FILE], columns=["cluster"]))
     return pd.DataFrame({name: by_id(ids, values, 0)(frame["session_id"]) for name, values in labels.items()})

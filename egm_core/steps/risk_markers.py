@@ -22,8 +22,8 @@ from egm_core.results.personae import labels_of, personae_are_of_people, publish
 from egm_core.results.risk import Links, Markers, RiskModel, current_links, read_frame, read_json, sources, write
 from egm_core.results.sessions import DESCRIBING, Sessions
 from egm_core.risk.markers import EDITION, MARKERS, PERSONA_MIX
-from egm_core.risk.settings import LARGE_LOSS, MARKER_SETTINGS, SOURCE
 from egm_core.risk.play import NUMBERS, Play, owners, prepare
+from egm_core.risk.settings import LARGE_LOSS, MARKER_SETTINGS, SOURCE
 from egm_core.risk.summary import MarkersParams, rated_in
 from egm_core.risk.windows import markers_at
 from egm_core.sessions.features import FEATURES

@@ -10,14 +10,14 @@ import pyarrow as pa
 from egm_core import parallel
 from egm_core.ledger import lanes
 from egm_core.progress import Progress, silent
-from egm_core.results.currency import currency_of
-from egm_core.sessions.settings import credit_defaults
 from egm_core.results.cards import stored_play
 from egm_core.results.changes import touched
+from egm_core.results.currency import currency_of
 from egm_core.results.ledger import current_ledger, names_of, open_ledger, stretches_of
 from egm_core.results.official import settings_of
 from egm_core.results.sessions import Sessions, card_play, located, read_sessions, session_layers
 from egm_core.sessions.features import FEATURES, partial_features
+from egm_core.sessions.settings import credit_defaults
 from egm_core.sessions.summary import PLAY_FILE
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace

@@ -9,7 +9,7 @@ from egm_core.personae.familiarity import Territory
 from egm_core.personae.model import FAR
 from egm_core.personae.persona import Persona
 from egm_core.results.official import latest_assignment
-from egm_core.results.personae import load_persona_model
+from egm_core.results.personae import assign, assigned, load_persona_model
 from egm_core.steps.clustering import cluster
 from egm_core.steps.imports import remove_import
 from egm_core.steps.ingest import ingest
@@ -57,6 +57,15 @@ def test_newer_sessions_are_assigned_and_reach_the_partners(clustered, next_mont
     assert "Persona 1" not in counts
     assert len(clustered.results(kinds.CLUSTERING)) == 1
     assert keep_current(clustered) == latest_assignment(clustered) == clustered.results(kinds.ASSIGNMENT)[1]
+
+
+def test_nights_in_any_order_give_each_session_the_persona_of_one_assignment(clustered, next_month):
+    published = publish(clustered)
+    part = next_month["timestamp"].rank(method="dense", pct=True) * 3 // 1.001
+    for number in (0, 2, 1):
+        sessions = add(clustered, next_month[part == number])
+        pd.testing.assert_frame_equal(assigned(clustered, published, sessions), assign(published, sessions))
+    assert latest_assignment(clustered).source(kinds.SESSIONS) == sessions
 
 
 def test_play_unlike_any_persona_is_unfamiliar_and_flagged_as_drift(clustered, next_month):
