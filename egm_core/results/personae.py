@@ -138,7 +138,9 @@ def load_persona_model(published: Version) -> PersonaModel:
     return PersonaModel.from_json(json.loads(published.files[MODEL_FILE].read_text(encoding="utf-8")))
 
 
-def assign(published: Version, sessions: Sessions, keep_labels: bool = True, window: Window | None = None) -> pd.DataFrame:
+def assign(
+    published: Version, sessions: Sessions, keep_labels: bool = True, window: Window | None = None
+) -> pd.DataFrame:
     """Each kept session's `cluster`, or FAR, or UNKNOWN. Those outside a `window` may be left out.
 
     A session that was clustered keeps its label for as long as its features stand. The model labels the others.

@@ -241,7 +241,7 @@ def _revision(path: Path) -> object:
 def _contents(path: Path, connection: duckdb.DuckDBPyConnection) -> Contents:
     when = datetime.fromisoformat
     results: dict[int, AnyResult] = {}
-    known, parsed = _parsed.get(path, {}), {}
+    known, parsed = _parsed.get(path, {}), dict[int, tuple[object, AnyResult]]()
     for row in connection.execute(
         "SELECT id, kind, created, author, inputs, params, summary, folder, checksums, brings FROM results ORDER BY id"
     ).fetchall():
