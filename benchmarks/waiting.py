@@ -1,5 +1,6 @@
 """What a researcher waits for on 10,000 sessions: `egm cluster`, `egm train`, and the page's clusters after a click."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,6 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.labels_scripted import styles_of
-from benchmarks.measure import best_of
 from egm_core.early.models import COUNTS, RIVAL, THESIS_COUNT
 from egm_core.early.prefixes import Layout, known_games
 from egm_core.early.tabular import feature_table
@@ -53,7 +53,7 @@ def clustering(workspace: Workspace, folder: Path) -> dict[str, Any]:
     styles = styles_of(workspace, truth_path(folder / "floor.parquet")).loc[scaled.frame.index]
     own = load_labels(current_clustering(workspace)).set_index("session_id")["cluster"].loc[styles.index]
     ours, theirs = (adjusted_rand_score(styles, labels) for labels in (own, np.load(folder / "peer-labels.npy")))
-    return times | {"note": f"ARI with the planted styles {ours:.2f}; the peer's {theirs:.2f}"}
+    return times | {"note": f"{times['note']}; ARI with the planted styles {ours:.2f} against {theirs:.2f}"}
 
 
 def training(workspace: Workspace, folder: Path) -> dict[str, Any]:
@@ -67,7 +67,7 @@ def training(workspace: Workspace, folder: Path) -> dict[str, Any]:
     times = _beside_the_peer("train", workspace, folder)
     results = workspace.get(kinds.CLASSIFIERS).summary["results"]
     f1 = next(row["macro_f1"] for row in results if (row["model"], row["transactions"]) == (RIVAL, THESIS_COUNT))
-    return times | {"note": f"the forest's macro F1 at {THESIS_COUNT} transactions is {f1:.2f}"}
+    return times | {"note": f"{times['note']}; the forest's macro F1 at {THESIS_COUNT} is {f1:.2f}"}
 
 
 def click_to_clusters(workspace: Workspace) -> tuple[float, float]:
@@ -88,14 +88,19 @@ def click_to_clusters(workspace: Workspace) -> tuple[float, float]:
 
 
 def _beside_the_peer(name: str, workspace: Workspace, folder: Path) -> dict[str, Any]:
-    """Whole processes. Only our first run has any compiling to do."""
+    """The best of several whole processes, of which only the first has any compiling to do."""
+    ours, our_work = min(_process("egm_core.cli", name, "--workspace", workspace.path) for _ in range(TIMES))
+    theirs, their_work = min(_process("benchmarks.waiting_peers", name, folder) for _ in range(TIMES))
+    note = f"processor time {our_work:.1f} s against {their_work:.1f} s"
+    return {"ours": ours, "peer": PEER, "peer_seconds": theirs, "note": note}
 
-    def seconds(times: int, *arguments: Any) -> float:
-        return best_of(times, lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True))
 
-    ours = seconds(TIMES, "-m", "egm_core.cli", name, "--workspace", workspace.path)
-    theirs = seconds(TIMES, "-m", "benchmarks.waiting_peers", name, folder)
-    return {"ours": ours, "peer": PEER, "peer_seconds": theirs}
+def _process(*arguments: Any) -> tuple[float, float]:
+    """The seconds that a module takes by the clock, and of processor time."""
+    before = os.times()
+    subprocess.run([sys.executable, "-m", *arguments], check=True, capture_output=True)
+    _, _, user, system, elapsed = np.subtract(os.times(), before)
+    return elapsed, user + system
 
 
 def _copy(workspace: Workspace, path: Path) -> Workspace:
