@@ -14,6 +14,7 @@ AREAS = (
     "pipeline",
     "jurisdiction",
     "year",
+    "dashboard",
     "nights",
     "logs",
     "explore",

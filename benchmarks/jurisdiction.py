@@ -33,12 +33,12 @@ def _same_sessions(first: Path, second: Path) -> None:
 
 
 def _fill(place: Path) -> None:
-    from egm_core.steps.demo import analyse
-    from egm_core.steps.risk_markers import compute_markers
+    from egm_core.steps import clustering, personae_edits, personae_publishing, prototypes, risk_markers, train
     from egm_core.store.workspace import Workspace
 
-    analyse(Workspace(place))
-    compute_markers(Workspace(place))
+    steps = clustering.cluster, personae_edits.accept_suggestions, personae_publishing.publish
+    for step in (*steps, prototypes.find_prototypes, train.train, risk_markers.compute_markers):
+        step(Workspace(place))
 
 
 def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
@@ -58,7 +58,7 @@ def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
         "note": f"{full.seconds / tenth.seconds:.1f} times the time; "
         f"{sum(file.stat().st_size for file in grown.rglob('*.parquet')) / 1e9:.1f} GB stored",
     }
-    added, again = timed(load, grown, [next_day]), timed_load(whole, files)
+    added, again = load(grown, [next_day]), timed_load(whole, files)
     timed(_same_sessions, grown, whole)
     shutil.rmtree(whole)
     yield {

@@ -2,9 +2,10 @@
 
 import multiprocessing
 import resource
+import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +21,19 @@ def timed(function: Callable[..., Any], *arguments: Any) -> Measured:
     """The time covers the call, with any imports inside it, but not the start of Python."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(_measure, function, arguments).result()
+
+
+def timed_commands(*commands: Sequence[object]) -> Measured:
+    """Whole commands, one after another. The value is what the last one printed."""
+    return timed(_run, commands).value  # from a small process, since a child's peak starts from its parent's
+
+
+def _run(commands: Sequence[Sequence[object]]) -> Measured:
+    began = time.perf_counter()
+    for command in commands:
+        printed = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True).stdout
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1024 if sys.platform == "linux" else 1)
+    return Measured(time.perf_counter() - began, peak / 1e9, printed)
 
 
 def best_of(times: int, function: Callable[[], Any]) -> float:

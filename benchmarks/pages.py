@@ -19,6 +19,19 @@ WATCH = """() => {
 }"""
 
 
+def until_drawn(tab: Any, action: Callable[[], None]) -> float:
+    """The seconds from an action, which comes after half a second's pause, until the page has drawn."""
+    tab.wait_for_timeout(500)
+    tab.evaluate(WATCH)
+    began = time.perf_counter()
+    action()
+    tab.wait_for_function("window.drawn()", polling=20)
+    seconds = time.perf_counter() - began
+    if tab.get_by_test_id("stException").count():
+        raise AssertionError(f"{tab.url} crashed")
+    return seconds
+
+
 def measure(workspace: Path) -> Iterator[dict[str, Any]]:
     """Each page's first view on a server that has shown only Home, then its other views and a changed filter."""
     with dashboard(workspace) as url, chromium() as browser:
@@ -28,15 +41,8 @@ def measure(workspace: Path) -> Iterator[dict[str, Any]]:
         main = tab.get_by_test_id("stMain")
 
         def step(action: Callable[[], None]) -> tuple[float, float]:
-            tab.wait_for_timeout(500)
-            tab.evaluate(WATCH)
             sent.clear()
-            began = time.perf_counter()
-            action()
-            tab.wait_for_function("window.drawn()", polling=20)
-            if tab.get_by_test_id("stException").count():
-                raise AssertionError(f"{tab.url} crashed")
-            return time.perf_counter() - began, sum(sent) / 1e6
+            return until_drawn(tab, action), sum(sent) / 1e6
 
         def change_a_filter() -> list[float]:
             # The first box that is in view, and the first of its options that is not chosen.

@@ -1,8 +1,10 @@
 """The scripts that an analyst would write instead: read, sort, apply the session rule, group, save.
 
 They give the main features, check no rows, and keep no transactions, so they do less than we do.
+Run one as `python peers.py FUNCTION LOG [OUT]`.
 """
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -121,3 +123,7 @@ def duckdb_scan(log: Path) -> int:
 
     duckdb.execute("SET enable_progress_bar = false")
     return duckdb.execute("SELECT count(*), count(COLUMNS(*)) FROM read_csv(?)", [str(log)]).fetchall()[0][0]
+
+
+if __name__ == "__main__":
+    print(globals()[sys.argv[1]](*map(Path, sys.argv[2:])))

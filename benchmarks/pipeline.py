@@ -1,5 +1,6 @@
 """15 million CSV rows to stored sessions with features, beside pandas, Polars and DuckDB's bare scan."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -9,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import peers
-from benchmarks.measure import Measured, best_of, timed
+from benchmarks.measure import Measured, best_of, timed, timed_commands
 
 MACHINES, DAYS = 544, 42  # a tenth of the thesis's floor
 RUNS = 3
+EGM = [sys.executable, "-m", "egm_core.cli"]
 
 
 def simulated(folder: Path, machines: int, days: int = DAYS, daily: bool = False) -> list[Path]:
@@ -26,14 +28,11 @@ def simulated(folder: Path, machines: int, days: int = DAYS, daily: bool = False
     return sorted(file for file in folder.glob("log*.csv") if "truth" not in file.name)
 
 
-def load(place: Path, logs: list[Path]) -> dict[str, Any]:
-    """Ingest and sessionize, with the imports that a command pays for."""
-    from egm_core.steps.ingest import ingest
-    from egm_core.steps.sessions import sessionize
-    from egm_core.store.workspace import Workspace
-
-    ingest(Workspace(place), logs)
-    return sessionize(Workspace(place)).summary
+def load(place: Path, logs: list[Path]) -> Measured:
+    """`egm ingest` and then `egm sessionize`, as two whole commands. The value is what the second says."""
+    egm = [*EGM, "--workspace", place, "--json"]
+    measured = timed_commands([*egm, "ingest", *logs], [*egm, "sessionize"])
+    return measured._replace(value=json.loads(measured.value))
 
 
 def timed_load(place: Path, logs: list[Path], runs: int = 1) -> Measured:
@@ -41,7 +40,7 @@ def timed_load(place: Path, logs: list[Path], runs: int = 1) -> Measured:
     found = []
     for _ in range(runs):
         shutil.rmtree(place, ignore_errors=True)
-        found.append(timed(load, place, logs))
+        found.append(load(place, logs))
     return min(found, key=lambda measured: measured.seconds)
 
 
@@ -63,11 +62,12 @@ def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
     place, out = folder / "workspace", folder / "peer.parquet"
     ours = timed_load(place, [log], RUNS)
     work = f"{ours.value['rows']:,} CSV rows to {ours.value['sessions']:,} sessions"
-    scripts = {"pandas": (peers.pandas_script, log, out), "Polars": (peers.polars_script, log, out)}
-    for name, call in (scripts | {"DuckDB's bare scan": (peers.duckdb_scan, log)}).items():
-        peer = min((timed(*call) for _ in range(RUNS)), key=lambda measured: measured.seconds)
-        if peer.value != ours.value["sessions" if name in scripts else "rows"]:
-            raise AssertionError(f"{name} found {peer.value:,}, and we found {ours.value}")
+    scripts = {"pandas": ("pandas_script", log, out), "Polars": ("polars_script", log, out)}
+    for name, call in (scripts | {"DuckDB's bare scan": ("duckdb_scan", log)}).items():
+        command = [sys.executable, "-P", peers.__file__, *call]
+        peer = min((timed_commands(command) for _ in range(RUNS)), key=lambda measured: measured.seconds)
+        if int(peer.value) != ours.value["sessions" if name in scripts else "rows"]:
+            raise AssertionError(f"{name} found {int(peer.value):,}, and we found {ours.value}")
         found = {"work": work, "ours": ours.seconds, "peak_gb": ours.peak_gb, "note": f"peer {peer.peak_gb:.1f} GB"}
         yield found | {"peer": name, "peer_seconds": peer.seconds}
     yield {
@@ -76,8 +76,7 @@ def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
         "peer": "pandas, rows sorted in memory",
         "peer_seconds": timed(_pandas_thresholds, log, out).value,
     }
-    command = [sys.executable, "-m", "egm_core.cli", "--help"]
     yield {
         "work": "`egm --help`",
-        "ours": best_of(RUNS, lambda: subprocess.run(command, capture_output=True, check=True)),
+        "ours": best_of(RUNS, lambda: subprocess.run([*EGM, "--help"], capture_output=True, check=True)),
     }

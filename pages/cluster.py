@@ -7,7 +7,8 @@ from egm_core.ui.clustering.result import show_clusters, show_quality
 from egm_core.ui.clustering.runs import RESULT_VIEW, choose_run, watch
 from egm_core.ui.clustering.settings import choose_and_start
 from egm_core.ui.clustering.sweeps import show_sweeps
-from egm_core.ui.page import mark, nothing_yet, page
+from egm_core.ui.demo import wait_until_filled
+from egm_core.ui.page import in_demo, mark, nothing_yet, page
 
 with page("cluster", "Which sessions are played alike?") as workspace:
     sessions = workspace.latest(kinds.SESSIONS)
@@ -26,6 +27,8 @@ with page("cluster", "Which sessions are played alike?") as workspace:
     elif view == "Compare":
         show_runs(workspace)
     elif view == "Scalability":
+        if in_demo():
+            wait_until_filled(workspace, "scalability")
         show_scalability(workspace, arguments, busy)
     elif (run := choose_run(workspace)) is not None:
         if view == RESULT_VIEW:

@@ -3,22 +3,15 @@ import streamlit as st
 from egm_core.jobs import job as jobs
 from egm_core.results.official import official_sessions
 from egm_core.steps.days import calendar_of
-from egm_core.steps.demo import build_demo, demo_of, is_built
+from egm_core.steps.demo import demo_of, is_open
 from egm_core.steps.stages import next_stage, stages
-from egm_core.ui import held, work
+from egm_core.ui import work
 from egm_core.ui.home import show_month
 from egm_core.ui.logs.missing import missing_days
 from egm_core.ui.page import in_demo, link, mark, messages, note_if_outdated, page, switch_demo
 from egm_core.ui.text import plain
 
 with page("home", "Where do things stand?") as workspace:
-    if in_demo() and not is_built(workspace):
-        if not work.watch(workspace, "demo") and (
-            jobs.latest(workspace, "demo") is None or held.button("Build the demo", type="primary")
-        ):
-            work.start(workspace, "demo", "Building the demo", build_demo, {})
-        st.stop()
-
     sessions, found = official_sessions(workspace), stages(workspace)
     calendar = calendar_of(workspace) if sessions and sessions.summary["kept"] else None
     upcoming = next_stage(found)
@@ -59,6 +52,6 @@ with page("home", "Where do things stand?") as workspace:
 
     if not in_demo():
         st.subheader("Look around first" if calendar is None else "The demo", anchor=False)
-        wait = "" if is_built(demo_of(workspace)) else " It takes under a minute to build."
+        wait = "" if is_open(demo_of(workspace)) else " It takes about 15 seconds to open."
         st.write(f"The demo is a simulated floor with every page filled, kept apart from your own data.{wait}")
         st.button("Open the demo", type="secondary" if found[0].state else "primary", on_click=switch_demo, args=[True])

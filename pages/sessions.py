@@ -48,4 +48,3 @@ with page("sessions", "Where does each session start and end?") as workspace:
         tuning.one_day(workspace, log, settings)
     else:
         tuning.feature_list(log)
-    tuning.warm_up(workspace, log.files.path)

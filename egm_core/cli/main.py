@@ -1,5 +1,6 @@
 """The `egm` command. A command's module is imported only when it runs, which keeps `--help` quick."""
 
+import atexit
 import gc
 import io
 import os
@@ -69,6 +70,7 @@ class Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         gc.set_threshold(50_000)  # the default spends a fifth of start-up on searching the libraries for garbage
+        atexit.register(gc.freeze)  # and Python would search them all again on its way out
         return getattr(import_module(f"egm_core.cli.{COMMANDS[cmd_name][0]}"), cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -45,9 +45,11 @@ def app(**options: Any) -> None:
 @server_options
 def demo(**options: Any) -> None:
     """Open the dashboard on a simulated floor with every page filled. It is kept apart from your own data."""
-    from egm_core.steps.demo import build_demo, demo_of
+    from egm_core.jobs.demo import start_building
+    from egm_core.steps.demo import demo_of, is_built
 
-    build_demo(demo_of(console.open_workspace()), progress=console.progress_lines())
+    if not is_built(workspace := demo_of(console.open_workspace())):
+        start_building(workspace)
     _serve({"EGM_START_IN_DEMO": "1"}, **options)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -50,27 +51,45 @@ class Survey:
     suggestion: Suggestion
 
 
-def survey(source: Stretches, rules: SessionRule, size: int = 1) -> Survey:
-    """How sessions respond to each pair of thresholds, with the other rules held. `size` is the currency's."""
-    stretches, credits = _sample(source), [credit * size for credit in CREDIT_CHOICES]
-    # Without cash rows, sessions follow the cards by rule, so cards would only confirm themselves.
-    carded = rules.cash and "machines" in source.ledger.traits
-    visits = Visits(stretches, stretches["player_id"] * carded)
-    scored = visits.ends.sum() >= FEWEST_BOUNDARIES
-    rows = []
-    for idle in sorted({*IDLE_CHOICES, rules.idle_seconds}):
-        for credit in sorted({*credits, rules.min_credit}) if rules.cash else [rules.min_credit]:
-            sessions = outline(stretches, replace(rules, idle_seconds=idle, min_credit=credit))
-            counts: Mapping[str, object] = _funnel(stretches, sessions)
-            rows.append(
-                {"idle_seconds": idle, "min_credit": credit, "median_seconds": _median_seconds(sessions)}
-                | {name: counts[name] for name in ("sessions", "kept", "weak", "orphans")}
-                | (visits.score(session_of_stretch(sessions, len(stretches["lane"]))) if scored else {})
-            )
-    grid, found = pd.DataFrame(rows), gaps.gaps(stretches)
-    defaults = SessionRule.for_log(rules.cash, **credit_defaults(size))
-    suggestion = _from_cards(grid, defaults) if scored else _from_gaps(found, defaults, credits)
-    return Survey(grid, gaps.histogram(found, rules), len(stretches["lane"]) / source.count, suggestion)
+class Sample:
+    """Some of a log's machines. It remembers the rules that it has tried, since a slider's next move shares most."""
+
+    def __init__(self, source: Stretches, size: int = 1) -> None:
+        """`size` is the currency's."""
+        self.credits = [credit * size for credit in CREDIT_CHOICES]
+        self.stretches, self.cash = _sample(source), "cash" in source.ledger.traits
+        self.share = len(self.stretches["lane"]) / source.count
+        # Without cash rows, sessions follow the cards by rule, so cards would only confirm themselves.
+        carded = self.cash and "machines" in source.ledger.traits
+        self.visits = Visits(self.stretches, self.stretches["player_id"] * carded)
+        self.scored = self.visits.ends.sum() >= FEWEST_BOUNDARIES
+        self.gaps, self.defaults = gaps.gaps(self.stretches), SessionRule.for_log(self.cash, **credit_defaults(size))
+        self.tried = lru_cache(2_000)(self._try)
+
+    def survey(self, rules: SessionRule) -> Survey:
+        """How sessions respond to each pair of thresholds, with the other rules held as they are."""
+        idles = sorted({*IDLE_CHOICES, rules.idle_seconds})
+        credits = sorted({*self.credits, rules.min_credit}) if self.cash else [rules.min_credit]
+        pairs = [replace(rules, idle_seconds=idle, min_credit=credit) for idle in idles for credit in credits]
+        grid = pd.DataFrame(map(self.tried, pairs))
+        suggestion = _from_cards(grid, self.defaults) if self.scored else self._suggested_by_gaps
+        return Survey(grid, gaps.histogram(self.gaps, rules), self.share, suggestion)
+
+    def _try(self, rules: SessionRule) -> dict[str, object]:
+        sessions = outline(self.stretches, rules)
+        counts: Mapping[str, object] = _funnel(self.stretches, sessions)
+        scores = self.visits.score(session_of_stretch(sessions, len(self.stretches["lane"]))) if self.scored else {}
+        return {
+            "idle_seconds": rules.idle_seconds,
+            "min_credit": rules.min_credit,
+            "median_seconds": _median_seconds(sessions),
+            **{name: counts[name] for name in ("sessions", "kept", "weak", "orphans")},
+            **scores,
+        }
+
+    @cached_property
+    def _suggested_by_gaps(self) -> Suggestion:
+        return _from_gaps(self.gaps, self.defaults, self.credits)
 
 
 def _sample(source: Stretches) -> Columns:

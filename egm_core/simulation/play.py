@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
 from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT
 from egm_core.simulation.games import CUMULATIVE_CHANCES, GAMES, GAMES_PER_MACHINE, NOTES, PRIZES, STAKES
@@ -42,7 +43,7 @@ def play_in_turn(
 ) -> np.ndarray:  # fmt: skip
     """Fill `rows` and each visit's machine, and return the row after each visit's last."""
     ends = np.empty(len(visits), np.int64)
-    at = 0
+    at = np.int64(0)  # a plain 0 has a type of its own, for which all that follows would be compiled again
     for i in range(len(visits)):
         visit = visits[i]
         ready = max(visit.arrival, player_free_at[visit.player])
@@ -59,7 +60,7 @@ def play_in_turn(
     return ends
 
 
-@njit(cache=True)
+@register_jitable
 def _seat(machines: np.ndarray, first: int, end: int, ready: int, rng: np.random.Generator) -> tuple[int, int]:
     """A free machine of the venue, or the one that falls free soonest, and when play starts there."""
     chosen, soonest, free = -1, -1, 0
@@ -77,7 +78,7 @@ def _seat(machines: np.ndarray, first: int, end: int, ready: int, rng: np.random
     return chosen, ready
 
 
-@njit(cache=True)
+@register_jitable
 def _session(
     rows: np.ndarray, at: int, time: int, credit: int, visit: Any, opening: Any, closing: Any, rng: np.random.Generator
 ) -> int:
@@ -149,7 +150,7 @@ def _session(
     return at
 
 
-@njit(cache=True)
+@register_jitable
 def _stray_event(rows: np.ndarray, at: int, time: int, credit: int, machine: int, rng: np.random.Generator) -> int:
     """A bet with someone's leftover credit, a faulty cash-in, or a note swapped for a receipt."""
     if credit >= STAKES[0]:
@@ -164,7 +165,7 @@ def _stray_event(rows: np.ndarray, at: int, time: int, credit: int, machine: int
     return at
 
 
-@njit(cache=True, inline="always")
+@register_jitable
 def _write(
     rows: np.ndarray, at: int, time: int, event: int, amount: int, win: int, credit: int, game: int
 ) -> tuple[int, int]:
@@ -175,26 +176,29 @@ def _write(
     return at + 1, row.credit
 
 
-@njit(cache=True)
+@register_jitable
 def _react(stake: int, usual: float, factor: float) -> int:
     """The stake after a win or a run of losses: moved by `factor`, and drawn back towards the usual one."""
     return _nearest(STAKES, factor * np.sqrt(stake * usual))
 
 
-@njit(cache=True, inline="always")
+@register_jitable
 def _prize(game: int, stake: int, rng: np.random.Generator) -> int:
     draw = rng.random()
     if draw >= CUMULATIVE_CHANCES[game, -1]:
         return 0
-    return round(stake * PRIZES[np.searchsorted(CUMULATIVE_CHANCES[game], draw)])
+    prize = np.int64(0)
+    while CUMULATIVE_CHANCES[game, prize] < draw:  # np.searchsorted takes most of a second to compile
+        prize += 1
+    return round(stake * PRIZES[prize])
 
 
-@njit(cache=True)
+@register_jitable
 def _game(machine: int, slot: int) -> int:
     return (5 * machine + 7 * slot) % GAMES
 
 
-@njit(cache=True)
+@register_jitable
 def _nearest(ladder: np.ndarray, wanted: float) -> int:
     for step in range(len(ladder) - 1):
         if wanted * wanted < ladder[step] * ladder[step + 1]:
@@ -202,12 +206,12 @@ def _nearest(ladder: np.ndarray, wanted: float) -> int:
     return ladder[-1]
 
 
-@njit(cache=True, inline="always")
+@register_jitable
 def _seconds(median: float, spread: float, rng: np.random.Generator) -> int:
     """At least a second, so that no two rows of a machine share a time."""
     return max(1, round(median * rng.lognormal(0, spread)))
 
 
-@njit(cache=True)
+@register_jitable
 def _between(opening: float, closing: float, done: float) -> float:
     return opening + (closing - opening) * done

@@ -1,67 +1,147 @@
-"""A workspace of simulated play with every stage done, kept beside the user's own."""
+"""A workspace of simulated play with every stage done, kept beside the user's own.
 
+It opens once its personae are published, and its other parts follow while it is in use. Each step is taken only if the
+workspace lacks its kind of result. So a build that was stopped carries on, and leaves alone what a user made meanwhile.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from egm_core.progress import Progress, silent, within
+from egm_core.results.official import official_sessions
+from egm_core.store import kinds
+from egm_core.store.records import Kind
 from egm_core.store.workspace import Workspace
 
+# Every page imports this module, so each function imports its own steps.
+
 MACHINES, DAYS = 14, 59  # January and February
+TOPIC = "demo"  # of its job and its journal
 
 
 def demo_of(workspace: Workspace) -> Workspace:
     return Workspace(workspace.path.with_name(f"{workspace.path.name}-demo"), workspace.user)
 
 
+def is_open(demo: Workspace) -> bool:
+    """Whether it can be explored."""
+    return bool(demo.journal(TOPIC))
+
+
 def is_built(demo: Workspace) -> bool:
-    return bool(demo.journal("demo"))
+    return any(entry.action == "built" for entry in demo.journal(TOPIC))
+
+
+def is_filled(demo: Workspace, page: str) -> bool:
+    """Whether the demo has all that it will bring to this page or view."""
+    return is_built(demo) or (is_open(demo) and all(demo.latest(part.kind) for part in PARTS if page in part.pages))
 
 
 def build_demo(demo: Workspace, *, progress: Progress = silent) -> None:
-    """Fill the demo workspace, unless that is done."""
-    # Every page imports this module, and must not wait for all that these steps load.
-    from egm_core.steps import (
-        alerts,
-        attach,
-        clustering,
-        clustering_comparison,
-        contacts,
-        effects,
-        ingest,
-        risk_demo,
-        sessions,
-        simulate,
-    )
+    """Fill the demo workspace, or what is left of it. The progress starts again when it opens."""
+    with demo.exclusive(TOPIC):
+        if not is_open(demo):
+            _load(demo, within(progress, 0, 0.65))
+            _find_personae(demo, within(progress, 0.65, 1))
+            demo.record(TOPIC, "opened", {})
+        if not is_built(demo):
+            for done, part in enumerate(PARTS):
+                if not demo.latest(part.kind):
+                    progress(done / len(PARTS), part.doing)
+                    part.make(demo, progress=within(progress, done / len(PARTS), (done + 1) / len(PARTS)))
+            demo.record(TOPIC, "built", {})
 
-    with demo.exclusive("demo"):
-        if is_built(demo):
-            return
+
+def _load(demo: Workspace, progress: Progress) -> None:
+    from egm_core.steps.rehearsal import rehearsing
+
+    if not demo.latest(kinds.CONTACTS):
+        progress(0, "Simulating a gaming floor")
         with demo.scratch() as folder:
-            progress(0, "Simulating a gaming floor")
-            floor = simulate.simulate(
-                folder / "simulated_floor.parquet", machines=MACHINES, days=DAYS, varied=True, contact_effect=0
-            )
-            ingest.ingest(demo, floor.logs, progress=within(progress, 0.15, 0.3))
-            attach.attach(demo, "venues", cast(Path, floor.venues))
+            with rehearsing(folder):
+                from egm_core.steps import attach, contacts, ingest, simulate
+
+                floor = simulate.simulate(
+                    folder / "simulated_floor.parquet", machines=MACHINES, days=DAYS, varied=True, contact_effect=0,
+                    progress=within(progress, 0.3, 0.7),
+                )  # fmt: skip
+                import_module("egm_core.clustering.run")  # slow to import, and the rehearsal has further to go
+            if not demo.latest(kinds.LEDGER):
+                ingest.ingest(demo, floor.logs, progress=within(progress, 0.7, 0.9))
+            if not demo.latest(kinds.ATTACHMENT):
+                attach.attach(demo, "venues", cast(Path, floor.venues))
             contacts.import_contacts(demo, cast(Path, floor.contacts))
-        sessions.sessionize(demo, progress=within(progress, 0.3, 0.35))
-        alerts.add_example_rules(demo)
-        # A second run and timings, for the views that compare. The personae rest on the run after it.
-        clustering.cluster(demo, algorithm="kmeans", k=6, resamples=0)
-        progress(0.35, "Timing the algorithms")
-        clustering_comparison.measure_scalability(demo, algorithms=["kmeans", "gmm", "dbscan", "birch"], budget=5)
-        analyse(demo, resamples=4, progress=within(progress, 0.35, 0.85))
-        risk_demo.add_risk_demo(demo, progress=within(progress, 0.85, 1))
-        effects.evaluate_change(demo, "2025-02-01", "SIM-V2", "mean_stake", name="Higher stakes at one hotel")
-        demo.record("demo", "built", {})
 
 
-def analyse(workspace: Workspace, *, resamples: int | None = None, progress: Progress = silent) -> None:
-    """Take sessions through every later stage on its defaults, publishing the suggested names."""
-    from egm_core.steps import clustering, personae_edits, personae_publishing, prototypes, train
+def _find_personae(demo: Workspace, progress: Progress) -> None:
+    from egm_core.steps import clustering, personae_edits, personae_publishing, sessions
 
-    clustering.cluster(workspace, resamples=resamples, progress=within(progress, 0, 0.4))
-    personae_edits.accept_suggestions(workspace)
-    personae_publishing.publish(workspace)
-    prototypes.find_prototypes(workspace, progress=within(progress, 0.4, 0.6))
-    train.train(workspace, progress=within(progress, 0.6, 1))
+    if not demo.latest(kinds.SESSIONS):
+        sessions.sessionize(demo, progress=within(progress, 0, 0.1))
+    # For the view that compares runs. It cannot follow later, since pages open on the latest run.
+    if not demo.latest(kinds.CLUSTERING):
+        clustering.cluster(demo, algorithm="kmeans", k=6, resamples=0, progress=within(progress, 0.1, 0.3))
+    if len(demo.results(kinds.CLUSTERING)) < 2:
+        clustering.cluster(demo, resamples=0, progress=within(progress, 0.3, 0.8))
+    personae_edits.accept_suggestions(demo)
+    personae_publishing.publish(demo, progress=within(progress, 0.8, 1))
+
+
+def _test_stability(demo: Workspace, progress: Progress) -> None:
+    from egm_core.steps.stability import measure_stability
+
+    measure_stability(demo, run=demo.get(kinds.PERSONAE).params["run"], resamples=4, progress=progress)
+
+
+def _add_examples(demo: Workspace, progress: Progress) -> None:
+    from egm_core.steps.alerts import add_example_rules
+    from egm_core.steps.effects import evaluate_change
+
+    add_example_rules(demo)
+    evaluate_change(demo, "2025-02-01", "SIM-V2", "mean_stake", name="Higher stakes at one hotel")
+
+
+def _find_prototypes(demo: Workspace, progress: Progress) -> None:
+    from egm_core.steps.prototypes import find_prototypes
+
+    find_prototypes(demo, sessions=official_sessions(demo), progress=progress)
+
+
+def _train(demo: Workspace, progress: Progress) -> None:
+    from egm_core.steps.train import train
+
+    train(demo, progress=progress)
+
+
+def _model_risk(demo: Workspace, progress: Progress) -> None:
+    from egm_core.steps.risk_demo import add_risk_demo
+
+    add_risk_demo(demo, progress=progress)
+
+
+def _time_the_algorithms(demo: Workspace, progress: Progress) -> None:
+    from egm_core.steps.clustering_comparison import measure_scalability
+
+    algorithms = ["kmeans", "gmm", "dbscan", "birch"]
+    measure_scalability(demo, algorithms=algorithms, budget=5, sessions=official_sessions(demo), progress=progress)
+
+
+@dataclass(frozen=True)
+class Part:
+    doing: str
+    make: Callable[..., None]
+    kind: Kind[Any, Any]  # the last that it commits
+    pages: tuple[str, ...]  # or views, which wait for it
+
+
+PARTS = (
+    Part("Testing stability", _test_stability, kinds.STABILITY, ("cluster",)),
+    Part("Adding rules and a change", _add_examples, kinds.EFFECT, ("alerts", "contacts", "effects")),
+    Part("Finding prototypes", _find_prototypes, kinds.PROTOTYPES, ("prototypes",)),
+    Part("Training classifiers", _train, kinds.CLASSIFIERS, ("classifiers", "replay")),
+    Part("Building a risk model", _model_risk, kinds.RISK_VALIDATION, ("risk",)),
+    Part("Timing the algorithms", _time_the_algorithms, kinds.SCALABILITY, ("scalability",)),
+)

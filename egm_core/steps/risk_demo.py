@@ -6,16 +6,16 @@ from typing import Any
 from egm_core.errors import UserError
 from egm_core.parameters import resolve
 from egm_core.progress import Progress, silent, within
-from egm_core.results.risk import Scores
 from egm_core.risk.settings import SIMULATION_SETTINGS
 from egm_core.simulation import screened
 from egm_core.simulation.playing import play
 from egm_core.spreadsheets import write_table
 from egm_core.steps.risk_inputs import add_ratings, link_cards
 from egm_core.steps.risk_markers import compute_markers
-from egm_core.steps.risk_scoring import train_and_score
-from egm_core.steps.risk_training import revalidate
+from egm_core.steps.risk_scoring import score_players
+from egm_core.steps.risk_training import revalidate, train_risk_model
 from egm_core.steps.simulate import simulate
+from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
 # A model as weak as real ones cannot reach the default level, and the demo would have no flags to show.
@@ -59,14 +59,22 @@ def simulate_screened(
     return files
 
 
-def add_risk_demo(workspace: Workspace, *, progress: Progress = silent) -> Scores:
-    """Fill the Risk page from simulated ratings, which leave the workspace's log and sessions as they are."""
+def add_risk_demo(workspace: Workspace, *, progress: Progress = silent) -> None:
+    """Fill the Risk page from simulated ratings, which leave the workspace's log and sessions as they are.
+
+    A kind of result that the workspace has already is not made again.
+    """
     with workspace.scratch() as folder:
         files = simulate_screened(folder, suffix=".parquet", progress=within(progress, 0, 0.4))
-        add_ratings(workspace, file=files["ratings"])
-        link_cards(workspace, file=files["links"])
-        compute_markers(workspace, source="ratings")
-        arguments = {"screens": files["screens"], "source": "ratings", "confidence": DEMO_CONFIDENCE}
-        scores = train_and_score(workspace, progress=within(progress, 0.5, 1), **arguments)
+        if not workspace.latest(kinds.RISK_RATINGS):
+            add_ratings(workspace, file=files["ratings"])
+        if not workspace.latest(kinds.RISK_LINKS):
+            link_cards(workspace, file=files["links"])
+        if not any(one.params["source"] == "ratings" for one in workspace.results(kinds.RISK_MARKERS)):
+            compute_markers(workspace, source="ratings")
+        if not workspace.latest(kinds.RISK_MODEL):
+            arguments = {"screens": files["screens"], "source": "ratings", "confidence": DEMO_CONFIDENCE}
+            train_risk_model(workspace, progress=within(progress, 0.5, 0.8), **arguments)
+        if not workspace.latest(kinds.RISK_SCORES):
+            score_players(workspace, progress=within(progress, 0.8, 1))
         revalidate(workspace, screens=files["later_screens"])
-    return scores

@@ -37,8 +37,13 @@ def preview(workspace: Workspace, **settings: Any) -> Funnel:
 
 def survey(workspace: Workspace, **settings: Any) -> tuning.Survey:
     """Sessions across the range of both thresholds, their scores against the cards, and a suggested pair."""
-    source, size = stretches_of(current_ledger(workspace)), currency_of(workspace).size
-    return tuning.survey(source, _quick_rules(workspace, settings), size)
+    return _sample(current_ledger(workspace), currency_of(workspace).size).survey(_quick_rules(workspace, settings))
+
+
+def get_ready(workspace: Workspace) -> None:
+    """Do the slow parts of a first preview that take little memory: verify the stretches, and load the session rule."""
+    sample = _sample(current_ledger(workspace), currency_of(workspace).size)
+    sample.tried(sample.defaults)
 
 
 def one_day(workspace: Workspace, name: str, day: date, **settings: Any) -> pd.DataFrame:
@@ -79,6 +84,11 @@ def _quick_rules(workspace: Workspace, settings: dict[str, Any]) -> SessionRule:
             "previewed. They can still be saved."
         )
     return rules
+
+
+@lru_cache(maxsize=1)
+def _sample(ledger: LedgerResult, size: int) -> tuning.Sample:
+    return tuning.Sample(stretches_of(ledger), size)
 
 
 @lru_cache(maxsize=1)

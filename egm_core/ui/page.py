@@ -22,6 +22,8 @@ from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui import login, navigation, state
 from egm_core.ui.login import is_researcher
+from egm_core.ui.plotly_ahead import load_plotly
+from egm_core.ui.sessions.warming import warm_up
 from egm_core.ui.sitemap import PAGES, script
 from egm_core.ui.text import plain
 
@@ -34,6 +36,7 @@ def page(name: str, title: str) -> Iterator[Workspace]:
     _sidebar(visitor)
     state.enter(name)
     st.title(title, anchor=False)
+    load_plotly()
     workspace = None
     with messages():
         own = Workspace(user=visitor.name)
@@ -47,8 +50,14 @@ def page(name: str, title: str) -> Iterator[Workspace]:
             st.info("The demo is kept apart from your own data. Leave it to upload your logs.")
             st.button("Leave the demo and upload", type="primary", on_click=switch_demo, args=[False])
             st.stop()
+        if in_demo():
+            from egm_core.ui.demo import wait_until_filled  # it shows jobs, which use this module
+
+            wait_until_filled(workspace, name)
         with shown_as(currency_of(workspace).sign), formulas_in(lambda: units_of(workspace)):
             yield workspace
+        if visitor.role == RESEARCHER:
+            warm_up(workspace, name)
     state.finish(state.here())
 
 

@@ -65,18 +65,21 @@ def open_when_done(workspace: Workspace, name: str) -> None:
             state.put({f"next-{name}": None} | ({name: result} if result else {}))
 
 
-def watch(workspace: Workspace, topic: str, draw: Callable[[dict[str, Any]], None] | None = None) -> bool:
+def watch(
+    workspace: Workspace, topic: str, draw: Callable[[dict[str, Any]], None] | None = None,
+    until: Callable[[], bool] | None = None,
+) -> bool:  # fmt: skip
     """Show the topic's latest job: its progress, or why it ended badly. Returns whether it is running.
 
-    The page reruns when the job ends. `draw` is called with the details that the step reports. To let the user answer
-    what the job asks, call `questions.asking` with the same topic first.
+    The page reruns when the job ends, or as soon as `until` holds. `draw` is called with the details that the step
+    reports. To let the user answer what the job asks, call `questions.asking` with the same topic first.
     """
     job = jobs.latest(workspace, topic)
     with st.container():  # always there, since a widget that moves loses what is being typed in it
         if job is None or job.status == "done" or questions.is_shown(job):
             return False
         if job.status == "running":
-            _progress(job.folder, draw)
+            _progress(job.folder, draw, until)
         elif not job.dismissed and not _overtaken(workspace, job):
             _failure(job)
     return job.status == "running"
@@ -101,9 +104,9 @@ def _failure(job: jobs.Job) -> None:
 
 
 @st.fragment(run_every=0.7)
-def _progress(folder: Path, draw: Callable[[dict[str, Any]], None] | None) -> None:
+def _progress(folder: Path, draw: Callable[[dict[str, Any]], None] | None, until: Callable[[], bool] | None) -> None:
     job = jobs.read(folder)
-    if job.status != "running":
+    if job.status != "running" or (until and until()):
         st.rerun()
     with st.container(border=True):
         bar, button = st.columns([5, 1], vertical_alignment="center")

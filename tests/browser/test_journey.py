@@ -3,10 +3,11 @@
 import pandas as pd
 from playwright.sync_api import expect
 
+from egm_core.jobs import job as jobs
 from egm_core.steps.demo import demo_of
 from egm_core.store import kinds
 from egm_core.ui.sitemap import PAGES
-from tests.browser.driving import choose, dashboard, go_to, press, settle, visit
+from tests.browser.driving import PATIENCE, choose, dashboard, go_to, press, settle, view, visit
 from tests.support import SAMPLE_LOG, shared
 
 
@@ -77,8 +78,25 @@ def test_one_click_fills_every_page_of_a_demo_that_is_kept_apart(served, tab, wo
     tab.on("request", lambda request: asked.append(request.url))
     with served(workspace) as url:
         visit(tab, url)
-        press(tab, "Open the demo")
-        expect(tab.get_by_text("Mean stake at SIM-V2 rose")).to_be_visible()
+        tab.wait_for_function("window.Plotly !== undefined")  # before any chart
+        tab.get_by_role("button", name="Open the demo").click()
+        expect(tab.get_by_text("Mean stake at SIM-V2 rose")).to_be_visible(timeout=3 * PATIENCE)
+        expect(cancel := tab.get_by_role("button", name="Cancel", exact=True)).to_have_count(1)
+        cancel.click()
+        expect(tab.get_by_text("stopped before it was complete")).to_be_visible()
+        go_to(tab, "Partner view")
+        expect(tab.get_by_role("button", name="Download the report")).to_be_visible()
+        go_to(tab, "Risk")
+        tab.get_by_role("button", name="Finish building the demo").click()
+        expect(tab.get_by_text("is being filled")).to_be_visible()
+        jobs.cancel(killed := jobs.latest(demo_of(workspace), "demo"))
+        (killed.folder / "cancelled").unlink()  # as if the computer had been switched off
+        tab.reload()
+        expect(tab.get_by_text("is being filled")).to_be_visible()
+        expect(tab.get_by_text("Specifications", exact=True)).to_be_visible(timeout=3 * PATIENCE)
+        go_to(tab, "Cluster")
+        view(tab, "Scalability")
+        expect(tab.get_by_test_id("stPlotlyChart").first).to_be_visible()
         for name, place in PAGES.items():
             go_to(tab, place.label)
             mark = expect(tab.get_by_text("Simulated data").first)
@@ -89,7 +107,7 @@ def test_one_click_fills_every_page_of_a_demo_that_is_kept_apart(served, tab, wo
                 shown = (
                     "[data-testid=stPlotlyChart], [data-testid=stMetric], [data-testid=stDataFrame], .stHtml, .stTable"
                 )
-                expect(tab.locator(shown).first).to_be_visible()
+                expect(tab.locator(shown).filter(visible=True).first).to_be_visible()
         press(tab, "Leave the demo")
         expect(tab.get_by_text("Nothing is stored yet")).to_be_visible()
     assert demo_of(workspace).results()

@@ -24,6 +24,10 @@ def test_a_preview_saves_nothing_and_equals_what_saving_gives(sessionized):
     assert preview == {name: saved[name] for name in preview}
     grid = tuning.survey(sessionized, handover=False).grid.set_index(["idle_seconds", "min_credit"])
     assert grid.loc[(45, 3), ["sessions", "kept"]].tolist() == [saved["sessions"], saved["kept"]]
+    # Pairs that were tried are remembered, but not across another rule.
+    other = tuning.survey(sessionized, handover=True, idle_seconds=1000).grid.set_index(grid.index.names)
+    assert other["kept"][1000, 3] == tuning.preview(sessionized, handover=True, idle_seconds=1000)["kept"]
+    assert other["kept"][1800, 1] < grid["kept"][1800, 1]
 
 
 def test_boundary_scores_in_a_worked_case():

@@ -71,7 +71,8 @@ class Layout:
         types, skipped = {str(self.header.index(name)): kind for name, kind in wanted.items()}, []
         if not data:
             return pa.schema(types).empty_table(), []
-        if b'"' in data and b' "' in data:  # Arrow sees a quote only at the very start of a cell
+        dialect = {"delimiter": self.separator, "quote_char": b'"' in data and '"'}  # Arrow is quicker with none
+        if dialect["quote_char"] and b' "' in data:  # Arrow sees a quote only at the very start of a cell
             data = re.sub(rb'(?m)(^|%b) +"' % re.escape(self.separator.encode()), rb'\1"', data)
 
         def skip(row: arrow_csv.InvalidRow) -> str:
@@ -82,7 +83,7 @@ class Layout:
         table = arrow_csv.read_csv(
             pa.BufferReader(data),
             arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 2, column_names=numbers),
-            arrow_csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False, invalid_row_handler=skip),
+            arrow_csv.ParseOptions(**dialect, ignore_empty_lines=False, invalid_row_handler=skip),
             arrow_csv.ConvertOptions(column_types=types, include_columns=list(types), check_utf8=False),
         )
         return table, skipped

@@ -30,7 +30,8 @@ def parse_ids(column: pa.Array, lines: np.ndarray) -> tuple[pa.DictionaryArray, 
         return pa.DictionaryArray.from_arrays(codes, values, safe=False), spoiled
     tidied = pa.array([tidy(value) for value in values.filter(untidy).to_pylist()], pa.string())
     merged = pc.replace_with_mask(values, untidy, tidied).dictionary_encode()
-    return pa.DictionaryArray.from_arrays(merged.indices.take(codes), merged.dictionary, safe=False), spoiled
+    codes = merged.indices.fill_null(-1).to_numpy().take(codes)  # Arrow is slow to take among nulls
+    return pa.DictionaryArray.from_arrays(pc.if_else(codes >= 0, codes, None), merged.dictionary, safe=False), spoiled
 
 
 def stand_ins(cards: pa.Array) -> list[str]:

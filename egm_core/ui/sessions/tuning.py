@@ -1,7 +1,6 @@
 """The views of the Sessions page. Each shows the settings on screen, saved or not."""
 
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 import pandas as pd
@@ -17,6 +16,7 @@ from egm_core.steps import quality
 from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui import held, show, state
+from egm_core.ui.sessions.warming import tuning_steps
 from egm_core.ui.text import plain
 
 GRID_LABELS = {
@@ -35,7 +35,7 @@ GRID_LABELS = {
 
 def funnel(workspace: Workspace, settings: dict[str, Any], saved: AnyResult | None) -> None:
     """`saved` is the result that has these very settings, if there is one."""
-    found = saved.summary if saved else _tuning().preview(workspace, **settings)
+    found = saved.summary if saved else tuning_steps().preview(workspace, **settings)
     show.figures(
         {
             "Kept sessions": f"{found['kept']:,}",
@@ -103,7 +103,7 @@ def one_day(workspace: Workspace, log: AnyResult, settings: dict[str, Any]) -> N
     )
     first, last = (pd.Timestamp(log.summary[e], unit="us", tz=workspace.time_zone).date() for e in ("first", "last"))
     day = held.days("Day", "day", busiest.get(name, first), first, last, on=right)
-    rows = _tuning().one_day(workspace, name, day, **settings)
+    rows = tuning_steps().one_day(workspace, name, day, **settings)
     if rows.empty:
         st.info(plain(f"{name} has no rows on that day." + (f" Try {busiest[name]}." if name in busiest else "")))
     else:
@@ -125,21 +125,9 @@ def feature_list(log: AnyResult) -> None:
     show.sentences(pd.DataFrame(rows, columns=["Feature", "Meaning", "Presets", "Available"]), "features")
 
 
-@st.cache_resource(max_entries=1, show_spinner=False)
-def warm_up(_workspace: Workspace, log: Path) -> None:
-    """Load what a preview needs while the user reads the page, so that the first move of a slider is quick too."""
-    Thread(target=lambda: _tuning().preview(_workspace), daemon=True).start()
-
-
-def _tuning() -> Any:
-    from egm_core.steps import tuning  # loads Numba, which the first view of saved sessions can do without
-
-    return tuning
-
-
 @st.cache_data(max_entries=16, show_spinner="Trying every pair of thresholds")
 def _survey(_workspace: Workspace, log: Path, settings: dict[str, Any]) -> Any:
-    return _tuning().survey(_workspace, **settings)
+    return tuning_steps().survey(_workspace, **settings)
 
 
 @st.cache_data(max_entries=2, show_spinner=False)

@@ -1,0 +1,57 @@
+"""The demo's build, stopped and carried on."""
+
+from collections import Counter
+
+from egm_core.results.persona_draft import load_draft, runs
+from egm_core.steps import demo as step
+from egm_core.steps.clustering import cluster
+from egm_core.steps.personae_edits import name_persona
+from egm_core.steps.rehearsal import rehearsing
+from egm_core.store import kinds
+from egm_core.store.workspace import Workspace
+
+
+class Stopped(Exception):
+    pass
+
+
+def test_a_build_that_is_stopped_after_every_commit_doubles_nothing_and_keeps_the_users_work(
+    demo_template, workspace, monkeypatch
+):
+    commit_all, stops = Workspace.commit_all, []
+
+    def commit_and_stop(self, drafts):
+        commit_all(self, drafts)
+        raise Stopped(drafts[-1].kind)
+
+    def build_until(done):
+        with monkeypatch.context() as patch:
+            patch.setattr(Workspace, "commit_all", commit_and_stop)
+            while not done() and len(stops) < 30:
+                try:
+                    step.build_demo(workspace)
+                except Stopped as stop:
+                    stops.append(stop.args[0])
+
+    monkeypatch.setattr(step, "MACHINES", 8)
+    build_until(lambda: step.is_open(workspace))
+    pages = ("home", "sessions", "explore", "personae", "partners", "classifiers", "risk")
+    assert [page for page in pages if not step.is_filled(workspace, page)] == ["classifiers", "risk"]
+
+    published = load_draft(workspace)
+    name_persona(workspace, published.personae[0].id, "Mine")
+    own = cluster(workspace, algorithm="kmeans", k=3, resamples=0)
+    build_until(lambda: step.is_built(workspace))
+
+    assert all(step.is_filled(workspace, page) for page in pages)
+    made, whole = (Counter(result.kind for result in one.results()) for one in (workspace, demo_template))
+    assert made == whole + Counter([kinds.CLUSTERING])
+    assert runs(workspace)[-1] == own
+    assert load_draft(workspace, published.run).personae[0].name == "Mine"
+    assert workspace.get(kinds.CLASSIFIERS).source(kinds.CLUSTERING) == published.run
+
+
+def test_a_rehearsal_gets_as_far_as_a_session(tmp_path):
+    with rehearsing(tmp_path):
+        pass
+    assert Workspace(tmp_path / "rehearsal").get(kinds.SESSIONS).summary["kept"] == 1
