@@ -4,6 +4,7 @@ from collections import Counter
 
 from egm_core.results.persona_draft import load_draft, runs
 from egm_core.steps import demo as step
+from egm_core.steps import risk_demo
 from egm_core.steps.clustering import cluster
 from egm_core.steps.personae_edits import name_persona
 from egm_core.steps.rehearsal import rehearsing
@@ -16,9 +17,10 @@ class Stopped(Exception):
 
 
 def test_a_build_that_is_stopped_after_every_commit_doubles_nothing_and_keeps_the_users_work(
-    demo_template, workspace, monkeypatch
+    workspace, monkeypatch, tmp_path
 ):
     commit_all, stops = Workspace.commit_all, []
+    screened = risk_demo.simulate_screened(tmp_path / "screened", suffix=".parquet")  # once, for all the restarts
 
     def commit_and_stop(self, drafts):
         commit_all(self, drafts)
@@ -33,7 +35,7 @@ def test_a_build_that_is_stopped_after_every_commit_doubles_nothing_and_keeps_th
                 except Stopped as stop:
                     stops.append(stop.args[0])
 
-    monkeypatch.setattr(step, "MACHINES", 8)
+    monkeypatch.setattr(risk_demo, "simulate_screened", lambda *given, **named: screened)
     build_until(lambda: step.is_open(workspace))
     pages = ("home", "sessions", "explore", "personae", "partners", "classifiers", "risk")
     assert [page for page in pages if not step.is_filled(workspace, page)] == ["classifiers", "risk"]
@@ -44,8 +46,9 @@ def test_a_build_that_is_stopped_after_every_commit_doubles_nothing_and_keeps_th
     build_until(lambda: step.is_built(workspace))
 
     assert all(step.is_filled(workspace, page) for page in pages)
-    made, whole = (Counter(result.kind for result in one.results()) for one in (workspace, demo_template))
-    assert made == whole + Counter([kinds.CLUSTERING])
+    made = Counter(result.kind for result in workspace.results())
+    assert made == dict.fromkeys(made, 1) | {kinds.CLUSTERING: 3}
+    assert {part.kind for part in step.PARTS} <= {*stops} <= {*made}
     assert runs(workspace)[-1] == own
     assert load_draft(workspace, published.run).personae[0].name == "Mine"
     assert workspace.get(kinds.CLASSIFIERS).source(kinds.CLUSTERING) == published.run

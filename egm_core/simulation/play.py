@@ -43,7 +43,7 @@ def play_in_turn(
 ) -> np.ndarray:  # fmt: skip
     """Fill `rows` and each visit's machine, and return the row after each visit's last."""
     ends = np.empty(len(visits), np.int64)
-    at = np.int64(0)  # a plain 0 has a type of its own, for which all that follows would be compiled again
+    at: Any = np.int64(0)  # a plain 0 has a type of its own, for which all that follows would be compiled again
     for i in range(len(visits)):
         visit = visits[i]
         ready = max(visit.arrival, player_free_at[visit.player])

@@ -73,8 +73,8 @@ def add_risk_demo(workspace: Workspace, *, progress: Progress = silent) -> None:
         if not any(one.params["source"] == "ratings" for one in workspace.results(kinds.RISK_MARKERS)):
             compute_markers(workspace, source="ratings")
         if not workspace.latest(kinds.RISK_MODEL):
-            arguments = {"screens": files["screens"], "source": "ratings", "confidence": DEMO_CONFIDENCE}
-            train_risk_model(workspace, progress=within(progress, 0.5, 0.8), **arguments)
+            given: dict[str, Any] = {"screens": files["screens"], "source": "ratings", "confidence": DEMO_CONFIDENCE}
+            train_risk_model(workspace, progress=within(progress, 0.5, 0.8), **given)
         if not workspace.latest(kinds.RISK_SCORES):
             score_players(workspace, progress=within(progress, 0.8, 1))
         revalidate(workspace, screens=files["later_screens"])
