@@ -20,12 +20,13 @@ from egm_core.sql.model import Model
 from egm_core.sql.rows import Rows
 from egm_core.sql.shelf import Shelf
 from egm_core.store import kinds
-from egm_core.store.query import connect, quoted
+from egm_core.store.query import connect, query, quoted
 from egm_core.store.workspace import Workspace
 
 T = TypeVar("T")
 HELD = 2  # cubes
 MEMORY = "1.5GB"  # for one query, past which DuckDB works on disk
+FEW_SESSIONS = 500_000  # cannot need that much, so their queries do not wait for an engine with the limit to start
 _SOURCES = (kinds.LEDGER, kinds.CLUSTERING, kinds.PERSONAE, kinds.ASSIGNMENT, kinds.ATTACHMENT, kinds.LOG_COLUMNS)
 
 
@@ -42,6 +43,8 @@ class Cube:
     def query(self, sql: str, **frames: pd.DataFrame) -> pd.DataFrame:
         """The answer to a query of our own over `sessions` and these frames."""
         table = self._table({"session_id", *words_of(sql)})
+        if len(table) < FEW_SESSIONS:
+            return query(sql, sessions=table, **frames)
         with (
             tempfile.TemporaryDirectory() as folder,
             connect(memory_limit=MEMORY, temp_directory=folder, threads=parallel.THREADS) as connection,

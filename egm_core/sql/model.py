@@ -39,12 +39,14 @@ class Model:
         self.columns["sessions"] = [one for one in known.values() if one.name in wanted]
 
     @contextmanager
-    def connect(self, **settings: Any) -> Iterator[duckdb.DuckDBPyConnection]:
-        """A database in memory with a view for each table, in the workspace's time zone."""
+    def connect(self, query: str | None = None, **settings: Any) -> Iterator[duckdb.DuckDBPyConnection]:
+        """A database in memory with a view for each table, or each that a query names, in the workspace's time zone."""
         failures: list[Exception] = []
         with connect(**settings) if settings else borrowed() as connection:
             connection.execute(f"SET GLOBAL TimeZone = {quoted(self.rows.time_zone)}")
             for name, columns in self.columns.items():
+                if query is not None and name not in query:
+                    continue
                 stored = connection.from_arrow(_Stream(self.rows, name, columns, failures))
                 shown = stored.project(", ".join(_selected(one) for one in columns if not one.needs))
                 for one in filter(lambda one: one.needs, columns):  # each may use those before it
@@ -58,7 +60,7 @@ class Model:
 
     def batches(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[pa.Table]:
         """The answer to a query of our own, in one piece or more. Users' queries go through `running`."""
-        with self.connect() as connection:
+        with self.connect(sql) as connection:
             reader = connection.sql(sql, params=parameters).to_arrow_reader(BATCH_ROWS)
             yield _first(reader)
             for batch in reader:

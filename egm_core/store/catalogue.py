@@ -86,9 +86,7 @@ def read_locked(path: Path) -> Contents:
     """As `read`, afresh, for a caller that holds the lock."""
     with database.loaded(path / DATABASE) as connection:
         if not _pending(path, connection):
-            _drop_deleted(path, connection)
-            _remembered[path] = _revision(path), _contents(path, connection)
-            return _remembered[path][1]
+            return _remember(path, connection)
     with _changing(path):
         pass
     return read_locked(path)
@@ -127,6 +125,13 @@ def unlisted(path: Path) -> list[Path]:
         known = {result.files.path for result in read_locked(path).results.values()}
         known.update(*_unfinished(path).values(), (path / RESULTS / name for name in _marked(path)))
         return [folder for folder in _folders(path) if folder not in known]
+
+
+def _remember(path: Path, connection: duckdb.DuckDBPyConnection) -> Contents:
+    """Keep what the file holds, which the connection holds too, until the file changes."""
+    _drop_deleted(path, connection)
+    _remembered[path] = _revision(path), _contents(path, connection)
+    return _remembered[path][1]
 
 
 def _exists(path: Path) -> bool:
@@ -168,6 +173,7 @@ def _changing(path: Path) -> Iterator[Change]:
             _commit(path, change)
         finally:
             _clear_unfinished(path)
+        _remember(path, connection)
     for name in rewritten:
         shutil.rmtree(path / RESULTS / name, ignore_errors=True)
     for folder in deleted:
