@@ -14,6 +14,7 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import StratifiedKFold
 
 from egm_core import wording
+from egm_core.clustering.threads import one_thread
 from egm_core.errors import UserError
 from egm_core.progress import Progress, silent
 from egm_core.risk.markers import Cohort, describe
@@ -59,7 +60,8 @@ def train(
     _require_enough(sample, settings["min_sessions"])
     positive = sample.loc[sample["used"] & ~sample["holdout"], "positive"]
     from_table = settings["source"] == "table"
-    left_out = unfit_columns(cohort.markers, positive) if from_table else {}
+    with one_thread():
+        left_out = unfit_columns(cohort.markers, positive) if from_table else {}
     forced = [name for name in include if left_out.pop(name, None)]
     markers = cohort.markers.loc[positive.index].drop(columns=list(left_out))
     left_out |= {name: reason for name in markers if (reason := _uninformative(markers[name], from_table))}
@@ -68,7 +70,8 @@ def train(
         reasons = "; ".join(f"{name}: {reason}" for name, reason in list(left_out.items())[:12])
         raise UserError(f"No marker is left to train on. {reasons}")
     weight = positive_weight(positive, settings["prevalence"])
-    fitted = fit(markers, positive.to_numpy(), weight, settings["model"], settings["seed"], progress)
+    with one_thread():
+        fitted = fit(markers, positive.to_numpy(), weight, settings["model"], settings["seed"], progress)
     sample["score"] = sample["fitted"] = fitted.model.score(cohort.markers.loc[sample.index])
     sample.loc[positive.index, "score"] = fitted.scores
     return Trained(fitted.model, sample, left_out, forced, fitted.candidates)
