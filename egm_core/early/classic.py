@@ -64,8 +64,10 @@ class KNN(Classifier):
         from sklearn.neighbors import NearestNeighbors
 
         search = NearestNeighbors(n_neighbors=int(arrays["neighbours"]), algorithm="brute")
-        nearest = search.fit(scaled(arrays, arrays["table"])).kneighbors(scaled(arrays, table), return_distance=False)
-        return np.log(arrays["votes"][nearest].mean(1) + 0.01)
+        search.fit(scaled(arrays, arrays["table"]))
+        distinct, places = np.unique(table, axis=0, return_inverse=True)  # short sessions are often alike
+        nearest = search.kneighbors(scaled(arrays, distinct), return_distance=False)
+        return np.log(arrays["votes"][nearest].mean(1) + 0.01)[places]
 
 
 class Tree(Classifier):

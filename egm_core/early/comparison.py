@@ -87,10 +87,10 @@ class Comparison:
         return details, [self._scorer(name, details["deciding"][name], summary["recipe"]) for name in stored]
 
     def _train_classic(self, model: str, trees: int, progress: Progress) -> None:
-        self.fits[model] = {}
+        fits = self.fits[model] = {}
         for done, count in enumerate(self.counts):
             progress(done / len(self.counts), f"Training {label(model)}")
-            self.fits[model][count] = fit_classic(self.data, model, count, self.seed, trees)
+            fits[count] = fits.get(self.data.same_as[count]) or fit_classic(self.data, model, count, self.seed, trees)
 
     def _train_network(self, name: str, epochs: float | None, progress: Progress) -> None:
         progress(0, "Starting TensorFlow")
@@ -112,9 +112,10 @@ class Comparison:
 
     def _fill_checks(self, model: str) -> None:
         fits = self.fits[model]
-        for check in set(checks_of(model, self.counts)) - set(fits):
+        for check in sorted(set(checks_of(model, self.counts)) - set(fits)):
             tuned = fits[next(count for count in self.counts if count > check)].settings
-            fits[check] = fit_classic(self.data, model, check, self.seed, settings=tuned)
+            same = fits.get(self.data.same_as[check])
+            fits[check] = same or fit_classic(self.data, model, check, self.seed, settings=tuned)
 
     def _deciding(self, name: str, reference: int) -> Deciding:
         checks = checks_of(name, self.counts)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from egm_core.early.prefixes import Layout, pad, record_type
 from egm_core.early.split import MORE_TRAINING, TEST, TRAINING, VALIDATION
-from egm_core.early.tabular import feature_table
+from egm_core.early.tabular import WINDOW, feature_table
 
 PARTS = (TRAINING, VALIDATION, TEST, MORE_TRAINING)
 FEWEST_SCORED = 20  # sessions, below which no figure is given
@@ -59,9 +59,15 @@ class Dataset:
         by_id = sessions.set_index("session_id")
         self.sessions = {part: by_id.loc[ids[part]].reset_index() for part in PARTS}
         self.labels = {part: frame["label"].to_numpy() for part, frame in self.sessions.items()}
+        # Once a window ends after every session has, a higher count adds only columns of zeros.
+        longest = sessions["transactions"].max()
+        whole = min((count for count in self.columns if count > longest and count % WINDOW == 0), default=steps)
+        self.same_as = {count: min(count, whole) for count in self.columns}
+        self.columns = {count: self.columns[same] for count, same in self.same_as.items()}
 
     def table(self, part: int, count: int) -> np.ndarray:
-        return np.fromfile(self.folder / f"table-{part}-{count}", np.float32).reshape(-1, len(self.columns[count]))
+        file = self.folder / f"table-{part}-{self.same_as[count]}"
+        return np.fromfile(file, np.float32).reshape(-1, len(self.columns[count]))
 
     def records(self, part: int, start: int, size: int) -> np.ndarray:
         # Read, not mapped: mapped pages would count against the worker's memory limit.

@@ -128,6 +128,27 @@ def test_roulette_says_what_cannot_be_computed(workspace):
     assert "still in play after 80 transactions" in long["reason_in_play"]
 
 
+def test_counts_past_the_longest_session_share_one_model_that_scores_longer_ones(workspace, tmp_path):
+    bets = pd.DataFrame({"player_id": np.repeat(np.arange(600), 6)})
+    bets["timestamp"] = pd.Timestamp("2025-01-06") + pd.to_timedelta(7 * bets.index, "s")
+    bets["amount"] = np.where(bets["player_id"] % 2, 50, 1) + bets.index % 5
+    bets.to_csv(tmp_path / "short.csv", index=False)
+    egm(workspace, "ingest", tmp_path / "short.csv")
+    egm(workspace, "sessionize")
+    cluster(workspace, algorithm="kmeans", k=2, features=["mean_stake"], resamples=0)
+    result = training.train(workspace, models="knn", transactions=[20, 50])
+    assert [row["macro_f1"] for row in result.summary["results"]] == [1, 1]
+    scorer = load_scorer(result)
+    assert scorer.columns["50"] == scorer.columns["30"] == scorer.columns["20"] != scorer.columns["15"]
+
+    longer = bets.assign(player_id=bets["player_id"] // 20 * 2 + bets["player_id"] % 2)
+    longer.to_csv(tmp_path / "longer.csv", index=False)
+    scored = classify(workspace, tmp_path / "longer.csv", confidence=0.5, steady=1).sessions
+    assert set(scored["transactions"]) == {60}
+    assert scored.groupby(scored["player_id"].astype(int) % 2)["persona"].nunique().tolist() == [1, 1]
+    assert scored["persona"].nunique() == 2
+
+
 def test_one_machine_gives_a_reason_and_no_figure(workspace, tmp_path):
     log = pd.read_csv(SAMPLE_LOG, dtype=str)
     log[log["machine_id"] == log["machine_id"][0]].to_csv(tmp_path / "one.csv", index=False)
