@@ -1,23 +1,40 @@
 """Every view of every page runs on every kind of workspace."""
 
 import time
+from dataclasses import dataclass, field
 
 import pytest
-from click.testing import CliRunner
 from streamlit.testing.v1 import AppTest
 
-from egm_core.cli.main import main
 from egm_core.jobs import job as jobs
 from egm_core.steps.clustering import cluster
+from egm_core.store import kinds
 from egm_core.ui.sitemap import PAGES, script
-from tests.support import ROOT, egm, shared
+from tests.support import ROOT, egm, egm_error, shared
 
 ROULETTE = ["player_id=ppt_id", "timestamp=bet_date+bet_time", "amount=total_amt_bet", "credit=new_bonus"]
+BUSTABIT = ["player_id=Username", "timestamp=PlayDate", "amount=Bet", "net=Profit", "game_id="]
+
+
+@dataclass
+class RealLog:
+    mapping: list[str]
+    plays: int
+    sessions: int
+    players: int
+    refusals: dict[str, str] = field(default_factory=dict)  # the cause that a stage names; every other one succeeds
+    untrainable: str = ""  # why training ends with no classifier
+
+
 REAL_LOGS = {
-    "roulette/bets.csv": ROULETTE,
-    "bustabit/bets.csv": ["player_id=Username", "timestamp=PlayDate", "amount=Bet", "net=Profit", "game_id="],
-    "sas/events.jsonl": [],
-}
+    "roulette/bets.csv": RealLog(ROULETTE, 11_688, 1_308, 1_295),
+    "bustabit/bets.csv": RealLog(BUSTABIT, 50_000, 48_998, 4_149),
+    "sas/events.jsonl": RealLog(
+        [], 405, 1, 0,
+        refusals={"prototypes": "1 session cannot give 6 prototypes", "risk markers": "no carded play"},
+        untrainable="All sessions have the same persona",
+    ),
+}  # fmt: skip
 
 
 def mapped(pairs):
@@ -72,12 +89,31 @@ def test_results_whose_log_was_removed(demo, monkeypatch):
 
 @pytest.mark.parametrize("name", REAL_LOGS)
 def test_a_real_log_taken_as_far_as_it_goes(workspace, monkeypatch, name):
-    egm(workspace, "ingest", shared(name), *mapped(REAL_LOGS[name]))
-    egm(workspace, "sessionize", "--no-mostly-idle", "--no-unfinished")
-    for words in ("cluster", "personae accept", "personae publish", "prototypes", "train", "risk markers"):
-        # A stage may refuse so little data, with a message; an exception fails the test.
-        CliRunner().invoke(main, ["--workspace", str(workspace.path), *words.split()], catch_exceptions=False)
-    assert open_every_view(workspace, monkeypatch) > len(PAGES)
+    log = REAL_LOGS[name]
+    assert egm(workspace, "ingest", shared(name), *mapped(log.mapping))["plays"] == log.plays
+    assert egm(workspace, "sessionize", "--no-mostly-idle", "--no-unfinished")["kept"] == log.sessions
+    done = {}
+    for stage in ("cluster", "personae accept", "personae publish", "prototypes", "train", "risk markers"):
+        if stage in log.refusals:
+            before = workspace.results()
+            assert log.refusals[stage] in egm_error(workspace, *stage.split())
+            assert workspace.results() == before
+        else:
+            done[stage] = egm(workspace, *stage.split())
+
+    assert done["cluster"]["sessions"] == log.sessions
+    assert (done["cluster"]["clusters"] > 1) == (log.sessions > 1)
+    assert sum(persona["playstyle"] for persona in done["personae publish"]["personae"]) == done["cluster"]["clusters"]
+    assert len(workspace.results(kinds.PROTOTYPES)) == ("prototypes" in done)
+    assert done.get("risk markers", {"players": 0})["players"] == log.players
+    assert len(done["train"]["results"]) == 16
+    baseline = {row["transactions"]: row["macro_f1"] for row in done["train"]["baseline"]}
+    for row in done["train"]["results"]:
+        if log.untrainable:
+            assert row["macro_f1"] is None and log.untrainable in row["reason"]
+        else:
+            assert row["macro_f1"] > baseline[row["transactions"]] + 0.1
+    assert open_every_view(workspace, monkeypatch) > 2 * len(PAGES)
 
 
 def test_egm_run_on_real_roulette_bets(workspace):
