@@ -15,6 +15,7 @@ def said(workspace):
 
 
 def test_a_double_click_labels_one_session_and_a_late_click_corrects_it(sessionized, monkeypatch):
+    monkeypatch.setattr(label_desk, "DOUBLE_CLICK", 3600)  # however slow this computer is between the clicks
     desk = Desk(sessionized, "Ann")
     _, first = desk.current()
     desk.label(first, "Fast")

@@ -5,16 +5,17 @@ import pkgutil
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import psutil
 import pytest
 
+from egm_core import windows
 from egm_core.jobs import job as jobs
 from egm_core.steps.risk_demo import simulate_screened
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from tests.sessions.logs import by_hand, write_log
+from tests.sharing import built_once, copy_of
 from tests.store.test_jobs import wait
 from tests.support import EGM, SAMPLE_LOG, egm
 
@@ -27,14 +28,15 @@ def fingerprint(path):
 
 def hang_in_commit(workspace, *, step, arguments, progress):
     """Run a real step until it holds the lock, has moved its files in, and has not yet committed."""
-    rename = Path.rename
+    move = windows.move
 
-    def rename_and_hang(source, target):
-        rename(source, target)
-        progress(0.99, "Committing")
-        time.sleep(600)
+    def move_and_hang(source, target):
+        move(source, target)
+        if target.parent == workspace.path / "results":
+            progress(0.99, "Committing")
+            time.sleep(600)
 
-    Path.rename = rename_and_hang
+    windows.move = move_and_hang
     pkgutil.resolve_name(f"egm_core.steps.{step}")(workspace, **arguments)
 
 
@@ -57,17 +59,26 @@ STEPS = {
 }
 
 
+@built_once
+def published(sample_template, tmp_path_factory):
+    template = copy_of(sample_template, tmp_path_factory.mktemp("crashes") / "workspace")
+    egm(template, "cluster", "--algorithm", "kmeans", "--k", 4, "--resamples", 0)
+    egm(template, "personae", "publish")
+    egm(template, "personae", "name", 0, "Not yet published")
+    return template
+
+
 @pytest.mark.parametrize("step", STEPS)
-def test_a_killed_worker_changes_nothing_and_shows_as_interrupted(demo, tmp_path, step):
-    egm(demo, "personae", "name", 0, "Not yet published")
-    before = fingerprint(demo.path)
-    job = jobs.start(demo, "test", "Working", hang_in_commit, {"step": step, "arguments": STEPS[step](tmp_path)})
+def test_a_killed_worker_changes_nothing_and_shows_as_interrupted(published, tmp_path, step):
+    workspace = copy_of(published, tmp_path / "workspace")
+    before = fingerprint(workspace.path)
+    job = jobs.start(workspace, "test", "Working", hang_in_commit, {"step": step, "arguments": STEPS[step](tmp_path)})
     job = wait(job, lambda job: job.message == "Committing" or job.status != "running")
     assert job.status == "running", job.message
     kill_worker(job)
     assert wait(job).status == "interrupted"
-    assert fingerprint(demo.path) == before
-    assert egm(demo, "sessionize")["sessions"] == demo.results(kinds.SESSIONS)[0].summary["sessions"]
+    assert fingerprint(workspace.path) == before
+    assert egm(workspace, "sessionize")["sessions"] == workspace.results(kinds.SESSIONS)[0].summary["sessions"]
 
 
 def test_kill_9_while_a_file_is_read(workspace, tmp_path):

@@ -89,7 +89,8 @@ def test_a_killed_commit_is_cleared_by_the_next(workspace):
     kept = made(workspace, "sweep")
     program = (
         "import os, pathlib, sys; from egm_core.store import kinds, workspace\n"
-        "pathlib.Path.replace = lambda *_: os._exit(9); opened = workspace.Workspace(sys.argv[1])\n"
+        "pathlib.Path.replace = lambda path, to: os._exit(9) if path.suffix == '.new' else os.replace(path, to)\n"
+        "opened = workspace.Workspace(sys.argv[1])\n"
         "with opened.draft(kinds.SWEEP, [], {}) as draft: opened.commit(draft)"
     )
     assert subprocess.run([sys.executable, "-c", program, workspace.path]).returncode == 9
