@@ -2,6 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
+# Or every process that a test or a job starts would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run demo test quick check
 
 run: $(VENV)/installed
