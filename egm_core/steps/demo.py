@@ -73,6 +73,8 @@ def _load(demo: Workspace, progress: Progress) -> None:
                 ingest.ingest(demo, floor.logs, progress=within(progress, 0.7, 0.9))
             if not demo.latest(kinds.ATTACHMENT):
                 attach.attach(demo, "venues", cast(Path, floor.venues))
+            for column in ("region", "venue_type"):
+                attach.share_column(demo, column)
             contacts.import_contacts(demo, cast(Path, floor.contacts))
 
 

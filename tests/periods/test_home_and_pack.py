@@ -133,7 +133,9 @@ def test_the_pack_counts_the_stakes_of_weak_sessions_unless_they_are_one_persons
     rows = session(3, 1, "Whale", 9000, 100)  # with such gaps a session is mostly idle
     for day in range(1, 11):
         rows += [row for hour in range(2, 6) for row in session(day, hour, f"W{hour}", 50, 100)]
-        rows += [row for hour in range(6, 18) for row in session(day, hour, f"P{hour}", 25, 2 + 20 * ((hour + day) % 2))]
+        rows += [
+            row for hour in range(6, 18) for row in session(day, hour, f"P{hour}", 25, 2 + 20 * ((hour + day) % 2))
+        ]
     columns = ["machine_id", "venue_id", "timestamp", "event", "amount", "win", "player_id"]
     pd.DataFrame(rows, columns=columns).assign(win=None).to_csv(tmp_path / "log.csv", index=False)
     egm_core.ingest(workspace, tmp_path / "log.csv", answers={"overlap": "add"})
