@@ -66,8 +66,8 @@ def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
 def train_as_the_thesis(workspace: Workspace, clusters: int) -> Classifiers:
     """The forest gets 30,000 sessions, and only the features of its Tables 4.1 and 4.3. The network gets all."""
 
-    def thesis_table(rows: pd.DataFrame, count: int, layout: Layout) -> pd.DataFrame:
-        table = feature_table(rows, count, layout)
+    def thesis_table(rows: pd.DataFrame, count: int, layout: Layout, records: np.ndarray) -> pd.DataFrame:
+        table = feature_table(rows, count, layout, records)
         windows = table.filter(regex="^(Mean stake|Highest credit) in transactions")
         return table[[*PRESETS["playstyle"].features, *windows]]
 

@@ -27,10 +27,11 @@ def make_piece(part_of: pd.Series, steps: int, counts: Sequence[int], layout: La
     """`part_of` is indexed by session id. Only the `counts` get tables for classic models."""
     records = pad(rows, steps, layout.games)
     parts = part_of.loc[records["session_id"]].to_numpy()
-    tabled = rows[rows["session_id"].isin(records["session_id"][parts != MORE_TRAINING])]
+    classic = records[parts != MORE_TRAINING]
+    tabled = rows[rows["session_id"].isin(classic["session_id"])]
     tables: dict[tuple[int, int], pd.DataFrame] = {}
     for count in counts if len(tabled) else ():
-        table = feature_table(tabled, count, layout)
+        table = feature_table(tabled, count, layout, classic)
         tables |= {(part, count): table[parts[parts != MORE_TRAINING] == part] for part in (TRAINING, VALIDATION, TEST)}
     return Piece({part: records[parts == part] for part in PARTS}, tables)
 

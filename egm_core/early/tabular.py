@@ -17,17 +17,18 @@ WINDOW = 20
 MOST_GAME_COLUMNS = 20
 
 
-def feature_table(rows: pd.DataFrame, count: int, layout: Layout) -> pd.DataFrame:
-    """One row a session, from its first `count` transactions alone."""
+def feature_table(rows: pd.DataFrame, count: int, layout: Layout, records: np.ndarray | None = None) -> pd.DataFrame:
+    """One row a session, from its first `count` transactions alone. `records` of that many or more spare the `pad`."""
     rows = rows[rows["position"] < count]
     whole = features_of_rows(rows, layout.traits, SessionRule(**layout.rules), partial=False)
     columns = {name: whole[name].to_numpy() for name in available(layout.traits) if name in whole}
-    records = pad(rows, count, layout.games)
+    records = pad(rows, count, layout.games) if records is None else records
+    seen, lengths = records["rows"][:, :count], np.minimum(records["length"], count)
     for start in range(0, count, WINDOW):
-        window = _window(records["rows"][:, start : start + WINDOW], layout)
+        window = _window(seen[:, start : start + WINDOW], layout)
         span = f"in transactions {start + 1}–{min(start + WINDOW, count)}"
         columns |= {name.format(span): values for name, values in window.items()}
-    columns |= _beyond_the_thesis(records["rows"], records["length"], layout)
+    columns |= _beyond_the_thesis(seen, lengths, layout)
     return pd.DataFrame(columns, whole.index, dtype=np.float32).fillna(0)
 
 

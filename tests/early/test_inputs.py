@@ -35,6 +35,8 @@ def test_rows_after_the_count_change_no_input(sample_rows, count, seed, more):
     changed.loc[later, "game_id"] = "another"
 
     pd.testing.assert_frame_equal(feature_table(changed, count, LAYOUT), feature_table(sample_rows, count, LAYOUT))
+    from_longer = feature_table(changed, count, LAYOUT, pad(changed, count + 30, LAYOUT.games))
+    pd.testing.assert_frame_equal(from_longer, feature_table(sample_rows, count, LAYOUT))
     before, after = (pad(rows, 60, LAYOUT.games) for rows in (sample_rows, changed))
     assert np.array_equal(before["rows"]["game"][:, :count], after["rows"]["game"][:, :count])
     first, second = (series_of(records, SERIES, LAYOUT.traits) for records in (before, after))
