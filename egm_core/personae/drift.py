@@ -80,7 +80,7 @@ def _share_shifts(
     """The personae whose share has shifted, given the clusters of both sides, and their people in that order."""
     sizes = np.array([[side.isin(p.clusters).sum() for p in personae] for side in (part, clustered)])
     sizes = np.column_stack([sizes, np.array([len(part), len(clustered)]) - sizes.sum(axis=1)])
-    for place in np.flatnonzero(shifted_shares(sizes[:1], sizes[1:], LEVEL)[0, :-1]):
+    for place in np.flatnonzero(shifted_shares(sizes[:1], sizes[1:], LEVEL)[0, :-1]).tolist():
         persona, (after, before) = personae[place], sizes[:, place]
         member = np.append(part.isin(persona.clusters), clustered.isin(persona.clusters))
         shared = shared_by_shares(member, np.arange(len(member)) < len(part), person)
