@@ -23,6 +23,8 @@ def test_ten_readers_an_editor_a_worker_an_import_and_a_backup_at_once(served, t
     run = demo.latest(kinds.CLUSTERING).id
     with served(demo) as url:
         editor, readers = tab, [tab.context.new_page() for _ in READ]
+        for reader in readers:
+            reader.set_viewport_size({"width": 1400, "height": 700})
         visit(editor, f"{url}/personae?run={run}")
         editor.get_by_test_id("stButton").get_by_role("button", name="Open").first.click()
 
