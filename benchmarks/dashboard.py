@@ -22,7 +22,7 @@ def demo(folder: Path) -> Iterator[dict[str, Any]]:
     shutil.rmtree(folder, ignore_errors=True)
     own = Workspace(folder / "own")
     with dashboard(own.path, NUMBA_CACHE_DIR=str(folder / "numba")) as url, chromium() as browser:
-        visit(tab := new_tab(browser, height=1000), url)
+        visit(tab := new_tab(browser, height=1000, still=False), url)
         tab.wait_for_timeout(READING)
         began = time.perf_counter()
         tab.get_by_role("button", name="Open the demo").click()
@@ -39,7 +39,7 @@ def demo(folder: Path) -> Iterator[dict[str, Any]]:
 def sessions_page(workspace: Path) -> Iterator[dict[str, Any]]:
     """On a new server, in a new browser, whose visit begins with a page that has no chart."""
     with dashboard(workspace) as url, chromium() as browser:
-        visit(tab := new_tab(browser, height=1000), f"{url}/upload")
+        visit(tab := new_tab(browser, height=1000, still=False), f"{url}/upload")
         tab.wait_for_timeout(READING)
         slider = tab.get_by_test_id("stMain").get_by_role("slider").first
 

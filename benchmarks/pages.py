@@ -35,7 +35,7 @@ def until_drawn(tab: Any, action: Callable[[], None]) -> float:
 def measure(workspace: Path) -> Iterator[dict[str, Any]]:
     """Each page's first view on a server that has shown only Home, then its other views and a changed filter."""
     with dashboard(workspace) as url, chromium() as browser:
-        tab, sent = new_tab(browser, height=1000), [0]
+        tab, sent = new_tab(browser, height=1000, still=False), [0]
         tab.on("websocket", lambda socket: socket.on("framereceived", lambda frame: sent.append(len(frame))))
         visit(tab, url)
         main = tab.get_by_test_id("stMain")

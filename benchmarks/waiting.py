@@ -73,7 +73,7 @@ def training(workspace: Workspace, folder: Path) -> dict[str, Any]:
 def click_to_clusters(workspace: Workspace) -> tuple[float, float]:
     """Seconds until the map is drawn, and until stability has followed, on a server that has drawn no chart yet."""
     with dashboard(workspace.path) as url, chromium() as browser:
-        tab = new_tab(browser, height=1000)
+        tab = new_tab(browser, height=1000, still=False)
         visit(tab, f"{url}/cluster")
         tab.wait_for_timeout(2_000)  # someone reads the page first
         began = time.perf_counter()

@@ -80,7 +80,7 @@ def pages(workspace: Path) -> Iterator[dict[str, Any]]:
 
     with dashboard(workspace) as url, chromium() as browser:
         server = next(child for child in psutil.Process().children() if "streamlit" in child.cmdline())
-        tab = new_tab(browser)
+        tab = new_tab(browser, still=False)
         tab.set_default_timeout(600_000)
         for view in VIEWS:
             with watched(server) as found:

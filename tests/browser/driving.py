@@ -86,19 +86,20 @@ def remembering_chromium(folder):
         context = playwright.chromium.launch_persistent_context(
             folder, executable_path=CHROMIUM, args=FLAGS, viewport={"width": 1400, "height": 1400}
         )
-        context.add_init_script(STILL)
         yield _prepared(context)
         context.close()
 
 
-def new_tab(browser, width=1400, height=1400, **options):
-    """A tab that shares no cookies with any other."""
-    return _prepared(browser.new_context(viewport={"width": width, "height": height}, **options)).new_page()
+def new_tab(browser, width=1400, height=1400, still=True, **options):
+    """A tab that shares no cookies with any other. A benchmark's is not `still`: it draws what a user's does."""
+    return _prepared(browser.new_context(viewport={"width": width, "height": height}, **options), still).new_page()
 
 
-def _prepared(context):
+def _prepared(context, still=True):
     context.set_default_timeout(PATIENCE)
     context.add_init_script(SETTLING)
+    if still:
+        context.add_init_script(STILL)
     return context
 
 
