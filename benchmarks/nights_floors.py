@@ -108,7 +108,8 @@ def _set_up(grown: egm.Workspace, folder: Path, files: list[Path]) -> None:
     workspace = copied(grown.path, folder / "markers")
     publish(workspace)
     add_example_rules(workspace)
-    assert not egm.update(workspace, files[:-1]).problems
+    # Some of the large floor's venues have other names in its whole nights, and so seem to fall silent.
+    assert egm.update(workspace, files[:-1], lost="2025-01-01..2026-12-31").ok
     workspace = copied(workspace.path, folder / "training")
     # The screens are drawn at random, since only the model's time matters.
     cards = load_sessions(workspace.get(kinds.SESSIONS), ["player_id"])["player_id"].value_counts()[:SCREENED]

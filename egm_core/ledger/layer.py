@@ -65,7 +65,7 @@ class Layer:
 
     @cached_property
     def _reaching(self) -> tuple[Path, ...]:
-        """The files that tell its reach, which earlier releases did not store."""
+        """The files that tell its reach, which is not always stored."""
         stored = _REACH.format(self.name)
         return tuple(self.files[n] for n in ([stored] if stored in self.files else [self.rows, self.dropped]) if n)
 
@@ -106,12 +106,20 @@ def _summed(reaches: list[np.ndarray]) -> np.ndarray:
 class LayerWriter:
     """Writes one layer from the changes of its shards, in order."""
 
-    def __init__(self, folder: Path, name: str, first: bool, repetitive: Sequence[str] = ()) -> None:
+    def __init__(
+        self, folder: Path, name: str, first: bool, repetitive: Sequence[str] = (), packs: bool = False,
+        in_runs: bool = False,
+    ) -> None:  # fmt: skip
+        """A later layer is packed if it is small, and with `packs` so is a first one.
+
+        Where layers are stored `in_runs`, a small one has no reach of its own, since its run's will do.
+        """
         codec = "lz4" if first else "zstd"  # a later layer is small enough for the slower, tighter one
         *self._paths, self._reach_path = (folder / form.format(name) for form in (_ROWS, _DROPPED, _REACH))
         self._rows = lanes.Writer(self._paths[0], codec, repetitive if first else ())
         self._dropped = lanes.Writer(self._paths[1], codec)
-        self._first, self._reaches = first, list[np.ndarray]()
+        self._first, self._packs, self._in_runs = first, packs, in_runs
+        self._reaches: list[np.ndarray] = []
 
     def __enter__(self) -> "LayerWriter":
         return self
@@ -121,11 +129,12 @@ class LayerWriter:
         self._dropped.__exit__()
         if any(error):
             return
-        if self._reaches:
+        written = [path for path in self._paths if path.exists()]
+        small = [path for path in written if (self._packs or not self._first) and path.stat().st_size < SMALL_BYTES]
+        if self._reaches and not (self._in_runs and small == written):
             np.save(self._reach_path, _summed(self._reaches))
-        for path in self._paths:
-            if not self._first and path.exists() and path.stat().st_size < SMALL_BYTES:
-                lanes.pack(path)
+        for path in small:
+            lanes.pack(path)
 
     def write(self, change: Change) -> None:
         if self._first:

@@ -9,7 +9,7 @@ from egm_core.sessions import daily
 
 
 def daily_counts(sessions: Sessions, zone: str) -> pd.DataFrame:
-    """As `daily.counted` gives them. Earlier releases did not store them."""
+    """As `daily.counted` gives them. Small sets, and those of earlier releases, do not store them."""
     if daily.DAYS_FILE in sessions.files:
         return daily.read(sessions.files[daily.DAYS_FILE])
     stored, shards = session_layers(sessions), lanes.shards(sessions.summary["sessions"], PIECE_ROWS)

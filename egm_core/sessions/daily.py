@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 DAYS_FILE, NEEDED = "days.parquet", ("venue_id", "start")
+FEW = 2_000  # so many sessions are counted as quickly as their counts are read, so those are not stored
 _KEY = ["venue", "day"]
 
 

@@ -115,8 +115,8 @@ class Update:
         known = Layers(numbering.IDS, [one.files for one in given])
         work = partial(building.build_shard, source, rules, names_of(ledger), base, known, zone)
         with (
-            LayerWriter(draft.folder, "sessions", base is None) as writer,
-            LayerWriter(new_ids.folder, numbering.IDS, True) as ids,
+            LayerWriter(draft.folder, "sessions", base is None, in_runs=True) as writer,
+            LayerWriter(new_ids.folder, numbering.IDS, True, packs=True) as ids,
         ):
             numbers = numbering.Numbering(ids, last_id)
             for done, piece in enumerate(parallel.each_shard(work, shards, self.scheduler), 1):
@@ -125,8 +125,9 @@ class Update:
                 days.append(piece.days)
                 progress(done / len(shards), "Cutting sessions")
         session_layers(draft).store_run()
-        daily.write(daily.summed(days), draft.folder / daily.DAYS_FILE)
         draft.summary, new_ids.summary = building.summarise(counts, ledger.summary), {"last": numbers.last}
+        if draft.summary["sessions"] > daily.FEW:
+            daily.write(daily.summed(days), draft.folder / daily.DAYS_FILE)
         self.drafts += [new_ids] * (numbers.last > last_id) + [draft]
         return draft
 

@@ -13,7 +13,7 @@ from egm_core.ledger import layers
 from egm_core.ledger.layers import Layers
 from egm_core.results.days import daily_counts
 from egm_core.results.ledger import current_ledger
-from egm_core.sessions import features
+from egm_core.sessions import daily, features
 from egm_core.steps import accounts, quality
 from egm_core.steps.days import calendar_of
 from egm_core.steps.export import sessions_table, transactions
@@ -47,6 +47,7 @@ def assert_same(grown, whole):
 def _short_memory(monkeypatch):
     """So that a few nights of a few minutes each have runs, and layers that are out of reach."""
     monkeypatch.setattr(layers, "RUN", 2)
+    monkeypatch.setattr(daily, "FEW", 2)
     monkeypatch.setattr(layers, "_LOOKS_BACK", (10_000_000, 400_000_000, None))
 
 
@@ -149,6 +150,7 @@ def test_a_night_opens_no_rows_of_long_ago_even_for_a_new_machine_and_a_row_date
         ingest(workspace, [write_log(tmp_path / f"{day}.csv", rows)], answers=ADD if day < 61 else {})
         return sessionize(workspace)
 
+    monkeypatch.setattr(daily, "FEW", 0)
     night(0)
     old = workspace.results()
     night(1, by_hand((300_000_000, "cash_in", 5, 0, 5), machine="Ahead"))
@@ -160,7 +162,7 @@ def test_a_night_opens_no_rows_of_long_ago_even_for_a_new_machine_and_a_row_date
     assert calendar_of(workspace).begun.shape[1] == 1
     read = {name for path, name in opened if path in [result.files.path for result in old]}
     assert "marks.npy" in read
-    assert not read & {"part-00000.parquet", "stretches.parquet", "sessions.parquet", "ids.parquet"}
+    assert not read & {"part-00000.parquet", "stretches.parquet", "sessions.parquet", "ids.parquet.zst"}
 
 
 def test_a_file_that_repeats_a_night_of_long_ago_under_new_dates_is_asked_about(workspace, tmp_path):
