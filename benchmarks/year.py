@@ -57,12 +57,14 @@ def watched(process: psutil.Process) -> Iterator[dict[str, float]]:
 
 
 def stage(place: Path, commands: list[str]) -> dict[str, float]:
+    before = sum(os.times()[2:4])
     with watched(psutil.Process()) as found:
         for words in commands:
             words = [str(place / word) if word.endswith((".html", ".parquet")) else word for word in words.split()]
             command = [sys.executable, "-m", "egm_core.cli", *words, "--workspace", str(place / "copy")]
             subprocess.run(command, capture_output=True, check=True)
-    return found | {"peak_gb": found["peak_gb"] - psutil.Process().memory_info().rss / 1e9}
+    own = psutil.Process().memory_info().rss / 1e9
+    return found | {"peak_gb": found["peak_gb"] - own, "processor": sum(os.times()[2:4]) - before}
 
 
 def fresh(place: Path, machines: int) -> Path:
@@ -104,6 +106,7 @@ def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
             "peak_gb": ours["peak_gb"],
             "peer": "Ourselves on a tenth of the sessions",
             "peer_seconds": peer["seconds"],
-            "note": f"{ours['seconds'] / peer['seconds']:.1f} times the time; peer {peer['peak_gb']:.2f} GB",
+            "note": f"{ours['seconds'] / peer['seconds']:.1f} times the time; peer {peer['peak_gb']:.2f} GB; "
+            f"processor time {ours['processor']:.0f} s against {peer['processor']:.1f} s",
         }
     yield from pages(year / "copy")

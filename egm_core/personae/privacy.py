@@ -95,7 +95,8 @@ def shares(amounts: pd.Series, group: pd.Series, person: pd.Series) -> dict[int,
     """Each group's rounded share of an amount. No share, shown or left over, may be mostly one person's."""
 
     def hides_one(groups: list[int]) -> bool:
-        return dominated(amounts.where(group.isin(groups), 0), person)
+        member = np.isin(group, groups)
+        return dominated(amounts[member], person[member])
 
     totals = amounts.groupby(group).sum().sort_values()
     hidden = [number for number in totals.index if hides_one([number])]
