@@ -59,7 +59,7 @@ def test_from_ratings_and_screens_to_flags_with_reasons(served, workspace, tab, 
         shows(tab, "than the typical")
         with tab.expect_download() as flagged:
             tab.get_by_role("button", name="Download CSV").click()
-        assert set(pd.read_csv(flagged.value.path())["Confidence level"]) == {0.18}
+        assert set(pd.read_csv(flagged.value.path())["Share of the flagged expected to screen positive"]) == {0.18}
         click(tab, "Summary")
         with tab.expect_download() as card:
             tab.get_by_role("button", name="Download the model card").click()
