@@ -8,6 +8,7 @@ import gc
 import os
 import pickle
 import re
+import signal
 import threading
 import traceback
 from collections.abc import Iterator
@@ -88,6 +89,7 @@ def _listen(parent: BinaryIO, requests: SimpleQueue[dict[str, Any]]) -> None:
 
 
 def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C in a shell or notebook reaches us too, even between queries
     parent, requests = os.fdopen(os.dup(0), "rb"), SimpleQueue[dict[str, Any]]()
     # On Windows, a library that looks at standard input as it loads would wait for our read of it to end.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

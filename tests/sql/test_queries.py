@@ -1,6 +1,7 @@
 """Users' queries: what comes back, what is refused, and what is stopped."""
 
 import os
+import signal
 
 import pandas as pd
 import psutil
@@ -149,6 +150,15 @@ def test_one_process_answers_query_after_query_from_the_workspace_as_it_then_is(
     assert count(workspace) == 0
     spare.dismiss()
     assert workers() == []
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process")
+def test_interrupting_other_work_does_not_spoil_the_next_query(workspace):
+    workspace.sql("SELECT 1")
+    [waiting] = workers()
+    waiting.send_signal(signal.SIGINT)
+    assert workspace.sql("SELECT 2 AS n")["n"].item() == 2
+    assert workers() == [waiting]
 
 
 def test_a_query_under_way_keeps_no_writer_waiting(sessionized):
