@@ -1,7 +1,7 @@
 """A random forest (Breiman 2001) grown on binned features, so that no node has to sort its sessions.
 
 The rules are those of scikit-learn's forest with Gini impurity. A feature with at most `BINS` values gives the very
-same splits, and any other is split only between its `BINS` quantiles.
+same splits, and any other is split only between `BINS` quantiles, in which a rare class weighs more.
 """
 
 from functools import partial
@@ -22,11 +22,15 @@ class Binned(NamedTuple):
     highest: np.ndarray
 
     @classmethod
-    def of(cls, table: np.ndarray) -> "Binned":
+    def of(cls, table: np.ndarray, labels: np.ndarray) -> "Binned":
+        """Half the bins are shared equally among the classes, or a rare one would be lost in a bin of the others."""
+        sizes = np.bincount(labels)
+        weights = (1 / len(labels) + 1 / sizes[labels] / np.count_nonzero(sizes)) * BINS / 2
         bins, (lowest, highest) = np.empty(table.T.shape, np.uint8), np.zeros((2, table.shape[1], BINS))
         for feature, column in enumerate(table.T):
-            values, places, counts = np.unique(column, return_inverse=True, return_counts=True)
-            ranks = np.arange(len(values)) if len(values) <= BINS else (counts.cumsum() - 1) * BINS // len(column)
+            values, places = np.unique(column, return_inverse=True)
+            widths = np.bincount(places, weights)
+            ranks = np.arange(len(values)) if len(values) <= BINS else (widths.cumsum() - widths / 2).astype(np.int64)
             _, first, numbers = np.unique(ranks, return_index=True, return_inverse=True)
             bins[feature] = numbers[places]
             lowest[feature, : len(first)] = values[first]
@@ -43,7 +47,7 @@ def grow_forest(
     A tree learns from `drawn` sessions, taken with replacement by their `weights`. Each split is the best among `tried`
     features, and leaves at least `least` different sessions on either side.
     """
-    binned, chances = Binned.of(table), weights / weights.sum()
+    binned, chances = Binned.of(table, labels), weights / weights.sum()
     one = partial(_drawn_tree, binned, labels, classes, chances, drawn, tried, least)
     nodes, gains = zip(*parallel.each(one, np.random.default_rng(seed).spawn(trees), ahead=trees), strict=True)
     importance = np.sum(gains, axis=0)

@@ -36,7 +36,7 @@ def test_a_tree_on_features_with_few_values_is_scikit_learns(seed):
     table, times = TABLE.round(1), rng.integers(1, 10_000, len(TABLE)) * (rng.random(len(TABLE)) < 0.7)
     labels = np.where(rng.random(len(TABLE)) < 0.4, rng.integers(3, size=len(TABLE)), LABELS)  # so that no splits tie
     peer = DecisionTreeClassifier(min_samples_leaf=12).fit(table, labels, times)
-    nodes, importance = grow_tree(Binned.of(table), labels, 3, times, table.shape[1], 12, seed)
+    nodes, importance = grow_tree(Binned.of(table, labels), labels, 3, times, table.shape[1], 12, seed)
     unseen = rng.normal(0, 2, TABLE.shape).astype(np.float32)
     assert Trees.join([nodes]).total(unseen) == pytest.approx(peer.predict_proba(unseen), abs=1e-6)
     assert importance == pytest.approx(peer.feature_importances_)
@@ -46,7 +46,7 @@ def test_a_tree_on_features_with_few_values_is_scikit_learns(seed):
 def test_bins_keep_the_order_of_the_values_and_part_no_equal_ones(zeros):
     rng = np.random.default_rng(0)
     table = (rng.normal(size=(5_000, 1)) * (rng.random((5_000, 1)) >= zeros)).astype(np.float32)
-    (bins,), (lowest,), (highest,) = Binned.of(table)
+    (bins,), (lowest,), (highest,) = Binned.of(table, np.zeros(len(table), int))
     assert ((lowest[bins] <= table[:, 0]) & (table[:, 0] <= highest[bins])).all()
     assert (highest[: bins.max()] < lowest[1 : int(bins.max()) + 1]).all()
     assert np.bincount(bins[table[:, 0] != 0]).max(initial=0) <= len(table) / BINS + 1
@@ -64,6 +64,16 @@ def test_a_forest_is_as_good_as_scikit_learns_and_relies_on_the_same_features():
     assert ours.mean(axis=0) == pytest.approx(theirs.mean(axis=0), abs=0.01)
     assert importance == pytest.approx(peer.feature_importances_, abs=0.02)
     assert (grow_forest(table[:1_000], labels[:1_000], 3, weights, **settings)[1] == importance).all()
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_persona_that_is_rarer_than_one_bin_is_told_apart(side):
+    labels = (np.arange(40_000) % 1_000 < 1).astype(int)
+    table = np.float32(np.random.default_rng(0).random((40_000, 1)) + 2 * side * labels[:, None])
+    training = classic.Training(table[:30_000], labels[:30_000], 2, 0, 5)
+    arrays = classic.Forest().fit(training, {"min_samples_leaf": 2, "max_features": "sqrt"})
+    answers = classic.Forest().scores(arrays, table[30_000:]).argmax(1)
+    assert (answers != labels[30_000:]).sum() <= 1
 
 
 @pytest.mark.parametrize(("table", "labels"), [([[1], [1], [1], [1]], [0, 1, 0, 1]), ([[1], [2], [3], [4]], [1] * 4)])
