@@ -14,6 +14,7 @@ from egm_core.clustering.rules import Likeliest
 STEPS = 15
 TOLERANCE = 3e-4  # of the mean log-likelihood
 BLOCK, KEPT = 2**18, 2**23  # terms at a time, and in all: those of a wide table are worked out again at each step
+ROUNDING = 1e-13  # of a mean square: added to a variance, so that a far outlier cannot leave it below 0
 LEAST_LOG = -230.0  # a lower share is a subnormal number in the making, and those are slow
 
 
@@ -21,7 +22,7 @@ class Terms:
     """The terms of some points. Shares have a row for each Gaussian and a column for each point."""
 
     def __init__(self, points: np.ndarray) -> None:
-        self.middle = points.mean(axis=0)  # far from 0, covariances would lose their digits
+        self.middle = np.median(points[:: len(points) // 500 + 1], axis=0)  # far from 0, covariances lose their digits
         self.columns = np.vstack([np.ones(len(points)), (points - self.middle).T])
         self.first, self.second = np.triu_indices(len(self.columns))
         step = max(BLOCK // len(self.first), 64)
@@ -62,7 +63,8 @@ class Terms:
         moments = np.empty((len(sums), len(self.columns), len(self.columns)))
         moments[:, self.first, self.second] = moments[:, self.second, self.first] = sums / sizes[:, None]
         means = moments[:, 0, 1:]
-        covariances = moments[:, 1:, 1:] - means[:, :, None] * means[:, None] + floor * np.eye(len(self.middle))
+        added = (floor + ROUNDING * moments[:, 1:, 1:]) * np.eye(len(self.middle))
+        covariances = moments[:, 1:, 1:] - means[:, :, None] * means[:, None] + added
         whiteners = np.triu(np.linalg.inv(np.linalg.cholesky(covariances).mT))
         return Likeliest(np.arange(len(sums)), sizes / sizes.sum(), means + self.middle, whiteners)
 

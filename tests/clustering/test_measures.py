@@ -95,6 +95,17 @@ def test_expectation_maximisation_takes_scikit_learns_steps(features, kept, monk
     np.testing.assert_allclose(terms.shares(ours).T, theirs.predict_proba(points), atol=1e-6)
 
 
+@pytest.mark.parametrize("far", [1e9, 1e12])
+def test_a_far_outlier_gets_a_gaussian_and_leaves_the_others_alone(far):
+    points, labels = make_blobs(400, 3, centers=[[0, 0, 0], [12, 0, 0]], random_state=0)
+    points[0], labels[0] = far * np.array([1, 0.7, 0.3]), 2
+    found = expectation.Terms(points).fit(np.eye(3)[:, labels], 0.1)
+    assert found.assign(points).tolist() == labels.tolist()
+    for label in (0, 1):
+        spread = np.linalg.inv(found.whiteners[label] @ found.whiteners[label].T)
+        assert spread == pytest.approx(np.cov(points[labels == label].T, ddof=0) + 0.1 * np.eye(3), abs=1e-6)
+
+
 def test_k_distances_count_the_point_itself():
     assert k_distances(np.array([[0.0], [1], [3], [10]]), 2).tolist() == [1, 1, 2, 7]
 
