@@ -199,7 +199,7 @@ def commit_run(
             "missing": scaled.missing,
             "resamples": found.resamples,
             "axes": axes,
-            "notes": [*scaled.notes, *summary["notes"]],
+            "notes": [*scaled.notes, *scaled.about_sample(), *summary["notes"]],
             "k_distances": write_k_distances(draft.folder, scaled, params),
             "seconds": time.monotonic() - began,
         }

@@ -52,8 +52,8 @@ def samples(
     """Each group of `select` in turn: its label, the features of all its sessions or of a sample, and its size."""
     looks, group = _groups(cube, chosen, by)
     passing = f"FROM sessions WHERE {chosen.sql(cube)}"
-    sizes = cube.query(f"SELECT {group} AS place, count(*) {passing} GROUP BY ALL ORDER BY place")
-    if sizes.empty:
+    sizes = cube.query(f"SELECT {group} AS place, count(*) AS size {passing} GROUP BY ALL ORDER BY place")
+    if not sizes["size"].any():
         raise UserError(NONE_PASSES)
     for place, size in sizes.to_numpy().tolist():
         drawn = f"{group} = {place} AND hash(session_id) % {size} < {MOST_CORRELATED}"

@@ -53,6 +53,12 @@ class ScaledSessions:
         """How many sessions or players the points stand for."""
         return len(self.ids if self.rows is None else self.points)
 
+    def about_sample(self) -> list[str]:
+        return [
+            f"The scaler, the indices and the map rest on a random {len(self.points):,} of the {self.total:,} "
+            "sessions. Every session has its cluster, and the sizes and profiles count them all."
+        ] * (len(self.points) < self.total)
+
     def by_session(self, labels: np.ndarray, rule: ClusterRule) -> pd.DataFrame:
         """`session_id` and `cluster`, from a label for each point, and the rule for sessions that are no point."""
         if self.rows is not None:
@@ -118,16 +124,13 @@ def scale(
         notes.append(f"{count} got no cluster, for lack of a value for: {labels}.")
     notes += about_gaps(gaps) + _about_the_log(missing, float((bets <= 1).mean()))
     ids = gaps.index.to_numpy()
-    drawn = by_id(needed)(ids)
-    drawn[stratified(len(ids), MOST_POINTS, None, np.random.default_rng(0))] = True
+    at_random = np.zeros(len(ids), bool)
+    at_random[stratified(len(ids), MOST_POINTS, None, np.random.default_rng(0))] = True
+    drawn = at_random | by_id(needed)(ids)
     loaded = read_features(sessions, [*names, "duration"], basis.get("formulas"), ids[drawn]).set_index("session_id")
-    if not drawn.all():
-        notes.append(
-            f"The scaler, the indices and the map rest on a random {len(loaded):,} of the {len(ids):,} sessions. "
-            "Every session has its cluster, and the sizes and profiles count them all."
-        )
     frame, strata = loaded[names], duration_strata(loaded["duration"].to_numpy())
-    scaler = scaler or Scaler.fit(frame, basis["scaler"], basis["winsorize"], partial)
+    fitted = frame if at_random[drawn].all() else frame[at_random[drawn]]  # so that what is needed changes no scale
+    scaler = scaler or Scaler.fit(fitted, basis["scaler"], basis["winsorize"], partial)
     return ScaledSessions(sessions, frame, scaler, scaler.transform(frame), strata, basis, missing, notes, ids)
 
 

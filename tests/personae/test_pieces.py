@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -14,6 +15,7 @@ from egm_core.results import sessions as reading
 from egm_core.results.official import latest_assignment
 from egm_core.sql import cube, model
 from egm_core.sql.breakdowns import Filter, breakdown
+from egm_core.sql.shelf import Shelf
 from egm_core.steps import explore_sessions, prototypes, scaling, train
 from egm_core.steps.clustering import cluster, load_labels, load_model, split_cluster
 from egm_core.steps.partners import load_partner_page
@@ -102,6 +104,20 @@ def test_sessions_that_are_needed_are_in_the_sample(sessionized, monkeypatch):
     scaled = scaling.scaled_sessions(sessionized, None, None, None, None, needed=ids[::10])
     assert set(ids[::10]) < set(scaled.frame.index)
     assert len(scaled.points) <= 20 + len(ids[::10])
+    assert scaled.scaler == scaling.scaled_sessions(sessionized, None, None, None, None).scaler
+
+
+def test_personae_that_are_learned_on_a_sample_say_so_and_keep_every_label(sessionized, monkeypatch):
+    monkeypatch.setattr(scaling, "MOST_POINTS", 50)
+    sessions = load_sessions(sessionized.get(kinds.SESSIONS), ["bets"])
+    given = sessions[::40].assign(label=np.where(sessions["bets"][::40] > 30, "Long", "Short"), labeller="Script")
+    given.drop(columns="bets").to_csv(file := sessionized.path.parent / "labels.csv", index=False)
+    egm.import_labels(sessionized, file)
+    run = egm.learn_personae(sessionized, features=["bets", "duration"])
+    assert f"of the {len(sessions)} sessions" in run.summary["notes"][0]
+    personae = session_personae(sessionized).labels.set_index("session_id")["persona"]
+    assert personae.count() == len(sessions)
+    assert personae[given["session_id"]].tolist() == given["label"].tolist()
 
 
 def test_correlations_of_a_large_group_rest_on_a_sample(sessionized, monkeypatch):
@@ -113,6 +129,28 @@ def test_correlations_of_a_large_group_rest_on_a_sample(sessionized, monkeypatch
     assert len(others) == pytest.approx(cards, rel=0.3)
     assert len(others) < without
     assert np.isin(others["session_id"], sessions["session_id"][sessions["player_id"].isna()]).all()
+
+
+def test_correlations_of_no_sessions_are_refused(sessionized):
+    with pytest.raises(UserError, match=explore_sessions.NONE_PASSES):
+        list(explore_sessions.samples(cube.cube_of(sessionized), ["bets"], Filter(between={"bets": (1e9, None)}), None))
+
+
+def test_a_shelf_keeps_its_columns_whatever_fails_between():
+    def failing():
+        yield pa.table({"lost": ["abc"]})
+        raise OSError
+
+    shelf = Shelf()
+    shelf.put([pa.table({"a": [1], "b": ["x"]}), pa.table({"a": [2], "b": ["y"]})])
+    early = shelf.table(["b"])
+    with pytest.raises(OSError):
+        shelf.put(failing())
+    for number in range(20):
+        shelf.put([pa.table({f"n{number}": [number, 0.5]})])
+    assert "lost" not in shelf.names()
+    assert shelf.table(["n7", "a"]).to_pydict() == {"n7": [7, 0.5], "a": [1, 2]}
+    assert early.to_pydict() == {"b": ["x", "y"]}
 
 
 def test_no_model_is_shown_more_than_the_most_sessions(clustered, monkeypatch):
