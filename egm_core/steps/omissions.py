@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 
-from egm_core.ledger import REPLACES_FILE
+from egm_core.ledger import REJECTS_FILE, REPLACES_FILE
 from egm_core.ledger.duplicates import COVERED
 from egm_core.ledger.lanes import Window
 from egm_core.ledger.ledger import Ledger, Source
@@ -19,7 +21,8 @@ WITH counts AS (
     SELECT {", ".join(_COMPARED)}, min(source) AS source, count(source) AS earlier, count(*) - count(source) AS own
     FROM (FROM earlier UNION ALL BY NAME FROM own) GROUP BY ALL
 )
-SELECT lacking.lane, lacking.timestamp, lacking.source, lacking.earlier - lacking.own AS rows
+SELECT lacking.lane, lacking.timestamp, lacking.source, lacking.earlier - lacking.own AS rows,
+    least(before.line, later.line) AS low, greatest(before.line, later.line) AS high
 FROM (FROM counts SEMI JOIN (FROM counts WHERE own > 0) USING (lane, source) WHERE earlier > own) lacking
 ASOF JOIN own before ON before.lane = lacking.lane AND before.machine_id = lacking.machine_id
     AND before.timestamp < lacking.timestamp
@@ -38,10 +41,13 @@ def left_out(sources: Sequence[Source], traits: Sequence[str]) -> pd.DataFrame:
     alone, earlier = (Ledger(side, [one for one in traits if one != "credit"], folds=False) for side in ([new], before))
     found = []
     for shard in max(alone.shards(), earlier.shards(first), key=len):
-        own = pd.DataFrame(alone.read(shard).rows, columns=_COMPARED)
+        own = pd.DataFrame(alone.read(shard).rows, columns=[*_COMPARED, "line"])
         if len(own):
             window = Window.earliest(own["lane"].to_numpy(), own["timestamp"].to_numpy())
             rows = pd.DataFrame(earlier.read(shard, window).rows, columns=[*_COMPARED, "source"])
             found.append(query(_LEFT_OUT, own=own, earlier=rows[rows["timestamp"] < last]))
     table = pd.concat(found).sort_values(["timestamp", "lane"])
+    # A rejected line in its place may be that very row, spoilt and not voided.
+    rejected = np.sort(pq.read_table(new.files[REJECTS_FILE], columns=["line"], partitioning=None)["line"].to_numpy())
+    table = table[rejected.searchsorted(table.pop("low")) == rejected.searchsorted(table.pop("high"))]
     return table.assign(name=[before[source].name for source in table.pop("source")])

@@ -198,6 +198,22 @@ def test_an_export_without_its_voided_rows_is_asked_about(floor, workspace, tmp_
     assert ingest(workspace, again)["rows_accepted"] == 0
 
 
+@pytest.mark.parametrize("order", ["timestamp", "machine_id", "newest first"])
+def test_a_row_that_a_repeat_has_spoilt_is_not_taken_for_voided(floor, workspace, tmp_path, order):
+    floor[:900].to_csv(tmp_path / "a.csv", index=False)
+    ingest(workspace, [tmp_path / "a.csv"])
+    busiest = floor[500:800].query(f"machine_id == '{floor['machine_id'][500:800].mode()[0]}'").index
+    again = floor[500:1200].astype({"amount": "str"})
+    again.loc[busiest[20], "amount"] = "?"
+    again = again[::-1] if order == "newest first" else again.sort_values(order, kind="stable")
+    again.drop(busiest[40]).to_csv(tmp_path / "voided.csv", index=False)
+    with pytest.raises(Question, match="leaves out 1 transaction from"):
+        ingest(workspace, [tmp_path / "voided.csv"])
+    again.to_csv(tmp_path / "b.csv", index=False)
+    counts = ingest(workspace, [tmp_path / "b.csv"])
+    assert (counts["rows_rejected"], counts["transactions"]) == (1, 1200)
+
+
 @pytest.mark.parametrize("form", ["machines", "win rows and minutes", "players"])
 def test_an_overlap_or_an_excerpt_leaves_nothing_out(floor, workspace, tmp_path, form):
     log = {
