@@ -28,6 +28,7 @@ LEFT_OUT = "Stakes and lengths leave out a venue's play where it is a few sessio
 
 # The weak sessions whose stakes count. Each is over, comes out with released play of its venue, and is by someone who
 # staked at most half of that day's money there. So neither a month nor the step between two nights shows one person's.
+# Stakes that are left out cover nobody, so each person is held against the kept play and those who staked no more.
 COVERED = f"""
 WITH kept AS (
     SELECT coalesce(venue_id::VARCHAR, '') AS venue, player_id::VARCHAR AS person, day, start, wagered
@@ -37,12 +38,17 @@ WITH kept AS (
     FROM weak JOIN (SELECT venue, max(start) AS last FROM kept GROUP BY ALL) ON venue = coalesce(venue_id::VARCHAR, '')
     WHERE weak.end <= last AND weak_reason::VARCHAR <> 'unfinished'
 ), play AS (
-    FROM (FROM kept SEMI JOIN ended USING (venue, day)) UNION ALL BY NAME FROM ended
+    SELECT venue, day, person, sum(wagered) AS own, sum(if(is_weak, wagered, 0)) AS weakly
+    FROM (FROM (FROM kept SEMI JOIN ended USING (venue, day)) UNION ALL BY NAME SELECT *, true AS is_weak FROM ended)
+    GROUP BY ALL
+), held AS (
+    SELECT *, sum(own - weakly) OVER (PARTITION BY venue, day) + sum(weakly) OVER (PARTITION BY venue, day ORDER BY own)
+        AS cover
+    FROM play
 ), modest AS (
-    SELECT venue, day, person FROM play GROUP BY venue, day, person
-    QUALIFY sum(wagered) <= {privacy.LARGEST_SHARE} * sum(sum(wagered)) OVER (PARTITION BY venue, day)
+    FROM held QUALIFY own <= max(if(own <= {privacy.LARGEST_SHARE} * cover, own, 0)) OVER (PARTITION BY venue, day)
 )
-SELECT venue AS venue_id, day, wagered FROM ended SEMI JOIN modest USING (venue, day, person)
+SELECT venue AS venue_id, day, person, wagered FROM ended SEMI JOIN modest USING (venue, day, person)
 """
 
 
@@ -81,7 +87,7 @@ def monthly_pack(workspace: Workspace, page: PartnerPage, calendar: Calendar) ->
     watched = watched_measures(cube_of(workspace), [persona.name for persona in page.personae])
     watched = {name: one for name, one in watched.items() if name in SHOWN or name.startswith(PERSONA)}
     periods = pd.Period(month) - 1, pd.Period(month)
-    daily, both, whole = _counted(workspace, narrowing, watched, periods)
+    daily, both, covered, whole = _counted(workspace, narrowing, watched, periods)
     months = compare(daily, labels_of(watched), calendar, month, narrowing.venues, choices.venues)
 
     @cache
@@ -96,10 +102,20 @@ def monthly_pack(workspace: Workspace, page: PartnerPage, calendar: Calendar) ->
             found.append((load_partner_page(workspace, month=str(period), exact=False, **where), own))
         return found
 
+    def one_persons(side: int, venue: str | None) -> bool:
+        """Whether the month's money is mostly one person's once the weak sessions are added."""
+        kept, weak = sides(venue)[side][1], covered[covered["day"].dt.to_period("M") == periods[side]]
+        kept = kept[kept["compared"]]
+        weak = weak[weak["venue_id"].isin([venue] if venue else months.venues)]
+        person = privacy.people(pd.concat([kept["player_id"].astype("str"), weak["person"]]))
+        return privacy.dominated(pd.concat([kept["wagered"], weak["wagered"]]), pd.Series(person))
+
     def protected(change: Change) -> Change:
         before, now = (
-            _protected(change.name, value, days, *side)
-            for value, days, side in zip((change.before, change.now), months.days, sides(change.venue), strict=True)
+            np.nan
+            if change.name == "wagered" and one_persons(side, change.venue)
+            else _protected(change.name, value, months.days[side], *sides(change.venue)[side])
+            for side, value in enumerate((change.before, change.now))
         )
         shown = replace(change, before=before, now=now)
         # The change in a count must follow from rounded counts, and rounding may leave nothing of it.
@@ -122,8 +138,8 @@ def monthly_pack(workspace: Workspace, page: PartnerPage, calendar: Calendar) ->
 
 def _counted(
     workspace: Workspace, narrowing: Narrowing, watched: Mapping[str, Measure], periods: Sequence[pd.Period]
-) -> tuple[pd.DataFrame, list[pd.DataFrame], bool]:
-    """The `daily_sums` of the play that may be counted, the page's sessions of each period, and whether that is all."""
+) -> tuple[pd.DataFrame, list[pd.DataFrame], pd.DataFrame, bool]:
+    """The `daily_sums` to show, the page's sessions by period, the weak ones `COVERED`, and whether that is all."""
     sessions, weak = counted_sessions(workspace), weak_sessions(workspace)
     weak = weak[weak["day"].between(periods[0].start_time, periods[-1].end_time)]
     if narrowing.place:
@@ -137,7 +153,7 @@ def _counted(
     covered = query(COVERED, counted=sessions, weak=weak)
     daily = daily_sums(lambda sql: query(f"{view} {sql}", counted=sessions, covered=covered), watched)
     both = [sessions[sessions["day"].between(period.start_time, period.end_time)] for period in periods]
-    return daily, both, len(covered) == len(weak) and all(own["released"].all() for own in both)
+    return daily, both, covered, len(covered) == len(weak) and all(own["released"].all() for own in both)
 
 
 def _protected(name: str, value: float, days: int, page: PartnerPage, sessions: pd.DataFrame) -> float:

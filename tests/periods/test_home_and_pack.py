@@ -125,12 +125,17 @@ def test_the_nightly_job_says_how_the_sessions_were_assigned(floor):
     )
 
 
-def test_the_pack_counts_the_stakes_of_weak_sessions_unless_they_are_one_persons(workspace, tmp_path):
+@pytest.mark.parametrize("regular", [False, True])
+def test_the_pack_counts_the_stakes_of_weak_sessions_unless_they_are_one_persons(workspace, tmp_path, regular):
     def session(day, hour, player, stake, gap):
         start, rows = pd.Timestamp(2025, 1, day, hour), [("cash_in", 3 * stake), *[("bet", stake)] * 3]
         return [("M", "V", start + pd.Timedelta(seconds=gap * n), *row, 0, player) for n, row in enumerate(rows)]
 
-    rows = session(3, 1, "Whale", 9000, 100)  # with such gaps a session is mostly idle
+    # With such gaps a session is mostly idle.
+    rows = [row for hour in (19, 20, 21) for row in session(3, hour, f"Whale{hour}", 3000 * 2 ** (hour - 19), 100)]
+    if regular:  # under half of the kept money, and of each day with a weak session, but over half of the month
+        rows += session(1, 22, "Regular", 2900, 5)
+        rows += [row for day in range(2, 10) for row in session(day, 22, "Regular", 450, 100)]
     for day in range(1, 11):
         rows += [row for hour in range(2, 6) for row in session(day, hour, f"W{hour}", 50, 100)]
         rows += [
@@ -144,7 +149,9 @@ def test_the_pack_counts_the_stakes_of_weak_sessions_unless_they_are_one_persons
     egm_core.accept_suggestions(workspace)
     egm_core.publish(workspace)
     pack = monthly_pack(workspace, load_partner_page(workspace, month="2025-01"), calendar_of(workspace))
-    assert [change.now for change in pack.headline[:3]] == [12, 3 * (12 * 25 + 4 * 50), 25]
+    shown = {change.name: change.now for change in pack.headline}
+    assert shown.get("wagered") == (None if regular else 3 * (12 * 25 + 4 * 50))
+    assert (shown["sessions"], shown["mean:mean_stake"]) == (12, 49 if regular else 25)
     assert "mostly one person's" in pack.notes[-1]
 
 
