@@ -25,6 +25,7 @@ from egm_core.tables.reading import read_table
 
 Names = Mapping[str, str] | None
 SCREEN_ANSWERS = "screen_answers"  # a topic of the journal
+UNDONE_FILES = 7  # so many files of ratings can be taken back by deleting their results
 _FOR_ONE_FILE = ("overlap", "simulated", "copies", "sheet")  # answers that say nothing of the next
 
 
@@ -117,11 +118,11 @@ def add_ratings(
 def _superseded(results: list[AnyResult]) -> list[AnyResult]:
     """Each result holds all the ratings so far, so one that a later one continues is not needed for its rows.
 
-    It stays if something rests on it, if it has a header's last mapping, or if deleting the last would go back to it.
+    It stays if something rests on it, if it has a header's last mapping, or if the next file replaced some of its rows.
     """
     rated, needed = [one for one in results if one.kind == kinds.RISK_RATINGS], {p for r in results for p in r.parents}
-    needed |= {*{tuple(one.params.get("header", ())): one for one in rated}.values(), *rated[-2:]}
-    continuing = [one.summary["ratings"] > one.summary["added"] for one in rated]
+    needed |= {*{tuple(one.params.get("header", ())): one for one in rated}.values(), *rated[-1 - UNDONE_FILES :]}
+    continuing = [one.summary["ratings"] > one.summary["added"] and not one.summary.get("replaced") for one in rated]
     return [one for place, one in enumerate(rated) if one not in needed and all(continuing[place : place + 2])]
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from egm_core.errors import Question, UserError
 from egm_core.results.risk import read_frame
-from egm_core.steps.housekeeping import set_currency
+from egm_core.steps.housekeeping import delete_results, set_currency
 from egm_core.steps.risk_inputs import add_ratings
 from egm_core.steps.risk_markers import compute_markers, load_markers
 from egm_core.store import kinds
@@ -173,14 +173,18 @@ def test_markers_keep_their_source_whichever_was_loaded_last(workspace, add, sav
 
 def test_a_file_a_night_leaves_no_copy_a_night(workspace, add, saved):
     def night(day):
-        return add(HEADER, f"A1,BJ-1,2025-05-0{day} 14:35:20,{day},{day}")
+        return add(HEADER, f"A1,BJ-1,2025-05-{day:02} 14:35:20,{day},{day}")
 
     nights = [night(1), night(2)]
     compute_markers(workspace)
     nights += [night(3), night(4)]
-    nights += [add_ratings(workspace, file=saved(HEADER, *STORED), replace=True), night(6), night(7), night(8)]
-    assert workspace.results(kinds.RISK_RATINGS) == [nights[place] for place in (0, 1, 3, 4, 6, 7)]
-    assert len(read_frame(nights[-1], "ratings")) == len(STORED) + 3
+    nights += [add_ratings(workspace, file=saved(HEADER, *STORED), replace=True), night(6), night(7)]
+    corrected = saved(HEADER, "A1,BJ-1,2025-05-07 14:35:20,70,70")
+    nights += [add_ratings(workspace, file=corrected, answers={"overlap": "correct"}), *map(night, range(9, 18))]
+    assert workspace.results(kinds.RISK_RATINGS) == [nights[place] for place in (0, 1, 3, 4, 6, 7, *range(9, 17))]
+    assert len(read_frame(nights[-1], "ratings")) == len(STORED) + 11
+    delete_results(workspace, [one.id for one in nights[-7:]])
+    assert len(read_frame(night(20), "ratings")) == len(STORED) + 5
 
 
 def test_a_bare_dollar_sign_fits_any_dollar_and_a_stated_dollar_only_its_own(workspace, add):
