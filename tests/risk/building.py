@@ -5,12 +5,12 @@ import pandas as pd
 
 from egm_core.parameters import resolve
 from egm_core.risk.play import prepare
-from egm_core.risk.settings import MARKER_SETTINGS, MODEL_SETTINGS
+from egm_core.risk.settings import LARGE_LOSS, MARKER_SETTINGS, MODEL_SETTINGS
 from egm_core.risk.windows import markers_at
 
 
 def settings(**given):
-    return resolve([*MODEL_SETTINGS, *MARKER_SETTINGS], given)
+    return resolve([*MODEL_SETTINGS, *MARKER_SETTINGS], {"fixed_loss": LARGE_LOSS} | given)
 
 
 def sessions(*rows):
