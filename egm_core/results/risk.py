@@ -48,7 +48,7 @@ def write(draft: AnyResult, **contents: Any) -> None:
 def sources(workspace: Workspace) -> dict[str, AnyResult]:
     """The carded play that the workspace has, the usual kind first.
 
-    It is real play before simulated, then the kind that markers were last computed from, then that with more players.
+    It is real play before simulated, then the kind that markers were last computed from, then the newer.
     """
     sessions, rated = official_sessions(workspace), workspace.latest(kinds.RISK_RATINGS)
     found: dict[str, AnyResult] = {"ratings": rated} if rated else {}
@@ -56,8 +56,7 @@ def sources(workspace: Workspace) -> dict[str, AnyResult]:
     last = workspace.latest(kinds.RISK_MARKERS)
 
     def rank(name: str) -> tuple[bool, bool, int]:
-        counted = found[name] if name == "ratings" else found[name].source(kinds.LEDGER)
-        return found[name].simulated, not last or last.params["source"] != name, -counted.summary["players"]
+        return found[name].simulated, not last or last.params["source"] != name, -found[name].id
 
     return {name: found[name] for name in sorted(found, key=rank)}
 

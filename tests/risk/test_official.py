@@ -70,7 +70,7 @@ def test_the_nightly_job_scores_new_play_once(published, tmp_path):
     scores = published.get(kinds.RISK_SCORES, night.scores)
     assert night.problems == []
     assert scores.summary["date"] > before.summary["date"]
-    assert scores.params == before.params
+    assert scores.params == before.params | {"nightly": True}
     assert update(published, file).scores is None
 
 

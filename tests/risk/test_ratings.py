@@ -165,10 +165,12 @@ def test_markers_keep_their_source_whichever_was_loaded_last(workspace, add, sav
 
     add(HEADER, *STORED)
     load(1)
-    assert compute_markers(workspace).params["source"] == "ratings"  # of two players, against one
-    compute_markers(workspace, source="sessions")
+    assert compute_markers(workspace).params["source"] == "sessions"
     add(HEADER, "C3,BJ-1,2025-05-03 14:00:00,40,50")
     assert compute_markers(workspace).params["source"] == "sessions"
+    compute_markers(workspace, source="ratings")
+    load(2)
+    assert compute_markers(workspace).params["source"] == "ratings"
 
 
 def test_a_file_a_night_leaves_no_copy_a_night(workspace, add, saved):
