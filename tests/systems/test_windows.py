@@ -116,10 +116,11 @@ def test_a_log_can_be_rotated_while_it_is_followed(tmp_path):
 
 
 SERVER = """
-import sys, time
+import signal, sys, time
 from egm_core.jobs import job
 from egm_core.store.workspace import Workspace
 from tests.store.test_jobs import forever
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job begins by ignoring it
 print(job.start(Workspace(sys.argv[1]), "slow", "Waiting", forever, {}).folder, flush=True)
 time.sleep(600)
 """
@@ -133,7 +134,7 @@ def test_a_job_outlives_an_interrupt_of_its_server(workspace):
         if windows.WINDOWS:
             server.send_signal(signal.CTRL_BREAK_EVENT)
         else:
-            os.killpg(server.pid, signal.SIGHUP)  # as Ctrl+C does, but a shell's background job ignores that one
+            os.killpg(server.pid, signal.SIGINT)
     interrupted = time.time()
     while (job := jobs.read(folder)).status == "running" and job.updated < interrupted + 0.3:
         time.sleep(0.05)
