@@ -29,7 +29,8 @@ def _same_sessions(first: Path, second: Path) -> None:
     from egm_core.store.workspace import Workspace
 
     tables = (load_sessions(current_sessions(Workspace(place)), weak=True) for place in (first, second))
-    pd.testing.assert_frame_equal(*tables, rtol=1e-6)
+    # Ids are given in the order in which sessions arrive.
+    pd.testing.assert_frame_equal(*(table.drop(columns="session_id") for table in tables), rtol=1e-6)
 
 
 def _fill(place: Path) -> None:
