@@ -169,6 +169,17 @@ def test_anova_and_tukey_are_not_set_off_by_regulars():
     assert tukey(moments, "trial 1")["p"][0] == pytest.approx(stats.ttest_ind(means[::2], means[1::2]).pvalue, rel=0.05)
 
 
+def test_anova_is_not_set_off_where_a_few_regulars_have_much_of_the_play():
+    random = np.random.default_rng(0)
+    person = np.repeat(np.arange(60), np.ceil(random.lognormal(1.5, 1.3, 60)).astype(int))
+    trials = {f"trial {n}": random.normal(size=60)[person] + random.normal(size=len(person)) for n in range(200)}
+    trials["real"] = trials["trial 0"] + 2 * (person % 4)
+    digest = digest_of(person % 4, **trials)
+    moments = group_moments(digest, {n: n for n in range(4)}, person[digest.sample["session_id"] - 1])
+    p = anova(moments).set_index("feature")["p"]
+    assert 0 < (p.drop("real") < 0.05).mean() <= 0.06 and p["real"] < 0.01
+
+
 def test_anova_and_tukey_equal_scipy_after_a_merge():
     random = np.random.default_rng(2)
     clusters = np.repeat([0, 1, 2, 3, 4], [30, 12, 25, 40, 9])
