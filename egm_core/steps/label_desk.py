@@ -11,7 +11,7 @@ from egm_core.labelling.queue import Pick
 from egm_core.personae.persona import name_key
 from egm_core.results.labels import load_book, session_sizes
 from egm_core.steps.label_queue import pool_of
-from egm_core.steps.labels import record, seen_by, undo_label
+from egm_core.steps.labels import record, reveal_labels, seen_by, undo_label
 from egm_core.steps.sessions import session_rows
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
@@ -24,7 +24,6 @@ class Desk:
     def __init__(self, workspace: Workspace, labeller: str) -> None:
         self.workspace, self.labeller = workspace, checked_labeller(labeller)
         self.sessions, self.pool = workspace.get(kinds.SESSIONS), pool_of(workspace)
-        self.not_blind: set[int] = set()  # sessions that were shown with their cluster and others' labels
         self._plan: list[Pick] = []
         self._done: set[int] = set()
         self._rows: dict[int, Future[pd.DataFrame]] = {}
@@ -60,6 +59,11 @@ class Desk:
             if 0 < len(planned) <= AHEAD and self._planning is None:
                 self._planning = self._worker.submit(self._choose, book, planned)
 
+    def reveal(self, pick: Pick) -> None:
+        """Record that it is shown with its cluster and others' labels, so that no later label of it counts as blind."""
+        if pick.session_id not in seen_by(self.workspace, self.labeller):
+            reveal_labels(self.workspace, self.labeller, [pick.session_id])
+
     def label(self, pick: Pick, label: str, description: str = "") -> None:
         """Label the session that was on screen. Another label for the same one corrects the first."""
         session, label = pick.session_id, checked_label(label)
@@ -72,7 +76,7 @@ class Desk:
             if again or self._twice(label):
                 return
             size = int(session_sizes(self.sessions)["transactions"][session])
-            blind = session not in self.not_blind | seen_by(self.workspace, self.labeller)
+            blind = session not in seen_by(self.workspace, self.labeller)
             deed = Deed(votes=[Vote(session, self.labeller, label, size, blind)])
             if drawn := sorted(set(pick.drawn) - book.drawn):
                 deed["drawn"] = drawn

@@ -33,8 +33,8 @@ def test_undo_outlives_the_desk_and_touches_no_other_labeller(sessionized):
     ann, bob = Desk(sessionized, "Ann"), Desk(sessionized, "Bob")
     _, pick = ann.current()
     ann.label(pick, "Fast", "Over 20 bets a minute")
-    bob.not_blind.add(bob.current()[1].session_id)
-    bob.label(bob.current()[1], "Slow")
+    bob.reveal(seen := bob.current()[1])
+    Desk(sessionized, "Bob").label(seen, "Slow")  # as after a reload
     again = Desk(sessionized, "ann")
     entry, _ = again.last(load_book(sessionized))
     again.undo(entry)

@@ -50,8 +50,8 @@ def show_desk(workspace: Workspace, labeller: str) -> None:
     own = sum(count for name, count in book.labellers().items() if name_key(name) == name_key(labeller))
     said = f" The last was session {last[1].session_id}: {last[1].label}." if last else ""
     st.caption(plain(f"You have labelled {wording.count(own, 'session')}.{said}"))
-    if not held.tick("Blind to the cluster and to other labellers", "blind", True, "toggle", link=False):
-        desk.not_blind.add(pick.session_id)
+    if not held.tick("Blind to the cluster and to other labellers", "blind", True, "toggle"):
+        desk.reveal(pick)
         _reveal(desk, book, draft, pick)
     for label, text in book.codebook.items():
         if text:
