@@ -40,14 +40,19 @@ def card_html(page: PartnerPage, card: Card) -> Markup:
         shares += Markup(", <b>{}</b> of money staked").format(wording.percent(card.money_share))
     deeds = [deed for deed, _, _ in card.contrasts if persona.playstyle]
     listed = " and ".join(filter(None, [", ".join(deeds[:-1]), *deeds[-1:]]))
-    words = filter(None, [persona.description, listed and f"Compared with other players, they {listed}."])
+    shape = page.shapes.get(card.group)
+    words = [
+        persona.description,
+        shape and f"As a typical session goes on: {shape}.",
+        listed and f"Compared with other players, they {listed}.",
+    ]
     return Markup().join(
         [
             heading_html(persona),
             _PARAGRAPH.format(text=shares, style=""),
             _sketch(page, card.group),
             _PARAGRAPH.format(text=f"Typically {page.typical(card.group)}.", style=_QUIET),
-            *(_PARAGRAPH.format(text=text, style="") for text in words),
+            *(_PARAGRAPH.format(text=text, style="") for text in words if text),
         ]
     )
 

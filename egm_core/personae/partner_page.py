@@ -47,6 +47,7 @@ class PartnerPage:
     sign: str = "$"  # of the currency
     narrowing: Narrowing = field(default_factory=Narrowing)
     people: bool = False  # each persona is a kind of carded player, and holds all of their sessions
+    shapes: dict[int, str] = field(default_factory=dict)  # in words, where the personae are shapes of play
 
     @property
     def simulated(self) -> bool:

@@ -53,6 +53,11 @@ def shapes_of(profile: pd.DataFrame) -> list[Shape]:
     return sorted((_shape(curve, profile.loc[list(points_of(curve))]) for curve in whole), key=lambda s: not s.moves)
 
 
+def shape_words(profile: pd.DataFrame) -> str:
+    """`rising stakes; steady pace`."""
+    return "; ".join(shape.words for shape in shapes_of(profile))
+
+
 def shape_names(profile: pd.DataFrame) -> Iterator[tuple[str, str]]:
     """Names with their reasons, from the plainest to the most exact."""
     shapes = shapes_of(profile)

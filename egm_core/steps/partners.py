@@ -7,18 +7,23 @@ import pandas as pd
 
 from egm_core.currency import shown_as
 from egm_core.errors import UserError
+from egm_core.personae.cluster_figures import ClusterFigures
 from egm_core.personae.narrowing import Choices, Narrowing
 from egm_core.personae.overview import COLUMNS, Overview, overview
 from egm_core.personae.partner_page import PartnerPage
+from egm_core.personae.persona import grouping
+from egm_core.personae.profiles import profile
+from egm_core.personae.shapes import shape_words
 from egm_core.personae.subtraction import Floor
 from egm_core.progress import Progress, silent
 from egm_core.results.attached import shared_with_partners
 from egm_core.results.currency import currency_of
 from egm_core.results.freshness import withdrawn
 from egm_core.results.ledger import current_ledger
-from egm_core.results.official import Assignment, latest_assignment, official_sessions
+from egm_core.results.official import Assignment, Version, latest_assignment, official_sessions
 from egm_core.results.personae import LABELS_FILE, assigned, published_personae, why_unassignable
 from egm_core.results.sessions import same_sessions, session_columns, session_frame, session_pieces
+from egm_core.sessions.curves import curves_in
 from egm_core.sessions.players import of_people
 from egm_core.steps.assigning import counted_labels
 from egm_core.steps.updating import updating
@@ -84,6 +89,7 @@ def load_partner_page(
         sign=currency_of(workspace).sign,
         narrowing=narrowing,
         people=of_people(published.summary["features"]),
+        shapes=_shapes(published),
     )
 
 
@@ -130,6 +136,16 @@ def _standing(workspace: Workspace) -> Assignment:
     if assignment is None or withdrawn(workspace, assignment.source(kinds.SESSIONS)):
         raise UserError("The logs behind these figures have been withdrawn, and there are no new figures yet.")
     return assignment
+
+
+@lru_cache(maxsize=2)
+def _shapes(published: Version) -> dict[int, str]:
+    """Words alone, about all the sessions in which a persona was found, so they show no one's play."""
+    if not curves_in(published.summary["features"]):
+        return {}
+    personae = published_personae(published)
+    profiles = profile(ClusterFigures.read(published.source(kinds.CLUSTERING).folder), grouping(personae))
+    return {one.id: shape_words(profiles.of(one.id)) for one in personae if one.playstyle}
 
 
 @lru_cache(maxsize=64)

@@ -8,6 +8,7 @@ import pytest
 
 from benchmarks.shapes import recovered
 from benchmarks.shapes_planted import load_planted
+from egm_core.charts.cards import card_html
 from egm_core.clustering.warping import Warped, as_series
 from egm_core.errors import UserError
 from egm_core.ledger.ledger import Ledger
@@ -20,6 +21,7 @@ from egm_core.steps.clustering import cluster, load_labels, split_cluster
 from egm_core.steps.export import sessions_table
 from egm_core.steps.housekeeping import delete_results
 from egm_core.steps.imports import remove_import
+from egm_core.steps.partners import load_partner_page
 from egm_core.steps.personae_edits import accept_suggestions
 from egm_core.steps.personae_publishing import publish, review
 from egm_core.steps.sessions import load_sessions, session_rows, sessionize
@@ -95,6 +97,9 @@ def test_shapes_are_named_published_and_given_to_a_night_without_reading_the_pas
     accept_suggestions(workspace)
     assert "fewer than 20 bets, has none" in review(workspace).changes[-1]
     assert publish(workspace).summary["agreement"] == 1
+    page = load_partner_page(workspace)
+    cards = {page.groups[card.group].name: card_html(page, card) for card in page.overview.cards}
+    assert "As a typical session goes on: rising stakes;" in cards["Rising stakes"]
     sizes, read = [], Ledger.read
 
     def counted(*arguments):
