@@ -5,15 +5,23 @@ from collections.abc import Iterable, Mapping, Sequence
 import pandas as pd
 
 from egm_core.errors import UserError
-from egm_core.logs.names import simplify
+from egm_core.logs.names import FIELDS, simplify
 from egm_core.tables.values import Answers, as_numbers, as_times
 
-PLAYER_NAMES = (
-    "playerid", "player", "playername", "playernumber", "cardid", "card", "cardnumber", "memberid", "member",
+
+def id_names(field: str, *first: str) -> tuple[str, ...]:
+    """What a table may call an id: these names, and then those that logs use."""
+    vague = ("account", "customer", "user")  # in a table of players, these may as well hold a type or a yes
+    of_logs = (name for name in FIELDS[field].synonyms.split() if name not in vague)
+    return tuple(dict.fromkeys((simplify(field), *first, *of_logs)))
+
+
+PLAYER_NAMES = (*id_names(
+    "player_id", "player", "playername", "playernumber", "cardid", "card", "cardnumber", "memberid", "member",
     "patronid", "patron", "customerid", "accountid", "userid", "username", "participantid", "participant", "pptid",
-    "respondentid", "personid", "id",
-)  # fmt: skip
-VENUE_NAMES = ("venueid", "venue", "venuename", "site", "siteid", "property", "casino", "location")
+    "respondentid", "personid",
+), "id")  # fmt: skip
+VENUE_NAMES = id_names("venue_id", "venue", "venuename", "site", "siteid", "property", "casino", "location")
 
 
 def find(table: pd.DataFrame, names: Iterable[str]) -> str | None:

@@ -15,8 +15,8 @@ LISTED = 5
 # fmt: off
 _KEY_NAMES = {
     "venue_id": (*columns.VENUE_NAMES, "venuecode", "sitecode", "sitename", "id"),
-    "machine_id": ("machineid", "machine", "machinenumber", "egmid", "egm", "terminalid", "terminal", "id"),
-    "game_id": ("gameid", "game", "gamename", "title", "theme", "id"),
+    "machine_id": (*columns.id_names("machine_id", "machine", "machinenumber", "egmid", "egm", "terminalid"), "id"),
+    "game_id": (*columns.id_names("game_id", "game", "gamename", "title", "theme"), "id"),
     "player_id": columns.PLAYER_NAMES,
     "session_id": ("sessionid", "session", "id"),
 }

@@ -34,6 +34,7 @@ def screens(path, links=None, time_zone="UTC", **answers):
         ],
         [f"player_id,{ITEMS}", "007" + ",2 - Sometimes" * 8 + ",1 - Never", "7" + ",Never (1)" * 9],
         ["player_id,PGSI total", "007,8", "7,7"],
+        ["ID,Card No,PGSI score", "1,007,8", "2,7,7"],
         ["player_id,label", "007,Yes", "7,no"],
         ["player_id,label", "007,1", "7,0"],
         ["player_id,label", "007,TRUE", "7,FALSE"],
