@@ -17,7 +17,7 @@ from egm_core.logs.files.cells import Cells, column_text
 from egm_core.logs.mapping import TIMES_STAKE, Mapping, key_of
 from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT, ID, ID_COLUMNS, WIN
 from egm_core.logs.values import zones
-from egm_core.logs.values.conventions import Conventions
+from egm_core.logs.values.conventions import DATE_ORDERS, EARLIER_ORDER, Conventions
 from egm_core.logs.values.distinct import MISSING, cell_at, distinct
 from egm_core.logs.values.distinct import matching as with_pattern
 from egm_core.logs.values.ids import parse_ids
@@ -86,7 +86,9 @@ class Parser:
         self.zone = named or qualifiers.stated_zone(name, columns, sample, mapping, mapping.time_zone or zone)
         self.day_start = qualifiers.day_start(name, columns, sample, mapping)
         settings = {one: getattr(mapping, one) for one in ("date_order", "time_format", "decimal", "currency")}
-        self.conventions = Conventions(name, mapping.answers | settings, survey)
+        earlier = mapping.answers.get(EARLIER_ORDER, "")
+        usual = {"date_order": earlier} if earlier in DATE_ORDERS else {}
+        self.conventions = Conventions(name, mapping.answers | settings, survey, usual)
         for column in self.scales:
             for mark in qualifiers.currencies_in(column):
                 self.conventions.saw("currency", CURRENCIES[mark], f"the name “{column}”".__str__)

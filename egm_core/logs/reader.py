@@ -17,6 +17,7 @@ from egm_core.logs.mapping import Assumption, Mapping
 from egm_core.logs.parsing import Parser, Rows
 from egm_core.logs.repeated_hour import apply_places, place_rows
 from egm_core.logs.schema import Batch, Details
+from egm_core.logs.values.conventions import EARLIER_ORDER
 from egm_core.progress import Progress, silent
 
 TELLING_ROWS = 10_000  # enough to judge a file by, so that a wrong mapping is not found only at the end of a large one
@@ -81,6 +82,9 @@ def open_log(table: Table, mapping: Mapping, zone: str, group: Sequence[Table] =
             choice, meaning = next(iter(assumption.choices.items()))
             mapping = mapping.answered({assumption.key: choice})
             notes.append(f"{assumption.text} Taken as the answer: {meaning.lower()} ({assumption.key}={choice}).")
+    if shown := parser.conventions.shown_order():  # for the nights up to the 12th, which cannot show it
+        agrees = mapping.answers.get(EARLIER_ORDER, shown) == shown
+        mapping = mapping.answered({EARLIER_ORDER: shown if agrees else "both"})
     details = Details(
         form=table.form,
         fingerprint=table.source.fingerprint(table.name.removeprefix(table.source.name)),

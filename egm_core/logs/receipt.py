@@ -20,6 +20,19 @@ def receipt(imported: dict[str, Any]) -> dict[str, str]:
     }
 
 
+def receipt_line(imported: dict[str, Any]) -> str:
+    """The same in one line, with what became of the rows that do not count."""
+    figures = receipt(imported)
+    fates = {"rejected": "rejected", "duplicate": "stored already", "replaced": "replaced by a later file"}
+    others = "".join(f", {rows:,} {fate}" for key, fate in fates.items() if (rows := imported[f"rows_{key}"]))
+    return (
+        f"{imported['name']}: {imported['rows_accepted']:,} of {wording.count(imported['rows_read'], 'row')} accepted"
+        f"{others}. {figures['Period']}: staked {figures['Staked']}, won {figures['Won']}."
+        + f" Columns not read: {figures['Columns not read']}."
+        * bool(imported["unread"])
+    )
+
+
 def describe_totals(totals: dict[str, Any]) -> str:
     """`405 plays, 3 machines: $1,977.50 staked, $2,080.20 won`."""
     held = [wording.count(totals[f"{noun}s"], noun) for noun in ("machine", "player") if totals[f"{noun}s"]]

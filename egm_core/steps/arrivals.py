@@ -10,12 +10,13 @@ from typing import TypedDict
 
 from egm_core.errors import UserError
 from egm_core.logs import matching
+from egm_core.logs.files.cells import Cells
 from egm_core.logs.files.forms import open_tables, text_head
 from egm_core.logs.files.json_lines import is_json
 from egm_core.logs.files.sources import SUFFIXES, Source, find_sources
 from egm_core.logs.mapping import Mapping, header_key
 from egm_core.results.ledger import imports_of
-from egm_core.steps.destinations import SEEN_FILES
+from egm_core.steps.destinations import SEEN_FILES, outputs
 from egm_core.steps.ingest import saved_mappings
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
@@ -60,6 +61,7 @@ class Memory:
         self.by_path: dict[str, Seen] = {path: seen for entry in entries for path, seen in entry.payload.items()}
         self.by_digest: dict[str, Seen] = {seen["digest"]: seen for one in entries for seen in one.payload.values()}
         self.counting = {one.id for one in imports_of(workspace.latest(kinds.LEDGER))}
+        self.outputs = outputs(workspace)
         self.by_fingerprint = {one.params["details"]["fingerprint"]: one for one in workspace.results(kinds.IMPORT)}
 
     def unchanged(self, source: Source) -> bool:
@@ -99,7 +101,9 @@ class Memory:
             self.workspace.record(SEEN_FILES, "seen", {str(one.source.path): one.seen for one in arrivals})
 
     def is_no_log(self, source: Source) -> bool:
-        """Whether it is plainly something else: empty, a note, or a table with neither times nor amounts."""
+        """Whether it is plainly something else: our own output, empty, a note, or a table with no times or amounts."""
+        if str(source.path) in self.outputs:
+            return True
         try:
             return not source.path.stat().st_size or not any(map(self._may_be_a_log, find_sources(source)))
         except UserError:
@@ -112,10 +116,19 @@ class Memory:
         for table in open_tables(source, unnamed=True):
             sample, mapping = table.sample(), self.mappings.get(header_key(table.header), Mapping())
             named = {"timestamp", "amount"} & matching.suggest(sample, mapping).keys()
+            if self._is_exported(sample, len(named) == 2):
+                continue
             values = (value for column in sample.columns.values() for value in matching.values_of(column[:20]))
             if len(named) == 2 or (len(table.header) > 2 and (named or any(map(_TIME.search, values)))):
                 return True
         return False
+
+    def _is_exported(self, sample: Cells, like_a_log: bool) -> bool:
+        """Known by its columns, as one that was moved here must be. Another workspace's transactions are a log."""
+        if {"source_file", "source_line"} <= sample.columns.keys():
+            imported = {one.params["name"] for one in self.workspace.results(kinds.IMPORT)}
+            return not imported.isdisjoint(matching.values_of(sample.columns["source_file"][:20]))
+        return not like_a_log and "simulated" in sample.columns
 
     def _imported_by_hand(self, source: Source) -> list[int]:
         """A fingerprint covers only a file's start, so one that was changed after its import is read again."""

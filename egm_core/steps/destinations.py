@@ -1,4 +1,4 @@
-"""The files that nothing may be written over: a workspace's own, and the logs that it has imported."""
+"""Keep output and logs apart: no output replaces a log or a workspace's own file, and none is taken for a log."""
 
 from pathlib import Path
 
@@ -10,6 +10,8 @@ from egm_core.store.database import DATABASE
 from egm_core.store.workspace import Workspace
 
 SEEN_FILES = "files"  # the journal's topic for the files of the nightly job
+FOLDERS = "folders"  # for the folders that it reads
+OUTPUTS = "outputs"  # and for the files that were written into those, which are no logs
 
 
 def destination(workspace: Workspace, out: str | Path) -> Path:
@@ -19,7 +21,21 @@ def destination(workspace: Workspace, out: str | Path) -> Path:
         raise UserError(f"{file} would take the place of a workspace's own data.", "Give the file another name.")
     if file.is_file() and _is_imported(workspace, file):
         raise UserError(f"{file} is a log that was imported, and would be lost.", "Give the output another name.")
+    place = file.resolve()
+    if any(map(place.is_relative_to, usual_folders(workspace))) and str(place) not in outputs(workspace):
+        workspace.record(OUTPUTS, "write", {"path": str(place)})
     return file
+
+
+def usual_folders(workspace: Workspace) -> list[str]:
+    """The folders that have been updated from, the latest first."""
+    entries = reversed(workspace.journal(FOLDERS))
+    return list(dict.fromkeys(folder for entry in entries for folder in entry.payload["folders"]))
+
+
+def outputs(workspace: Workspace) -> set[str]:
+    """The paths inside those folders that output has been sent to."""
+    return {entry.payload["path"] for entry in workspace.journal(OUTPUTS)}
 
 
 def _is_imported(workspace: Workspace, file: Path) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 from egm_core.errors import UserError, explain
 from egm_core.logs.files.sources import Source, list_files
+from egm_core.logs.receipt import receipt_line
 from egm_core.periods.days import Gap
 from egm_core.progress import Progress, within
 from egm_core.steps.arrivals import Arrival, Memory, stamp, still_written
@@ -39,22 +40,17 @@ class Night:
 
     def lines(self) -> list[str]:
         """What was done, for a person."""
-        files = [
-            f"{one['name']}: {one['rows_accepted']:,} of {count(one['rows_read'], 'row')} accepted"
-            + f", {one['rows_rejected']:,} rejected" * bool(one["rows_rejected"]) + "."
-            for one in self.imports
-        ]  # fmt: skip
         said = {
             f"Passed over, since they are not logs: {', '.join(self.passed_over)}.": self.passed_over,
             f"{count(len(self.imports), 'new file')}, {self.unchanged:,} known already. "
             f"{count(self.sessions, 'session')}{' (simulated)' * self.simulated}.": True,
             self.assigned or "": self.assigned,
             "Play has drifted from the published personae: see the Personae page.": self.drift,
-            "Markers are brought up to date.": self.markers,
+            "Players' risk markers are brought up to date.": self.markers,
             "Risk scores are brought up to date.": self.scores,
             self.alerts or "": self.alerts,
         }
-        return [*files, *self.notes, *filter(said.get, said)]
+        return [*map(receipt_line, self.imports), *self.notes, *filter(said.get, said)]
 
     @contextmanager
     def carrying_on(self, subject: str) -> Iterator[None]:

@@ -15,6 +15,7 @@ from egm_core.results.official import Assignment, official_sessions
 from egm_core.steps.alerts import find_alerts, saved_rules
 from egm_core.steps.arrivals import Memory
 from egm_core.steps.days import accept_days, calendar_of
+from egm_core.steps.destinations import FOLDERS, usual_folders
 from egm_core.steps.intake import Intake, Night
 from egm_core.steps.partners import assign_sessions
 from egm_core.steps.risk_nightly import refresh_markers, refresh_scores, superseded
@@ -22,8 +23,6 @@ from egm_core.steps.sessions import sessionize
 from egm_core.store import kinds, upkeep
 from egm_core.store.workspace import Workspace
 from egm_core.wording import count
-
-FOLDERS = "folders"
 
 
 def update(
@@ -74,12 +73,6 @@ def update_or_ask(workspace: Workspace, *, progress: Progress = silent, **argume
     if errors:
         asking = (error for error in errors if isinstance(error, Question) and error.choices)
         raise next(asking, UserError(" ".join(error.text for error in errors[:5]), "All else is up to date."))
-
-
-def usual_folders(workspace: Workspace) -> list[str]:
-    """The folders that have been updated from, the latest first."""
-    entries = reversed(workspace.journal(FOLDERS))
-    return list(dict.fromkeys(folder for entry in entries for folder in entry.payload["folders"]))
 
 
 def _assigned(assignment: Assignment) -> str:

@@ -175,3 +175,31 @@ def test_two_at_once_import_each_file_once(workspace, folder, floor):
     [thread.join() for thread in threads]
     assert sorted((len(night.imports), night.ok) for night in nights) == [(0, True), (2, True)]
     assert len(workspace.results(kinds.SESSIONS)) == 1
+
+
+def test_the_date_order_that_earlier_nights_showed_settles_the_first_of_the_month(workspace, folder, floor):
+    def night(number, date):
+        rows = day(floor, number)
+        rows.assign(timestamp=date + rows["timestamp"].str[10:]).to_csv(folder / f"{number}.csv", index=False)
+        return egm_core.update(workspace, folder)
+
+    assert night(6, "31/01/2025").ok
+    second = night(7, "01/02/2025")
+    assert second.ok and pd.Timestamp(second.imports[0]["first"]).month == 2
+    staked = day(floor, 7).query("event in ('bet', 'bonus')")["amount"].astype(float).sum()
+    assert "01 Feb 2025" in second.lines()[0] and f"staked ${staked:,.2f}" in second.lines()[0]
+    assert pd.Timestamp(night(8, "02/13/2025").imports[0]["first"]).day == 13  # a file's own dates come first
+    assert [error.key for _, error in night(9, "03/02/2025").problems] == ["date_order"]
+
+
+def test_exports_in_the_nightly_folder_are_not_taken_for_logs(workspace, folder, floor, tmp_path):
+    drop(folder, floor, 6)
+    egm_core.update(workspace, folder)
+    egm_core.export_query(workspace, "SELECT timestamp, amount, machine_id FROM transactions", folder / "query.csv")
+    for what in ("sessions", "transactions"):
+        egm_core.export(workspace, what, tmp_path / f"{what}.csv")
+        shutil.copy(tmp_path / f"{what}.csv", folder)
+    night = egm_core.update(workspace, folder)
+    assert night.ok and (night.imports, night.passed_over) == ([], ["query.csv", "sessions.csv", "transactions.csv"])
+    other = egm_core.Workspace(tmp_path / "other")
+    assert egm_core.update(other, folder / "transactions.csv").imports[0]["rows_accepted"] == stored(workspace)

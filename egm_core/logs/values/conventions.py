@@ -11,6 +11,7 @@ DATE_ORDERS = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
 DECIMALS = {".": "Point: 1,234.50", ",": "Comma: 1.234,50"}
 MARKS = {"point": ".", "comma": ","}  # the decimal marks as answers
 ENOUGH_ROWS = 20  # to settle the order of any number of dates
+EARLIER_ORDER = "earlier_files:date_order"  # among a mapping's answers: the order that its files have shown, or "both"
 _DOUBTS = {"date_order": "the day or the month first", "decimal": "a decimal mark or a thousands separator"}
 _CHOICES = {"date_order": DATE_ORDERS, "decimal": {name: DECIMALS[mark] for name, mark in MARKS.items()}}
 
@@ -47,6 +48,14 @@ class Conventions:
         """The choices that explain every value so far. None if no value has told anything."""
         with self._lock:
             return frozenset.intersection(*self._seen[setting]) if self._seen[setting] else None
+
+    def shown_order(self) -> str | None:
+        """Day first or month first, if the dates so far put that beyond doubt and nobody has said it."""
+        with self._lock:
+            for order, other in (("dmy", "mdy"), ("mdy", "dmy")):
+                if not self._against("date_order", order) and self._against("date_order", other) >= ENOUGH_ROWS:
+                    return None if "date_order" in self.given else order
+        return None
 
     def decide(self, setting: str, where: Where, usual: str | None = None, rows: int = 1) -> str:
         """The choice for a value that allows several. Raises `Question` unless `rows` rows rule out each other one."""

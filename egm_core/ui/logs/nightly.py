@@ -3,7 +3,8 @@
 import streamlit as st
 
 from egm_core.jobs import job as jobs
-from egm_core.steps.nightly import update_or_ask, usual_folders
+from egm_core.steps.destinations import usual_folders
+from egm_core.steps.nightly import update_or_ask
 from egm_core.store.workspace import Workspace
 from egm_core.ui import held, login, questions, work
 from egm_core.ui.text import plain
