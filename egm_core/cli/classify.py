@@ -67,7 +67,8 @@ def _score(files: tuple[str, ...], out: Path | None, **options: Any) -> None:
         f"{summary['orphans']:,} lie outside any session.",
         *(f"  {row['file']}, line {row['line']}: {row['reason']}" for row in summary["first_rejects"]),
         f"{label(summary['model'])} decided {summary['decided']:,} of {wording.count(summary['sessions'], 'session')}, "
-        f"at a probability of {summary['confidence']:g} for {wording.count(summary['steady'], 'check')} in a row:",
+        f"at a probability of {summary['confidence']:g}"
+        + (f" at {summary['steady']} checks in a row:" if summary["steady"] > 1 else ":"),
         *(f"{number:>10,}  {name}" for name, number in summary["personae"].items()),
         f"{summary['sessions'] - summary['decided']:>10,}  not yet",
         *([SIMULATED] if summary["simulated"] else []),

@@ -114,7 +114,13 @@ def _from_cards(grid: pd.DataFrame, defaults: SessionRule) -> Suggestion:
         np.abs(np.log1p(best[name]) - np.log1p(getattr(defaults, name))) for name in ("idle_seconds", "min_credit")
     )
     row = best.iloc[int(np.argmin(distance))]
-    reason = f"This pair agrees best with the {row['boundaries']:,.0f} ends of visits that the cards show."
+    reason = (
+        f"An idle time of {row['idle_seconds']:g} s with a min credit of {row['min_credit']:.2f} agrees best with the "
+        f"{row['boundaries']:,.0f} ends of visits that the cards show."
+    )
+    usual = grid[(grid["idle_seconds"] == defaults.idle_seconds) & (grid["min_credit"] == defaults.min_credit)]
+    if len(usual) and usual.index[0] != row.name:
+        reason += f" Its F1 is {row['f1']:.3f}, against {usual['f1'].iloc[0]:.3f} for the defaults."
     return Suggestion(float(row["idle_seconds"]), float(row["min_credit"]), "cards", reason)
 
 
