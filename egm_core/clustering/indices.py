@@ -10,8 +10,8 @@ from scipy.special import softmax
 from egm_core.clustering.model import group_means
 from egm_core.clustering.rules import NOISE, Likeliest
 from egm_core.clustering.sampling import from_each_group
-from egm_core.clustering.threads import side_by_side
 from egm_core.parallel import THREADS
+from egm_core.threads import side_by_side
 
 SILHOUETTE_POINTS = 8_000
 LEAST_A_GROUP = 100

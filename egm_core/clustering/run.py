@@ -13,9 +13,9 @@ from egm_core.clustering.rules import NOISE, ClusterRule
 from egm_core.clustering.sampling import count_distinct, stratified
 from egm_core.clustering.stability import FEWEST, stability
 from egm_core.clustering.sweep import sweep
-from egm_core.clustering.threads import one_thread, side_by_side
 from egm_core.errors import UserError
 from egm_core.progress import Progress, silent, within
+from egm_core.threads import one_thread, side_by_side
 
 MOST_K = 10  # more personae than this cannot be told apart, by colour or by people
 PATIENCE = 4

@@ -13,9 +13,9 @@ from egm_core.clustering.indices import completed_likelihood, score
 from egm_core.clustering.rules import NOISE, ClusterRule, Likeliest
 from egm_core.clustering.sampling import count_distinct, stratified
 from egm_core.clustering.summary import Method
-from egm_core.clustering.threads import one_thread
 from egm_core.errors import UserError
 from egm_core.progress import Progress, silent
+from egm_core.threads import one_thread
 
 SCORED_POINTS = 40_000
 SILHOUETTE_POINTS = 2_000

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from egm_core.clustering.threads import side_by_side
 from egm_core.early.calibration import Tilt, best_tilt, calibrate, log_loss, probabilities
 from egm_core.early.classic import Training
 from egm_core.early.dataset import FEWEST_SCORED, Dataset
 from egm_core.early.models import NETWORK_WEIGHT, model_of
 from egm_core.early.series import Weights
 from egm_core.early.split import TEST, TRAINING, VALIDATION
+from egm_core.threads import side_by_side
 
 TUNING_TREES, TREES, TREES_BESIDE_A_NETWORK = 20, 80, 250
 NETWORK_WEIGHTS = tuple(step / 10 for step in range(11))

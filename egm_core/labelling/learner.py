@@ -17,7 +17,7 @@ def learn(points: np.ndarray, labels: np.ndarray, seed: int = 0) -> Taught:
     from sklearn.ensemble import ExtraTreesClassifier
     from sklearn.linear_model import LogisticRegression
 
-    from egm_core.clustering.threads import one_thread
+    from egm_core.threads import one_thread
 
     classes, width = np.unique(labels), points.shape[1]
     if len(classes) == 1:

@@ -14,7 +14,6 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import StratifiedKFold
 
 from egm_core import wording
-from egm_core.clustering.threads import one_thread
 from egm_core.errors import UserError
 from egm_core.progress import Progress, silent
 from egm_core.risk.markers import Cohort, describe
@@ -22,6 +21,7 @@ from egm_core.risk.measures import auc, positive_weight
 from egm_core.risk.model import KINDS, Model, fit_scaler, model_inputs
 from egm_core.risk.player_table import unfit_columns
 from egm_core.risk.summary import ModelParams
+from egm_core.threads import one_thread
 from egm_core.trees import Trees, nodes_of
 
 FEWEST_TO_TRAIN, FEWEST_TO_TEST = 10, 5  # of each outcome

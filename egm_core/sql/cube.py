@@ -20,7 +20,7 @@ from egm_core.sql.model import Model
 from egm_core.sql.rows import Rows
 from egm_core.sql.shelf import Shelf
 from egm_core.store import kinds
-from egm_core.store.query import connect, query, quoted
+from egm_core.store.query import connect, query, query_in, quoted
 from egm_core.store.workspace import Workspace
 
 T = TypeVar("T")
@@ -49,9 +49,7 @@ class Cube:
             tempfile.TemporaryDirectory() as folder,
             connect(memory_limit=MEMORY, temp_directory=folder, threads=parallel.THREADS) as connection,
         ):
-            for name, frame in {"sessions": table, **frames}.items():
-                connection.register(name, frame)
-            return connection.execute(sql).df()
+            return query_in(connection, sql, (), {"sessions": table, **frames})
 
     def _table(self, words: set[str]) -> pa.Table:
         with self._lock:

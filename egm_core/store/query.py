@@ -48,9 +48,17 @@ def borrowed(one_thread: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
 def query(sql: str, parameters: Sequence[Any] | Mapping[str, Any] = (), **frames: Any) -> "pd.DataFrame":
     """Run one statement. Frames are handed over by name."""
     with borrowed() as connection:
-        for name, frame in frames.items():
-            connection.register(name, frame)
-        return connection.execute(sql, parameters).df()
+        return query_in(connection, sql, parameters, frames)
+
+
+def query_in(
+    connection: duckdb.DuckDBPyConnection, sql: str, parameters: Sequence[Any] | Mapping[str, Any],
+    frames: Mapping[str, Any],
+) -> "pd.DataFrame":  # fmt: skip
+    """`query`, in an engine of the caller's own."""
+    for name, frame in frames.items():
+        connection.register(name, frame)
+    return connection.execute(sql, parameters).df()
 
 
 def quoted(value: object, mark: str = "'") -> str:

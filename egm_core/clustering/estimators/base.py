@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from egm_core.clustering.rules import ClusterRule
 from egm_core.clustering.sampling import stratified
-from egm_core.clustering.threads import one_thread
+from egm_core.threads import one_thread
 
 
 class Clusterer(ClusterMixin, BaseEstimator):

@@ -11,7 +11,7 @@ from egm_core.clustering.expectation import Terms
 from egm_core.clustering.indices import completed_likelihood
 from egm_core.clustering.rules import ClusterRule, Likeliest
 from egm_core.clustering.sampling import count_distinct, stratified
-from egm_core.clustering.threads import side_by_side
+from egm_core.threads import side_by_side
 
 STARTS, STARTS_ON_FEW, FEW = 2, 4, 2_500  # few points have more false peaks, and cost less
 FIRST_GAUSSIANS = 12  # or the least multiple of it that leaves some to spare
