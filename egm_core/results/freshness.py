@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from egm_core.ledger import REPLACES_FILE
-from egm_core.results.ledger import LedgerResult, imports_of
+from egm_core.results.ledger import Import, LedgerResult, imports_of
 from egm_core.results.official import official_sessions, settings_of
 from egm_core.results.sessions import Sessions
 from egm_core.sessions.summary import describe_rule
@@ -28,9 +28,18 @@ def withdrawn(workspace: Workspace, result: AnyResult) -> list[str]:
 def taken_back(earlier: LedgerResult, later: LedgerResult) -> list[str]:
     then, now = imports_of(earlier), imports_of(later)
     gone, came = set(then) - set(now), set(now) - set(then)
+    lost = dict(zip(now, later.summary["replaced"], strict=True))
+    # A correction of a later night's file takes nothing from what was counted before that night.
+    hit = [one for one, rows in zip(then, earlier.summary["replaced"], strict=True) if lost.get(one, 0) > rows]
+    replacing = [one for one in now if hit and one in came and REPLACES_FILE in one.files]
+    same_time = [one for one in replacing if any(_overlap(one, other) for other in hit)]  # unless a clock has moved
     return [f"{one.params['name']}, which has been removed" for one in then if one in gone] + [
-        f"rows that {one.params['name']} has replaced" for one in now if one in came and REPLACES_FILE in one.files
+        f"rows that {one.params['name']} has replaced" for one in same_time or replacing
     ]
+
+
+def _overlap(one: Import, other: Import) -> bool:
+    return one.summary["first"] <= other.summary["last"] and other.summary["first"] <= one.summary["last"]
 
 
 def notice(workspace: Workspace, result: AnyResult) -> Notice | None:

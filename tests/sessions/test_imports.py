@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 
 from egm_core.errors import UserError
 from egm_core.ledger import ledger, parts
-from egm_core.results.freshness import notice
+from egm_core.results.freshness import notice, withdrawn
 from egm_core.sessions import building
 from egm_core.steps import accounts, quality
 from egm_core.steps.export import sessions_table
 from egm_core.steps.imports import remove_import
-from egm_core.steps.sessions import current_sessions, session_rows
+from egm_core.steps.sessions import current_sessions, session_rows, sessionize
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from tests.sessions.logs import by_hand, ingest, random_logs, sessions_from, write_log
@@ -119,6 +119,20 @@ def test_removing_an_import_keeps_the_rows_that_another_holds(workspace, tmp_pat
     remove_import(workspace, number=second["id"])
     assert "no transactions" in egm_error(workspace, "sessionize")
     assert ingest(workspace, [tmp_path / "a.csv"])["rows_accepted"] == 3
+
+
+def test_a_correction_outdates_only_the_results_that_counted_its_rows(workspace, tmp_path):
+    def night(name, day, win):
+        rows = [row | {"time": row["time"] + 200_000 * day} for row in VISIT]
+        rows[2]["win"] = win
+        ingest(workspace, [write_log(tmp_path / name, rows, ["credit"])], answers={"overlap": "replace"})
+        return sessionize(workspace)
+
+    first, second = night("a.csv", 0, 300), night("b.csv", 1, 400)
+    night("b2.csv", 1, 500)
+    assert [withdrawn(workspace, one) for one in (first, second)] == [[], ["rows that b2.csv has replaced"]]
+    night("a2.csv", 0, 600)
+    assert withdrawn(workspace, first) == ["rows that a2.csv has replaced"]
 
 
 def test_a_players_log_is_not_mixed_into_a_machine_log(workspace, tmp_path):
