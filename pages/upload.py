@@ -54,7 +54,8 @@ with page("upload", "Which logs do you want to add?") as workspace:
                 counts = finished.details["counts"] if finished else None
                 if counts and counts["log"] == log.id and "payback" in counts["imports"][0]:  # older jobs have none
                     show_outcome(workspace, counts)
-                show_log(totals(log))
+                saved = workspace.latest(kinds.SESSIONS)
+                show_log(totals(log), saved is not None and saved.source(kinds.LEDGER) == log)
                 st.divider()
         st.subheader("Or update from a folder", anchor=False)
         nightly.from_folder(workspace)

@@ -31,10 +31,10 @@ def alerts(out: Path | None, **days: Any) -> None:
     if out:
         write_table(table, out)
     counts = {name: int((table["rule"] == name).sum()) for name in rules}
-    who = table["player_id"].fillna(table["machine_id"]).fillna("")
+    who = ("Player " + table["player_id"].astype("str")).fillna("Machine " + table["machine_id"].astype("str"))
     lines = [
         f"{day}  {name}: {reason}"
-        for day, name, reason in zip(table["day"][:SHOWN], who, table["reason"], strict=False)
+        for day, name, reason in zip(steps.when(table[:SHOWN]), who.fillna(""), table["reason"], strict=False)
     ]
     lines += [f"Wrote {out}." if out else f"The latest {SHOWN}. For all, give --out FILE."] * bool(
         out or len(table) > SHOWN

@@ -39,7 +39,7 @@ def due(out: Path | None, venue: str | None, **options: Any) -> None:
     for name in [] if out else week.chosen(venue):
         for status, players in week.sections(name).items():
             lines += ["", f"{name}: {status}", *(f"  {row['Player']}: {row['Why']}" for _, row in players.iterrows())]
-        lines += [f"{name}: {remark}" for remark in week.remarks(name)]
+        lines += ["", f"{name}: {' '.join(remarks)}"] if (remarks := week.remarks(name)) else []
     lines += ["Nobody broke a rule or is flagged."] * (not week.venues)
     data = {"players": rows.astype(object).where(rows.notna(), None).to_dict("records"), "notes": week.notes}
     lines += filter(None, [f"Wrote {out}." * bool(out), approaching.CAUTION, origin_mark(week.origins)])

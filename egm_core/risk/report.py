@@ -115,7 +115,7 @@ class Report:
         evaluation, notes = self.evaluation, []
         found = with_interval(evaluation.holdout.auc, as_auc=True)
         if not evaluation.beats_chance:
-            notes.append(f"This model is no better than chance: its holdout AUC is {found}. It flags nobody.")
+            notes.append(f"This model may be no better than chance: its holdout AUC is {found}. It flags nobody.")
         if self.withdrawn:
             notes.append(f"This model learnt from {self.withdrawn[0]}. Save the sessions, then train it again.")
         elif self.withdrawn_scored:

@@ -33,7 +33,7 @@ class Verdict:
 def _accuracy(report: Report) -> Finding:
     evaluation = report.evaluation
     if not evaluation.beats_chance:
-        return False, "The model is no better than chance."
+        return False, "The model may be no better than chance."
     reached = evaluation.holdout.estimates(evaluation.threshold)["confidence"]
     if reached.low <= evaluation.holdout.prevalence.value:  # a low enough level is reached by flagging anyone
         return False, f"{report.cost()} Flagging at random could do as well."

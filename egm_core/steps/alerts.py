@@ -77,6 +77,12 @@ def remove_rule(workspace: Workspace, name: str) -> None:
     workspace.save(TOPIC, name, None)
 
 
+def when(alerts: pd.DataFrame) -> pd.Series:
+    """Each alert's day for a reader. That of a week is its Monday, which may lie before the days asked for."""
+    days = alerts["day"].astype("str")
+    return days.mask(alerts["over"] == "week", "Week of " + days)
+
+
 def find_alerts(
     workspace: Workspace, *, first: Day = None, last: Day = None, rules: Mapping[str, Rule] | None = None
 ) -> Alerts:

@@ -49,6 +49,11 @@ class WeekList:
     def listed(self) -> pd.DataFrame:
         return self.table[self.table["status"] != listing.WAITING]
 
+    def pressing(self, venue: str) -> int:
+        """How many of its players need something done."""
+        rows = self.table[self.table["venue"] == venue]
+        return int(rows["status"].isin([listing.EXCLUDED, listing.APPROACH]).sum())
+
     def chosen(self, venue: str | None) -> list[str]:
         """That venue, or else all."""
         if venue is not None and venue not in self.venues:
@@ -65,7 +70,8 @@ class WeekList:
 
     def remarks(self, venue: str) -> list[str]:
         waiting = int(((self.table["venue"] == venue) & (self.table["status"] == listing.WAITING)).sum())
-        said = [f"{wording.count(waiting, 'more player')} did not fit on the list."] * bool(waiting)
+        said = ["Nobody is due for an approach."] * (not self.pressing(venue))
+        said += [f"{wording.count(waiting, 'more player')} did not fit on the list."] * bool(waiting)
         uncarded = self.uncarded.get(venue, 0)
         return said + [f"Alerts on sessions with no known player: {uncarded:,}."] * bool(uncarded)
 

@@ -40,6 +40,7 @@ def test_the_list_is_cut_and_knows_who_was_approached_or_is_excluded(sessionized
         "Approached lately": [players[0]],
         "Self-excluded": [players[2]],
     }
+    assert week.pressing(venue) == 4 and week.remarks("Elsewhere") == ["Nobody is due for an approach."]
     egm(sessionized, "contacts", "due", "--out", tmp_path / "list.html")
     html = (tmp_path / "list.html").read_text()
     assert "&lt;b&gt;Stakes" in html and "<i>" not in html and "private" not in html and "Simulated" in html

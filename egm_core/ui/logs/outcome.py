@@ -48,9 +48,9 @@ def show_outcome(workspace: Workspace, counts: dict[str, Any]) -> None:
             show.download(lambda: rejects(workspace, own), "rejected rows", "Download rejected rows")
 
 
-def show_log(totals: dict[str, Any]) -> None:
-    """What the workspace holds now, and where to go next."""
+def show_log(totals: dict[str, Any], cut: bool) -> None:
+    """What the workspace holds now, and where to go next. `cut` says that the saved sessions are of all of it."""
     st.markdown(plain(f"The log has {describe_totals(totals)}."))
     with st.container(horizontal=True):
-        link("sessions", "Next: cut it into sessions")
+        link("sessions", "See its sessions" if cut else "Next: cut it into sessions")
         link("quality", "Check or remove imports")

@@ -44,7 +44,8 @@ def alerts(workspace: Workspace) -> None:
     if len(table := found.table):
         show.figures({name: f"{count:,}" for name, count in table["rule"].value_counts().items()})
         wide = {"What happened": st.column_config.TextColumn(width="large")}
-        show.table(table[list(_TITLES)].rename(columns=_TITLES), "alerts", column_config=wide)
+        titled = table[list(_TITLES)].rename(columns=_TITLES)
+        show.table(titled.assign(Day=steps.when(table)), "alerts", titled, column_config=wide)
         offered = table["session_id"][: show.SHOWN_ROWS].dropna().unique().tolist()
         if session := held.maybe("Replay session", "session", offered, none="None", width=240):
             show_session(workspace, sessions, session, "alert")

@@ -28,7 +28,9 @@ def this_week(workspace: Workspace) -> None:
         st.info("Nobody broke a rule or is flagged.")
         link("alerts", "Go to the rules", view="Rules")
         return
-    venue = held.one("Venue", "venue", week.venues, on=left)
+    # Kept, or the page would jump to another venue once the last contact at this one is recorded.
+    first = state.keep("first venue", lambda: next(filter(week.pressing, week.venues), None), state.here().visit)
+    venue = held.one("Venue", "venue", week.venues, first, on=left)
     for status, players in week.sections(venue).items():
         st.subheader(f":red[{status}]" if status == EXCLUDED else status, anchor=False)
         st.table(players.loc[:, (players != "").any()].map(plain), hide_index=True, border="horizontal")
