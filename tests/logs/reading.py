@@ -1,13 +1,18 @@
 """Write a small file, and read it as plain values."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
+import pytest
+
+from egm_core.errors import Question
 from egm_core.logs import opening
 from egm_core.logs.mapping import Mapping
 from egm_core.logs.schema import EVENTS
 from egm_core.progress import silent
 
 HEADER = "machine_id,timestamp,event,amount,win"
+START = datetime(2023, 5, 17, 20, 11, 7)
 
 
 @dataclass
@@ -61,3 +66,26 @@ def bets(folder, amounts, separator=";"):
 
 def times(folder, values, name="log.csv"):
     return write(folder, "machine;timestamp;amount", *(f"M1;{value};1" for value in values), name=name)
+
+
+def log(folder, header, rows, step=7, time="timestamp", spell="{:%Y-%m-%d %H:%M:%S}"):
+    lines = [f"{spell.format(START + timedelta(seconds=step * n))},{row}" for n, row in enumerate(rows)]
+    return write(folder, f"{time},{header}", *lines)
+
+
+def answering(path, *steps, **given):
+    """Read a file, giving these answers in turn. Each question must quote what its step names."""
+    answers = {}
+    for quoted, choice in steps:
+        with pytest.raises(Question) as raised:
+            read(path, **given, answers=answers)
+        question = raised.value
+        assert all(f"“{text}”" in question.text for text in quoted.split("|") if text), question.text
+        assert choice in question.choices and "--" not in question.text
+        answers[question.key] = choice
+    return read(path, **given, answers=answers)
+
+
+def money(found):
+    staked = sum(row["amount"] for row in found.rows if row["event"] == "bet")
+    return staked / 100, sum(row.get("win", 0) for row in found.rows) / 100

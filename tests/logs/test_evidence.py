@@ -1,7 +1,6 @@
 """A file's own evidence against how it is read: what is asked, what each answer gives, and what needs no question."""
 
 import re
-import time
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -9,37 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from egm_core.early.tailing import Tail
 from egm_core.errors import Question, UserError
-from egm_core.logs.mapping import Mapping
-from egm_core.logs.stream import LogStream
-from tests.logs.reading import gather, read, write
-
-START = datetime(2023, 5, 17, 20, 11, 7)
-
-
-def log(folder, header, rows, step=7, time="timestamp", spell="{:%Y-%m-%d %H:%M:%S}"):
-    lines = [f"{spell.format(START + timedelta(seconds=step * n))},{row}" for n, row in enumerate(rows)]
-    return write(folder, f"{time},{header}", *lines)
-
-
-def answering(path, *steps, **given):
-    """Read a file, giving these answers in turn. Each question must quote what its step names."""
-    answers = {}
-    for quoted, choice in steps:
-        with pytest.raises(Question) as raised:
-            read(path, **given, answers=answers)
-        question = raised.value
-        assert all(f"“{text}”" in question.text for text in quoted.split("|") if text), question.text
-        assert choice in question.choices and "--" not in question.text
-        answers[question.key] = choice
-    return read(path, **given, answers=answers)
-
-
-def money(found):
-    staked = sum(row["amount"] for row in found.rows if row["event"] == "bet")
-    return staked / 100, sum(row.get("win", 0) for row in found.rows) / 100
-
+from tests.logs.reading import START, answering, log, money, read, write
 
 # Name -> header, rows, the questions with their answers, and what is then staked and won.
 MONEY = {
@@ -123,72 +93,6 @@ def test_the_answer_gives_the_right_money(tmp_path, case):
 def test_an_answer_overrules_a_column_that_was_given(tmp_path, case):
     header, rows, steps, expected = MONEY[case]
     assert money(answering(log(tmp_path, header, rows), *steps, columns={"win": "win"})) == expected
-
-
-@pytest.mark.parametrize("lines", [1, 500])
-@pytest.mark.parametrize(
-    ("header", "rows", "choice", "expected"),
-    [
-        ("user,bet,win", ["a,1,0", "a,1,200"], "keep", (60, 6000)),
-        ("user,bet", ["a,-2", "a,-2", "a,5"], "wins", (120, 150)),
-        ("egm,bet,net", ["1,2,2", "1,2,2", "1,2,-3"], "house", (180, 150)),
-    ],
-)
-def test_a_stream_is_asked_what_its_file_would_be(tmp_path, header, rows, choice, expected, lines):
-    written = log(tmp_path, header, rows * 30).read_bytes().splitlines(keepends=True)
-
-    def follow(answers):
-        stream = LogStream("input", lambda header: Mapping().answered(answers), "UTC")
-        return gather([stream.feed(b"".join(written[at : at + lines])) for at in range(0, len(written), lines)])
-
-    with pytest.raises(Question) as raised:
-        follow({})
-    assert money(follow({raised.value.key: choice})) == expected
-
-
-SOUND = {
-    "free spins first": ["1,A7,bonus,0,10"] * 25 + ["1,A7,bet,1,0"] * 40,
-    "a dry spell": (["1,A7,bet,1,0"] * 4 + ["1,A7,bet,1,2"]) * 90,
-}
-
-
-@pytest.mark.parametrize("case", SOUND)
-def test_luck_ends_no_stream(tmp_path, case):
-    path = log(tmp_path, "egm,card,event,amount,win", SOUND[case])
-    assert len(LogStream("input", lambda header: Mapping(), "UTC").feed(path.read_bytes()).rows) == len(SOUND[case])
-
-
-def test_a_stream_is_not_in_the_future_after_two_days(tmp_path, monkeypatch):
-    lines = log(tmp_path, "egm,bet", ["1,1"] * 60, step=4_001).read_bytes().splitlines(keepends=True)
-    stream = LogStream("input", lambda header: Mapping(), "UTC")
-    with monkeypatch.context() as patch:
-        patch.setattr(time, "time", START.timestamp)
-        stream.feed(b"".join(lines[:2]))
-    assert len(stream.feed(b"".join(lines[2:])).rows) == 59
-
-
-def test_a_card_that_moves_in_the_repeated_hour_ends_no_stream():
-    clocks = [f"2021-11-07 01:{minute:02}:00" for minute in range(60)]
-    rows = [f"{clock},{machine},A7,1\n" for machine in "12" for clock in clocks]
-    stream = LogStream("input", lambda header: Mapping(), "America/Halifax")
-    assert len(stream.feed("".join(["timestamp,egm,card,bet\n", *rows]).encode()).rows) == 120
-
-
-def test_a_line_that_was_skipped_does_not_end_a_restart(tmp_path):
-    def rows_after(stakes, places):
-        path = log(tmp_path, "egm,bet", [f"1,{stake}" for stake in stakes])
-        tail = Tail(path, lambda: LogStream("input", lambda header: Mapping(), "UTC"), pytest.fail, places)
-        return gather(tail.batches(lambda: True)).column("amount"), tail.places
-
-    places = []
-    for stakes, new in ((["$1"], [100]), (["$1", "€2", "$3"], [300]), (["$1", "€2", "$3", "$4"], [400])):
-        amounts, places = rows_after(stakes, places)
-        assert amounts == new
-
-
-def test_a_large_floors_first_second_ends_no_stream(tmp_path):
-    path = log(tmp_path, "egm,game,bet", [f"{machine},G{1000 + machine},1" for machine in range(300)], step=0)
-    assert len(LogStream("input", lambda header: Mapping(), "UTC").feed(path.read_bytes()).rows) == 300
 
 
 PLAIN = {
@@ -312,25 +216,6 @@ def test_a_mapped_multiplier_is_not_money(tmp_path):
     assert money(answering(path, ("multiplier", "times_stake"), columns={"win": "multiplier"}, unit=0.01)) == (8, 6)
 
 
-def test_saved_signs_do_not_make_every_stake_a_win(tmp_path):
-    assert money(answering(log(tmp_path, "user,amount", ["a,2", "a,3"]), ("amount|2", "positive"), signs="wins")) == (
-        5,
-        0,
-    )
-
-
-@pytest.mark.parametrize(
-    ("row", "saved"),
-    [("a,2023-05-17 10:00:07,-2,USD", {"signs": "positive"}), ("a,2023-05-17 10:00:07,2,EUR", {"currency": "USD"}),
-     ("a,2093-05-17 10:00:07,2,USD", {"answers": {"future:time": "reject"}})],
-)  # fmt: skip
-def test_a_saved_choice_does_not_take_most_of_a_file_unasked(tmp_path, row, saved):
-    path = write(tmp_path, "user,time,bet,currency", "a,2023-05-17 10:00:01,5,USD", *[row] * 3)
-    with pytest.raises(Question, match="sets aside 3 of 4 rows") as raised:
-        read(path, **saved)
-    assert money(read(path, **saved | {"answers": saved.get("answers", {}) | {raised.value.key: "reject"}})) == (5, 0)
-
-
 def test_a_round_is_not_a_game(tmp_path):
     rounds = [f"a,R{7000 + n},2" for n in range(60)]
     assert "game_id" not in read(log(tmp_path, "user,game,bet", rounds)).rows[0]
@@ -437,38 +322,3 @@ def test_a_column_of_zones_is_not_dropped(tmp_path, zone, choice, hour):
 def test_meters_read_a_little_late_are_not_plays(tmp_path):
     with pytest.raises(Question, match="Totals for a period"):
         read(log(tmp_path, "egm,bet", ["1,300"] * 8, step=3_604))
-
-
-# Name -> header, and for each of two nights the rows and the answer.
-NIGHTS = {
-    "another fault": ("user,bet", ["a,2"] * 15 + ["a,"] * 5, "reject", ["a,2"] * 15 + ["a,two"] * 5, "reject"),
-    "most rows": ("user,bet", ["a,2"] * 15 + ["a,"] * 5, "reject", ["a,2"] + ["a,"] * 19, "reject"),
-    "another payback": ("user,bet,win", ["a,1,2"] * 90, "keep", ["a,1,90"] * 90, "keep"),
-    "the other side": ("user,bet,net", ["a,2,2", "a,2,-3"] * 2, "house", ["a,2,-2", "a,2,3"] * 2, "player"),
-    "another balance": (
-        "egm,bet,balance", ["1,1,20", "1,2,19", "1,4,17", "1,1,13"], "before", ["1,1,19", "1,2,17", "1,4,13"], "after"
-    ),
-}  # fmt: skip
-
-
-@pytest.mark.parametrize("case", NIGHTS)
-def test_a_saved_answer_excuses_only_what_it_was_given_for(tmp_path, case):
-    header, *nights = NIGHTS[case]
-    answers = {}
-    for rows, choice in (nights[:2], nights[2:]):
-        with pytest.raises(Question) as raised:
-            read(path := log(tmp_path, header, rows), answers=answers)
-        assert choice in raised.value.choices
-        answers[raised.value.key] = choice
-        assert read(path, answers=answers).rows
-
-
-def test_seconds_since_1970_are_not_moved_by_a_saved_answer(tmp_path):
-    with pytest.raises(Question, match="fit 1970 as well"):
-        read(write(tmp_path, "user,time,bet", "a,1400000000,2"), answers={"future:time": "1960_utc"})
-
-
-@pytest.mark.parametrize("encoding", ["cp1250", "utf-8", "utf-8-sig", "utf-16"])
-def test_a_saved_encoding_does_not_spoil_a_file_saved_again(tmp_path, encoding):
-    path = write(tmp_path, "egm,time,bet", "Łódź,2023-05-17 20:11:07,2", encoding=encoding)
-    assert read(path, encoding="cp1250").column("machine_id") == ["Łódź"]
