@@ -2,10 +2,10 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from contextvars import ContextVar
+from contextvars import Context, ContextVar
 from typing import Any, TypeVar
 
 from egm_core.errors import UserError
@@ -43,7 +43,9 @@ def each(
     With a `scheduler` address, `function` must be importable on the workers and safe to run twice,
     since Dask repeats the work of a worker that dies.
     """
-    if scheduler is None:
+    if scheduler is None and isinstance(pieces, Sequence) and len(pieces) == 1:
+        yield Context().run(function, pieces[0])  # as a new thread would, which takes longer to start than small work
+    elif scheduler is None:
         with ThreadPoolExecutor(THREADS) as pool:
             yield from _in_order(lambda piece: pool.submit(function, piece), pieces, ahead)
     else:

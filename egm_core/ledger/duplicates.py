@@ -23,7 +23,7 @@ def find_originals(
     source: np.ndarray,
     same: np.ndarray,
     optional: np.ndarray,
-    apart: np.ndarray | None = None,
+    apart: np.ndarray,
 ) -> np.ndarray:
     """For each row that another file also holds, where that file's row is; else -1.
 
@@ -48,7 +48,7 @@ def find_originals(
                 continue
             heads[:size] = -1
             for row in range(start - 1, tie - 1, -1):
-                if apart is not None and apart[max(source[row], source[start])]:
+                if apart[max(source[row], source[start])]:
                     continue
                 if gives[row] == other and original[row] < 0 and taken_by[row] != source[start]:
                     bucket = _hash(same[row], optional[row], mine & other) % size

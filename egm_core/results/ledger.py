@@ -114,7 +114,7 @@ def open_ledger(ledger: LedgerResult) -> "Ledger":
 
 def read_names(file: Path) -> pa.Table:
     with pq.ParquetFile(file) as opened:
-        return opened.read()
+        return opened.read(use_threads=False)
 
 
 def name_table(ledger: LedgerResult) -> pa.Table:

@@ -130,7 +130,7 @@ def build_shard(
     old = base.sessions.table(shard, window=window) if base else new[:0]
     change, counts = layers.change(old, new), _counts(new)
     counts.subtract(_counts(old))
-    days = daily.summed([daily.counted(new, zone), -daily.counted(old, zone)])
+    days = daily.summed([daily.counted(new, zone), -daily.counted(old, zone)]) if len(old) else daily.counted(new, zone)
     return ShardSessions(change, numbering.given_ids(given, change.rows, shard), counts, days)
 
 

@@ -79,7 +79,7 @@ def cut_shard(ledger: Ledger, earlier: Earlier | None, zone: str, shard: Shard) 
         totals.update(_totals(name, new))
         totals.subtract(_totals(name, old))
         shrinks |= name == "stretches" and not extent.covers(Extent.of(old))
-    coverage = pd.concat([_coverage(now.rows, zone, 1), _coverage(before.rows, zone, -1)])
+    coverage = pd.DataFrame(lanes.concatenate([_coverage(now.rows, zone, 1), _coverage(before.rows, zone, -1)]))
     coverage = coverage.groupby(["lane", "machine_id", "day"], as_index=False).sum()
     padding = (0, len(now.duplicates) - len(before.duplicates))
     return ShardCut(
@@ -156,7 +156,7 @@ def _resumed(cut: Columns, changed: Window, rebuilds_credit: bool) -> Window:
     return Window(changed.lane, np.where(apart, changed.since, layers.back_to_a_start(cut, changed).since))
 
 
-def _coverage(rows: Columns, zone: str, sign: int) -> pd.DataFrame:
+def _coverage(rows: Columns, zone: str, sign: int) -> Columns:
     """Rows by lane, machine and local day. A day may come more than once."""
     # Every zone's midnight falls on a quarter of an hour, so only the first row of each quarter needs its date.
     quarter, lane, machine = rows["timestamp"] // (900 * SECOND), rows["lane"], rows["machine_id"]
@@ -164,4 +164,4 @@ def _coverage(rows: Columns, zone: str, sign: int) -> pd.DataFrame:
     starts = np.flatnonzero(np.append(True, changes))[: len(quarter)]
     local = pd.to_datetime(rows["timestamp"][starts], unit="us", utc=True).tz_convert(zone).tz_localize(None)
     counts = sign * np.diff(starts, append=len(quarter))
-    return pd.DataFrame({"lane": lane[starts], "machine_id": machine[starts], "day": local.floor("D"), "rows": counts})
+    return {"lane": lane[starts], "machine_id": machine[starts], "day": local.floor("D").to_numpy(), "rows": counts}

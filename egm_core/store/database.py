@@ -32,12 +32,12 @@ def loaded(file: Path | None) -> Iterator[duckdb.DuckDBPyConnection]:
 
 
 def save(connection: duckdb.DuckDBPyConnection, file: Path) -> None:
-    """Write the database in memory as a new file."""
+    """Write the database in memory as a new file. It counts only once it is whole and flushed, so it needs no log."""
     try:
         connection.execute(
             f"""
             SET force_compression = 'zstd';
-            ATTACH {quoted(file)} AS fresh (TYPE duckdb, BLOCK_SIZE 16384);
+            ATTACH {quoted(file)} AS fresh (TYPE duckdb, BLOCK_SIZE 16384, RECOVERY_MODE no_wal_writes);
             COPY FROM DATABASE lent TO fresh; CHECKPOINT fresh; DETACH fresh
             """
         )

@@ -29,16 +29,22 @@ def borrowed(one_thread: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
     The engine is lent to one borrower at a time, and again only after a block that ends well. Its time zone is put
     back, but no other setting is: to limit or lock an engine, `connect` to your own.
     """
+    with _engine(one_thread) as engine:
+        with engine.cursor() as connection:
+            connection.execute("ATTACH ':memory:' AS lent; USE lent; SET enable_progress_bar = false")
+            yield connection
+        engine.execute("DETACH lent; SET GLOBAL TimeZone = 'UTC'")
+
+
+@contextmanager
+def _engine(one_thread: bool) -> Iterator[duckdb.DuckDBPyConnection]:
     idle = _idle.setdefault((os.getpid(), one_thread), [])
     try:
         engine = idle.pop()
     except IndexError:
         engine = connect(enable_external_file_cache=False, **{"threads": 1} if one_thread else {})
     try:
-        with engine.cursor() as connection:
-            connection.execute("ATTACH ':memory:' AS lent; USE lent; SET enable_progress_bar = false")
-            yield connection
-        engine.execute("DETACH lent; SET GLOBAL TimeZone = 'UTC'")
+        yield engine
     except BaseException:
         engine.close()
         raise
@@ -46,8 +52,9 @@ def borrowed(one_thread: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
 
 
 def query(sql: str, parameters: Sequence[Any] | Mapping[str, Any] = (), **frames: Any) -> "pd.DataFrame":
-    """Run one statement. Frames are handed over by name."""
-    with borrowed() as connection:
+    """Run one statement that only reads. Frames are handed over by name."""
+    with _engine(False) as engine, engine.cursor() as connection:
+        connection.execute("SET enable_progress_bar = false")
         return query_in(connection, sql, parameters, frames)
 
 

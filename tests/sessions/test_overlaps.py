@@ -17,7 +17,7 @@ from egm_core.steps.simulate import simulate
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from tests.sessions.logs import by_hand, ingest, sessions_from, write_log
-from tests.sharing import built_once
+from tests.sharing import built_once, copy_of
 
 
 @built_once
@@ -33,6 +33,14 @@ def floor(tmp_path_factory):
 def saved(frame, path):
     frame.to_parquet(path, index=False)
     return [path]
+
+
+@built_once
+def floor_template(floor, tmp_path_factory):
+    """A workspace that has the whole floor, and what its import returned."""
+    folder = tmp_path_factory.mktemp("whole")
+    template = Workspace(folder / "workspace")
+    return template, ingest(template, saved(floor, folder / "all.parquet"))
 
 
 def corrected_stake(log):
@@ -59,10 +67,11 @@ AGAIN = {
 
 @pytest.mark.parametrize("change", AGAIN)
 def test_the_last_days_exported_again_are_asked_about_and_replace_exactly_themselves(
-    floor, workspace, tmp_path, change
+    floor, floor_template, tmp_path, change
 ):
     late = floor["timestamp"] >= floor["timestamp"].max().floor("D") - pd.Timedelta(days=1)
-    first, again = ingest(workspace, saved(floor, tmp_path / "all.parquet")), AGAIN[change](floor[late])
+    template, first = floor_template
+    workspace, again = copy_of(template, tmp_path / "workspace"), AGAIN[change](floor[late])
     sessionize(workspace)
     with pytest.raises(Question, match=r"again.parquet .* count twice") as asked:
         ingest(workspace, saved(again, tmp_path / "again.parquet"))
@@ -84,6 +93,13 @@ def nights(workspace, log, folder):
     return [ingest(workspace, saved(third, folder / f"{n}.parquet")) for n, third in enumerate(thirds)][-1], thirds
 
 
+@built_once
+def nights_template(floor, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("thirds")
+    template = Workspace(folder / "workspace")
+    return template, *nights(template, floor, folder)
+
+
 def replace_by(workspace, log, path):
     with pytest.raises(Question):
         ingest(workspace, saved(log, path))
@@ -92,9 +108,9 @@ def replace_by(workspace, log, path):
 
 @pytest.mark.parametrize("rows", [slice(None), slice(500, 540)])
 @pytest.mark.parametrize("hours", [0, -1])
-def test_a_night_or_an_excerpt_with_coarser_times_leaves_its_neighbours_whole(floor, workspace, tmp_path, rows, hours):
-    first, thirds = nights(workspace, floor, tmp_path)
-    again = AGAIN["coarser times"](thirds[1][rows])
+def test_a_night_or_an_excerpt_with_coarser_times_leaves_its_neighbours_whole(nights_template, tmp_path, rows, hours):
+    template, first, thirds = nights_template
+    workspace, again = copy_of(template, tmp_path / "workspace"), AGAIN["coarser times"](thirds[1][rows])
     found = replace_by(
         workspace, again.assign(timestamp=again["timestamp"] + pd.Timedelta(hours=hours)), tmp_path / "b.parquet"
     )
@@ -141,9 +157,12 @@ EXCERPTS = {
 
 
 @pytest.mark.parametrize("case", EXCERPTS)
-def test_an_excerpt_replaces_exactly_itself(floor, workspace, tmp_path, case):
+def test_an_excerpt_replaces_exactly_itself(floor, floor_template, workspace, tmp_path, case):
     stored, *excerpts = EXCERPTS[case](floor)
-    first = ingest(workspace, saved(stored, tmp_path / "a.parquet"))
+    if stored is floor:
+        workspace, first = copy_of(floor_template[0], workspace.path), floor_template[1]
+    else:
+        first = ingest(workspace, saved(stored, tmp_path / "a.parquet"))
     for number, excerpt in enumerate(excerpts):
         found = replace_by(workspace, excerpt, tmp_path / f"{number}.parquet")
     assert [found[name] for name in ("transactions", "wagered", "won")] == [
@@ -259,7 +278,7 @@ def test_tied_rows_are_matched_once_and_no_match_is_left(rows):
     rows = np.array(sorted(rows, key=lambda row: row[0]), np.int64).reshape(-1, 4)
     source, nothing = rows[:, 0].astype(np.int32), np.zeros(len(rows), np.int64)
     same, optional = np.column_stack([nothing, rows[:, 1], nothing]), np.column_stack([nothing, nothing, rows[:, 2:]])
-    original = find_originals(np.zeros(3, np.int64), nothing, nothing, source, same, optional)
+    original = find_originals(np.zeros(3, np.int64), nothing, nothing, source, same, optional, np.zeros(3, bool))
     pairs = [(original[row], source[row]) for row in np.flatnonzero(original >= 0)]
     assert len(set(pairs)) == len(pairs)
     for row, other in np.ndindex(len(rows), len(rows)):

@@ -26,7 +26,7 @@ class ParquetTable(Table):
     def pieces(self, head: bool = False) -> Iterator[Piece]:
         done = 0
         with _opened(self.source) as file:
-            for batch in file.iter_batches(5_000 if head else 1 << 18):
+            for batch in file.iter_batches(5_000 if head else 1 << 18, use_threads=self.height > 5_000 and not head):
                 for name, value in self.partitions.items():
                     batch = batch.append_column(name, pa.repeat(value, len(batch)))
                 yield Piece(partial(_cells, batch, done + 1), (done + len(batch)) / self.height)
