@@ -1,3 +1,6 @@
+import gc
+import os
+import shutil
 import sys
 from contextlib import chdir
 from functools import cache
@@ -28,6 +31,29 @@ with chdir(ROOT):
 
 # A server searches every installed package for components once. AppTest would do it for each visit.
 manifest_scanner.scan_component_manifests = cache(manifest_scanner.scan_component_manifests)
+
+
+MEMORY_DISK, ROOM = "/dev/shm", 4_000_000_000
+
+
+def pytest_configure():
+    """Keep the tests' files in memory where there is room. On a disk, a small step spends half its time flushing."""
+    usable = os.access(MEMORY_DISK, os.W_OK) and not os.statvfs(MEMORY_DISK).f_flag & os.ST_NOEXEC
+    if usable and shutil.disk_usage(MEMORY_DISK).free > ROOM:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY_DISK)
+
+
+def pytest_collection_finish():
+    """The libraries are never garbage, so the collector need not search them."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionfinish(session, exitstatus):
+    """Give the memory back, unless there is a failure to look into."""
+    if exitstatus == pytest.ExitCode.OK and not session.config.option.basetemp:
+        shutil.rmtree(session.config._tmp_path_factory.getbasetemp(), ignore_errors=True)
 
 
 @pytest.fixture(autouse=True)

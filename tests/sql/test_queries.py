@@ -111,13 +111,15 @@ def test_transactions_are_read_only_by_a_query_of_them(sessionized):
 @pytest.mark.parametrize(
     ("query", "limits", "cause"),
     [
-        ("SELECT levenshtein(repeat('a', 3000000), repeat('b', 3000000))", {"seconds": 3}, "ran for more than 3 s"),
+        ("SELECT levenshtein(repeat('a', 3000000), repeat('b', 3000000))", {"seconds": 1}, "ran for more than 1 s"),
         ("SELECT list(n) FROM range(10000000000) AS numbers(n)", {"memory_gb": 0.5}, "500 MB of memory"),
         ("SELECT range(150000000)", {"memory_gb": 0.5}, "500 MB of memory"),
         ("FROM range(1000000000000)", {}, "more than 10,000,000 rows"),
     ],
 )
 def test_a_runaway_is_stopped(workspace, query, limits, cause):
+    if "seconds" in limits:
+        workspace.sql("SELECT 1")  # so that they are not spent on starting the process
     with pytest.raises(UserError, match=cause):
         workspace.sql(query, **limits)
 

@@ -1,7 +1,6 @@
 """A kill or a full disk at the worst moment leaves the workspace as it was."""
 
 import hashlib
-import pkgutil
 import subprocess
 import sys
 import time
@@ -9,13 +8,13 @@ import time
 import psutil
 import pytest
 
-from egm_core import windows
 from egm_core.jobs import job as jobs
 from egm_core.steps.risk_demo import simulate_screened
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from tests.sessions.logs import by_hand, write_log
 from tests.sharing import built_once, copy_of
+from tests.store.stalling import hang_in_commit
 from tests.store.test_jobs import wait
 from tests.support import EGM, SAMPLE_LOG, egm
 
@@ -24,20 +23,6 @@ def fingerprint(path):
     results = Workspace(path).results()
     files = sorted(file for result in results for file in result.folder.rglob("*") if file.is_file())
     return results, [(file, hashlib.sha256(file.read_bytes()).hexdigest()) for file in files]
-
-
-def hang_in_commit(workspace, *, step, arguments, progress):
-    """Run a real step until it holds the lock, has moved its files in, and has not yet committed."""
-    move = windows.move
-
-    def move_and_hang(source, target):
-        move(source, target)
-        if target.parent == workspace.path / "results":
-            progress(0.99, "Committing")
-            time.sleep(600)
-
-    windows.move = move_and_hang
-    pkgutil.resolve_name(f"egm_core.steps.{step}")(workspace, **arguments)
 
 
 def kill_worker(job):

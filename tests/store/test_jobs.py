@@ -2,20 +2,11 @@ import time
 
 import pytest
 
-from egm_core.errors import Question, UserError
+from egm_core.errors import UserError
 from egm_core.jobs import job as jobs
 from egm_core.steps.sessions import sessionize
 from egm_core.store import kinds
-
-
-def forever(workspace, *, progress):
-    with workspace.draft(kinds.SWEEP, [], {}):
-        progress(0.5, "Halfway", curve=[1, 2])
-        time.sleep(600)
-
-
-def unsure(workspace, *, progress):
-    raise Question("Whose net is it?", "net", {"player": "The player's", "house": "The house's"})
+from tests.store.stalling import forever, unsure
 
 
 def wait(job, until=lambda job: job.status != "running"):

@@ -119,7 +119,7 @@ SERVER = """
 import signal, sys, time
 from egm_core.jobs import job
 from egm_core.store.workspace import Workspace
-from tests.store.test_jobs import forever
+from tests.store.stalling import forever
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job begins by ignoring it
 print(job.start(Workspace(sys.argv[1]), "slow", "Waiting", forever, {}).folder, flush=True)
 time.sleep(600)
@@ -147,7 +147,7 @@ def test_a_job_outlives_an_interrupt_of_its_server(workspace):
     [({"PYTHONIOENCODING": "cp1252"}, "cp1252", r"\u0141ód\u017a"), ({}, "utf-8", "Łódź")],
 )
 def test_redirected_output_takes_any_text(workspace, tmp_path, environment, encoding, shown):
-    (log := tmp_path / "Łódź.csv").write_bytes(SAMPLE_LOG.read_bytes())
+    (log := tmp_path / "Łódź.csv").write_bytes(b"".join(SAMPLE_LOG.read_bytes().splitlines(keepends=True)[:1_000]))
     # Streams as Windows opens them for a pipe, with a warning for each file that is opened in that code page.
     program = (
         "import sys, warnings; [stream.reconfigure(encoding='cp1252') for stream in (sys.stdin, sys.stdout)];"
