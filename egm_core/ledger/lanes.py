@@ -155,9 +155,9 @@ def read(
             group for group in groups if latest[group] >= window.first_in(Shard(lowest[group], highest[group] + 1))
         ]
     wanted, pieces = None if names is None else list(dict.fromkeys(["lane", *TIMES, *names])), []
-    batches = 1 if window is None else min(1 + metadata.num_rows // SIFTED_ROWS, max(len(groups), 1))
-    with pq.ParquetFile(_unpacked(path), metadata=metadata, pre_buffer=False) as file:
-        for batch in np.array_split(np.array(groups, int), batches):
+    turns = 1 if window is None else min(1 + metadata.num_rows // SIFTED_ROWS, max(len(groups), 1))
+    with _opened(path) as file:
+        for batch in np.array_split(np.array(groups, int), turns):
             table = file.read_row_groups(batch.tolist(), wanted, use_threads=False)
             table = table[span(table["lane"].to_numpy(), shard)]
             if window is not None:
@@ -165,6 +165,19 @@ def read(
                 table = table.filter(time >= window.of(lane))
             pieces.append(table)
     return pa.concat_tables(pieces)
+
+
+def batches(path: Path) -> list[list[int]]:
+    """A file's row groups, in batches that are small enough to read at once."""
+    metadata = _index(path, path.stat().st_mtime_ns)[0]
+    count = min(1 + metadata.num_rows // SIFTED_ROWS, max(metadata.num_row_groups, 1))
+    return [batch.tolist() for batch in np.array_split(np.arange(metadata.num_row_groups), count)]
+
+
+def read_batch(path: Path, batch: list[int], names: Sequence[str]) -> pa.Table:
+    """Just these columns of one of the `batches`."""
+    with _opened(path) as file:
+        return file.read_row_groups(batch, names, use_threads=False)
 
 
 def count(path: Path) -> int:
@@ -199,6 +212,10 @@ def pack(path: Path) -> None:
         plain.write(file.read(use_threads=False))  # columns that are compressed one by one cannot share anything
     path.with_name(path.name + PACKED).write_bytes(pa.Codec("zstd", 9).compress(path.read_bytes(), asbytes=True))
     windows.remove(path)
+
+
+def _opened(path: Path) -> pq.ParquetFile:
+    return pq.ParquetFile(_unpacked(path), metadata=_index(path, path.stat().st_mtime_ns)[0], pre_buffer=False)
 
 
 def _unpacked(path: Path) -> Path | pa.BufferReader:

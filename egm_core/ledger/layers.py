@@ -7,7 +7,7 @@ Opening a small layer takes longer than reading it, so a run of small ones is st
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -44,6 +44,11 @@ class Layers:
         self, shard: Shard = EVERYTHING, names: Sequence[str] | None = None, window: Window | None = None
     ) -> Columns:
         return lanes.as_columns(self.table(shard, names, window))
+
+    def stacked(self, names: Sequence[str]) -> list[Callable[[], pa.Table]]:
+        """Ways to read every stored row once, oldest first, with those that later layers replace or drop."""
+        paths = [layer.files[layer.rows] for layer in self.holding() if layer.rows]
+        return [partial(lanes.read_batch, path, batch, names) for path in paths for batch in lanes.batches(path)]
 
     @cached_property
     def each(self) -> list[Layer]:

@@ -2,17 +2,24 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from math import sqrt
-from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from egm_core import wording
+from egm_core.ordering import order_by
 from egm_core.personae.mix import local_times
 from egm_core.personae.model import FAR
 from egm_core.personae.persona import Persona
 from egm_core.personae.regulars import shared_variance
-from egm_core.personae.shifts import cliffs_delta, has_shifted, shared_by_delta, shared_by_shares, shifted_shares
+from egm_core.personae.shifts import (
+    cliffs_delta,
+    has_shifted,
+    known_in_order,
+    shared_by_delta,
+    shared_by_shares,
+    shifted_shares,
+)
 from egm_core.personae.summary import Drift, Shift, Week
 from egm_core.sessions.features import FEATURES
 
@@ -33,10 +40,9 @@ def drift(
         features = [(n, now[n].to_numpy(float), clustered[n].to_numpy(float)) for n in FEATURES if n in now]
     now = now.reset_index(drop=True)
     new, far = np.isin(now["session_id"], clustered["session_id"], invert=True), now["cluster"] == FAR
-    frame = local_times(now["start"], time_zone)[["week"]].assign(sessions=1, unfamiliar=far, new=new)
-    weeks = frame.groupby("week").sum().reset_index()
-    parts = {"recent": _latest_week(now["start"][new]).index.to_numpy(), "new": np.flatnonzero(new)}
-    counts = {name: (int(far.to_numpy()[rows].sum()), len(rows)) for name, rows in parts.items()}
+    weeks, fresh = _weeks(now["start"], time_zone, far.to_numpy(), new), np.flatnonzero(new)
+    parts = {"recent": fresh[_latest_week(now["start"].dt.tz_localize(None).to_numpy()[fresh])], "new": fresh}
+    counts = {name: (np.count_nonzero(far.to_numpy()[rows]), len(rows)) for name, rows in parts.items()}
     parts = {name: rows for name, rows in parts.items() if len(rows)}
     earlier, later = _people(clustered, now)
     changes, found = _changes(features if parts else (), parts, earlier, later), list[Shift]()
@@ -57,7 +63,7 @@ def drift(
         "recent_unfamiliar": counts["recent"][0],
         "recent_sessions": counts["recent"][1],
         "shifts": shifts,
-        "weeks": cast(list[Week], weeks.assign(week=weeks["week"].dt.strftime("%Y-%m-%d")).to_dict("records")),
+        "weeks": weeks,
     }
 
 
@@ -68,21 +74,34 @@ def _people(*frames: pd.DataFrame) -> list[np.ndarray]:
     return [np.append(every.get_indexer(one.categories), -1).astype(np.int32)[one.codes] for one in cards]
 
 
-def _latest_week(starts: pd.Series) -> pd.Series:
+def _weeks(starts: pd.Series, time_zone: str, far: np.ndarray, new: np.ndarray) -> list[Week]:
+    week, mondays = pd.factorize(local_times(starts, time_zone)["week"].to_numpy(), sort=True)
+    counts = (np.bincount(week[rows], minlength=len(mondays)).tolist() for rows in (slice(None), far, new))
+    weeks = zip(np.datetime_as_string(mondays, "D").tolist(), *counts, strict=True)
+    return [Week(week=monday, sessions=every, unfamiliar=odd, new=fresh) for monday, every, odd, fresh in weeks]
+
+
+def _latest_week(starts: np.ndarray) -> np.ndarray:
     """As many of the latest sessions as seven usual days have. A few with wrong dates then change nothing."""
-    daily = starts.groupby(starts.dt.floor("D")).transform("size")
-    return starts.nlargest(7 * int(daily.median())) if len(starts) else starts
+    if not len(starts):
+        return np.zeros(0, int)
+    days = starts.astype("datetime64[D]").view(np.int64)
+    days -= days.min()
+    count = min(7 * int(np.median(np.bincount(days)[days])), len(starts))
+    rows = np.flatnonzero(starts.view(np.int64) >= np.partition(starts.view(np.int64), -count)[-count])
+    return rows[order_by(-starts[rows].view(np.int64))[:count]]
 
 
 def _share_shifts(
     part: pd.Series, clustered: pd.Series, person: np.ndarray, personae: Sequence[Persona], recent: bool
 ) -> Iterator[Shift]:
     """The personae whose share has shifted, given the clusters of both sides, and their people in that order."""
-    sizes = np.array([[side.isin(p.clusters).sum() for p in personae] for side in (part, clustered)])
+    sides = part.value_counts(), clustered.value_counts()
+    sizes = np.array([[counts[counts.index.isin(p.clusters)].sum() for p in personae] for counts in sides])
     sizes = np.column_stack([sizes, np.array([len(part), len(clustered)]) - sizes.sum(axis=1)])
     for place in np.flatnonzero(shifted_shares(sizes[:1], sizes[1:], LEVEL)[0, :-1]).tolist():
         persona, (after, before) = personae[place], sizes[:, place]
-        member = np.append(part.isin(persona.clusters), clustered.isin(persona.clusters))
+        member = np.isin(np.append(part, clustered), persona.clusters)
         shared = shared_by_shares(member, np.arange(len(member)) < len(part), person)
         if persona.playstyle and shifted_shares(sizes[:1], sizes[1:], LEVEL, shared)[0, place]:
             yield Shift(
@@ -98,22 +117,32 @@ def _changes(
 ) -> dict[str, list[tuple[float, float, Shift]]]:
     """For each part of the new sessions, each feature that both sides have: its `cliffs_delta`, and it as a shift."""
     changes: dict[str, list[tuple[float, float, Shift]]] = {part: [] for part in parts}
+    cards = {part: [_root_of_squares(side) for side in (earlier, later[rows])] for part, rows in parts.items()}
     for name, now, unsorted in features:
-        then = np.sort(unsorted[~np.isnan(unsorted)])
+        then = known_in_order(unsorted)
         for part, rows in parts.items():
-            values = np.sort((values := now[rows])[~np.isnan(values)])
-            if len(values) and len(then):
-                before, after = float(np.median(then)), float(np.median(values))
+            if len(then) and len(values := known_in_order(now[rows])):
+                before, after = _median(then), _median(values)
                 if before == after:
                     before, after = float(then.mean()), float(values.mean())
                 shift = Shift(name=name, feature=True, before=before, after=after, recent=part == "recent")
                 delta, error = cliffs_delta(then, values)
-                if has_shifted(delta, error, LEVEL):
-                    error = sqrt(
-                        error**2 + shared_by_delta(unsorted, now[rows], delta, np.append(earlier, later[rows]))
-                    )
-                changes[part].append((delta, error, shift))
+                # The most that regulars could add. A shift that outweighs it needs no closer look.
+                shared = (2 * (cards[part][0] / len(then) + cards[part][1] / len(values))) ** 2
+                sure = has_shifted(delta, sqrt(error**2 + shared), LEVEL / len(FEATURES))
+                if not sure and has_shifted(delta, error, LEVEL):
+                    shared = shared_by_delta(unsorted, now[rows], delta, np.append(earlier, later[rows]))
+                changes[part].append((delta, sqrt(error**2 + shared), shift))
     return changes
+
+
+def _root_of_squares(person: np.ndarray) -> float:
+    """Of the number of sessions that each card has."""
+    return sqrt(np.square(np.bincount(person + 1)[1:]).sum())
+
+
+def _median(ordered: np.ndarray) -> float:
+    return float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
 
 
 def drift_limit(usual: float) -> float:

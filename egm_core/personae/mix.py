@@ -34,11 +34,17 @@ DIMENSIONS = {
 
 def local_times(starts: pd.Series, time_zone: str) -> pd.DataFrame:
     """The weekday, hour, week (its Monday) and month of each start, on the wall clock."""
-    clock = starts.dt.tz_convert(time_zone).dt.tz_localize(None).to_numpy()
-    days = clock.astype("datetime64[D]")
-    weekday = ((days.astype(np.int64) + 3) % 7).astype(np.int8)  # 1970 began on a Thursday
-    hour = ((clock - days) // np.timedelta64(1, "h")).astype(np.int8)
-    parts = {"weekday": weekday, "hour": hour, "week": days - weekday, "month": clock.astype("datetime64[M]")}
+    hours = starts.dt.tz_convert(time_zone).dt.tz_localize(None).to_numpy().astype("datetime64[h]").view(np.int64)
+    day, first = hours // 24, hours.min(initial=hours.max(initial=0)) // 24
+    days = np.arange(first, day.max(initial=first) + 1).astype("datetime64[D]")  # a calendar is slow, so each day once
+    weekday = (days.view(np.int64) + 3) % 7  # 1970 began on a Thursday
+    day -= first
+    parts = {
+        "weekday": weekday.astype(np.int8)[day],
+        "hour": (hours % 24).astype(np.int8),
+        "week": (days - weekday).astype("datetime64[s]")[day],
+        "month": days.astype("datetime64[M]").astype("datetime64[s]")[day],
+    }
     return pd.DataFrame(parts, starts.index, copy=False)
 
 
@@ -71,24 +77,24 @@ def mix(
     names = {name: recorded(sessions[f"{name}_id"]) for name in ("venue", "machine", "game")}
     places = sessions.assign(**names, column=pd.Categorical(sessions["group"], groups).codes)
     person = places["person"].to_numpy()
-    places["regular"] = np.where(np.bincount(person)[person] > 1, person, -1)
+    places["regular"] = np.where((np.bincount(person) > 1)[person], person, -1)
     parts: dict[str, pd.DataFrame] = {}
-    effects, standouts = {}, {}
+    effects, standouts, column = {}, {}, places["column"].to_numpy()
     for name in DIMENSIONS:
+        row, keys = pd.factorize(places[name], sort=True)
         if name != "machine":
-            parts[name] = _table(places, name, groups, exact, veil=veil)
+            parts[name] = _table(places, name, row, keys, groups, exact, veil=veil)
         else:
             parts[name] = parts["venue"].head(0) if veil else _machines(places, groups, parts["venue"], exact)
         if len(parts[name]) > 1:
-            row = pd.factorize(places[name], sort=True)[0]
             if name == "machine":  # one that has moved has a row at each venue
-                row = pd.factorize(pd.factorize(places["venue"], sort=True)[0] * (row.max() + 1) + row, sort=True)[0]
-            counts = _counts(row, column := places["column"].to_numpy(), len(groups))
+                row, _ = pd.factorize(pd.factorize(places["venue"], sort=True)[0] * len(keys) + row, sort=True)
+            counts = _counts(row, column, len(groups))
             # Regulars only lessen a difference, so none need be looked for where there is none.
             effects[name] = cramers_v(counts) and cramers_v(
                 counts, shared_chi_squared(row, column, places["regular"].to_numpy(), counts)
             )
-            standout = _standout(places, row, name, set(parts[name]["label"]), groups, exact)
+            standout = _standout(places, row, counts, name, set(parts[name]["label"]), groups, exact)
             if standout and not (veil and _is_hidden(parts[name], standout)):
                 standouts[name] = standout
     table = pd.concat([part.assign(dimension=name) for name, part in parts.items()], ignore_index=True)
@@ -116,16 +122,14 @@ def _counts(row: np.ndarray, column: np.ndarray, columns: int) -> np.ndarray:
 
 
 def _table(
-    places: pd.DataFrame, name: str, groups: Sequence[int], exact: bool, also: np.ndarray | bool = False,
-    veil: privacy.Veil | None = None,
+    places: pd.DataFrame, name: str, row: np.ndarray, keys: pd.Index, groups: Sequence[int], exact: bool,
+    also: np.ndarray | bool = False, veil: privacy.Veil | None = None,
 ) -> pd.DataFrame:  # fmt: skip
-    (row, keys), column, person = (
-        pd.factorize(places[name], sort=True),
-        places["column"].to_numpy(),
-        places["person"].to_numpy(),
-    )
+    """`row` is each session's place among the `keys`."""
+    column, person = places["column"].to_numpy(), places["person"].to_numpy()
     apart = np.ones(len(keys), bool) if exact else privacy.rows_apart(row, person, len(keys))
-    row = np.where(apart, np.cumsum(apart) - 1, apart.sum())[row]
+    if not apart.all():
+        row = np.where(apart, np.cumsum(apart) - 1, apart.sum())[row]
     counts = _counts(row, column, len(groups))
     cells, sessions = counts.astype(float), counts.sum(axis=1)
     listed = exact | (sessions >= privacy.SMALLEST)
@@ -147,20 +151,20 @@ def _machines(places: pd.DataFrame, groups: Sequence[int], venues: pd.DataFrame,
     # A venue's machines add up to the venue: so each venue is a table of its own, and hides what the venue's row does.
     named = venues[~venues["pooled"]]
     hidden = dict(zip(named["label"], named[list(groups)].isna().to_numpy(), strict=True))
-    tables = [
-        _table(own, "machine", groups, exact, hidden[venue]).assign(venue=venue)
-        for venue, own in places[["venue", "machine", "column", "person"]].groupby("venue")
-        if venue in hidden
-    ]
+    tables = []
+    for venue, own in places[["venue", "machine", "column", "person"]].groupby("venue"):
+        if venue in hidden:
+            row, keys = pd.factorize(own["machine"], sort=True)
+            tables.append(_table(own, "machine", row, keys, groups, exact, hidden[venue]).assign(venue=venue))
     return pd.concat(tables) if tables else venues.head(0)
 
 
 def _standout(
-    places: pd.DataFrame, row: np.ndarray, name: str, named: set[str], groups: Sequence[int], exact: bool
-) -> Standout | None:
+    places: pd.DataFrame, row: np.ndarray, counts: np.ndarray, name: str, named: set[str], groups: Sequence[int],
+    exact: bool,
+) -> Standout | None:  # fmt: skip
     """A small persona can halve and leave Cramér's V near zero, so each persona is also tested alone."""
     column, person = places["column"].to_numpy(), places["person"].to_numpy()
-    counts = _counts(row, column, len(groups))
     inside = np.cumsum(counts[::-1], axis=0)[::-1] if name == "week" else counts
     surprise = shifted_shares(inside, counts.sum(axis=0) - inside, 0.05)
     for cell in np.argsort(-surprise, axis=None, kind="stable")[: min(np.count_nonzero(surprise), 20)]:

@@ -12,6 +12,7 @@ import pandas as pd
 SMALLEST = 10  # sessions in a group that partners may see, and the step to which counts are rounded
 FEWEST_PEOPLE, FEWEST_IN_A_PERSONA = 5, 10
 MOST_SESSIONS, LARGEST_SHARE = 1 / 3, 1 / 2  # what may be one person's: of a group's sessions, of its time or money
+SPARSEST = 8  # people's numbers for each session, up to which it is quick to count by them
 
 # For a narrowed page: given the names that a count goes by, whether each session's count must be hidden.
 Veil = Callable[..., pd.Series]
@@ -19,26 +20,35 @@ Veil = Callable[..., pd.Series]
 
 def people(cards: pd.Series) -> np.ndarray:
     """A number for the person of each session. One without a card is taken to be somebody else's each time."""
-    numbers = pd.factorize(cards)[0].astype(np.int32)
-    return np.where(numbers < 0, np.arange(len(numbers), 2 * len(numbers), dtype=np.int32), numbers)
+    numbers, known = pd.factorize(cards)
+    numbers = numbers.astype(np.int32)
+    strangers = np.flatnonzero(numbers < 0)
+    numbers[strangers] = np.arange(len(known), len(known) + len(strangers))
+    return numbers
 
 
 def safe_groups(group: np.ndarray, person: np.ndarray, count: int, fewest: int = FEWEST_PEOPLE) -> np.ndarray:
     """Whether each of `count` groups may be shown, given each session's group and person."""
-    span = int(person.max(initial=0)) + 1
+    span, total = int(person.max(initial=0)) + 1, np.bincount(group, minlength=count)
+    # A group is safe, whoever is in it, if it is many times all that the keenest player has played.
+    keenest = np.bincount(person).max() if span <= SPARSEST * len(person) else len(person) + 1
+    sure = (total >= fewest * keenest) & (keenest <= MOST_SESSIONS * total)
+    if sure.any():
+        rows = np.flatnonzero((~sure)[group])
+        group, person = group[rows], person[rows]
     pairs = group.astype(np.int64)
     pairs *= span
     pairs += person
     pairs.sort()
-    firsts = np.flatnonzero(np.append(True, pairs[1:] != pairs[:-1])[: len(pairs)])
-    owner, most = pairs[firsts] // span, np.zeros(count, np.int64)
-    np.maximum.at(most, owner, np.diff(firsts, append=len(pairs)))
-    total, distinct = np.bincount(group, minlength=count), np.bincount(owner, minlength=count)
-    return (total >= SMALLEST) & (distinct >= fewest) & (most <= MOST_SESSIONS * total)
+    again, times = np.unique(pairs[1:][pairs[1:] == pairs[:-1]], return_counts=True)
+    most = np.ones(count, np.int64)
+    np.maximum.at(most, again // span, times + 1)
+    distinct = total - np.bincount(again // span, times, count)
+    return (total >= SMALLEST) & (sure | ((distinct >= fewest) & (most <= MOST_SESSIONS * total)))
 
 
 def is_safe(person: np.ndarray, fewest: int = FEWEST_PEOPLE) -> bool:
-    return bool(safe_groups(np.zeros(len(person), np.int8), person, 1, fewest)[0])
+    return bool(safe_groups(np.zeros(len(person), np.intp), person, 1, fewest)[0])
 
 
 def exposed(group: np.ndarray, person: np.ndarray, count: int, fewest: int = FEWEST_PEOPLE) -> np.ndarray:
@@ -75,11 +85,12 @@ def hidden_cells(
     Rounding covers a few sessions, but not many sessions of a few people. Where those are all that a row or a column
     hides, its smallest shown cell is hidden too.
     """
-    hidden = ~safe_groups(row * counts.shape[1] + column, person, counts.size, fewest).reshape(counts.shape) | also
+    cell = row * counts.shape[1] + column
+    hidden = ~safe_groups(cell, person, counts.size, fewest).reshape(counts.shape) | also
     before = -1
     while before < (before := hidden.sum()):
         for line, cells, sizes in ((row, hidden, counts), (column, hidden.T, counts.T)):
-            secret = hidden[row, column]
+            secret = np.flatnonzero(hidden.ravel()[cell])
             lines = np.flatnonzero(exposed(line[secret], person[secret], len(cells), fewest))
             cells[lines, np.where(cells[lines], np.inf, sizes[lines]).argmin(axis=1)] = True
     return hidden

@@ -28,24 +28,37 @@ def shifted_shares(first: np.ndarray, second: np.ndarray, level: float, shared: 
 
 def shared_by_shares(member: np.ndarray, first: np.ndarray, person: np.ndarray) -> float:
     """What regulars add to the variance of the difference in `member`'s share, between the `first` and the others."""
-    parts = (member - member.mean()) * np.where(first, 1 / first.sum(), -1 / (~first).sum())
-    return shared_variance(parts, person)
+    known, (members, firsts) = np.flatnonzero(person >= 0), (np.count_nonzero(one) for one in (member, first))
+    weights = np.where(first[known], 1 / np.float64(firsts), -1 / np.float64(len(first) - firsts))
+    return shared_variance((member[known] - members / len(member)) * weights, person[known])
 
 
 def shared_by_delta(before: np.ndarray, after: np.ndarray, delta: float, person: np.ndarray) -> float:
     """What regulars add to the variance of a `cliffs_delta`, were it only small. `person` has the earlier first."""
-    centre, parts = (delta + np.copysign(SMALL_DELTA, delta)) / 2, []
-    for own, other, sign in ((before, after, -1), (after, before, 1)):
-        other, known = np.sort(other[~np.isnan(other)]), ~np.isnan(own)
-        above = (np.searchsorted(other, own) + np.searchsorted(other, own, "right")) / len(other) - 1
-        parts.append(np.where(known, (sign * above - centre) / known.sum(), np.nan))
-    return shared_variance(np.concatenate(parts), person)
+    centre, parts, carded = (delta + np.copysign(SMALL_DELTA, delta)) / 2, [], person >= 0
+    sides = zip((before, after), (after, before), (-1, 1), np.split(carded, [len(before)]), strict=True)
+    for own, other, sign, cards in sides:
+        other, size, own = known_in_order(other), np.count_nonzero(~np.isnan(own)), own[cards]
+        order, above = np.argsort(own), np.empty(len(own))  # a search for values in order is much the quicker
+        above[order] = _above(own[order], other)
+        parts.append(np.where(np.isnan(own), np.nan, (sign * above - centre) / size))
+    return shared_variance(np.concatenate(parts), person[carded])
+
+
+def known_in_order(values: np.ndarray) -> np.ndarray:
+    ordered = np.sort(values)
+    return ordered[: np.searchsorted(ordered, np.nan)]
 
 
 def cliffs_delta(before: np.ndarray, after: np.ndarray) -> tuple[float, float]:
     """How far the later values lie above the earlier, from -1 to 1, and its standard error. Both are in order."""
-    below = np.searchsorted(before, after).mean() + np.searchsorted(before, after, "right").mean()
-    return float(below / len(before) - 1), float(np.sqrt((1 / len(after) + 1 / len(before)) / 3))
+    delta = _above(after, before).mean() if len(after) < len(before) else -_above(before, after).mean()
+    return float(delta), float(np.sqrt((1 / len(after) + 1 / len(before)) / 3))
+
+
+def _above(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    """For each value, the share of the ordered ones below it, less the share above it."""
+    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / len(ordered) - 1
 
 
 def has_shifted(delta: float, error: float, level: float) -> bool:

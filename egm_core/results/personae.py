@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 
 from egm_core.charts.style import GREY
 from egm_core.ledger import lanes
@@ -13,12 +14,13 @@ from egm_core.ledger.lanes import Window
 from egm_core.personae.model import FAR, UNKNOWN, PersonaModel
 from egm_core.personae.persona import UNFAMILIAR, Persona, owners
 from egm_core.results.features import features_of
-from egm_core.results.official import Version, latest_assignment
+from egm_core.results.official import Assignment, Version, latest_assignment
 from egm_core.results.persona_draft import PersonaDraft, load_draft, runs
 from egm_core.results.sessions import (
     PIECE_CELLS,
     Sessions,
     by_id,
+    kept_ids,
     read_sessions,
     same_sessions,
     session_layers,
@@ -191,5 +193,13 @@ def assigned(workspace: Workspace, published: Version, sessions: Sessions) -> pd
         return assign(published, sessions)
     if LABELS_FILE not in assignment.files:  # format 1, whose figures came from the model alone
         return assign(published, sessions, keep_labels=False)
-    clusters = pd.read_parquet(assignment.files[LABELS_FILE])["cluster"]
-    return read_sessions(sessions, []).to_pandas().assign(cluster=clusters)
+    return stored_clusters(assignment)
+
+
+def stored_clusters(assignment: Assignment) -> pd.DataFrame:
+    """Each kept session's `session_id` and `cluster`."""
+    file, names = assignment.files[LABELS_FILE], ["session_id", "cluster"]
+    labels = pd.read_parquet(file, columns=[name for name in names if name in pq.read_schema(file).names])
+    if "session_id" not in labels:  # older ones go by the order of their sessions
+        labels.insert(0, "session_id", kept_ids(assignment.source(kinds.SESSIONS)))
+    return labels

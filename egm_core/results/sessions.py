@@ -17,6 +17,7 @@ from egm_core.ledger.layers import Layers
 from egm_core.logs.schema import EVENTS, ID_COLUMNS, TIME
 from egm_core.results.ledger import LedgerResult, imports_of, names_of, open_ledger, stretches_of
 from egm_core.sessions.features import FEATURES
+from egm_core.sessions.gathering import gathered
 from egm_core.sessions.summary import SessionParams, SessionSummary
 from egm_core.store import kinds
 from egm_core.store.records import Result
@@ -24,7 +25,7 @@ from egm_core.store.records import Result
 Sessions = Result[SessionParams, SessionSummary]
 DESCRIBING = ("session_id", *ID_COLUMNS, "start", "end", "weak_reason")
 PIECE_CELLS, FEWEST_COLUMNS = 12_000_000, 12  # narrower pieces grow no longer, since putting layers in order takes room
-COLUMNS_AT_ONCE = 7
+COLUMNS_AT_ONCE = 5
 
 
 def session_layers(sessions: Sessions) -> Layers:
@@ -61,34 +62,26 @@ def session_shards(sessions: Sessions, columns: int) -> list[Shard]:
 
 def session_frame(sessions: Sessions, columns: Iterable[str], ids: np.ndarray | None = None) -> pd.DataFrame:
     """A few columns of the kept sessions, or of those with these `ids`, with text as sorted categories."""
-    parts: dict[str, list[pa.Array]] = {}
-    for piece in session_pieces(sessions, columns, ids=ids):
-        for name in piece.column_names:
-            values = piece[name].combine_chunks()
-            parts.setdefault(name, []).append(values.dictionary_encode() if name in ID_COLUMNS else values)
-    found = {}
-    for name in list(parts):
-        found[name] = column = pa.chunked_array(parts.pop(name)).to_pandas()
-        if name in ID_COLUMNS:
-            found[name] = column.cat.reorder_categories(column.cat.categories.sort_values())
-        pa.default_memory_pool().release_unused()
-    return pd.DataFrame(found, copy=False)
+    names, ids = _checked(sessions, columns)[1:], kept_ids(sessions, ids)
+    return pd.DataFrame({"session_id": ids, **gathered(session_layers(sessions), names, ids)}, copy=False)
 
 
 def session_columns(
     sessions: Sessions, names: Sequence[str], ids: np.ndarray | None = None
 ) -> Iterator[tuple[str, np.ndarray]]:
-    """Each of these features, with its values in the kept sessions or those with these `ids`. Few are held at once."""
-    rows = sessions.summary["kept"] if ids is None else len(ids)
-    step = max(COLUMNS_AT_ONCE, PIECE_CELLS // max(rows, 1))
+    """Each of these features, with its values in the kept sessions or in those `ids`. Few are held at once."""
+    _checked(sessions, names)
+    layers, ids = session_layers(sessions), kept_ids(sessions) if ids is None else ids
+    step = max(COLUMNS_AT_ONCE, PIECE_CELLS // max(len(ids), 1))
     for first in range(0, len(names), step):
-        found, done = {name: np.empty(rows) for name in names[first : first + step]}, 0
-        for piece in session_pieces(sessions, found, ids=ids):
-            for name in found:
-                found[name][done : done + len(piece)] = piece[name].to_numpy()
-            done += len(piece)
+        found = gathered(layers, names[first : first + step], ids)
         for name in list(found):
-            yield name, found.pop(name)[:done]
+            yield name, found.pop(name).to_numpy(float)
+
+
+def kept_ids(sessions: Sessions, among: np.ndarray | None = None) -> np.ndarray:
+    """The ids of the kept sessions, or of those `among` these, by lane and start."""
+    return np.concatenate([piece["session_id"].to_numpy() for piece in session_pieces(sessions, [], ids=among)])
 
 
 def by_id(ids: Any, values: Any = True, otherwise: Any = False) -> Callable[[Any], np.ndarray]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from egm_core.ordering import order_by
 from egm_core.risk.markers import EDITION
 
 HOUR, DAY = 3_600, 86_400
@@ -44,11 +45,11 @@ def prepare(
     sessions = sessions.assign(**{name: None for name in TEXTS if name not in sessions})
     rows = sessions.reindex(columns=list(NUMBERS)).astype(float).fillna({"played": 1})
     rows["start"], rows["end"] = epoch(sessions["start"]), epoch(sessions["end"])
-    rows["machine"], _ = pd.factorize(sessions["machine_id"])
-    rows["game"], _ = pd.factorize(sessions["game_id"])
-    rows["venue"], venues = pd.factorize(sessions["venue_id"], sort=True)
+    for name in ("machine", "game"):
+        rows[name] = pd.factorize(sessions[f"{name}_id"])[0].astype(np.int32)
+    venue, venues = pd.factorize(sessions["venue_id"], sort=True)
     persona = pd.Categorical(sessions["persona"])  # a persona that nobody played keeps its place in the mix
-    rows["persona"] = persona.codes
+    rows["venue"], rows["persona"] = venue.astype(np.int32), persona.codes
     rows["top_bets"] = rows["bets"] * rows.pop("top_stake_share")
     rows["machine_top_bets"] = rows["top_bets"] * _at_machines_highest(rows)
     if edition > 1:  # the first took all play without a machine for one machine's
@@ -60,8 +61,9 @@ def prepare(
     card, cards = pd.factorize(sessions["player_id"])
     owner, players = pd.factorize(owners(pd.Series(cards, dtype="str"), links), sort=True)
     rows["player"] = np.append(owner, -1)[card]
-    rows = rows[card >= 0]
-    rows = rows.take(np.lexsort((rows["start"], rows["player"]))).reset_index(drop=True)
+    order = order_by(rows["player"].to_numpy(), rows["start"].to_numpy())[np.count_nonzero(card < 0) :]
+    del rows["max_stake"]
+    rows = pd.DataFrame({name: rows.pop(name).to_numpy()[order] for name in list(rows)}, copy=False)
     rows["shared"] = in_two_places(rows)
     return Play(rows, pd.Index(players, name="player_id"), pd.Index(venues), persona.categories, time_zone, edition)
 
@@ -72,7 +74,8 @@ def epoch(times: pd.Series) -> np.ndarray:
 
 def _at_machines_highest(rows: pd.DataFrame) -> pd.Series:
     # The highest so far, not the highest ever: a later stake must not change an earlier marker.
-    in_order = rows[["end", "machine", "max_stake"]].dropna().sort_values("end", kind="stable")
+    in_order = rows[["end", "machine", "max_stake"]].dropna()
+    in_order = in_order.take(order_by(in_order["end"].to_numpy()))
     highest = in_order.groupby("machine")["max_stake"].cummax()
     return rows["max_stake"] >= highest.reindex(rows.index)
 

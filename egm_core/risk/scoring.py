@@ -119,11 +119,12 @@ def month_ends(play: Play, date: pd.Timestamp) -> list[pd.Timestamp]:
 
 
 def history(
-    play: Play, scorer: RiskScorer, date: pd.Timestamp, progress: Progress = silent, known: pd.DataFrame | None = None
-) -> pd.DataFrame:
+    play: Play, scorer: RiskScorer, date: pd.Timestamp, progress: Progress = silent, known: pd.DataFrame | None = None,
+    today: Cohort | None = None,
+) -> pd.DataFrame:  # fmt: skip
     """Each player's status and score at each month's end and at `date`, from the play up to then alone.
 
-    The dates that an earlier history, `known`, has are taken from it.
+    The dates that an earlier history, `known`, has are taken from it. `today` is the cohort at `date`.
     """
     dates, months = [*month_ends(play, date), date], []
     for number, end in enumerate(dates):
@@ -131,7 +132,8 @@ def history(
         if known is not None and (same := known["date"] == end).any():
             statuses = known.loc[same, ["player_id", "status", "score"]].set_index("player_id")
         else:
-            statuses = scorer.statuses(cohort_at(play, end, scorer.settings), end)
+            cohort = today if today and end == date else cohort_at(play, end, scorer.settings)
+            statuses = scorer.statuses(cohort, end)
         months.append(statuses.assign(date=end.tz_convert(play.time_zone)))
     return pd.concat(months).sort_index(kind="stable").reset_index()
 
@@ -145,22 +147,24 @@ def months_flagged(months: pd.DataFrame) -> pd.Series:
     return unbroken.loc[:, unbroken.columns.is_month_end].sum(axis=1).astype(int)
 
 
-def response(play: Play, scorer: RiskScorer, date: pd.Timestamp) -> dict[str, float] | None:
+def response(
+    play: Play, scorer: RiskScorer, date: pd.Timestamp, today: Cohort | None = None
+) -> dict[str, float] | None:
     """Try a lasting change and a short break on these players' own play. None where there is too little of it.
 
     For the change, high and low scorers swap their last six months of play; for the break, the high scorers lose
-    three weeks. Each result is a share of the gap between the two groups' log-odds.
+    three weeks. Each result is a share of the gap between the two groups' log-odds. `today` is the cohort at `date`.
     """
 
-    def log_odds(played: Play, end: pd.Timestamp) -> pd.Series:
-        cohort = cohort_at(played, end, scorer.settings)
+    def log_odds(played: Play, end: pd.Timestamp, cohort: Cohort | None = None) -> pd.Series:
+        cohort = cohort or cohort_at(played, end, scorer.settings)
         markers = cohort.markers[cohort.enough(scorer.settings["min_sessions"]) & ~cohort.stopped(end)]
         return pd.Series(scorer.model.log_odds(markers), markers.index)
 
     change = date - pd.DateOffset(months=CHANGE_MONTHS)
     if play.rows["start"].min() > (change - pd.DateOffset(months=WARM_UP_MONTHS)).timestamp():
         return None
-    now = log_odds(play, date)
+    now = log_odds(play, date, today)
     ranked = log_odds(play, change).sort_values().index.intersection(now.index, sort=False)
     pairs = min(len(ranked) // 5, MOST_PAIRS)
     if pairs < FEWEST_PAIRS:

@@ -1,10 +1,12 @@
 """Each player's markers over a window that ends at their screen, or at a scoring date."""
 
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
+from egm_core import parallel
 from egm_core.risk.markers import MARKERS, PERSONA, TOTALS, Cohort
 from egm_core.risk.play import HOUR, MONTH_DAYS, Play, epoch
 from egm_core.risk.summary import MarkersParams
@@ -12,6 +14,7 @@ from egm_core.risk.summary import MarkersParams
 RECENT_DAYS = 90
 SHORTEST_SPAN_DAYS = 30  # one evening's play is not a rate of 30 days a month
 FEWEST_DAYS = 3  # on each side of a trend, and behind a usual loss
+PIECE_ROWS = 100_000
 Arrays = dict[str, np.ndarray]
 
 
@@ -45,11 +48,17 @@ class Groups:
 
     def _sums(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         known = ~np.isnan(values)
+        if known.all():
+            return np.bincount(self.member, values * self.weights, self.size), self._count
         if not known.any():
             return np.zeros(self.size), np.zeros(self.size)
         weights = self.weights * known
         total = np.bincount(self.member, np.where(known, values, 0) * weights, self.size)
         return total, np.bincount(self.member, weights, self.size)
+
+    @cached_property
+    def _count(self) -> np.ndarray:
+        return self.count()
 
 
 def starts_of(*keys: np.ndarray) -> np.ndarray:
@@ -123,13 +132,20 @@ def markers_at(play: Play, until: pd.Timestamp | pd.Series, settings: MarkersPar
 
     Beside the markers are the totals, `last_played` and `shared`. A session still going at `until` is left out.
     """
-    inside = in_window(play, until, settings["window_months"])
-    personae = [PERSONA + name for name in play.personae]
-    if not inside.any():
-        names = [*TOTALS, *MARKERS, *personae]
+    inside = np.flatnonzero(in_window(play, until, settings["window_months"]))
+    if not len(inside):
+        names = [*TOTALS, *MARKERS, *(PERSONA + name for name in play.personae)]
         empty = pd.DataFrame(index=play.players[:0], columns=names, dtype=float)
         return empty.assign(last_played=pd.Series(dtype="datetime64[s, UTC]"), shared=pd.Series(dtype=bool))
+    player = play.rows["player"].to_numpy()[inside]
+    pieces = np.split(inside, np.unique(np.searchsorted(player, player[::PIECE_ROWS]))[1:])
+    return pd.concat(parallel.each(partial(_markers_of, play, settings), pieces))
+
+
+def _markers_of(play: Play, settings: MarkersParams, inside: np.ndarray) -> pd.DataFrame:
+    """Of some players, from the positions of all their rows in the window."""
     rows = {name: play.rows[name].to_numpy()[inside] for name in play.rows}
+    personae = [PERSONA + name for name in play.personae]
     first_row = starts_of(rows["player"])
     present = play.players[rows["player"][first_row]]
     rows["player"] = np.cumsum(first_row) - 1
@@ -171,9 +187,10 @@ def cohort_at(play: Play, until: pd.Timestamp | pd.Series, settings: MarkersPara
     # Stakes say more of spending than losses do, which are mostly luck over a few sessions.
     spend = "wagered" if play.rows["wagered"].notna().any() else "net_loss"
     facts = found[["sessions", "last_played", "shared"]].assign(spend=found[spend])
-    seen = play.rows.loc[in_window(play, until, settings["window_months"]), ["player", "venue"]]
-    seen = seen[seen["venue"] >= 0].drop_duplicates()
-    venues = pd.Series(play.venues[seen["venue"]], play.players[seen["player"]], "str")
+    player, venue = (play.rows[name].to_numpy() for name in ("player", "venue"))
+    seen = in_window(play, until, settings["window_months"]) & (venue >= 0)
+    player, venue = np.divmod(pd.unique((player * len(play.venues) + venue)[seen]), len(play.venues))
+    venues = pd.Series(play.venues[venue], play.players[player], "str")
     return Cohort(facts, found.drop(columns=[*TOTALS, "last_played", "shared"]), venues, TOTALS[spend].title)
 
 

@@ -5,6 +5,8 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from egm_core.currency import shown_as
 from egm_core.personae import privacy
@@ -17,8 +19,8 @@ from egm_core.progress import Progress
 from egm_core.results.changes import touched
 from egm_core.results.freshness import taken_back
 from egm_core.results.official import Assignment
-from egm_core.results.personae import LABELS_FILE, assign, published_personae
-from egm_core.results.sessions import by_id, read_sessions, same_sessions, session_columns, session_frame
+from egm_core.results.personae import LABELS_FILE, assign, published_personae, stored_clusters
+from egm_core.results.sessions import by_id, same_sessions, session_columns, session_frame
 from egm_core.sessions.features import FEATURES
 from egm_core.sessions.players import of_people
 from egm_core.store import kinds
@@ -30,7 +32,7 @@ def write_assignment(draft: Assignment, before: Assignment | None, zone: str, pr
     personae = published_personae(published)
     progress(0, "Assigning sessions to the published personae")
     frame = session_frame(sessions, COLUMNS)
-    earlier = _already_shown(frame, draft, before, zone)
+    ids, earlier = frame["session_id"].to_numpy(), _already_shown(frame, draft, before, zone)
     clusters = _clusters(frame, draft, before, earlier)
     progress(0.5, "Summing up for partners")
     shown, free, counted = earlier["shown"].to_numpy(copy=True), earlier["released"].to_numpy(copy=True), clusters
@@ -45,8 +47,11 @@ def write_assignment(draft: Assignment, before: Assignment | None, zone: str, pr
         free |= released(frame, ~free, zone)
         with shown_as("$"):
             overview(frame, counted, personae, zone, features=partial(session_columns, sessions)).write(draft.folder)
-    labels = pd.DataFrame({"cluster": clusters, "shown": shown, "released": free, "counted": counted})
-    labels.to_parquet(draft.folder / LABELS_FILE, index=False)
+    labels = {"cluster": clusters, "shown": shown, "released": free, "counted": counted, "session_id": ids}
+    pq.write_table(
+        pa.table(labels), draft.folder / LABELS_FILE, use_dictionary=["cluster", "counted"],
+        column_encoding={"session_id": "DELTA_BINARY_PACKED"}, write_statistics=False,
+    )  # fmt: skip
     draft.summary = {
         "sessions": len(frame),
         "unfamiliar": int(np.sum(clusters == FAR)),
@@ -56,7 +61,7 @@ def write_assignment(draft: Assignment, before: Assignment | None, zone: str, pr
     }
     if not same_sessions(sessions, clustered := published.source(kinds.SESSIONS)):
         watched = [name for name in FEATURES if name in PHRASES or name in published.summary["features"]]
-        both = zip(session_columns(sessions, watched), session_columns(clustered, watched), strict=True)
+        both = zip(session_columns(sessions, watched, ids), session_columns(clustered, watched), strict=True)
         features = ((name, now, then) for (name, now), (_, then) in both)
         frame, usual = frame[["session_id", "start", "player_id"]], published.summary["usual_unfamiliar"]
         earlier = session_frame(clustered, ["player_id"]).assign(
@@ -102,6 +107,6 @@ def _already_shown(frame: pd.DataFrame, draft: Assignment, before: Assignment | 
         or taken_back(before.source(kinds.LEDGER), draft.source(kinds.LEDGER))
     ):
         return pd.DataFrame({"shown": False, "released": False}, frame.index)
-    ids = read_sessions(before.source(kinds.SESSIONS), [])["session_id"].to_numpy()
-    labels = counted_labels(before, zone).join(pd.read_parquet(before.files[LABELS_FILE], columns=["cluster"]))
-    return pd.DataFrame({name: by_id(ids, values, 0)(frame["session_id"]) for name, values in labels.items()})
+    labels = counted_labels(before, zone).join(stored_clusters(before))
+    place = by_id(labels.pop("session_id"), np.arange(len(labels)), len(labels))(frame["session_id"])
+    return pd.DataFrame({name: np.pad(values, (0, 1))[place] for name, values in labels.items()}, copy=False)

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, cast
 
+import numpy as np
 import pandas as pd
 
+from egm_core import parallel
 from egm_core.clustering.model import ClusterModel
 from egm_core.currency import sign_of
 from egm_core.errors import UserError
@@ -25,7 +27,7 @@ from egm_core.risk.markers import EDITION, MARKERS, PERSONA_MIX
 from egm_core.risk.play import NUMBERS, Play, owners, prepare
 from egm_core.risk.settings import LARGE_LOSS, MARKER_SETTINGS, SOURCE
 from egm_core.risk.summary import MarkersParams, rated_in
-from egm_core.risk.windows import markers_at
+from egm_core.risk.windows import PIECE_ROWS, markers_at
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.clustering import load_model
 from egm_core.steps.risk_inputs import closing_time
@@ -198,8 +200,13 @@ def _with_personae(workspace: Workspace, sessions: Sessions, personae: dict[str,
         if unstored := [name for name in model.features if name not in rows]:
             rows = rows.merge(read_features(sessions, unstored, personae.get("formulas")), how="left", on="session_id")
         kept = rows["weak_reason"].isna() & rows["session_id"].notna() & model.knows(rows.dropna(axis=1, how="all"))
-        clusters = pd.Series(model.assign(rows[kept]) if kept.any() else [], rows.index[kept])
-        rows["persona"] = pd.Categorical(clusters.map(names).reindex(rows.index), sorted(set(names.values())))
+        own, clusters = rows[list(model.features)], np.zeros(len(rows), np.int32)
+        pieces = [piece for piece in np.array_split(np.flatnonzero(kept), len(rows) // PIECE_ROWS + 1) if len(piece)]
+        for piece, found in zip(pieces, parallel.each(lambda at: model.assign(own.take(at)), pieces), strict=True):
+            clusters[piece] = found
+        rows = rows.drop(columns=[name for name in model.features if name not in NUMBERS])
+        named = pd.Series(names, dtype=pd.CategoricalDtype(sorted(set(names.values()))))
+        rows["persona"] = named.reindex(clusters).set_axis(rows.index).where(kept)
     # Weak sessions keep their money. Only the length of one that stood idle says nothing of the player.
     stood_idle = rows["weak_reason"].isin(["mostly_idle", "too_long"])
     has_bets = rows["bets"] > 0

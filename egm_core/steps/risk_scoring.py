@@ -90,13 +90,13 @@ def score_players(
     with workspace.draft(kinds.RISK_SCORES, inputs, params, origins) as draft:
         if play is not None:
             known = _standing_months(latest_scores(workspace, model), draft)
-            months = scoring.history(play, scorer, until, within(progress, 0.2, 0.8), known)
+            months = scoring.history(play, scorer, until, within(progress, 0.2, 0.8), known, cohort)
             write(draft, months=months)
             players["months_flagged"] = scoring.months_flagged(months)
             progress(0.8, "Trying a lasting change and a short break")
             counts = months.groupby(["date", "status"], observed=False).size().unstack()
             checks["months"] = counts.assign(date=counts.index.date).to_dict("records")
-            checks["response"] = scoring.response(play, scorer, until)
+            checks["response"] = scoring.response(play, scorer, until, cohort)
         write(draft, scores=players, checks=checks)
         statuses = players["status"].value_counts()
         draft.summary = {

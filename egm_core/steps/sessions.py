@@ -15,7 +15,7 @@ from egm_core.results.changes import touched
 from egm_core.results.currency import currency_of
 from egm_core.results.ledger import current_ledger, names_of, open_ledger, stretches_of
 from egm_core.results.official import settings_of
-from egm_core.results.sessions import Sessions, card_play, located, read_sessions, session_layers
+from egm_core.results.sessions import DESCRIBING, Sessions, card_play, located, read_sessions, session_layers
 from egm_core.sessions.features import FEATURES, partial_features
 from egm_core.sessions.settings import credit_defaults
 from egm_core.sessions.summary import PLAY_FILE
@@ -131,8 +131,9 @@ def carded_play(workspace: Workspace, result: Sessions, columns: Sequence[str] |
     whose `session_id` is missing.
     """
     if (stored := stored_play(workspace, result)) is not None and result in stored.parents:
-        pieces: Iterable[pa.Table] = [lanes.read(stored.files[PLAY_FILE], names=columns).drop_columns("lane")]
+        file, names = stored.files[PLAY_FILE], list(columns or [*DESCRIBING, *stored.summary["features"]])
+        pieces = parallel.each(lambda batch: lanes.read_batch(file, batch, names), lanes.batches(file))
     else:
         pieces = card_play(result, bool(partial_features(columns or result.summary["features"])))
-    pieces = (piece.select(columns or piece.column_names) for piece in pieces)
-    return pa.concat_tables(pieces).to_pandas().astype({"session_id": "Int64"})
+    table = pa.concat_tables(piece.select(columns or piece.column_names) for piece in pieces)
+    return table.to_pandas(split_blocks=True, self_destruct=True).astype({"session_id": "Int64"})
