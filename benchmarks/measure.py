@@ -1,20 +1,29 @@
 """Time a function, and find its peak memory, in a process of its own."""
 
 import multiprocessing
+import os
 import resource
+import shutil
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import psutil
+
+EGM = [sys.executable, "-m", "egm_core.cli"]
 
 
 class Measured(NamedTuple):
     seconds: float
     peak_gb: float
     value: Any
+    processor: float = 0  # seconds, of whole commands
 
 
 def timed(function: Callable[..., Any], *arguments: Any) -> Measured:
@@ -29,11 +38,41 @@ def timed_commands(*commands: Sequence[object]) -> Measured:
 
 
 def _run(commands: Sequence[Sequence[object]]) -> Measured:
-    began = time.perf_counter()
-    for command in commands:
-        printed = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True).stdout
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1024 if sys.platform == "linux" else 1)
-    return Measured(time.perf_counter() - began, peak / 1e9, printed)
+    with watched(psutil.Process(), own=False) as found:
+        for command in commands:
+            done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
+            if done.returncode:
+                raise RuntimeError(f"{done.args} ended with code {done.returncode}:\n{done.stderr[-2000:]}")
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    largest = used.ru_maxrss * (1024 if sys.platform == "linux" else 1) / 1e9
+    return Measured(found["seconds"], max(largest, found["peak_gb"]), done.stdout, used.ru_utime + used.ru_stime)
+
+
+@contextmanager
+def watched(process: psutil.Process, own: bool = True) -> Iterator[dict[str, float]]:
+    """The `seconds` that the block takes, and the `peak_gb` of the process's children together, with its `own`."""
+    found, done, began = {"peak_gb": 0.0}, threading.Event(), time.perf_counter()
+
+    def watch() -> None:
+        while not done.wait(0.1):
+            with suppress(psutil.Error):  # one of them has just ended
+                held = sum(one.memory_info().rss for one in [process] * own + process.children(recursive=True))
+                found["peak_gb"] = max(found["peak_gb"], held / 1e9)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield found
+    finally:
+        found["seconds"] = time.perf_counter() - began
+        done.set()
+
+
+def linked_copy(workspace: Path, to: Path) -> Path:
+    """A workspace's stored files never change, so a copy to work in can share them."""
+    shutil.rmtree(to, ignore_errors=True)
+    shutil.copytree(workspace, to, ignore=shutil.ignore_patterns("*.lock", "results"))
+    shutil.copytree(workspace / "results", to / "results", copy_function=os.link)
+    return to
 
 
 def best_of(times: int, function: Callable[[], Any]) -> float:

@@ -3,43 +3,27 @@
 Each has published personae, alert rules and cards, and is timed without a risk model and with one.
 """
 
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from benchmarks import nights_floors as floors
-from benchmarks.measure import timed
+from benchmarks.measure import EGM, Measured, linked_copy, timed, timed_commands
 from egm_core import wording
 
 QUERY = "SELECT venue_id, month, sum(net_loss), avg(duration) FROM sessions GROUP BY ALL"
-# The command reports its own peak, since on Linux a child's starts from its parent's.
-_PROGRAM = """
-import atexit, sys
-from benchmarks.measure import _peak_bytes
-from egm_core.cli.main import main
-atexit.register(lambda: print(_peak_bytes() / 1e9))
-main(sys.argv[1:], "egm")
-"""
 
 
-def command(workspace: Path, *words: object, times: int) -> tuple[float, float]:
-    """The least seconds and peak GB of several runs, each on a new copy of the workspace."""
-    found = []
-    for _ in range(times):
-        copy = floors.copied(workspace, workspace.with_name("timed")).path
-        began = time.perf_counter()
-        given = [sys.executable, "-c", _PROGRAM, *map(str, words), "--workspace", str(copy)]
-        printed = subprocess.run(given, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, check=True).stdout
-        found.append((time.perf_counter() - began, float(printed.split()[-1])))
-    return min(found)
+def command(workspace: Path, *words: object, times: int) -> Measured:
+    """The quickest of several runs, each on a new copy of the workspace."""
+    copies = (linked_copy(workspace, workspace.with_name("timed")) for _ in range(times))
+    return min(timed_commands([*EGM, *words, "--workspace", copy]) for copy in copies)
 
 
-def compared(work: str, ours: tuple[float, float], peer: str, theirs: tuple[float, float]) -> dict[str, Any]:
-    note = f"{ours[0] / theirs[0]:.2f} times the time; peer {theirs[1]:.2f} GB"
-    return {"work": work, "ours": ours[0], "peak_gb": ours[1], "peer": peer, "peer_seconds": theirs[0], "note": note}
+def compared(work: str, ours: Measured, peer: str, theirs: Measured) -> dict[str, Any]:
+    note = f"{ours.seconds / theirs.seconds:.2f} times the time; peer {theirs.peak_gb:.2f} GB"
+    found = {"work": work, "ours": ours.seconds, "peak_gb": ours.peak_gb}
+    return found | {"peer": peer, "peer_seconds": theirs.seconds, "note": note}
 
 
 def nights(floor: str, place: Path, times: int) -> Iterator[dict[str, Any]]:
@@ -65,4 +49,4 @@ def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
     yield {"work": "Their disk", "note": f"{sizes}: {_size(grown) / _size(whole):.2f} times"}
     machines = max(round(floors.LARGE * scale), 20)
     timed(floors.large, large, machines)
-    yield from nights(f"{machines:,} machines", large, 1)
+    yield from nights(f"{machines:,} machines", large, 2)

@@ -1,11 +1,12 @@
 """Simulated workspaces on the eve of night 30 and of night 365, each beside a folder that has that night's log too.
 
-The small floor has come a night at a time, so it has a year's files, results and layers. The large one has a year's
-sessions: `year_floor`'s short ones in two loads, and then whole nights of simulated play.
+Both floors have come a night at a time, so they have a year's results and layers. The large one's nights are of
+`year_floor`'s short sessions, but for the last three, which are whole.
 """
 
 import os
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 import egm_core as egm
+from benchmarks.measure import linked_copy
 from benchmarks.year_floor import month_of, pool_of
 from egm_core.progress import silent
 from egm_core.steps.alerts import add_example_rules
@@ -31,11 +33,7 @@ SET_UPS = {"markers": "sessions, personae, alerts and markers", "scores": "those
 
 
 def copied(workspace: Path, to: Path) -> egm.Workspace:
-    """Stored files never change, so they are linked."""
-    shutil.rmtree(to, ignore_errors=True)
-    shutil.copytree(workspace, to, ignore=shutil.ignore_patterns("*.lock", "results"))
-    shutil.copytree(workspace / "results", to / "results", copy_function=os.link)
-    return egm.Workspace(to)
+    return egm.Workspace(linked_copy(workspace, to))
 
 
 def small(folder: Path, machines: int) -> None:
@@ -66,31 +64,33 @@ def large(folder: Path, machines: int) -> None:
     folder.mkdir(parents=True)
     pool, opening = pool_of(folder), pd.Timestamp("2025-01-01")
     played = egm.simulate(folder / "played.parquet", machines=machines, days=WHOLE_NIGHTS, daily=True).logs
+    growing, dealt = egm.Workspace(folder / "growing"), _short_nights(pool, machines, opening)
+    for night in range(1, NIGHTS[-1] - WHOLE_NIGHTS + 1):
+        pq.write_table(next(dealt), file := folder / f"{night}.parquet")
+        _load(growing, [file])
+        file.unlink()
+        if night == CLUSTERED_DAYS:
+            egm.cluster(growing, k=6, resamples=0)
+        if night + WHOLE_NIGHTS in NIGHTS:
+            (logs := folder / str(night + WHOLE_NIGHTS) / "logs").mkdir(parents=True)
+            by = opening + pd.Timedelta(days=night) - pd.Timestamp(played[0].stem[-10:])
+            files = [_moved(file, by, logs) for file in played]
+            _load(workspace := copied(growing.path, logs.parent / "growing"), files[:-2])
+            _set_up(workspace, logs.parent, files)
 
-    def load(workspace: egm.Workspace, since: int, until: int) -> None:
-        first, stop = (opening + pd.Timedelta(days=day) for day in (since, until))
-        months = pd.period_range(first, stop - pd.Timedelta(days=1), freq="M")
-        files = [folder / f"{since}-{month}.parquet" for month in months]
-        for month, file in zip(months, files, strict=True):
-            rows = month_of(pool, machines, month)
-            pq.write_table(rows.filter((pc.field("timestamp") >= first) & (pc.field("timestamp") < stop)), file)
-        _load(workspace, files)
-        for file in files:
-            file.unlink()
 
-    load(start := egm.Workspace(folder / "start"), 0, CLUSTERED_DAYS)
-    egm.cluster(start, k=6, resamples=0)
-    for night in NIGHTS:
-        (logs := folder / str(night) / "logs").mkdir(parents=True)
-        load(workspace := copied(start.path, folder / f"growing-{night}"), CLUSTERED_DAYS, night - WHOLE_NIGHTS)
-        by = opening + pd.Timedelta(days=night - WHOLE_NIGHTS) - pd.Timestamp(played[0].stem[-10:])
-        for file in played:
-            rows = pq.read_table(file)
-            moved = pc.add(rows["timestamp"], pa.scalar(by).cast(pa.duration("s")))
-            pq.write_table(rows.set_column(rows.column_names.index("timestamp"), "timestamp", moved), logs / file.name)
-        files = [logs / file.name for file in played]
-        _load(workspace, files[:-2])
-        _set_up(workspace, logs.parent, files)
+def _short_nights(pool: pd.DataFrame, machines: int, opening: pd.Timestamp) -> Iterator[pa.Table]:
+    for month in pd.period_range(opening, periods=12, freq="M"):
+        rows = month_of(pool, machines, month)
+        days = pc.day(rows["timestamp"])
+        yield from (rows.filter(pc.equal(days, day)) for day in range(1, month.days_in_month + 1))
+
+
+def _moved(file: Path, by: pd.Timedelta, folder: Path) -> Path:
+    rows = pq.read_table(file)
+    moved = pc.add(rows["timestamp"], pa.scalar(by).cast(pa.duration("s")))
+    pq.write_table(rows.set_column(rows.column_names.index("timestamp"), "timestamp", moved), folder / file.name)
+    return folder / file.name
 
 
 def _load(workspace: egm.Workspace, files: list[Path]) -> None:

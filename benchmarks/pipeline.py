@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import peers
-from benchmarks.measure import Measured, best_of, timed, timed_commands
+from benchmarks.measure import EGM, Measured, best_of, timed, timed_commands
 
 MACHINES, DAYS = 544, 42  # a tenth of the thesis's floor
 RUNS = 3
-EGM = [sys.executable, "-m", "egm_core.cli"]
 
 
 def simulated(folder: Path, machines: int, days: int = DAYS, daily: bool = False) -> list[Path]:

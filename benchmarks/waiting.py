@@ -1,8 +1,6 @@
 """What a researcher waits for on 10,000 sessions: `egm cluster`, `egm train`, and the page's clusters after a click."""
 
-import os
 import shutil
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
@@ -13,6 +11,7 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.labels_scripted import styles_of
+from benchmarks.measure import EGM, timed_commands
 from egm_core.early.models import COUNTS, RIVAL, THESIS_COUNT
 from egm_core.early.prefixes import Layout, known_games
 from egm_core.early.tabular import feature_table
@@ -89,18 +88,11 @@ def click_to_clusters(workspace: Workspace) -> tuple[float, float]:
 
 def _beside_the_peer(name: str, workspace: Workspace, folder: Path) -> dict[str, Any]:
     """The best of several whole processes, of which only the first has any compiling to do."""
-    ours, our_work = min(_process("egm_core.cli", name, "--workspace", workspace.path) for _ in range(TIMES))
-    theirs, their_work = min(_process("benchmarks.waiting_peers", name, folder) for _ in range(TIMES))
-    note = f"processor time {our_work:.1f} s against {their_work:.1f} s"
-    return {"ours": ours, "peer": PEER, "peer_seconds": theirs, "note": note}
-
-
-def _process(*arguments: Any) -> tuple[float, float]:
-    """The seconds that a module takes by the clock, and of processor time."""
-    before = os.times()
-    subprocess.run([sys.executable, "-m", *arguments], check=True, capture_output=True)
-    _, _, user, system, elapsed = np.subtract(os.times(), before)
-    return elapsed, user + system
+    peer = [sys.executable, "-m", "benchmarks.waiting_peers", name, folder]
+    commands = [*EGM, name, "--workspace", workspace.path], peer
+    ours, theirs = (min(timed_commands(command) for _ in range(TIMES)) for command in commands)
+    note = f"processor time {ours.processor:.1f} s against {theirs.processor:.1f} s"
+    return {"ours": ours.seconds, "peer": PEER, "peer_seconds": theirs.seconds, "note": note}
 
 
 def _copy(workspace: Workspace, path: Path) -> Workspace:

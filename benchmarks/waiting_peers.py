@@ -14,7 +14,9 @@ def cluster(folder: Path) -> None:
     """A mixture with k from 2 to 10 by BIC, the three indices, and five refits for stability."""
     from sklearn import metrics
     from sklearn.mixture import GaussianMixture
+    from threadpoolctl import threadpool_limits
 
+    threadpool_limits(1)  # on products this small, more threads only wait for each other
     points, rng = np.load(folder / "points.npy"), np.random.default_rng(0)
     mixtures = (GaussianMixture(k, n_init=2, random_state=0).fit(points) for k in range(2, 11))
     best = min(mixtures, key=lambda mixture: mixture.bic(points))

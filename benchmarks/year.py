@@ -3,20 +3,13 @@
 `year_floor` says what the sessions are. It needs about 12 GB of disk, and Chromium for the pages.
 """
 
-import os
-import shutil
-import subprocess
-import sys
-import threading
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from benchmarks.measure import timed
+from benchmarks.measure import EGM, Measured, linked_copy, timed, timed_commands, watched
 from benchmarks.year_floor import build
 
 MACHINES = 5_600
@@ -37,42 +30,17 @@ VIEWS = (
 )  # fmt: skip
 
 
-@contextmanager
-def watched(process: psutil.Process) -> Iterator[dict[str, float]]:
-    """The `seconds` that the block takes, and the `peak_gb` of the process and its children together."""
-    found, done, began = {"peak_gb": 0.0}, threading.Event(), time.perf_counter()
+def stage(place: Path, commands: list[str]) -> Measured:
+    def named(word: str) -> object:
+        return place / word if word.endswith((".html", ".parquet")) else word
 
-    def watch() -> None:
-        while not done.wait(0.05):
-            with suppress(psutil.Error):  # one of them has just ended
-                held = sum(one.memory_info().rss for one in [process, *process.children(recursive=True)])
-                found["peak_gb"] = max(found["peak_gb"], held / 1e9)
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield found
-    finally:
-        found["seconds"] = time.perf_counter() - began
-        done.set()
-
-
-def stage(place: Path, commands: list[str]) -> dict[str, float]:
-    before = sum(os.times()[2:4])
-    with watched(psutil.Process()) as found:
-        for words in commands:
-            words = [str(place / word) if word.endswith((".html", ".parquet")) else word for word in words.split()]
-            command = [sys.executable, "-m", "egm_core.cli", *words, "--workspace", str(place / "copy")]
-            subprocess.run(command, capture_output=True, check=True)
-    own = psutil.Process().memory_info().rss / 1e9
-    return found | {"peak_gb": found["peak_gb"] - own, "processor": sum(os.times()[2:4]) - before}
+    return timed_commands(*([*EGM, *map(named, words.split()), "--workspace", place / "copy"] for words in commands))
 
 
 def fresh(place: Path, machines: int) -> Path:
-    """A folder whose `copy` is a workspace with sessions and nothing later. Its stored files are links."""
+    """A folder whose `copy` is a workspace with sessions and nothing later."""
     timed(build, place, machines)  # in a process of its own, which gives its memory back
-    shutil.rmtree(place / "copy", ignore_errors=True)
-    shutil.copytree(place / "workspace", place / "copy", ignore=shutil.ignore_patterns("*.lock", "results"))
-    shutil.copytree(place / "workspace/results", place / "copy/results", copy_function=os.link)
+    linked_copy(place / "workspace", place / "copy")
     return place
 
 
@@ -102,11 +70,11 @@ def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
         peer, ours = stage(tenth, commands), stage(year, commands)
         yield {
             "work": work,
-            "ours": ours["seconds"],
-            "peak_gb": ours["peak_gb"],
+            "ours": ours.seconds,
+            "peak_gb": ours.peak_gb,
             "peer": "Ourselves on a tenth of the sessions",
-            "peer_seconds": peer["seconds"],
-            "note": f"{ours['seconds'] / peer['seconds']:.1f} times the time; peer {peer['peak_gb']:.2f} GB; "
-            f"processor time {ours['processor']:.0f} s against {peer['processor']:.1f} s",
+            "peer_seconds": peer.seconds,
+            "note": f"{ours.seconds / peer.seconds:.1f} times the time; peer {peer.peak_gb:.2f} GB; "
+            f"processor time {ours.processor:.0f} s against {peer.processor:.1f} s",
         }
     yield from pages(year / "copy")
