@@ -49,7 +49,7 @@ def sweep_beside_scikit_learn(workspace: Workspace, count: int) -> dict[str, Any
 
 
 def whole_run(workspace: Workspace, name: str) -> dict[str, Any]:
-    seconds, peak_gb, summary = timed(_cluster, workspace.path, name)
+    seconds, peak_gb, summary, _ = timed(_cluster, workspace.path, name)
     return {
         "work": f"{ALGORITHMS[name].label} with no settings, on {summary['sessions']:,} simulated sessions",
         "ours": seconds,

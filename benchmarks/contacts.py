@@ -71,7 +71,7 @@ def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
     if not workspace.results("sessions"):
         short_sessions(workspace, folder, int(1_000_000 * scale), seconds_apart=7_000, cards=50)
     players = workspace.get("ledger").summary["players"]
-    seconds, peak, alerts = timed(_alerts, workspace.path)
+    seconds, peak, alerts, _ = timed(_alerts, workspace.path)
     yield {
         "work": f"A week's alerts, {players:,} players",
         "ours": seconds,

@@ -42,7 +42,7 @@ def drift(
     new, far = np.isin(now["session_id"], clustered["session_id"], invert=True), now["cluster"] == FAR
     weeks, fresh = _weeks(now["start"], time_zone, far.to_numpy(), new), np.flatnonzero(new)
     parts = {"recent": fresh[_latest_week(now["start"].dt.tz_localize(None).to_numpy()[fresh])], "new": fresh}
-    counts = {name: (np.count_nonzero(far.to_numpy()[rows]), len(rows)) for name, rows in parts.items()}
+    counts = {name: (int(far.to_numpy()[rows].sum()), len(rows)) for name, rows in parts.items()}
     parts = {name: rows for name, rows in parts.items() if len(rows)}
     earlier, later = _people(clustered, now)
     changes, found = _changes(features if parts else (), parts, earlier, later), list[Shift]()
