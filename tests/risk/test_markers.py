@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -131,7 +133,8 @@ SESSION = st.fixed_dictionaries(
 def test_nothing_after_a_screen_enters_its_markers(rows, screened):
     frame = sessions(*rows)
     ends = pd.Series(pd.Timestamp("2025-01-01", tz="UTC") + pd.to_timedelta(screened, "D"), list("ABC"))
-    together = markers_at(prepare(frame), ends, settings())
+    with patch("egm_core.risk.windows.PIECE_ROWS", 3):
+        together = markers_at(prepare(frame), ends, settings())
     for player, end in ends.items():
         earlier = frame[frame["end"] <= end]
         own = earlier[earlier["player_id"] == player]

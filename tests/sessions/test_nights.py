@@ -13,6 +13,7 @@ from egm_core.ledger import layers
 from egm_core.ledger.layers import Layers
 from egm_core.results.days import daily_counts
 from egm_core.results.ledger import current_ledger
+from egm_core.results.sessions import session_frame
 from egm_core.sessions import daily, features
 from egm_core.steps import accounts, quality
 from egm_core.steps.days import calendar_of
@@ -37,6 +38,8 @@ def assert_same(grown, whole):
         pd.testing.assert_frame_equal(*tables)
     assert grown.get(kinds.SESSIONS).summary == whole.get(kinds.SESSIONS).summary
     pd.testing.assert_frame_equal(*(daily_counts(w.get(kinds.SESSIONS), "UTC") for w in (grown, whole)))
+    kept = load_sessions(grown.get(kinds.SESSIONS), names := ["player_id", "start", "bets", "mean_stake"])
+    pd.testing.assert_frame_equal(session_frame(grown.get(kinds.SESSIONS), names).astype({"player_id": "str"}), kept)
     cards = (carded_play(w, w.get(kinds.SESSIONS)) for w in (grown, whole))
     pd.testing.assert_frame_equal(*(play.assign(session_id=play["session_id"].isna()) for play in cards))
     first, second = ({**current_ledger(w).summary, "duplicates": 0, "replaced": 0} for w in (grown, whole))
