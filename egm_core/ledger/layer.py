@@ -108,17 +108,18 @@ class LayerWriter:
 
     def __init__(
         self, folder: Path, name: str, first: bool, repetitive: Sequence[str] = (), packs: bool = False,
-        in_runs: bool = False,
+        in_runs: bool = False, group: int = 0,
     ) -> None:  # fmt: skip
         """A later layer is packed if it is small, and with `packs` so is a first one.
 
         Where layers are stored `in_runs`, a small one has no reach of its own, since its run's will do.
+        A later layer's row groups have `group` rows, if that is more than usual.
         """
         codec = "lz4" if first else "zstd"  # a later layer is small enough for the slower, tighter one
         *self._paths, self._reach_path = (folder / form.format(name) for form in (_ROWS, _DROPPED, _REACH))
         self._rows = lanes.Writer(self._paths[0], codec, repetitive if first else ())
         self._dropped = lanes.Writer(self._paths[1], codec)
-        self._first, self._packs, self._in_runs = first, packs, in_runs
+        self._first, self._packs, self._in_runs, self._group = first, packs, in_runs, max(group, GROUP_ROWS)
         self._reaches: list[np.ndarray] = []
 
     def __enter__(self) -> "LayerWriter":
@@ -139,8 +140,8 @@ class LayerWriter:
     def write(self, change: Change) -> None:
         if self._first:
             self._rows.write(change.rows)
-        for start in range(0, 0 if self._first else len(change.rows), GROUP_ROWS):
-            self._rows.write(change.rows[start : start + GROUP_ROWS])
+        for start in range(0, 0 if self._first else len(change.rows), self._group):
+            self._rows.write(change.rows[start : start + self._group])
         if len(change.dropped):
             self._dropped.write(change.dropped)
         self._reaches += [_reach_of(table) for table in change if len(table)]

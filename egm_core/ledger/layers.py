@@ -2,7 +2,7 @@
 
 Rows are keyed by lane and time. A layer's rows take the place of all earlier rows of their keys, and a second file
 lists the keys that it drops. The first layer always has its file of rows; a later one has a file only if it needs it.
-Opening a small layer takes longer than reading it, so a run of small ones is stored once more as one, beside its last.
+Opening a night's layer takes longer than reading it, so a run of them is stored once more as one, beside its last.
 """
 
 from collections.abc import Callable, Sequence
@@ -18,7 +18,8 @@ from egm_core.ledger import lanes
 from egm_core.ledger.lanes import ALWAYS, EVERYTHING, Columns, Shard, Window
 from egm_core.ledger.layer import Change, Layer, LayerWriter
 
-RUN, RUN_ROWS = 32, 100_000  # the layers of a run, and the most rows that they may have between them
+RUN, RUN_ROWS = 32, 4_000_000  # the layers of a run, and the most rows that they may have between them
+RUN_GROUPS, RUN_SHARD_ROWS = 64, 250_000
 _DAY = 86_400_000_000
 _LOOKS_BACK = (2 * _DAY, 16 * _DAY, 128 * _DAY, None)
 
@@ -114,9 +115,11 @@ class Layers:
         """If the last layer, which is a draft's, ends a run of small ones, store them as one beside it."""
         if len(self.folders) > 1 and len(self.folders) % RUN == 1:
             run = replace(self, folders=self.folders[-RUN:]).holding()
-            if any(layer.rows for layer in run) and sum(layer.reach()[2].sum() for layer in run) <= RUN_ROWS:
-                with LayerWriter(self.folders[-1].path, self._run_name, False) as writer:
-                    writer.write(_overlaid(run, EVERYTHING, None, None))
+            rows = int(sum(layer.reach()[2].sum() for layer in run))
+            if any(layer.rows for layer in run) and rows <= RUN_ROWS:
+                with LayerWriter(self.folders[-1].path, self._run_name, False, group=rows // RUN_GROUPS) as writer:
+                    for shard in lanes.shards(rows, RUN_SHARD_ROWS):
+                        writer.write(_overlaid(run, shard, None, None))
 
     @property
     def _run_name(self) -> str:
