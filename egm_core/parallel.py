@@ -1,11 +1,13 @@
 """Run one function over independent pieces of work: on this computer's threads, or on Dask."""
 
+import operator
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from contextvars import Context, ContextVar
+from contextvars import Context, ContextVar, copy_context
+from functools import partial
 from typing import Any, TypeVar
 
 from egm_core.errors import UserError
@@ -52,6 +54,12 @@ def each(
         with closing(_connect(scheduler)) as client:
             ahead = 2 * max(sum(client.nthreads().values()), 1)
             yield from _in_order(lambda piece: client.submit(function, piece, pure=False), pieces, ahead)
+
+
+def together(*works: Callable[[], Any]) -> list[Any]:
+    """What each of these gives. They run on threads, each in the caller's context."""
+    calls = [partial(copy_context().run, work) for work in works]
+    return list(each(operator.call, calls))
 
 
 def _in_order(submit: Callable[[Piece], Future[Outcome]], pieces: Iterable[Piece], ahead: int) -> Iterator[Outcome]:

@@ -105,11 +105,15 @@ def dominated(amounts: pd.Series, person: pd.Series, most: float = LARGEST_SHARE
 def shares(amounts: pd.Series, group: pd.Series, person: pd.Series) -> dict[int, float]:
     """Each group's rounded share of an amount. No share, shown or left over, may be mostly one person's."""
 
+    totals = amounts.groupby(group).sum().sort_values()
+    heaviest = np.bincount(person, amounts.fillna(0), minlength=1).max()
+
     def hides_one(groups: list[int]) -> bool:
+        if not groups or heaviest < LARGEST_SHARE * totals[groups].sum():
+            return False
         member = np.isin(group, groups)
         return dominated(amounts[member], person[member])
 
-    totals = amounts.groupby(group).sum().sort_values()
     hidden = [number for number in totals.index if hides_one([number])]
     for number in totals.index.drop(hidden):
         hidden += [number] * hides_one(hidden)

@@ -193,7 +193,7 @@ def assigned(workspace: Workspace, published: Version, sessions: Sessions) -> pd
         return assign(published, sessions)
     if LABELS_FILE not in assignment.files:  # format 1, whose figures came from the model alone
         return assign(published, sessions, keep_labels=False)
-    return stored_clusters(assignment)
+    return stored_clusters(assignment).astype({"cluster": np.int64})
 
 
 def stored_clusters(assignment: Assignment) -> pd.DataFrame:

@@ -25,7 +25,7 @@ from egm_core.store.records import Result
 Sessions = Result[SessionParams, SessionSummary]
 DESCRIBING = ("session_id", *ID_COLUMNS, "start", "end", "weak_reason")
 PIECE_CELLS, FEWEST_COLUMNS = 12_000_000, 12  # narrower pieces grow no longer, since putting layers in order takes room
-COLUMNS_AT_ONCE = 5
+COLUMNS_AT_ONCE = 3
 
 
 def session_layers(sessions: Sessions) -> Layers:

@@ -37,6 +37,10 @@ class Play:
     def last(self) -> pd.Timestamp:
         return pd.Timestamp(int(self.rows["end"].max()), unit="s", tz="UTC")
 
+    def open_since(self, time: int) -> int:
+        """The start of the earliest row that had not ended before this time, or else the time itself."""
+        return int(self.rows["start"].to_numpy()[self.rows["end"] >= time].min(initial=time))
+
 
 def prepare(
     sessions: pd.DataFrame, links: pd.DataFrame | None = None, time_zone: str = "UTC", edition: int = EDITION

@@ -1,6 +1,7 @@
 """Write an assignment: each session's persona, the figures for partners, and the check for drift."""
 
 import shutil
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from egm_core import parallel
 from egm_core.currency import shown_as
 from egm_core.personae import privacy
 from egm_core.personae.drift import drift
@@ -15,6 +17,7 @@ from egm_core.personae.model import FAR
 from egm_core.personae.overview import COLUMNS, overview
 from egm_core.personae.sentences import PHRASES
 from egm_core.personae.subtraction import released
+from egm_core.personae.summary import Drift
 from egm_core.progress import Progress
 from egm_core.results.changes import touched
 from egm_core.results.freshness import taken_back
@@ -29,11 +32,10 @@ from egm_core.store import kinds
 def write_assignment(draft: Assignment, before: Assignment | None, zone: str, progress: Progress) -> None:
     """Fill the draft, which rests on a version and its sessions. `before` is that version's last assignment."""
     published, sessions = draft.source(kinds.PERSONAE), draft.source(kinds.SESSIONS)
-    personae = published_personae(published)
     progress(0, "Assigning sessions to the published personae")
     frame = session_frame(sessions, COLUMNS)
     ids, earlier = frame["session_id"].to_numpy(), _already_shown(frame, draft, before, zone)
-    clusters = _clusters(frame, draft, before, earlier)
+    clusters = _clusters(frame, draft, before, earlier).astype(np.int32)
     progress(0.5, "Summing up for partners")
     shown, free, counted = earlier["shown"].to_numpy(copy=True), earlier["released"].to_numpy(copy=True), clusters
     if of_people(published.summary["features"]) and "counted" in earlier:
@@ -41,33 +43,38 @@ def write_assignment(draft: Assignment, before: Assignment | None, zone: str, pr
         counted = np.where(shown, earlier["counted"], clusters)
     # The figures wait for a few sessions to become many, or comparing two nights would show those few.
     if before is not None and shown.any() and not _safe(frame[~shown]):
-        shutil.copytree(before.folder, draft.folder, dirs_exist_ok=True)
+        summing: Callable[[], object] = partial(shutil.copytree, before.folder, draft.folder, dirs_exist_ok=True)
     else:
         shown[:] = True
         free |= released(frame, ~free, zone)
-        with shown_as("$"):
-            overview(frame, counted, personae, zone, features=partial(session_columns, sessions)).write(draft.folder)
+        summing = partial(_sum_up, draft, frame, counted, zone)
+    _, drifting = parallel.together(summing, partial(_drift, draft, frame, clusters, zone))
     labels = {"cluster": clusters, "shown": shown, "released": free, "counted": counted, "session_id": ids}
     pq.write_table(
         pa.table(labels), draft.folder / LABELS_FILE, use_dictionary=["cluster", "counted"],
         column_encoding={"session_id": "DELTA_BINARY_PACKED"}, write_statistics=False,
     )  # fmt: skip
-    draft.summary = {
-        "sessions": len(frame),
-        "unfamiliar": int(np.sum(clusters == FAR)),
-        "waiting": int(np.sum(~shown)),
-        "new_sessions": 0,
-        "drift": False,
-    }
-    if not same_sessions(sessions, clustered := published.source(kinds.SESSIONS)):
-        watched = [name for name in FEATURES if name in PHRASES or name in published.summary["features"]]
-        both = zip(session_columns(sessions, watched, ids), session_columns(clustered, watched), strict=True)
-        features = ((name, now, then) for (name, now), (_, then) in both)
-        frame, usual = frame[["session_id", "start", "player_id"]], published.summary["usual_unfamiliar"]
-        earlier = session_frame(clustered, ["player_id"]).assign(
-            cluster=assign(published, clustered)["cluster"].to_numpy()
-        )
-        draft.summary.update(drift(frame.assign(cluster=clusters), earlier, personae, usual, zone, features))
+    unfamiliar, waiting = int(np.sum(clusters == FAR)), int(np.sum(~shown))
+    draft.summary = {"sessions": len(frame), "unfamiliar": unfamiliar, "waiting": waiting, **drifting}
+
+
+def _sum_up(draft: Assignment, frame: pd.DataFrame, clusters: np.ndarray, zone: str) -> None:
+    personae, sessions = published_personae(draft.source(kinds.PERSONAE)), draft.source(kinds.SESSIONS)
+    with shown_as("$"):
+        overview(frame, clusters, personae, zone, features=partial(session_columns, sessions)).write(draft.folder)
+
+
+def _drift(draft: Assignment, frame: pd.DataFrame, clusters: np.ndarray, zone: str) -> Drift:
+    published, sessions = draft.source(kinds.PERSONAE), draft.source(kinds.SESSIONS)
+    if same_sessions(sessions, clustered := published.source(kinds.SESSIONS)):
+        return {"new_sessions": 0, "drift": False}
+    now = frame[["session_id", "start", "player_id"]].assign(cluster=clusters)
+    then = session_frame(clustered, ["player_id"]).assign(cluster=assign(published, clustered)["cluster"].to_numpy())
+    watched = [name for name in FEATURES if name in PHRASES or name in published.summary["features"]]
+    sets = (sessions, now), (clustered, then)
+    sides = [session_columns(one, watched, side["session_id"].to_numpy()) for one, side in sets]
+    features = ((name, later, earlier) for (name, later), (_, earlier) in zip(*sides, strict=True))
+    return drift(now, then, published_personae(published), published.summary["usual_unfamiliar"], zone, features)
 
 
 def _clusters(frame: pd.DataFrame, draft: Assignment, before: Assignment | None, earlier: pd.DataFrame) -> np.ndarray:

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 
 from egm_core.progress import Progress
-from egm_core.results.risk import is_behind, latest_scores, sources
+from egm_core.results.persona_draft import runs
+from egm_core.results.risk import is_behind, latest_scores, read_json, sources
+from egm_core.risk.play import NUMBERS
 from egm_core.risk.settings import MARKER_SETTINGS
 from egm_core.steps.sessions import store_carded_play
 from egm_core.store import kinds
@@ -21,7 +23,7 @@ def refresh_markers(workspace: Workspace, progress: Progress) -> int | None:
     if not _is_due(workspace, last, source):
         return None
     if source == "sessions":
-        store_carded_play(workspace, sources(workspace)[source])
+        _store_play(workspace)
     settings = {one.name: params.get(one.name) for one in MARKER_SETTINGS}
     return compute_markers(workspace, source=source, date=None, nightly=True, progress=progress, **settings).id
 
@@ -34,7 +36,7 @@ def refresh_scores(workspace: Workspace, progress: Progress) -> int | None:
     if model is None or not _is_due(workspace, latest_scores(workspace, model), model.params["source"]):
         return None
     if model.params["source"] == "sessions":
-        store_carded_play(workspace, sources(workspace)["sessions"])
+        _store_play(workspace)
     return score_players(workspace, model=model, nightly=True, progress=progress).id
 
 
@@ -47,6 +49,16 @@ def superseded(results: list[AnyResult]) -> list[AnyResult]:
         monthly = {(result.summary.get("model"), result.summary["date"][:7]): result for result in own}
         found += [result for result in own[:-2] if result not in needed and result not in monthly.values()]
     return found
+
+
+def _store_play(workspace: Workspace) -> None:
+    """With just the features that markers and scores use, the personae's among them."""
+    features, model = set(NUMBERS), workspace.latest(kinds.RISK_MODEL)
+    if personae := workspace.latest(kinds.PERSONAE) or next(reversed(runs(workspace)), None):
+        features.update(personae.summary["features"])
+    if model and model.params["source"] == "sessions" and (learnt := read_json(model, "personae")):
+        features.update(learnt["model"]["features"])
+    store_carded_play(workspace, sources(workspace)["sessions"], features)
 
 
 def _is_due(workspace: Workspace, result: AnyResult | None, source: str | None) -> bool:

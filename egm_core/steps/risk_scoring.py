@@ -26,7 +26,7 @@ from egm_core.results.risk import (
 from egm_core.risk import scoring
 from egm_core.risk.evaluation import Part
 from egm_core.risk.markers import Cohort
-from egm_core.risk.play import epoch, owners
+from egm_core.risk.play import Play, epoch, owners
 from egm_core.risk.player_table import read_players
 from egm_core.risk.report import Checks, compare
 from egm_core.risk.summary import ScoresParams
@@ -89,7 +89,7 @@ def score_players(
     params = ScoresParams(confidence=report.evaluation.confidence, threshold=scorer.threshold, nightly=nightly)
     with workspace.draft(kinds.RISK_SCORES, inputs, params, origins) as draft:
         if play is not None:
-            known = _standing_months(latest_scores(workspace, model), draft)
+            known = _standing_months(latest_scores(workspace, model), draft, play)
             months = scoring.history(play, scorer, until, within(progress, 0.2, 0.8), known, cohort)
             write(draft, months=months)
             players["months_flagged"] = scoring.months_flagged(months)
@@ -156,7 +156,7 @@ def write_model_card(workspace: Workspace, out: str | Path, *, model: RiskModel 
         return document.save(card(load_report(workspace, model)), out)
 
 
-def _standing_months(earlier: Scores | None, new: Scores) -> pd.DataFrame | None:
+def _standing_months(earlier: Scores | None, new: Scores, play: Play) -> pd.DataFrame | None:
     """The months of earlier scores that the logs since cannot have changed."""
     if earlier is None or earlier.params["confidence"] != new.params["confidence"]:
         return None
@@ -164,8 +164,8 @@ def _standing_months(earlier: Scores | None, new: Scores) -> pd.DataFrame | None
     if now.kind != kinds.SESSIONS or links != links_now or (since := first_change(then, now)) is None:
         return None
     months = read_frame(earlier, "months")
-    # A run of orphans is no session, and grows if a row follows it within the idle time.
-    return months[epoch(months["date"]) < since / SECOND - now.params["idle_seconds"] - 1]
+    # A run of orphans is no session, and grows if a row follows it within the idle time. It may have begun long before.
+    return months[epoch(months["date"]) < play.open_since(int(since / SECOND - now.params["idle_seconds"] - 1))]
 
 
 def _checks(model: RiskModel, scorer: scoring.RiskScorer, cohort: Cohort, players: pd.DataFrame) -> Checks:

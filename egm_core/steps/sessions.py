@@ -1,6 +1,6 @@
 """Cut the ledger into sessions, and read sessions and their rows back."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
@@ -100,27 +100,29 @@ def session_rows(
     return pd.concat(frames, ignore_index=True)
 
 
-def store_carded_play(workspace: Workspace, result: Sessions) -> None:
-    """Store what `carded_play` gives, unless that is done. Of play that was stored before, little is measured again."""
+def store_carded_play(workspace: Workspace, result: Sessions, features: Collection[str] = FEATURES) -> None:
+    """Store these features of `carded_play`, unless that is done. Of what was stored, little is measured again."""
     from egm_core.sessions import building, cards  # these load Numba
     from egm_core.sessions.rule import SessionRule
 
-    stored, ledger, rules = stored_play(workspace, result), result.source(kinds.LEDGER), SessionRule(**result.params)
+    features = [name for name in FEATURES if name in features]
+    stored, ledger = stored_play(workspace, result, features), result.source(kinds.LEDGER)
     if stored is not None and result in stored.parents:
         return
-    source = stretches_of(ledger).for_features()
+    source, rules = stretches_of(ledger).for_features(), SessionRule(**result.params)
     if stored is not None and source.serve(rules):
         earlier = cards.Earlier(stored.files, touched("stretches", stored.source(kinds.LEDGER), ledger))
         held = lanes.shards(stored.summary["rows"], building.SHARD_STRETCHES)
         shards = max(source.shards(rules, earlier.changed), held, key=len)
     else:
         earlier, shards = None, source.shards(rules)
-    work = partial(cards.play_in, source, rules, names_of(ledger), session_layers(result), earlier)
+    columns = [*DESCRIBING, *features]
+    work = partial(cards.play_in, source, rules, names_of(ledger), session_layers(result), earlier, columns)
     with workspace.draft(kinds.CARD_PLAY, [result], {}) as draft:
         with lanes.Writer(draft.folder / PLAY_FILE) as writer:
             for piece in parallel.each_shard(work, shards):
                 writer.write(piece)
-        draft.summary = {"rows": lanes.count(draft.folder / PLAY_FILE), "features": list(FEATURES)}
+        draft.summary = {"rows": lanes.count(draft.folder / PLAY_FILE), "features": features}
         workspace.commit(draft)
 
 
@@ -130,8 +132,10 @@ def carded_play(workspace: Workspace, result: Sessions, columns: Sequence[str] |
     There is a row for each card in each session, weak ones too, and for each run of carded orphans,
     whose `session_id` is missing.
     """
-    if (stored := stored_play(workspace, result)) is not None and result in stored.parents:
-        file, names = stored.files[PLAY_FILE], list(columns or [*DESCRIBING, *stored.summary["features"]])
+    names = list(columns or [*DESCRIBING, *FEATURES])
+    stored = stored_play(workspace, result, set(names).difference(DESCRIBING))
+    if stored is not None and result in stored.parents:
+        file = stored.files[PLAY_FILE]
         pieces = parallel.each(lambda batch: lanes.read_batch(file, batch, names), lanes.batches(file))
     else:
         pieces = card_play(result, bool(partial_features(columns or result.summary["features"])))

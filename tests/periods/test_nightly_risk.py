@@ -29,7 +29,7 @@ def test_months_are_scored_again_only_from_a_change_and_old_nights_give_way(work
     train_risk_model(workspace, screens=tmp_path / "screens.csv", sampling="random", model="logistic", min_sessions=1)
     scored, cohort_at = [], scoring.cohort_at
     monkeypatch.setattr(scoring, "cohort_at", lambda *given: scored.append(given[1].month) or cohort_at(*given))
-    for date, months in [("05-31", [4, 5]), ("06-01", [5, 6]), ("06-02", None), ("06-03", [6]), ("05-10", [5, 6])]:
+    for date, months in [("05-31", [4]), ("06-01", [5]), ("06-02", None), ("06-03", []), ("05-10", [5])]:
         scored.clear()
         night(date, day == date)
         assert months in (None, scored)

@@ -171,3 +171,9 @@ def test_a_card_on_two_machines_at_once_is_possibly_shared(machine, start, share
         {"start": "2025-03-01 12:10", "machine_id": "O", "player_id": "B"},
     )
     assert markers(play)["shared"].to_dict() == {"A": shared, "B": False}
+
+
+def test_a_change_reaches_back_to_the_start_of_any_play_that_was_still_going():
+    play = prepare(sessions({"start": "2025-03-31 23:50"}, {"start": "2025-03-01 12:00"}))
+    start, end = play.rows[["start", "end"]].max()
+    assert [play.open_since(time) for time in (start - 9, end, end + 9)] == [start - 9, start, end + 9]
