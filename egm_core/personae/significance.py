@@ -1,7 +1,7 @@
 """One-way ANOVA and Tukey's test between personae, from exact moments, allowing for people who play again and again."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -87,7 +87,6 @@ def tukey(moments: pd.DataFrame, feature: str) -> pd.DataFrame:
     groups = moments.loc[feature]
     count = len(groups)
     spread = np.sqrt(groups["squares"].sum() / (groups["sessions"].sum() - count))
-    critical = cache(lambda degrees: studentized_range.ppf(0.95, count, degrees))
     rows = []
     for first, second in combinations(groups.nlargest(PAIRED, "sessions").sort_index().itertuples(), 2):
         difference = first.mean - second.mean
@@ -98,11 +97,18 @@ def tukey(moments: pd.DataFrame, feature: str) -> pd.DataFrame:
             degrees = _degrees(groups, np.square(variances / variances.sum()) @ [first.doubt, second.doubt])
         if degrees < _degrees(groups, 0):
             degrees = max(step for step in _STEPS if step <= degrees)
-        margin = critical(degrees) * error
+        margin = _critical(count, degrees) * error
         # The integral is slow, and this far out it is zero to the precision that it has.
         p = 0.0 if q > 15 and degrees > 100 else studentized_range.sf(q, count, degrees)
         rows.append((first.Index, second.Index, difference, difference - margin, difference + margin, d, p))
     return pd.DataFrame(rows, columns=["first", "second", "difference", "low", "high", "d", "p"])
+
+
+@lru_cache(256)
+def _critical(count: int, degrees: float) -> float:
+    from scipy.stats import studentized_range
+
+    return studentized_range.ppf(0.95, count, degrees)
 
 
 def _degrees(groups: pd.DataFrame, doubt: float) -> float:
