@@ -185,12 +185,16 @@ SPANS = f"""
            bool_or(line * $step = (SELECT min(line * $step) FROM marks WHERE new)) AS opens,
            bool_or(line * $step = (SELECT max(line * $step) FROM marks WHERE new)) AS closes
     FROM pairs JOIN marks USING (lane) JOIN covered c ON tick BETWEEN c.first AND c.last WHERE new GROUP BY ALL
-), skips AS (
-    SELECT b.lane, b.first, e.nth - n.nth AS skip, if(opens OR first = since, -1, 1) AS side
+), in_one_tick AS MATERIALIZED (
+    -- Picked out first, or DuckDB may begin by joining all new rows to all earlier ones of the same sign.
+    SELECT b.lane, earlier_lane, moved, first, sign, nth, tied, if(opens OR first = since, -1, 1) AS side
     FROM bounds b JOIN placed n ON n.new AND n.lane = b.lane AND n.tick = b.first AND n.nth <= 50
-    JOIN placed e ON NOT e.new AND e.lane = b.earlier_lane AND e.tick + moved = b.first AND e.sign = n.sign
-    WHERE b.first = b.last AND skip BETWEEN 0 AND e.tied - n.tied GROUP BY b.lane, b.first, skip, side
-    QUALIFY row_number() OVER (PARTITION BY b.lane, b.first ORDER BY count(*) DESC, side * skip) = 1
+    WHERE b.first = b.last
+), skips AS (
+    SELECT n.lane, n.first, e.nth - n.nth AS skip, side FROM in_one_tick n
+    JOIN placed e ON NOT e.new AND e.lane = n.earlier_lane AND e.tick = n.first - moved AND e.sign = n.sign
+    WHERE skip BETWEEN 0 AND e.tied - n.tied GROUP BY n.lane, n.first, skip, side
+    QUALIFY row_number() OVER (PARTITION BY n.lane, n.first ORDER BY count(*) DESC, side * skip) = 1
 ), own AS (
     SELECT e.lane, e.place, e.source, e.line FROM bounds b LEFT JOIN skips USING (lane, first)
     JOIN placed e ON NOT e.new AND e.lane = b.earlier_lane AND e.tick + moved BETWEEN b.first AND b.last

@@ -1,5 +1,7 @@
 """Nothing counts twice, and a lost row costs one session."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,12 +11,13 @@ from hypothesis import strategies as st
 from egm_core.errors import Question, UserError
 from egm_core.ledger.duplicates import find_originals
 from egm_core.results.ledger import totals
-from egm_core.steps import accounts, quality
+from egm_core.steps import accounts, overlaps, quality
 from egm_core.steps.export import sessions_table
 from egm_core.steps.imports import remove_import
 from egm_core.steps.sessions import sessionize
 from egm_core.steps.simulate import simulate
 from egm_core.store import kinds
+from egm_core.store.query import query
 from egm_core.store.workspace import Workspace
 from tests.sessions.logs import by_hand, ingest, sessions_from, write_log
 from tests.sharing import built_once, copy_of
@@ -86,6 +89,21 @@ def test_the_last_days_exported_again_are_asked_about_and_replace_exactly_themse
     assert totals(workspace.get(kinds.LEDGER)) == totals(right.get(kinds.LEDGER))
     assert [one["rows_replaced"] for one in accounts.list_imports(workspace)] == [late.sum(), 0]
     assert totals(remove_import(workspace, number=replaced["imports"][0]["id"]))["wagered"] == first["wagered"]
+
+
+def test_no_query_pairs_every_new_row_with_every_earlier_one_like_it(floor, floor_template, tmp_path, monkeypatch):
+    def most_rows(step):
+        return max([step["intermediate_rows"], *map(most_rows, step.get("children", []))])
+
+    def watched(sql, parameters, **frames):
+        plan = query(f"EXPLAIN (ANALYZE, FORMAT json) {sql}", parameters, **frames).iloc[0, 1]
+        largest.append(most_rows(json.loads(plan)["operator"][0]))
+        return query(sql, parameters, **frames)
+
+    largest, again = [], saved(AGAIN["a clock an hour slow"](floor), tmp_path / "again.parquet")
+    monkeypatch.setattr(overlaps, "query", watched)
+    ingest(copy_of(floor_template[0], tmp_path / "workspace"), again, answers={"overlap": "replace"})
+    assert len(floor) < max(largest) < 10 * len(floor)
 
 
 def nights(workspace, log, folder):
