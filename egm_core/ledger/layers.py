@@ -112,7 +112,7 @@ class Layers:
         return moved, rows
 
     def store_run(self) -> None:
-        """If the last layer, which is a draft's, ends a run of small ones, store them as one beside it."""
+        """If the last layer, which is a draft's, ends a run of up to RUN_ROWS, store the run as one beside it."""
         if len(self.folders) > 1 and len(self.folders) % RUN == 1:
             run = replace(self, folders=self.folders[-RUN:]).holding()
             rows = int(sum(layer.reach()[2].sum() for layer in run))

@@ -58,7 +58,7 @@ def read_features(
 def feature_columns(
     sessions: Sessions, names: Sequence[str], formulas: Formulas | None, ids: np.ndarray
 ) -> Iterator[tuple[str, np.ndarray]]:
-    """As `session_columns`, for features of any kind. The stored ones come first."""
+    """As `session_columns`, for features of any kind and `ids` in the order of `kept_ids`. Stored ones come first."""
     stored = [name for name in names if name in sessions.summary["features"] and name not in (formulas or {})]
     yield from session_columns(sessions, stored, ids)
     if others := [name for name in names if name not in stored]:

@@ -126,9 +126,14 @@ def current_personae(workspace: Workspace) -> tuple[Persona, ...]:
     return load_draft(workspace).personae if runs(workspace) else ()
 
 
+def personae_source(workspace: Workspace) -> AnyResult | None:
+    """The published version or, while nothing is published, the latest clustering."""
+    return workspace.latest(kinds.PERSONAE) or next(reversed(runs(workspace)), None)
+
+
 def personae_are_of_people(workspace: Workspace) -> bool:
     """Whether the `current_personae` are. A session's persona then rests on its player's later play too."""
-    source: AnyResult | None = workspace.latest(kinds.PERSONAE) or next(reversed(runs(workspace)), None)
+    source = personae_source(workspace)
     return source is not None and of_people(source.summary["features"])
 
 

@@ -69,7 +69,10 @@ def session_frame(sessions: Sessions, columns: Iterable[str], ids: np.ndarray | 
 def session_columns(
     sessions: Sessions, names: Sequence[str], ids: np.ndarray | None = None
 ) -> Iterator[tuple[str, np.ndarray]]:
-    """Each of these features, with its values in the kept sessions or in those `ids`. Few are held at once."""
+    """Each of these features, with its values in the kept sessions, or in these `ids` as they come.
+
+    Few are held at once. Each id must be that of a session in the set, and come once.
+    """
     _checked(sessions, names)
     layers, ids = session_layers(sessions), kept_ids(sessions) if ids is None else ids
     step = max(COLUMNS_AT_ONCE, PIECE_CELLS // max(len(ids), 1))

@@ -19,7 +19,7 @@ from egm_core.errors import UserError
 from egm_core.parameters import Parameter
 from egm_core.personae.persona import checked_text
 from egm_core.results.currency import currency_of
-from egm_core.results.personae import personae_are_of_people, runs
+from egm_core.results.personae import personae_are_of_people, personae_source
 from egm_core.sql import panels
 from egm_core.sql.cube import Cube, cube_of
 from egm_core.sql.measures import Measure
@@ -93,7 +93,7 @@ def evaluate_change(
         name=name, date=str(day) if day else None, treated=items, against=others, measures=list(chosen), weeks=weeks
     )
     summary = _evaluated(cube, plan, chosen)
-    personae = workspace.latest(kinds.PERSONAE) or next(reversed(runs(workspace)), None)
+    personae = personae_source(workspace)
     uses_personae = summary["personae"] or any(key.startswith(panels.SHARE) for key in chosen)
     inputs: list[AnyResult] = [cube.sessions, personae] if personae and uses_personae else [cube.sessions]
     with workspace.draft(kinds.EFFECT, inputs, params) as draft:

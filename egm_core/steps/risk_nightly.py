@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from egm_core.progress import Progress
-from egm_core.results.persona_draft import runs
+from egm_core.results.personae import personae_source
 from egm_core.results.risk import is_behind, latest_scores, read_json, sources
 from egm_core.risk.play import NUMBERS
 from egm_core.risk.settings import MARKER_SETTINGS
@@ -54,7 +54,7 @@ def superseded(results: list[AnyResult]) -> list[AnyResult]:
 def _store_play(workspace: Workspace) -> None:
     """With just the features that markers and scores use, the personae's among them."""
     features, model = set(NUMBERS), workspace.latest(kinds.RISK_MODEL)
-    if personae := workspace.latest(kinds.PERSONAE) or next(reversed(runs(workspace)), None):
+    if personae := personae_source(workspace):
         features.update(personae.summary["features"])
     if model and model.params["source"] == "sessions" and (learnt := read_json(model, "personae")):
         features.update(learnt["model"]["features"])

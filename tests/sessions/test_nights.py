@@ -11,9 +11,10 @@ from egm_core.checksums import Files
 from egm_core.errors import Question, UserError
 from egm_core.ledger import layers
 from egm_core.ledger.layers import Layers
+from egm_core.results.cards import stored_play
 from egm_core.results.days import daily_counts
 from egm_core.results.ledger import current_ledger
-from egm_core.results.sessions import session_frame
+from egm_core.results.sessions import DESCRIBING, session_frame
 from egm_core.sessions import daily, features
 from egm_core.steps import accounts, quality
 from egm_core.steps.days import calendar_of
@@ -50,6 +51,7 @@ def assert_same(grown, whole):
 def _short_memory(monkeypatch):
     """So that a few nights of a few minutes each have runs, and layers that are out of reach."""
     monkeypatch.setattr(layers, "RUN", 2)
+    monkeypatch.setattr(layers, "RUN_SHARD_ROWS", 2)
     monkeypatch.setattr(daily, "FEW", 2)
     monkeypatch.setattr(layers, "_LOOKS_BACK", (10_000_000, 400_000_000, None))
 
@@ -205,6 +207,19 @@ def test_a_cards_run_of_orphans_goes_on_into_the_next_night(workspace, tmp_path,
         store_carded_play(workspace, saved)
     pd.testing.assert_frame_equal(carded_play(workspace, saved), afresh)
     assert afresh["bets"].tolist() == ([2, 2] if tied else [3])
+
+
+def test_stored_play_follows_the_features_that_each_night_asks_for(workspace, tmp_path):
+    asked = ["bets", "stake_after_win"], ["bets"], ["stake_after_win", "wagered"], ["wagered", "stake_after_win"]
+    for night, names in enumerate(asked):
+        rows = [row | {"player": "a"} for row in visit(1_000 * night)]
+        ingest(workspace, [write_log(tmp_path / f"{night}.csv", rows)], answers=ADD)
+        afresh = carded_play(workspace, saved := sessionize(workspace))
+        store_carded_play(workspace, saved, names)
+        assert set(stored_play(workspace, saved, names).summary["features"]) == set(names)
+        assert len(afresh) == night + 1
+        for columns in ([*DESCRIBING, *names], ["session_id", "duration"]):  # the second is never stored
+            pd.testing.assert_frame_equal(carded_play(workspace, saved, columns), afresh[columns])
 
 
 def test_an_id_holds_through_thresholds_and_deletions_and_is_never_used_twice(workspace, tmp_path):
