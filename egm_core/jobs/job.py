@@ -1,9 +1,6 @@
 """A job as files in the workspace, so that it outlives a page reload and a server restart."""
 
 import json
-import subprocess
-import sys
-import threading
 import time
 import uuid
 from collections.abc import Callable
@@ -17,6 +14,7 @@ import psutil
 
 from egm_core import windows
 from egm_core.errors import Question, UserError
+from egm_core.jobs import launching
 from egm_core.store import catalogue
 from egm_core.store.records import to_json
 from egm_core.store.workspace import Workspace
@@ -78,16 +76,17 @@ def start(
             "memory": memory or int(psutil.virtual_memory().available * MEMORY_SHARE),
         }
         write(folder / "request.json", request)
-        with (folder / "worker.log").open("wb") as log:
-            worker = subprocess.Popen(
-                [sys.executable, "-m", "egm_core.jobs.worker", str(folder)],
-                stdin=subprocess.DEVNULL, stdout=log, stderr=log, **windows.apart(),
-                cwd=Path(__file__).parents[2],  # finds egm_core in a checkout that was not installed
-            )  # fmt: skip
-        process = {"pid": worker.pid, "born": psutil.Process(worker.pid).create_time()}
+        process = {"pid": (pid := launching.launch(folder)), "born": 0.0}
+        with suppress(psutil.NoSuchProcess):  # it has ended already
+            process["born"] = psutil.Process(pid).create_time()
         write(folder / "job.json", {"topic": topic, "label": label, "author": workspace.user, **process})
-        threading.Thread(target=worker.wait, daemon=True).start()
     return read(folder)
+
+
+def expect(workspace: Workspace) -> None:
+    """Get a worker ready for the next job, unless that would slow one that is running."""
+    if all(job.status != "running" for job in history(workspace)):
+        launching.stand_by()
 
 
 def history(workspace: Workspace) -> list[Job]:

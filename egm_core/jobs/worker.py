@@ -1,13 +1,20 @@
-"""The process that runs one job: `python -m egm_core.jobs.worker FOLDER`."""
+"""The process that runs a job: `python -m egm_core.jobs.worker`. See `launching`, which asks it.
+
+It writes a line when it is ready, and reads one that names a job. It either runs that job itself, or forks a process
+for it, writes that one's number and is ready again. With no job of its own, it ends when its input does.
+"""
 
 import gc
+import json
 import os
 import pkgutil
+import signal
 import sys
 import threading
 import time
 import traceback
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +23,7 @@ import psutil
 from egm_core import wording
 from egm_core.errors import Question, UserError, explain
 from egm_core.jobs.job import end_children, load, write
+from egm_core.jobs.launching import AHEAD
 from egm_core.store.records import Result
 from egm_core.store.workspace import Workspace
 
@@ -34,6 +42,12 @@ class Reporter:
         with self.lock:
             self.state |= {"fraction": min(max(float(fraction), 0), 1), "message": message}
             self.state["details"] |= details
+        if "ready" in details:  # someone is waiting for this
+            self.save()
+
+    def save(self) -> None:
+        with self.lock, suppress(OSError):  # the next tick tries again
+            write(self.file, self.state)
 
     def watch(self) -> None:
         began = time.monotonic()
@@ -42,8 +56,7 @@ class Reporter:
                 self.stop(f"it needed more than {self.memory / 1e9:.1f} GB of memory")
             if time.monotonic() - began > self.seconds:
                 self.stop(f"it ran for more than {wording.duration(self.seconds)}")
-            with self.lock, suppress(OSError):  # the next tick tries again
-                write(self.file, self.state)
+            self.save()
             time.sleep(TICK_SECONDS)
 
     def stop(self, cause: str) -> None:
@@ -61,6 +74,9 @@ class Reporter:
 
 
 def run(folder: Path) -> None:
+    with Path(os.devnull).open("rb") as nothing, (folder / "worker.log").open("ab") as log:
+        for stream, file in enumerate([nothing, log, log]):
+            os.dup2(file.fileno(), stream)
     request = load(folder / "request.json")
     reporter = Reporter(folder, request["seconds"], request["memory"])
     threading.Thread(target=reporter.watch, daemon=True).start()
@@ -77,6 +93,36 @@ def run(folder: Path) -> None:
     reporter.end(status="done", fraction=1.0, result=outcome.id if isinstance(outcome, Result) else None)
 
 
+def load_libraries() -> None:
+    """Only what is safe to fork: nothing here may compute, since the threads that it started would be missing."""
+    for name in ("steps.ingest", "steps.stability", "clustering.run"):
+        import_module(f"egm_core.{name}")
+    import_module("numba.core.registry").cpu_target.target_context.refresh()  # as the first compiled call would
+
+
+def serve() -> None:
+    _say("ready")
+    for line in sys.stdin:
+        asked = json.loads(line)
+        if sys.platform == "linux" and asked["fork"]:
+            signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so the system clears away each job that ends
+            if number := os.fork():
+                _say(f"{number}\nready")
+                continue
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            os.setsid()
+        run(Path(asked["folder"]))
+
+
+def _say(line: str) -> None:
+    with suppress(OSError):  # the server has gone, but may have left a job
+        os.write(1, f"{line}\n".encode())
+
+
 if __name__ == "__main__":
     gc.set_threshold(50_000)  # the default searches the libraries for garbage over and over as they load
-    run(Path(sys.argv[1]))
+    if AHEAD in sys.argv:
+        with suppress(Exception):  # a job will meet the same fault, and has a log for it
+            load_libraries()
+        gc.freeze()
+    serve()

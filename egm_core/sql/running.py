@@ -12,10 +12,9 @@ from typing import TYPE_CHECKING, Any
 import psutil
 import pyarrow as pa
 
-from egm_core import wording
+from egm_core import spare, wording
 from egm_core.errors import UserError
 from egm_core.origins import SIMULATED
-from egm_core.sql import spare
 from egm_core.sql.guard import LONGEST_QUERY, words_of
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
@@ -28,6 +27,7 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 SECONDS, SECONDS_A_TRANSACTION, SECONDS_A_SESSION = 60, 3e-6, 1e-5
 MEMORY = 4_000_000_000
 TICK_SECONDS = 0.05
+WORKERS = spare.Spare("egm_core.sql.worker", seconds=120)
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,8 @@ def run(
         "memory": memory,
         "sessions": sessions,
     }
-    asked, process = pickle.dumps(request), spare.take(memory)
+    # An earlier query must not have used up much of what this one is allowed.
+    asked, process = pickle.dumps(request), WORKERS.take(under=memory // 2)
     watch = _Watch(process, seconds, memory)
     try:
         messages = _messages(process, asked, watch)
@@ -108,7 +109,7 @@ def run(
         yield Answer(opening.schema, opening.origins, opening.notes, _within(size, messages))
     finally:
         watch.stop()
-        (spare.keep if watch.answered and not watch.killed else spare.end)(process)
+        (WORKERS.keep if watch.answered and not watch.killed else spare.end)(process)
 
 
 def frame(workspace: Workspace, query: str, parameters: Parameters = (), **limits: Any) -> "pd.DataFrame":

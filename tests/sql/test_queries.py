@@ -10,7 +10,7 @@ from streamlit.testing.v1 import AppTest
 
 from egm_core.checksums import DamageError
 from egm_core.errors import UserError
-from egm_core.sql import dictionary, running, spare, worker
+from egm_core.sql import dictionary, running, worker
 from egm_core.store import kinds
 from egm_core.ui.sitemap import script
 from tests.store.test_damage import flip, run
@@ -133,7 +133,7 @@ def test_one_process_answers_query_after_query_from_the_workspace_as_it_then_is(
     def count(asked=sessionized):
         return asked.sql("SELECT count(*) AS n FROM sessions")["n"].item()
 
-    spare.dismiss()
+    running.WORKERS.dismiss()
     assert count() == 589
     [first] = workers()
     with pytest.raises(UserError, match="wagered"):
@@ -150,7 +150,7 @@ def test_one_process_answers_query_after_query_from_the_workspace_as_it_then_is(
     second.kill()
     second.wait()
     assert count(workspace) == 0
-    spare.dismiss()
+    running.WORKERS.dismiss()
     assert workers() == []
 
 

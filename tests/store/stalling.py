@@ -1,6 +1,8 @@
 """Steps for jobs that do not end well. Each job's process imports this file, so it imports little."""
 
 import pkgutil
+import subprocess
+import sys
 import time
 
 from egm_core import windows
@@ -16,6 +18,10 @@ def forever(workspace, *, progress):
 
 def unsure(workspace, *, progress):
     raise Question("Whose net is it?", "net", {"player": "The player's", "house": "The house's"})
+
+
+def faulty(workspace, *, progress):
+    raise RuntimeError(f"A child ended with {subprocess.call([sys.executable, '-c', 'exit(3)'])}")
 
 
 def hang_in_commit(workspace, *, step, arguments, progress):

@@ -26,7 +26,8 @@ def fingerprint(path):
 
 
 def kill_worker(job):
-    [worker] = [p for p in psutil.process_iter(["cmdline"]) if str(job.folder) in (p.info["cmdline"] or [])]
+    worker = psutil.Process(jobs.load(job.folder / "job.json")["pid"])
+    jobs.end_children(worker)  # on Windows, a virtual environment's python only starts the real one
     worker.kill()
 
 

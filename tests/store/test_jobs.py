@@ -1,12 +1,19 @@
+import os
+import select
+import subprocess
+import sys
 import time
 
+import psutil
 import pytest
 
 from egm_core.errors import UserError
 from egm_core.jobs import job as jobs
+from egm_core.jobs import launching
 from egm_core.steps.sessions import sessionize
 from egm_core.store import kinds
-from tests.store.stalling import forever, unsure
+from tests.store.stalling import faulty, forever, unsure
+from tests.support import ROOT
 
 
 def wait(job, until=lambda job: job.status != "running"):
@@ -57,3 +64,58 @@ def test_only_a_topics_last_jobs_are_kept(workspace):
     for night in range(5):
         jobs.cancel(jobs.start(workspace, "nightly", f"Night {night}", forever, {}))
     assert [job.label for job in jobs.history(workspace)] == ["Night 4", "Night 3", "Night 2"]
+
+
+def standing_by():
+    """The waiting worker, once it has loaded the libraries."""
+    worker = launching.WORKERS.take(launching.AHEAD)
+    select.select([worker.stdout], [], [], 300)
+    launching.WORKERS.keep(worker)
+    return worker
+
+
+def test_a_worker_that_is_still_loading_takes_the_job_itself(workspace):
+    launching.WORKERS.dismiss()
+    jobs.expect(workspace)
+    job = jobs.start(workspace, "asking", "Asking", unsure, {})
+    assert wait(job).question.key == "net"
+
+
+@pytest.mark.skipif(not launching.FORKS, reason="here, a waiting worker serves one job")
+def test_one_waiting_worker_begins_job_after_job_and_they_do_not_depend_on_it(sessionized):
+    waiting = standing_by()
+    slow = jobs.start(sessionized, "slow", "Waiting", forever, {})
+    assert psutil.Process(pid := jobs.load(slow.folder / "job.json")["pid"]).ppid() == waiting.pid
+    assert wait(jobs.start(sessionized, "sessions", "Saving", sessionize, {"idle_seconds": 90})).status == "done"
+    assert "memory" in wait(jobs.start(sessionized, "large", "Waiting", forever, {}, memory=1000)).message
+    jobs.cancel(jobs.start(sessionized, "other", "Waiting", forever, {}))
+    assert jobs.latest(sessionized, "other").status == "cancelled"
+    broken = wait(jobs.start(sessionized, "faulty", "Trying", faulty, {}))
+    assert "A child ended with 3" in (broken.folder / "worker.log").read_text(encoding="utf-8")
+    assert standing_by() is waiting
+
+    waiting.kill()
+    assert wait(jobs.start(sessionized, "asking", "Asking", unsure, {})).question.key == "net"
+    assert (jobs.read(slow.folder).status, os.getsid(pid)) == ("running", pid)
+    jobs.cancel(slow)
+
+
+SERVER = """
+import os
+from egm_core.jobs import launching
+print((worker := launching.WORKERS.take()).pid, flush=True)
+launching.WORKERS.keep(worker)
+os._exit(0)
+"""
+
+
+def test_a_waiting_worker_ends_with_a_server_that_is_killed():
+    pid = int(subprocess.check_output([sys.executable, "-c", SERVER], cwd=ROOT))
+    for _ in range(3000):
+        try:
+            if psutil.Process(pid).status() == psutil.STATUS_ZOMBIE:
+                return
+        except psutil.NoSuchProcess:
+            return
+        time.sleep(0.05)
+    raise AssertionError("it is still there")
