@@ -52,6 +52,8 @@ with page("home", "Where do things stand?") as workspace:
 
     if not in_demo():
         st.subheader("Look around first" if calendar is None else "The demo", anchor=False)
-        wait = "" if is_open(demo_of(workspace)) else " It takes about 20 seconds to open."
+        wait = "" if is_open(demo_of(workspace)) else " It takes about 15 seconds to open."
         st.write(f"The demo is a simulated floor with every page filled, kept apart from your own data.{wait}")
         st.button("Open the demo", type="secondary" if found[0].state else "primary", on_click=switch_demo, args=[True])
+        if calendar is None:  # so the demo or an import comes next
+            jobs.expect(workspace)

@@ -1,6 +1,7 @@
 """Try thresholds without saving anything: one pair on the whole log, or a grid on a sample of its machines."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -26,9 +27,13 @@ FEWEST_BOUNDARIES = 30
 NEAR = 1 / 5, 2
 
 
-def preview(stretches: Columns, rules: SessionRule) -> Funnel:
-    """The funnel that saving these rules would give."""
-    return _funnel(stretches, outline(stretches, rules))
+def preview(shards: Sequence[Columns], rules: SessionRule) -> Funnel:
+    """The funnel that saving these rules would give, from the stretches of each shard."""
+    counts = Counter[str]()
+    for stretches in shards:
+        sessions = outline(stretches, rules)
+        counts.update(fates(sessions["weak"], sessions["rows"]))
+    return funnel(counts, sum(int(stretches["rows"].sum()) for stretches in shards))
 
 
 def _funnel(stretches: Columns, sessions: Columns) -> Funnel:

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from egm_core import parallel
 from egm_core.errors import UserError
 from egm_core.ledger import ids, lanes
 from egm_core.logs.schema import TIME
@@ -29,10 +28,14 @@ _loading = Lock()  # two visitors must not each load a million sessions' stretch
 
 def preview(workspace: Workspace, **settings: Any) -> Funnel:
     """The funnel that `sessionize` would give with these settings, from the whole log."""
-    log, rules = current_ledger(workspace), _quick_rules(workspace, settings)
+    rules = _quick_rules(workspace, settings)
+    return tuning.preview(load(workspace), rules)
+
+
+def load(workspace: Workspace) -> list[lanes.Columns]:
+    """Read what every preview of the current log needs, and keep it."""
     with _loading:
-        loaded = _in_memory(log)
-    return tuning.preview(loaded, rules)
+        return _in_memory(current_ledger(workspace))
 
 
 def survey(workspace: Workspace, **settings: Any) -> tuning.Survey:
@@ -92,6 +95,6 @@ def _sample(ledger: LedgerResult, size: int) -> tuning.Sample:
 
 
 @lru_cache(maxsize=1)
-def _in_memory(ledger: LedgerResult) -> lanes.Columns:
+def _in_memory(ledger: LedgerResult) -> list[lanes.Columns]:
     stored, shards = layers_of(ledger, "stretches"), lanes.shards(ledger.summary["stretches"], 4 * SHARD_STRETCHES)
-    return lanes.concatenate(list(parallel.each(lambda shard: stored.columns(shard, NEEDED), shards)))
+    return [stored.columns(shard, NEEDED) for shard in shards]  # on one core, since the page is being drawn

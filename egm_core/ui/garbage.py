@@ -12,10 +12,17 @@ _modules, _searched = 0, 0.0
 
 
 def spare_survivors() -> None:
-    """After imports, and now and then, search everything once and leave what survives out of the next collections."""
+    """Leave what survives imports out of the next collections, and search everything only now and then."""
     global _modules, _searched
-    if _modules != len(sys.modules) or time.monotonic() - _searched > SPARED_SECONDS:
-        _modules, _searched = len(sys.modules), time.monotonic()
+    if due := time.monotonic() - _searched > SPARED_SECONDS:
+        _searched = time.monotonic()
         gc.unfreeze()
+    if due or _modules != len(sys.modules):
+        _modules = len(sys.modules)
         gc.collect()
         gc.freeze()
+
+
+def collect_seldom() -> None:
+    """Within a run, Python's default searches the libraries over and over as they load."""
+    gc.set_threshold(50_000)

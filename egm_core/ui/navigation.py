@@ -9,7 +9,7 @@ from streamlit.web.server import server_util
 
 from egm_core.charts.brand import LOGO, MARK, NAME
 from egm_core.ui import login
-from egm_core.ui.garbage import spare_survivors
+from egm_core.ui.garbage import collect_seldom, spare_survivors
 from egm_core.ui.sitemap import PAGES, script
 
 _built = False
@@ -25,6 +25,7 @@ def navigate() -> None:
 @asynccontextmanager
 async def announce(app: st.App) -> AsyncIterator[None]:
     """Give the address when the server starts, and open it, which Streamlit leaves undone for an app with a gate."""
+    collect_seldom()
     url = server_util.get_url(server_util.get_display_address(st.get_option("server.address") or "localhost"))
     print(f"{NAME} is running. Press Ctrl+C to stop it.\nURL: {url}", flush=True)
     if not st.get_option("server.headless"):

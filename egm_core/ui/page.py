@@ -10,6 +10,7 @@ import streamlit as st
 from egm_core.access import RESEARCHER, Visitor
 from egm_core.currency import shown_as
 from egm_core.errors import explain
+from egm_core.jobs import job as jobs
 from egm_core.origins import SIMULATED, origin_mark
 from egm_core.results.currency import currency_of
 from egm_core.results.formulas import units_of
@@ -22,10 +23,12 @@ from egm_core.store.records import AnyResult
 from egm_core.store.workspace import Workspace
 from egm_core.ui import login, navigation, state
 from egm_core.ui.login import is_researcher
-from egm_core.ui.plotly_ahead import load_plotly
+from egm_core.ui.scripts_ahead import load_scripts
 from egm_core.ui.sessions.warming import warm_up
 from egm_core.ui.sitemap import PAGES, script
 from egm_core.ui.text import plain
+
+FOR_JOBS = ("cluster", "prototypes", "classifiers", "risk")  # pages that people open in order to start one
 
 
 @contextmanager
@@ -36,7 +39,7 @@ def page(name: str, title: str) -> Iterator[Workspace]:
     _sidebar(visitor)
     state.enter(name)
     st.title(title, anchor=False)
-    load_plotly()
+    load_scripts()
     workspace = None
     with messages():
         own = Workspace(user=visitor.name)
@@ -58,6 +61,8 @@ def page(name: str, title: str) -> Iterator[Workspace]:
             yield workspace
         if visitor.role == RESEARCHER:
             warm_up(workspace, name)
+        if name in FOR_JOBS:
+            jobs.expect(workspace)
     state.finish(state.here())
 
 

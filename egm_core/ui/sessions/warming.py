@@ -21,10 +21,10 @@ def tuning_steps() -> Any:
 def warm_up(workspace: Workspace, page: str) -> None:
     """A large log takes longer to load than a hand to reach the slider, so some of the work begins on other pages."""
     if log := workspace.latest(kinds.LEDGER):
-        if page == "sessions":
-            _begin(workspace, log.files.path, "preview")
-        elif log.summary["stretches"] > LARGE_STRETCHES:
+        if page == "sessions" or log.summary["stretches"] > LARGE_STRETCHES:
             _begin(workspace, log.files.path, "get_ready")
+        if page == "sessions":
+            _begin(workspace, log.files.path, "load")
 
 
 @st.cache_resource(max_entries=2, show_spinner=False)
