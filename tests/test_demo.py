@@ -1,13 +1,14 @@
 """The demo's build, stopped and carried on."""
 
 from collections import Counter
+from contextlib import nullcontext
+from shutil import copytree
 
 from egm_core.results.persona_draft import load_draft, runs
 from egm_core.steps import demo as step
-from egm_core.steps import risk_demo
+from egm_core.steps import demo_floor, risk_demo
 from egm_core.steps.clustering import cluster
 from egm_core.steps.personae_edits import name_persona
-from egm_core.steps.rehearsal import rehearsing
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
@@ -20,7 +21,11 @@ def test_a_build_that_is_stopped_after_every_commit_doubles_nothing_and_keeps_th
     workspace, monkeypatch, tmp_path
 ):
     commit_all, stops = Workspace.commit_all, []
-    screened = risk_demo.simulate_screened(tmp_path / "screened", suffix=".parquet")  # once, for all the restarts
+    # Once, for all the restarts.
+    screened = risk_demo.simulate_screened(tmp_path / "screened", suffix=".parquet")
+    (floor := tmp_path / "floor").mkdir()
+    with demo_floor.simulating(floor):
+        pass
 
     def commit_and_stop(self, drafts):
         commit_all(self, drafts)
@@ -36,6 +41,8 @@ def test_a_build_that_is_stopped_after_every_commit_doubles_nothing_and_keeps_th
                     stops.append(stop.args[0])
 
     monkeypatch.setattr(risk_demo, "simulate_screened", lambda *given, **named: screened)
+    monkeypatch.setattr(demo_floor, "simulating", lambda to: nullcontext(copytree(floor, to, dirs_exist_ok=True)))
+    monkeypatch.setattr(demo_floor, "rehearse", lambda *given: None)
     build_until(lambda: step.is_open(workspace))
     pages = ("home", "sessions", "explore", "personae", "partners", "classifiers", "risk")
     assert [page for page in pages if not step.is_filled(workspace, page)] == ["classifiers", "risk"]
@@ -55,6 +62,5 @@ def test_a_build_that_is_stopped_after_every_commit_doubles_nothing_and_keeps_th
 
 
 def test_a_rehearsal_gets_as_far_as_a_session(tmp_path):
-    with rehearsing(tmp_path):
-        pass
+    demo_floor.rehearse(tmp_path)
     assert Workspace(tmp_path / "rehearsal").get(kinds.SESSIONS).summary["kept"] == 1

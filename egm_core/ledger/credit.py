@@ -5,6 +5,7 @@ Each kernel takes rows ordered by lane and time.
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
 from egm_core.ledger.parts import UNKNOWN
 from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT, WIN
@@ -57,7 +58,6 @@ def visit_ends(lane: np.ndarray, start: np.ndarray, end: np.ndarray, first: np.n
     return ends
 
 
-@njit(cache=True, nogil=True)
 def follow_credit(
     edges: np.ndarray, opening: np.ndarray, ends: np.ndarray, event: np.ndarray, amount: np.ndarray, paid: np.ndarray,
     credit: np.ndarray,
@@ -68,6 +68,15 @@ def follow_credit(
     reached the meter. At the `ends` of visits, rebuilt credit recovers from lost rows.
     """
     expected, rebuilt = np.empty(len(credit), np.int64), credit == UNKNOWN
+    _follow(expected, rebuilt, edges, opening, ends, event, amount, paid, credit)
+    return expected, rebuilt
+
+
+@njit(cache=True, nogil=True)
+def _follow(
+    expected: np.ndarray, rebuilt: np.ndarray, edges: np.ndarray, opening: np.ndarray, ends: np.ndarray,
+    event: np.ndarray, amount: np.ndarray, paid: np.ndarray, credit: np.ndarray,
+) -> None:  # fmt: skip
     for lane in range(len(edges) - 1):
         before = opening[lane]
         for row in range(edges[lane], edges[lane + 1]):
@@ -80,10 +89,9 @@ def follow_credit(
                     follows = max(before, 0) - amount[row]  # below zero if a cash-in or a win was lost
             expected[row] = credit[row] if before == UNKNOWN else follows
             before = credit[row]
-    return expected, rebuilt
 
 
-@njit(cache=True, nogil=True)
+@register_jitable
 def _never_there(
     end: int, stop: int, ends: np.ndarray, event: np.ndarray, amount: np.ndarray, paid: np.ndarray, credit: np.ndarray
 ) -> int:

@@ -26,12 +26,13 @@ def numbers(field: str, names: pa.Array) -> np.ndarray:
     text = names.cast(pa.large_string()).fill_null("")
     offsets = np.frombuffer(text.buffers()[1], np.int64)[text.offset : text.offset + len(text) + 1]
     letters = np.frombuffer(text.buffers()[2] or b"", np.uint8)
-    return _hash(letters.copy(), offsets.copy(), zlib.crc32(field.encode()))
+    hashes = np.zeros(len(text), np.int64)
+    _hash(hashes, letters.copy(), offsets.copy(), zlib.crc32(field.encode()))
+    return hashes
 
 
 @njit(cache=True, nogil=True)
-def _hash(letters: np.ndarray, offsets: np.ndarray, salt: int) -> np.ndarray:
-    hashes = np.zeros(len(offsets) - 1, np.int64)
+def _hash(hashes: np.ndarray, letters: np.ndarray, offsets: np.ndarray, salt: int) -> None:
     for name in range(len(hashes)):
         state = np.uint64(salt)
         for position in range(offsets[name], offsets[name + 1]):
@@ -41,7 +42,6 @@ def _hash(letters: np.ndarray, offsets: np.ndarray, salt: int) -> np.ndarray:
             state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
             state ^= state >> np.uint64(31)
             hashes[name] = np.int64(state >> np.uint64(64 - ID_BITS)) | 1
-    return hashes
 
 
 def merge_names(tables: Iterable[pa.Table]) -> pa.Table:

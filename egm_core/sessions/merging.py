@@ -33,13 +33,16 @@ def merge(stretches: Columns, sessions: Columns) -> Columns:
     return totals
 
 
-@njit(cache=True, nogil=True)
 def _sums(values: np.ndarray, first: np.ndarray, stop: np.ndarray) -> np.ndarray:
-    sums = np.zeros(len(first), values.dtype)
+    _add(sums := np.zeros(len(first), values.dtype), values, first, stop)
+    return sums
+
+
+@njit(cache=True, nogil=True)
+def _add(sums: np.ndarray, values: np.ndarray, first: np.ndarray, stop: np.ndarray) -> None:
     for session in range(len(first)):
         for stretch in range(first[session], stop[session]):
             sums[session] += values[stretch]
-    return sums
 
 
 @njit(cache=True, nogil=True)
@@ -72,15 +75,16 @@ def commonest(ids: np.ndarray, weights: np.ndarray, first: np.ndarray, stop: np.
     """For each session, the id of greatest weight (the first to reach it), and how many ids it has."""
     encoded = pa.array(ids).dictionary_encode()
     distinct = encoded.dictionary.to_numpy().copy()
-    return _commonest(encoded.indices.to_numpy().copy(), distinct, weights, first, stop)
+    winners, counts, seen_in, weight = (np.zeros(len(one), np.int64) for one in (first, first, distinct, distinct))
+    _commonest(winners, counts, seen_in, weight, encoded.indices.to_numpy().copy(), distinct, weights, first, stop)
+    return winners, counts
 
 
 @njit(cache=True, nogil=True)
 def _commonest(
-    codes: np.ndarray, distinct: np.ndarray, weights: np.ndarray, first: np.ndarray, stop: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    winners, counts = np.zeros(len(first), np.int64), np.zeros(len(first), np.int64)
-    seen_in, weight = np.zeros(len(distinct), np.int64), np.zeros(len(distinct), np.int64)
+    winners: np.ndarray, counts: np.ndarray, seen_in: np.ndarray, weight: np.ndarray,
+    codes: np.ndarray, distinct: np.ndarray, weights: np.ndarray, first: np.ndarray, stop: np.ndarray,
+) -> None:  # fmt: skip
     for session in range(len(first)):
         best = -1
         for stretch in range(first[session], stop[session]):
@@ -93,4 +97,3 @@ def _commonest(
             weight[code] += weights[stretch]
             if weight[code] > best:
                 best, winners[session] = weight[code], distinct[code]
-    return winners, counts

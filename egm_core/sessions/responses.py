@@ -30,7 +30,8 @@ COLUMNS = (*_TALLIED, *_EARLY, *_ENDS)
 def added(rows: Columns, stretches: Columns) -> Columns:
     """The stretches that were cut from these rows, with the COLUMNS added."""
     found = np.zeros((len(COLUMNS), len(stretches["rows"])), np.int64)
-    _within(found, stretches["rows"], *pick(rows, "timestamp", "event", "amount", "win"))
+    tally = np.zeros(len(_TALLIED) + len(_EARLY), np.int64)
+    _within(found, tally, stretches["rows"], *pick(rows, "timestamp", "event", "amount", "win"))
     return stretches | dict(zip(COLUMNS, found, strict=True))
 
 
@@ -44,7 +45,7 @@ def of_sessions(stretches: Columns, sessions: Columns) -> Columns:
     names = (*_TALLIED, "stake_changes", "last_stake", "final_losses")
     found, tallies = np.zeros((len(names), len(sessions["first"])), np.int64), pick(stretches, *_TALLIED, *_EARLY)
     ends = pick(stretches, "bets", "bonus_games", "first_bet", "last_bet", *_ENDS)
-    _across(found, sessions["first"], sessions["stop"], np.stack(tallies), *ends)
+    _across(found, np.zeros(len(_TALLIED), np.int64), sessions["first"], sessions["stop"], np.stack(tallies), *ends)
     return dict(zip(names, found, strict=True))
 
 
@@ -58,9 +59,10 @@ def _step(tally: np.ndarray, kind: int, before: int, after: int, wait: int) -> N
 
 @njit(cache=True, nogil=True)
 def _within(
-    found: np.ndarray, rows: np.ndarray, time: np.ndarray, event: np.ndarray, amount: np.ndarray, win: np.ndarray
-) -> None:
-    tally, stop = np.zeros(len(found) - 5, np.int64), 0
+    found: np.ndarray, tally: np.ndarray, rows: np.ndarray, time: np.ndarray, event: np.ndarray, amount: np.ndarray,
+    win: np.ndarray,
+) -> None:  # fmt: skip
+    stop = 0
     for stretch in range(len(rows)):
         start, stop = stop, stop + rows[stretch]
         plays = changes = first_stake = stake = then = bonus_first = 0
@@ -86,11 +88,10 @@ def _within(
 
 @njit(cache=True, nogil=True)
 def _across(
-    found: np.ndarray, first: np.ndarray, stop: np.ndarray, tallies: np.ndarray, bets: np.ndarray,
+    found: np.ndarray, tally: np.ndarray, first: np.ndarray, stop: np.ndarray, tallies: np.ndarray, bets: np.ndarray,
     bonus_games: np.ndarray, first_bet: np.ndarray, last_bet: np.ndarray, stake_changes: np.ndarray,
     first_stake: np.ndarray, last_stake: np.ndarray, last_outcome: np.ndarray, bonus_first: np.ndarray,
 ) -> None:  # fmt: skip
-    tally = np.zeros(3 * _KINDS, np.int64)
     for session in range(len(first)):
         outcome, before, changes = _NOTHING, -1, 0
         for stretch in range(first[session], stop[session]):

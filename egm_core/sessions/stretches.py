@@ -28,7 +28,8 @@ def cut(rows: Columns, seconds: float = CUT_SECONDS) -> Columns:
     machine, card or game changes.
     """
     marks = pick(rows, "lane", "timestamp", "event", "machine_id", "player_id", "game_id")
-    starts = np.flatnonzero(_starts(round(seconds * SECOND), *marks))
+    _mark_starts(starting := np.empty(len(rows["lane"]), bool), round(seconds * SECOND), *marks)
+    starts = np.flatnonzero(starting)
     edges = np.append(starts, len(rows["lane"]))
     lasts = edges[1:] - 1
     totals = np.zeros(len(starts), _TOTALS)
@@ -47,11 +48,10 @@ def cut(rows: Columns, seconds: float = CUT_SECONDS) -> Columns:
 
 
 @njit(cache=True, nogil=True)
-def _starts(
-    gap: int, lane: np.ndarray, time: np.ndarray, event: np.ndarray, machine: np.ndarray, player: np.ndarray,
-    game: np.ndarray,
-) -> np.ndarray:  # fmt: skip
-    starts = np.empty(len(lane), np.bool_)
+def _mark_starts(
+    starts: np.ndarray, gap: int, lane: np.ndarray, time: np.ndarray, event: np.ndarray, machine: np.ndarray,
+    player: np.ndarray, game: np.ndarray,
+) -> None:  # fmt: skip
     playing = NOBODY
     for row in range(len(lane)):
         played = game[row] if event[row] == BET or event[row] == BONUS else NOBODY
@@ -67,7 +67,6 @@ def _starts(
         )
         if starts[row] or played != NOBODY:
             playing = played
-    return starts
 
 
 @njit(cache=True, nogil=True)

@@ -74,7 +74,7 @@ class Floor:
 
     def caps(self, visits: pd.DataFrame) -> np.ndarray:
         """Each visit's highest stake in cents, or 0 for none."""
-        capped = (visits["venue"] < self.cap_venues) & (visits["arrival"] >= self.cap_day)
+        capped = (visits["venue"].to_numpy() < self.cap_venues) & (visits["arrival"].to_numpy() >= self.cap_day)
         return np.where(capped, round(100 * (self.cap or 0)), 0)
 
     def style_shares(self) -> np.ndarray:

@@ -38,11 +38,10 @@ def most_rows(plays: np.ndarray) -> int:
 
 @njit(cache=True, nogil=True)
 def play_in_turn(
-    visits: np.ndarray, opening: np.ndarray, closing: np.ndarray, venue_starts: np.ndarray,
+    ends: np.ndarray, visits: np.ndarray, opening: np.ndarray, closing: np.ndarray, venue_starts: np.ndarray,
     machines: np.ndarray, player_free_at: np.ndarray, rows: np.ndarray, rng: np.random.Generator,
-) -> np.ndarray:  # fmt: skip
-    """Fill `rows` and each visit's machine, and return the row after each visit's last."""
-    ends = np.empty(len(visits), np.int64)
+) -> None:  # fmt: skip
+    """Fill `rows`, each visit's machine, and `ends` with the row after each visit's last."""
     at: Any = np.int64(0)  # a plain 0 has a type of its own, for which all that follows would be compiled again
     for i in range(len(visits)):
         visit = visits[i]
@@ -57,7 +56,6 @@ def play_in_turn(
         machine.free_at = rows[at - 1].time + 5
         player_free_at[visit.player] = rows[at - 1].time + 30
         ends[i] = at
-    return ends
 
 
 @register_jitable
@@ -74,7 +72,7 @@ def _seat(machines: np.ndarray, first: int, end: int, ready: int, rng: np.random
     if soonest >= 0:
         free_at = machines[soonest].free_at
         if chosen < 0 or (free_at - ready < LONGEST_WAIT and rng.random() < HANDOVER):
-            return soonest, free_at + _seconds(60, 0.9, rng)
+            return soonest, free_at + _seconds(60.0, 0.9, rng)
     return chosen, ready
 
 
@@ -101,7 +99,7 @@ def _session(
             stake = _nearest(STAKES, usual * rng.lognormal(0, 0.35))
         stake = min(stake, visit.cap or stake)
         if credit < stake and play > 0 and rng.random() * (1 + opening.refill) < opening.refill:
-            time += _seconds(240 if rng.random() < FETCHES_CASH else 18, 0.6, rng)
+            time += _seconds(240.0 if rng.random() < FETCHES_CASH else 18.0, 0.6, rng)
             refill = _nearest(NOTES, note * rng.lognormal(0, 0.35))
             inserted += refill
             at, credit = _write(rows, at, time, CASH_IN, refill, 0, credit, NO_GAME)
@@ -112,10 +110,10 @@ def _session(
             pace = pace**0.8 * rng.lognormal(0, 0.06)
         time += _seconds(pace * _between(opening.gap, closing.gap, done), 0.25, rng)
         if rng.random() < _between(opening.breaks, closing.breaks, done):
-            time += _seconds(100, 0.8, rng)
+            time += _seconds(100.0, 0.8, rng)
         if bonus_games == 0 and rng.random() < _between(opening.switch, closing.switch, done):
             slot = (slot + 1 + int(rng.random() * (GAMES_PER_MACHINE - 1))) % GAMES_PER_MACHINE
-            time += _seconds(8, 0.5, rng)
+            time += _seconds(8.0, 0.5, rng)
 
         if bonus_games:
             event, amount = BONUS, _nearest(STAKES, stake * _between(opening.bonus_stake, closing.bonus_stake, done))
@@ -141,12 +139,12 @@ def _session(
         elif win >= 3 * stake:
             stake = _react(stake, usual, _between(opening.after_win, closing.after_win, done))
         if win >= 20 * stake and credit >= 3 * note and rng.random() < BANKS_A_WIN:
-            time += _seconds(12, 0.5, rng)
+            time += _seconds(12.0, 0.5, rng)
             at, credit = _write(rows, at, time, CASH_OUT, (credit - note) // 500 * 500, 0, credit, NO_GAME)
 
     collects = 0.15 if credit < SMALL_CHANGE else 1 - ABANDONS_CREDIT if credit < 3 * SMALL_CHANGE else 1.0
     if credit > 0 and rng.random() < collects:
-        at, credit = _write(rows, at, time + _seconds(8, 0.6, rng), CASH_OUT, credit, 0, credit, NO_GAME)
+        at, credit = _write(rows, at, time + _seconds(8.0, 0.6, rng), CASH_OUT, credit, 0, credit, NO_GAME)
     return at
 
 
@@ -161,7 +159,7 @@ def _stray_event(rows: np.ndarray, at: int, time: int, credit: int, machine: int
     else:
         at, credit = _write(rows, at, time, CASH_IN, NOTES[2], 0, credit, NO_GAME)
     if credit >= SMALL_CHANGE:
-        at, credit = _write(rows, at, time + _seconds(8, 0.6, rng), CASH_OUT, credit, 0, credit, NO_GAME)
+        at, credit = _write(rows, at, time + _seconds(8.0, 0.6, rng), CASH_OUT, credit, 0, credit, NO_GAME)
     return at
 
 

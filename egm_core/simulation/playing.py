@@ -83,8 +83,8 @@ class _Seats:
         self.player_free_at = np.pad(self.player_free_at, (0, newcomers))
 
         rows = np.empty(most_rows(visits["plays"]), ROW)
-        venue_starts = self.floor.venue_starts
-        ends = play_in_turn(visits, opening, closing, venue_starts, self.machines, self.player_free_at, rows, self.rng)
+        ends, venue_starts = np.empty(len(visits), np.int64), self.floor.venue_starts
+        play_in_turn(ends, visits, opening, closing, venue_starts, self.machines, self.player_free_at, rows, self.rng)
         counts = np.diff(ends, prepend=0)
         carded = frame["carded"].to_numpy(bool)
         columns = {name: rows[name][: ends[-1]] for name in ROW.names or ()}
@@ -108,9 +108,10 @@ class _Seats:
         visits = np.zeros(len(frame), VISIT)
         visits["arrival"] = frame["arrival"].to_numpy("datetime64[s]").astype(np.int64)
         for name, end in {"player": np.inf, "style": len(STYLE_NAMES), "venue": len(self.venue_ids)}.items():
-            if not frame[name].between(0, end, inclusive="left").all():
+            given = frame[name].to_numpy()
+            if not ((given >= 0) & (given < end)).all():
                 raise ValueError(f"A visit's {name} must be at least 0 and below {end}.")
-            visits[name] = frame[name]
+            visits[name] = given
         if (np.diff(visits["arrival"], prepend=self.latest_arrival) < 0).any():
             raise ValueError("Visits must come in order of arrival.")
         self.latest_arrival = visits["arrival"][-1]

@@ -36,29 +36,29 @@ FAVOURITE_GAMES = {"Engaged Entertainers": 2, "Cautious Players": 2, "Risk Seeke
 
 def vary(visits: pd.DataFrame, first_day: np.datetime64, rng: np.random.Generator) -> pd.DataFrame:
     """One day's visits, as the venue, the hour and the month change them."""
-    kind, count = visits["venue"].to_numpy() % len(VENUES), len(visits)
-    venues = pd.DataFrame(VENUES).iloc[kind]
-    day, seconds = np.divmod((visits["arrival"].to_numpy("datetime64[s]") - first_day).astype(int), 86_400)
-    drawn = np.array([rng.choice(hours) for hours in venues["drawn_hours"]], int)
+    given = {str(name): column.to_numpy() for name, column in visits.items()}  # pandas is slow on so few rows
+    kind, count = given["venue"] % len(VENUES), len(visits)
+    day, seconds = np.divmod((given["arrival"].astype("datetime64[s]") - first_day).astype(int), 86_400)
+    choices = [VENUES[one].drawn_hours for one in kind]
+    drawn = np.array([hours[rng.integers(len(hours))] for hours in choices], int)
     hour = np.where(rng.random(count) < DRAWN_TO_HOURS, drawn, seconds // 3600)
     arrival = first_day + day * 86_400 + hour * 3600 + seconds % 3600
-    style = np.where(rng.random(count) < DRAWN_TO_STYLE, venues["drawn_style"].map(STYLE_NAMES.index), visits["style"])
+    drawn_style = np.array([STYLE_NAMES.index(venue.drawn_style) for venue in VENUES])[kind]
+    style = np.where(rng.random(count) < DRAWN_TO_STYLE, drawn_style, given["style"])
     late, changed = hour < LATE_UNTIL, arrival.astype("datetime64[M]") > first_day.astype("datetime64[M]")
-    stakes = (
-        venues["stakes"].to_numpy()
-        * np.where(late, venues["late_stakes"], 1)
-        * np.where(changed & (kind == DEARER), DEARER_BY, 1)
-    )
-    varied = visits.assign(
-        arrival=arrival,
-        style=style.astype(int),
-        stake_scale=visits["stake_scale"] * stakes,
-        note_scale=visits["note_scale"] * stakes,
-        gap_scale=np.where(late, LATE_GAP, 1),
-        favourite=np.array([FAVOURITE_GAMES.get(name, 0) for name in STYLE_NAMES])[style.astype(int)],
-    )
+    usual, late_stakes = np.array([(venue.stakes, venue.late_stakes) for venue in VENUES])[kind].T
+    stakes = usual * np.where(late, late_stakes, 1) * np.where(changed & (kind == DEARER), DEARER_BY, 1)
+    varied = given | {
+        "arrival": arrival,
+        "style": style,
+        "stake_scale": given["stake_scale"] * stakes,
+        "note_scale": given["note_scale"] * stakes,
+        "gap_scale": np.where(late, LATE_GAP, 1),
+        "favourite": np.array([FAVOURITE_GAMES.get(name, 0) for name in STYLE_NAMES])[style],
+    }
     stays_away = changed & (kind == QUIETER) & (rng.random(count) >= QUIETER_BY)
-    return varied[~stays_away].sort_values("arrival", kind="stable", ignore_index=True)
+    order = np.argsort(arrival, kind="stable")
+    return pd.DataFrame({name: values[order[~stays_away[order]]] for name, values in varied.items()})
 
 
 def venue_table(venue_ids: list[str]) -> pd.DataFrame:

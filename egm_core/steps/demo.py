@@ -6,9 +6,7 @@ workspace lacks its kind of result. So a build that was stopped carries on, and 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
-from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from egm_core.progress import Progress, silent, within
 from egm_core.results.official import official_sessions
@@ -18,7 +16,6 @@ from egm_core.store.workspace import Workspace
 
 # Every page imports this module, so each function imports its own steps.
 
-MACHINES, DAYS = 14, 59  # January and February
 TOPIC = "demo"  # of its job and its journal
 
 
@@ -44,8 +41,8 @@ def build_demo(demo: Workspace, *, progress: Progress = silent) -> None:
     """Fill the demo workspace, or what is left of it. The progress starts again when it opens."""
     with demo.exclusive(TOPIC):
         if not is_open(demo):
-            _load(demo, within(progress, 0, 0.65))
-            _find_personae(demo, within(progress, 0.65, 1))
+            _load(demo, within(progress, 0, 0.8))
+            _find_personae(demo, within(progress, 0.8, 1))
             demo.record(TOPIC, "opened", {})
         if not is_built(demo):
             for done, part in enumerate(PARTS):
@@ -56,26 +53,22 @@ def build_demo(demo: Workspace, *, progress: Progress = silent) -> None:
 
 
 def _load(demo: Workspace, progress: Progress) -> None:
-    from egm_core.steps.rehearsal import rehearsing
+    from egm_core.steps import demo_floor as floor
 
     if not demo.latest(kinds.CONTACTS):
         progress(0, "Simulating a gaming floor")
         with demo.scratch() as folder:
-            with rehearsing(folder):
-                from egm_core.steps import attach, contacts, ingest, simulate
+            with floor.simulating(folder):
+                from egm_core.steps import attach, contacts, ingest
 
-                floor = simulate.simulate(
-                    folder / "simulated_floor.parquet", machines=MACHINES, days=DAYS, varied=True, contact_effect=0,
-                    progress=within(progress, 0.3, 0.7),
-                )  # fmt: skip
-                import_module("egm_core.clustering.run")  # slow to import, and the rehearsal has further to go
+                floor.rehearse(folder, within(progress, 0, 0.8))
             if not demo.latest(kinds.LEDGER):
-                ingest.ingest(demo, floor.logs, progress=within(progress, 0.7, 0.9))
+                ingest.ingest(demo, [folder / floor.LOG], progress=within(progress, 0.8, 0.95))
             if not demo.latest(kinds.ATTACHMENT):
-                attach.attach(demo, "venues", cast(Path, floor.venues))
+                attach.attach(demo, "venues", folder / floor.VENUES)
             for column in ("region", "venue_type"):
                 attach.share_column(demo, column)
-            contacts.import_contacts(demo, cast(Path, floor.contacts))
+            contacts.import_contacts(demo, folder / floor.CONTACTS)
 
 
 def _find_personae(demo: Workspace, progress: Progress) -> None:
@@ -139,9 +132,10 @@ class Part:
     pages: tuple[str, ...]  # or views, which wait for it
 
 
+# The first uses one core, and leaves the other to draw the page that has just opened.
 PARTS = (
-    Part("Testing stability", _test_stability, kinds.STABILITY, ("cluster",)),
     Part("Adding rules and a change", _add_examples, kinds.EFFECT, ("alerts", "contacts", "effects")),
+    Part("Testing stability", _test_stability, kinds.STABILITY, ("cluster",)),
     Part("Finding prototypes", _find_prototypes, kinds.PROTOTYPES, ("prototypes",)),
     Part("Training classifiers", _train, kinds.CLASSIFIERS, ("classifiers", "replay")),
     Part("Building a risk model", _model_risk, kinds.RISK_VALIDATION, ("risk",)),
