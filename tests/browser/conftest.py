@@ -6,7 +6,8 @@ import pytest
 
 from egm_core.jobs import job as jobs
 from egm_core.steps.demo import demo_of
-from tests.browser.driving import BUSY_MACHINE, CHROMIUM, dashboard, remembering_chromium
+from tests.browser.driving import BUSY_MACHINE, CHROMIUM, UNPAINTED, dashboard, remembering_chromium
+from tests.support import free_port
 
 
 # Not for the session: while Playwright runs, no other test of this process could run an event loop.
@@ -16,6 +17,7 @@ def profile(request, tmp_path_factory):
         pytest.skip("no browser: put chromium on PATH, or its path in EGM_BROWSER")
     url, _ = request.getfixturevalue("shared_server")
     with remembering_chromium(tmp_path_factory.mktemp("profile")) as context:
+        context.add_init_script(UNPAINTED)
         context.pages[0].goto(f"{url}/_stcore/health")  # this tab stays open, and keeps the site's process alive
         yield context
 
@@ -49,6 +51,12 @@ def shared_server(tmp_path_factory):
     link = tmp_path_factory.mktemp("served") / "workspace"
     with dashboard(link, PYTHONDONTWRITEBYTECODE="") as url:  # or every job would compile the package again
         yield url, link
+
+
+@pytest.fixture(scope="session")
+def own_port():
+    """For a test's own server. The browser keeps its compiled scripts by address, so one port serves them all."""
+    return free_port()
 
 
 @pytest.fixture

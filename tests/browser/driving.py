@@ -28,6 +28,8 @@ FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost",
     "--no-proxy-server",
 ]
+# A test's page is closed before the slowest compiler would repay its time, and the next page needs the same functions.
+BRIEF = "--js-flags=--max-opt=2 --no-flush-bytecode --min-semi-space-size=16"
 PATIENCE = 120_000  # milliseconds: generous, since no test here measures speed
 POLL = 15  # milliseconds. Playwright's default is every frame, which makes the browser draw every frame.
 LAG = 200  # milliseconds by which `BUSY_MACHINE` delays an answer
@@ -40,6 +42,7 @@ SETTLING = f"({Path(__file__).with_name('settling.js').read_text('utf-8')})({jso
 _turns = count()
 # With no graphics card, each frame of a fade or a spinner is painted by the cores that run the tests.
 STILL = """
+window.still = true;
 const still = new CSSStyleSheet();
 still.replaceSync(`*, ::before, ::after {
     transition: none !important; animation-duration: 0s !important; animation-delay: 0s !important;
@@ -48,6 +51,12 @@ still.replaceSync(`*, ::before, ::after {
 document.adoptedStyleSheets.push(still);
 const animate = Element.prototype.animate;
 Element.prototype.animate = function (frames, timing) { return animate.call(this, frames, {...timing, duration: 0}); };
+"""
+# A page that is wholly transparent is laid out and takes clicks as any other, but is never painted.
+UNPAINTED = """
+const unpainted = new CSSStyleSheet();
+unpainted.replaceSync("html { opacity: 0; }");
+document.adoptedStyleSheets.push(unpainted);
 """
 
 
@@ -84,7 +93,7 @@ def remembering_chromium(folder):
     """A browser's context with its profile in that folder, where it keeps the scripts that it has compiled."""
     with sync_playwright() as playwright:
         context = playwright.chromium.launch_persistent_context(
-            folder, executable_path=CHROMIUM, args=FLAGS, viewport={"width": 1400, "height": 1400}
+            folder, executable_path=CHROMIUM, args=[*FLAGS, BRIEF], viewport={"width": 1400, "height": 1400}
         )
         yield _prepared(context)
         context.close()
@@ -106,6 +115,7 @@ def _prepared(context, still=True):
 # Every answer comes late, so the browser goes on sending an old address and old values. Every request is sent again
 # while its run is under way, which cuts that run short and makes each click a double click.
 BUSY_MACHINE = """
+window.busyMachine = true;
 window.WebSocket = class extends WebSocket {
     constructor(...given) {
         super(...given);

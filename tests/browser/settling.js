@@ -25,19 +25,32 @@
     return found;
   }
 
+  // The page draws itself again for every few messages. So a run's reach it together, as they might over a network.
+  let gathered = [], due;
+  function gather(to, event, last) {
+    event.stopImmediatePropagation();
+    const handOn = () => {
+      clearTimeout(due);
+      for (const data of gathered.splice(0)) to.dispatchEvent(new MessageEvent("message", {data}));
+    };
+    if (gathered.push(event.data) === 1) due = setTimeout(handOn, SOON);
+    if (last) handOn();
+  }
+
   const send = WebSocket.prototype.send;
   window.WebSocket = class extends WebSocket {
     constructor(...given) {
       super(...given);
       [socket, running, listening] = [this, false, false];
       this.addEventListener("message", (event) => {
-        if (!event.isTrusted) return; // handed on late by a busy tab
+        if (!event.isTrusted) return; // handed on late
         const message = fields(new Uint8Array(event.data));
         if (numbers.heartbeat_ack in message) {
           event.stopImmediatePropagation();
           // Idle, the page has drawn whatever came before the echo.
           return requestIdleCallback(() => { echoes += listening; listening = false; }, {timeout: 1000});
         }
+        if (window.still && !window.busyMachine) gather(this, event, numbers.script_finished in message);
         [echoes, listening] = [0, false]; // a new run drops an echo that is waiting to be sent
         if (numbers.new_session in message) [owedUntil, running] = [0, true];
         if (numbers.script_finished in message) running = message[numbers.script_finished] === numbers.for_rerun;

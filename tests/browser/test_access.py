@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from egm_core.results.personae import current_personae
 from egm_core.steps.personae_feedback import feedback
 from egm_core.ui.sitemap import PAGES
+from tests.browser import wire
 from tests.browser.driving import dashboard, go_to, new_tab, settle, visit
 from tests.support import EGM, ROOT, SAMPLE_LOG, egm, free_port, listening
 from tests.tokens import LOGIN, TRUST, entra, okta
@@ -39,11 +40,11 @@ def provider():
 
 
 @pytest.fixture
-def serve(provider, tmp_path):
+def serve(provider, own_port, tmp_path):
     """Runs `egm app --login` on a workspace until the test ends, and gives its address."""
 
     def start(workspace, port=None, url=None, trust=False):
-        port, login = port or free_port(), tmp_path / "login.toml"
+        port, login = port or own_port, tmp_path / "login.toml"
         url = url or f"http://127.0.0.1:{port}"
         login.write_text((LOGIN + (TRUST if trust else "")).format(url=url, provider=provider))
         command = [*EGM, "app", "--workspace", workspace.path, "--login", login, "--port", port, "--no-browser"]
@@ -52,10 +53,6 @@ def serve(provider, tmp_path):
 
     with ExitStack() as running:
         yield start
-
-
-def signed_in(browser, url, who):
-    return sign_in(new_tab(browser, ignore_https_errors=True), url, who)
 
 
 def sign_in(tab, url, who):
@@ -72,39 +69,54 @@ def assert_shows_only(tab, title):
     assert tab.locator("[data-testid=stDataFrame], [data-testid=stMetric], [data-testid=stDownloadButton]").count() == 0
 
 
-def test_nobody_sees_anything_until_signed_in_verified_and_listed(browser, tab, serve, workspace):
-    url = serve(workspace)
-    for name in reversed(PAGES):  # the first is a deep link to a fresh server
-        visit(tab, f"{url}/{name}" if name != "home" else url)
-        assert_shows_only(tab, "Sign in to EGM Personae")
+def links(url, query=""):
+    return [f"{url}/{name if name != 'home' else ''}{query}" for name in PAGES]
+
+
+def assert_holds_only(sent, title):
+    assert sent.titles == [title]
+    assert sent.kinds <= {"heading", "markdown", "button", "alert"}
+    assert not sent.has_menu
+
+
+def test_nobody_sees_anything_until_signed_in_verified_and_listed(tab, serve, sessionized):
+    url = serve(sessionized)
+    visit(tab, f"{url}/workspace")  # a deep link to a fresh server
+    assert_shows_only(tab, "Sign in to EGM Personae")
+    for link in links(url):
+        assert_holds_only(wire.read(link, tab), "Sign in to EGM Personae")
     for who, reason in (("stranger", "is not on the list"), ("unverified", "does not confirm")):
-        tab = signed_in(browser, url, who)
+        sign_in(tab, f"{url}/partners", who)
         expect(tab.get_by_text(reason)).to_be_visible()
-        for name in ("partners", "risk"):
-            visit(tab, f"{url}/{name}")
-            assert_shows_only(tab, "You do not have access")
+        assert_shows_only(tab, "You do not have access")
+        for link in links(url):
+            assert_holds_only(wire.read(link, tab), "You do not have access")
+        tab.context.clear_cookies()
 
 
-def test_partners_reach_only_their_page_and_the_history_has_everyones_name(browser, tab, serve, demo):
+def test_partners_reach_only_their_page_and_the_history_has_everyones_name(tab, serve, demo):
     url = serve(demo)
     published = current_personae(demo)[0].name
     egm(demo, "personae", "name", 0, "A draft name")
-    partner = sign_in(tab, url, "partner")
-    for name in PAGES:
-        visit(partner, f"{url}/{name}?demo=1" if name != "home" else url)
-        partner.wait_for_url("**/partners*")
-        expect(partner.get_by_text(published).first).to_be_visible()
-        assert "A draft name" not in partner.content()
-        assert "SIM-P" not in partner.content()
-        assert partner.get_by_test_id("stSidebarNav").count() == 0
+    partner = sign_in(tab, f"{url}/personae?demo=1", "partner")
+    partner.wait_for_url("**/partners*")
+    expect(partner.get_by_text(published).first).to_be_visible()
+    assert partner.get_by_test_id("stSidebarNav").count() == 0
+    for link in links(url, "?demo=1"):
+        sent = wire.read(link, partner)
+        assert (sent.page, len(sent.titles), sent.has_menu) == ("partners", 1, False)
+        assert published in sent
+        assert "A draft name" not in sent
+        assert "SIM-P" not in sent
     partner.get_by_role("button", name="Confirm or query").first.click()
     partner.get_by_role("textbox", name="Do you recognise").first.fill("Seen on Fridays")
     partner.get_by_role("button", name="I have a query").click()
     expect(partner.get_by_text("You queried this")).to_be_visible()
     assert [entry.author for entry in feedback(demo)] == ["Venue Partner (partner@example.org)"]
 
-    researcher = signed_in(browser, url, "researcher")
-    visit(researcher, f"{url}/personae")
+    tab.context.clear_cookies()
+    researcher = sign_in(tab, f"{url}/personae", "researcher")
+    assert "A draft name" in wire.read(f"{url}/personae", researcher)
     researcher.get_by_test_id("stButton").get_by_role("button", name="Open").first.click()
     researcher.get_by_role("textbox", name="Name", exact=True).fill("Regulars")
     researcher.get_by_role("button", name="Save", exact=True).click()
@@ -112,26 +124,21 @@ def test_partners_reach_only_their_page_and_the_history_has_everyones_name(brows
     assert "Lead Researcher (researcher@example.org)" in json.dumps(egm(demo, "personae", "history"))
 
 
-def test_an_unexpected_host_or_a_proxy_gets_no_local_rights(served, browser, tab, sessionized):
+def test_an_unexpected_host_or_a_proxy_gets_no_local_rights(served, tab, sessionized):
     with served(sessionized) as url:
-        proxied = new_tab(browser, extra_http_headers={"X-Forwarded-For": "127.0.0.1"})
-        visit(proxied, f"{url}/explore")
-        assert_shows_only(proxied, "Login is not set up")
+        assert_holds_only(wire.read(f"{url}/explore", headers={"X-Forwarded-For": "127.0.0.1"}), "Login is not set up")
         # Chromium itself sends every name under .localhost to loopback.
-        renamed = new_tab(browser)
-        visit(renamed, f"{url.replace('127.0.0.1', 'dashboard.localhost')}/risk")
-        assert_shows_only(renamed, "Login is not set up")
-        visit(tab, f"{url}/quality")
-        expect(tab.get_by_text("Staked")).to_be_visible()
+        visit(tab, f"{url.replace('127.0.0.1', 'dashboard.localhost')}/risk")
+        assert_shows_only(tab, "Login is not set up")
+        assert "Staked" in wire.read(f"{url}/quality")
 
 
 @pytest.mark.parametrize("text", ["[auth\n", re.sub('"a secret.*"', '"..."', LOGIN)], ids=["typo", "placeholder"])
-def test_a_faulty_login_file_locks_everyone_out(tab, workspace, tmp_path, text):
+def test_a_faulty_login_file_locks_everyone_out(workspace, tmp_path, text):
     (tmp_path / "login.toml").write_text(text)
     with dashboard(workspace.path, "--secrets.files", tmp_path / "login.toml") as url:
-        visit(tab, f"{url}/explore")
-        assert_shows_only(tab, "Login is not set up")
-        assert tab.get_by_text("is a placeholder").count() == ("cookie_secret" in text)
+        assert_holds_only(sent := wire.read(f"{url}/explore"), "Login is not set up")
+        assert ("is a placeholder" in sent) == ("cookie_secret" in text)
 
 
 def download_link(tab):
@@ -147,8 +154,9 @@ def test_signing_out_ends_every_tab_the_download_links_and_a_copy_of_the_cookie(
     other = tab.context.new_page()
     visit(other, f"{url}/quality")
     expect(other.get_by_text("Staked")).to_be_visible()
-    colleague, copy = signed_in(browser, url, "researcher"), new_tab(browser)
+    colleague, copy = sign_in(new_tab(browser), f"{url}/upload", "researcher"), new_tab(browser)
     copy.context.add_cookies(tab.context.cookies())
+    assert "Staked" in wire.read(f"{url}/quality", copy)
     link = download_link(tab)  # last, since Streamlit drops the file once other pages have run
     assert [asking.request.get(link).status for asking in (tab, colleague, new_tab(browser))] == [200, 403, 403]
 
@@ -156,8 +164,7 @@ def test_signing_out_ends_every_tab_the_download_links_and_a_copy_of_the_cookie(
     other.get_by_role("button", name="Sign in").wait_for()  # with no click or reload
     settle(other)
     assert_shows_only(other, "Sign in to EGM Personae")
-    visit(copy, f"{url}/quality")
-    assert_shows_only(copy, "Sign in to EGM Personae")
+    assert_holds_only(wire.read(f"{url}/quality", copy), "Sign in to EGM Personae")
     assert [asking.request.get(link).status for asking in (tab, copy)] == [403, 403]
     go_to(colleague, "Data quality")
     expect(colleague.get_by_text("Staked")).to_be_visible()
@@ -187,8 +194,10 @@ def proxy(tmp_path):
 def test_the_manuals_proxy_serves_entra_users_with_many_groups(browser, serve, proxy, sessionized):
     url, port = proxy
     serve(sessionized, port=port, url=url)
+    tab = new_tab(browser, ignore_https_errors=True)
     for who in ("groups-40", "groups-200"):
-        tab = signed_in(browser, f"{url}/explore?view=Correlations", who)
+        tab.context.clear_cookies()
+        sign_in(tab, f"{url}/explore?view=Correlations", who)
         assert tab.url.startswith(f"{url}/explore?view=Correlations")
         assert {cookie["secure"] for cookie in tab.context.cookies() if "_user" in cookie["name"]} == {True}
     assert download_link(tab).startswith(url)

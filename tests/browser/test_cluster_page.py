@@ -1,9 +1,12 @@
+import psutil
 from playwright.sync_api import expect
 
+from egm_core.jobs import job as jobs
 from egm_core.steps.clustering import cluster
 from egm_core.steps.personae_edits import name_persona
 from egm_core.store import kinds
 from tests.browser.driving import choose, press, settle, view, visit
+from tests.store.test_jobs import wait
 
 
 def test_one_button_then_a_click_on_the_sweep_then_a_comparison(served, sessionized, tab):
@@ -56,6 +59,9 @@ def test_clusters_show_before_their_stability_through_a_reload_and_a_cancel(serv
     with served(sessionized) as address:
         visit(tab, f"{address}/cluster?algorithm=optics&xi=0.02&resamples=100")  # a test that takes long
         tab.get_by_role("button", name="Find clusters").click()
+        tab.get_by_role("button", name="Cancel", exact=True).wait_for()
+        job = wait(jobs.latest(sessionized, "clustering"), lambda job: job.fraction > 0.7)
+        psutil.Process(jobs.load(job.folder / "job.json")["pid"]).suspend()  # amid the test, where it holds no lock
         expect(tab.locator(".st-key-flat-view .main-svg").first).to_be_visible()
         tab.reload()
         expect(tab.get_by_text("Clustering: Testing stability")).to_be_visible()

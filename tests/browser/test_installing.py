@@ -10,13 +10,13 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import visit
-from tests.support import ROOT, free_port, listening
+from tests.support import ROOT, listening
 
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 
 
 @pytest.mark.parametrize(("source", "command"), [("wheel", "demo"), ("git", "app")])
-def test_an_installed_copy_serves_on_loopback_alone(tab, demo_template, tmp_path, source, command):
+def test_an_installed_copy_serves_on_loopback_alone(tab, own_port, demo_template, tmp_path, source, command):
     if source == "wheel":
         subprocess.run([*PIP, "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, ROOT], check=True)
         [package] = tmp_path.glob("*.whl")
@@ -28,7 +28,7 @@ def test_an_installed_copy_serves_on_loopback_alone(tab, demo_template, tmp_path
     subprocess.run([*PIP, "install", "--no-deps", "--no-build-isolation", "--target", site, package], check=True)
     shutil.copytree(demo_template.path, tmp_path / "own-demo")
 
-    port, environment = free_port(), os.environ | {"PYTHONPATH": str(site), "EGM_WORKSPACE": str(tmp_path / "own")}
+    port, environment = own_port, os.environ | {"PYTHONPATH": str(site), "EGM_WORKSPACE": str(tmp_path / "own")}
     words = [site / "bin" / "egm", command, "--port", port, "--no-browser"]
     asked = []
     tab.on("request", lambda request: asked.append(request.url))

@@ -7,6 +7,7 @@ from egm_core.jobs import job as jobs
 from egm_core.steps.demo import demo_of
 from egm_core.store import kinds
 from egm_core.ui.sitemap import PAGES
+from tests.browser import wire
 from tests.browser.driving import PATIENCE, choose, dashboard, go_to, press, settle, view, visit
 from tests.support import SAMPLE_LOG, shared
 
@@ -47,14 +48,14 @@ def test_the_sample_log_through_all_six_pages(served, tab, workspace):
         from_sessions_to_classifiers(tab, "Evening regulars")
         expect(tab.locator(".st-key-macro-f1").get_by_text("Random forest").first).to_be_visible()
         expect(tab.get_by_text("Simulated data").first).to_be_visible()
-    with dashboard(workspace.path) as url:  # the name survives a restart
-        visit(tab, f"{url}/personae")
-        expect(tab.get_by_text("Evening regulars").first).to_be_visible()
-        expect(tab.get_by_test_id("stSidebarNav").get_by_text("Data quality")).to_be_visible()
-        visit(tab, f"{url}/explore")
+        go_to(tab, "Explore")
         with tab.expect_download() as download:
             tab.get_by_role("button", name="Download every session").click()
         assert "Evening regulars" in set(pd.read_csv(download.value.path())["persona"])
+    with dashboard(workspace.path) as url:  # the name survives a restart
+        sent = wire.read(f"{url}/personae")
+        assert "Evening regulars" in sent
+        assert sent.has_menu and "Data quality" in sent
 
 
 def test_real_roulette_bets_through_all_six_pages(served, tab, workspace):

@@ -10,7 +10,8 @@ from egm_core.steps.prototypes import find_prototypes
 from egm_core.steps.sessions import sessionize
 from egm_core.steps.train import train
 from egm_core.store.workspace import Workspace
-from tests.browser.driving import choose, press, settle, view, visit
+from egm_core.ui.sitemap import PAGES
+from tests.browser.driving import choose, go_to, press, settle, view, visit
 
 HOSTILE = ["$5 & <b>up</b>", "![x](y)", "=1+1", "$5 to $10 :red[%{x}]"]
 
@@ -108,9 +109,9 @@ def test_hostile_names_stay_text_in_every_view_and_a_query_reaches_the_researche
 
         find_prototypes(clustered, persona=HOSTILE[0], count=3)
         train(clustered, models=["tree"], transactions=[20])
-        for page in ("", "cluster", "prototypes", "classifiers", "replay"):
-            visit(tab, f"{url}/{page}")
+        for page in ("home", "cluster", "prototypes", "classifiers", "replay"):
+            go_to(tab, PAGES[page].label)
             if page == "classifiers":
                 view(tab, "By persona")
-            check(*[] if page in ("", "prototypes") else HOSTILE[:2])
+            check(*[] if page in ("home", "prototypes") else HOSTILE[:2])
     assert not [address for address in requested if address.endswith("/y")]

@@ -1,6 +1,7 @@
 """Many people and programs on one workspace at once, and a server that dies."""
 
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 from playwright.sync_api import expect
 
@@ -10,7 +11,8 @@ from egm_core.steps.clustering import cluster
 from egm_core.steps.simulate import simulate
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
-from tests.browser.driving import dashboard, settle, visit
+from tests.browser import wire
+from tests.browser.driving import dashboard, visit
 from tests.store.test_crashes import fingerprint, kill_worker
 from tests.store.test_jobs import wait
 from tests.support import EGM, egm
@@ -21,10 +23,8 @@ READ = ["partners", "explore", "sessions", "quality", "personae", "cluster", "cl
 def test_ten_readers_an_editor_a_worker_an_import_and_a_backup_at_once(served, tab, demo, tmp_path):
     new = simulate(tmp_path / "new.csv", machines=200, days=3, seed=5)
     run = demo.latest(kinds.CLUSTERING).id
-    with served(demo) as url:
-        editor, readers = tab, [tab.context.new_page() for _ in READ]
-        for reader in readers:
-            reader.set_viewport_size({"width": 1400, "height": 700})
+    with served(demo) as url, ThreadPoolExecutor(len(READ)) as readers:
+        editor = tab
         visit(editor, f"{url}/personae?run={run}")
         editor.get_by_test_id("stButton").get_by_role("button", name="Open").first.click()
 
@@ -34,15 +34,12 @@ def test_ten_readers_an_editor_a_worker_an_import_and_a_backup_at_once(served, t
             for words in (["ingest", *new.logs], ["backup", tmp_path / "copy"])
         ]
         for turn in range(2):
-            for reader, name in zip(readers, READ[turn:] + READ[:turn], strict=True):
-                reader.goto(f"{url}/{name}", wait_until="commit")
+            reading = readers.map(wire.read, [f"{url}/{name}" for name in READ])
             editor.get_by_role("textbox", name="Name", exact=True).fill(f"Edit {turn}")
             editor.get_by_role("button", name="Save", exact=True).click()
             expect(editor.get_by_text(f"“Edit {turn}”").first).to_be_visible()
-            for reader in readers:
-                reader.get_by_role("heading", level=1).wait_for()
-                settle(reader)
-                assert reader.get_by_test_id("stAlertContentError").count() == 0
+            for name, sent in zip(READ, reading, strict=True):
+                assert (sent.page, len(sent.titles), sent.errors) == (name, 1, [])
         assert [shell.wait() for shell in shells] == [0, 0]
         assert wait(job).status == "done"
 
@@ -52,9 +49,9 @@ def test_ten_readers_an_editor_a_worker_an_import_and_a_backup_at_once(served, t
     assert egm(Workspace(tmp_path / "copy"), "export", "sessions", tmp_path / "sessions.csv")["rows"] > 3000
 
 
-def test_after_server_and_worker_are_killed_the_job_shows_as_interrupted(served, tab, demo):
+def test_after_server_and_worker_are_killed_the_job_shows_as_interrupted(served, own_port, tab, demo):
     before = fingerprint(demo.path)
-    with dashboard(demo.path) as url:
+    with dashboard(demo.path, port=own_port) as url:
         visit(tab, f"{url}/cluster")
         tab.get_by_role("button", name="Find clusters").click()
         tab.get_by_role("button", name="Cancel", exact=True).wait_for()

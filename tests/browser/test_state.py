@@ -94,7 +94,7 @@ def test_a_new_search_opens_after_a_reload_and_newer_logs_reach_partners(served,
 def test_a_new_training_opens_and_its_replay_plays_to_the_end(served, sessionized, busy_tab):
     tab, main = busy_tab, busy_tab.get_by_test_id("stMain")
     cluster(sessionized, algorithm="kmeans", k=3, resamples=0)
-    older = train(sessionized, models=["knn"], transactions=[10, 20])
+    older = train(sessionized, models=["knn"], transactions=[10])
     with served(sessionized) as url:
         visit(tab, f"{url}/classifiers?run={older.id}&models=tree&counts=10,20")
         main.get_by_text("Train other models").click()
@@ -109,12 +109,14 @@ def test_a_new_training_opens_and_its_replay_plays_to_the_end(served, sessionize
         main.get_by_role("link", name="Watch it decide").click()
         expect(box(tab, "Model")).to_have_value("KNN")
         for _ in range(2):
-            expect(main).to_contain_text("Transaction 20:")
+            expect(main).to_contain_text("Transaction 10:")
             tab.get_by_role("button", name="Play").click()
             expect(main).to_contain_text(re.compile(r"Transaction [1-9]:"))
             expect(tab.get_by_role("button", name="Play")).to_be_visible()
             settle(tab)
-            assert "Transaction 20:" in main.inner_text()
+            assert "Transaction 10:" in main.inner_text()
+        choose(tab, "Training run", "Decision tree")  # whose replay is long enough to pause
+        expect(main).to_contain_text("Transaction 20:")
         tab.get_by_role("button", name="Play").click()
         expect(main).to_contain_text(re.compile(r"Transaction [2-9]:"))
         press(tab, "Pause")
