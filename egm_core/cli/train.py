@@ -51,6 +51,7 @@ def report(result: Classifiers) -> tuple[dict[str, Any], list[str]]:
         *lines,
         *(f"Cannot be computed: {reason}" for reason in findings.missing(summary)),
         *findings.mostly_over(summary),
+        *findings.unsteady(summary),
         *findings.scarce(summary),
         findings.held_out(summary, result.params["latest_weeks"]),
         *findings.against_forest(summary),

@@ -84,6 +84,7 @@ class Comparison:
             if RIVAL in self.fits
         ]
         summary["scarce"] = examiner.scarce(self.fits[self.recommended][reference], reference)
+        summary["scarce_counts"] = examiner.scarce_counts(self.counts)
         return details, [self._scorer(name, details["deciding"][name], summary["recipe"]) for name in stored]
 
     def _train_classic(self, model: str, trees: int, progress: Progress) -> None:

@@ -1,6 +1,6 @@
 """The figures of a comparison. One that cannot be computed is None, with its reason beside it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -80,6 +80,11 @@ class Examiner:
         if few.empty or len(others) < 2:
             return None
         return Scarce(transactions=count, sessions=few.tolist(), others=len(others), macro_f1=float(others.mean()))
+
+    def scarce_counts(self, counts: Iterable[int]) -> list[int]:
+        """Those at which the figure in play is given, and leans on a persona with a few sessions."""
+        sizes = {count: np.bincount(self.truth[self.among("in_play", count)]) for count in counts}
+        return [count for count, n in sizes.items() if n.sum() >= FEWEST_SCORED and n[n > 0].min() < FEWEST_SCORED]
 
     def _scored(self, answers: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         matrix = confusion(self.truth[among], answers[among], self.data.classes)

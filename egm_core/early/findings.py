@@ -72,6 +72,17 @@ def scarce(summary: Summary) -> list[str]:
     ]
 
 
+def unsteady(summary: Summary) -> list[str]:
+    """A note on why the figures in play may jump from one count to the next."""
+    if not (counts := [str(count) for count in summary.get("scarce_counts", [])]):
+        return []
+    listed = " and ".join(filter(None, [", ".join(counts[:-1]), counts[-1]]))
+    return [
+        f"After {listed} transactions, some persona has very few test sessions still in play. It counts in full while "
+        "it has any, so luck with those few can make the figure in play jump from one count to the next."
+    ]
+
+
 def enough(summary: Summary) -> str:
     found = summary["enough"]
     if found["transactions"] is None:

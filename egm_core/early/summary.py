@@ -100,6 +100,7 @@ class Summary(TypedDict):
     enough: NotRequired[Enough]
     against_forest: NotRequired[list[Lead]]
     scarce: NotRequired[Scarce | None]
+    scarce_counts: NotRequired[list[int]]  # the counts at which some persona has too few test sessions in play to judge
 
 
 class Path(TypedDict):

@@ -89,3 +89,6 @@ def test_a_persona_that_is_hardly_ever_in_play_is_pointed_out():
         "over the other 2, Blend scores 0.84."
     ]
     assert findings.scarce({"recommended": "forest"}) == []
+    examiner.data.in_play = lambda part, count: np.arange(133) < {20: 133, 40: 83, 60: 80, 80: 62, 100: 10}[count]
+    assert (counts := examiner.scarce_counts([20, 40, 60, 80, 100])) == [40, 80]
+    assert findings.unsteady({"scarce_counts": counts})[0].startswith("After 40 and 80 transactions, some persona")

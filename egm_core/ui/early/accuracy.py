@@ -42,6 +42,8 @@ def overall(run: Run) -> None:
         )
     for reason in dict.fromkeys(filter(None, (found.reason for _, _, found in rows))):
         st.info(f"Cannot be computed: {reason}")
+    for note in findings.unsteady(summary) if scope == "in_play" else ():
+        st.markdown(note)
     st.markdown(findings.enough(summary))
     table: dict[str, dict[str, str]] = {}
     for model, count, found in rows:
