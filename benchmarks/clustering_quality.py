@@ -82,7 +82,7 @@ def shapes() -> Rows:
 
 def defaults() -> Rows:
     """The defaults on several kinds of floor, beside a classifier that was shown the planted styles."""
-    yield ["Floor", "Sessions", "Clusters", "ARI", "Overlap with Risk Seekers", "ARI of a classifier"]
+    yield ["Floor", "Sessions", "Clusters", "ARI", "Match with Risk Seekers", "ARI of a classifier"]
     for label, settings in FLOORS.items():
         floors = [floor(seed=seed, **settings) for seed in LATER_SEEDS]
         found = [labels_of(sessions, DEFAULT_ALGORITHM) for sessions in floors]
