@@ -133,6 +133,11 @@ def test_a_correction_outdates_only_the_results_that_counted_its_rows(workspace,
     assert [withdrawn(workspace, one) for one in (first, second)] == [[], ["rows that b2.csv has replaced"]]
     night("a2.csv", 0, 600)
     assert withdrawn(workspace, first) == ["rows that a2.csv has replaced"]
+    remove_import(workspace, number=workspace.results(kinds.IMPORT)[-1])
+    restored = sessionize(workspace)
+    assert withdrawn(workspace, first) == withdrawn(workspace, restored) == []
+    night("a3.csv", 0, 700)  # as many of a.csv's rows as were replaced before
+    assert withdrawn(workspace, first) == withdrawn(workspace, restored) == ["rows that a3.csv has replaced"]
 
 
 def test_a_players_log_is_not_mixed_into_a_machine_log(workspace, tmp_path):
