@@ -17,6 +17,7 @@ from egm_core.logs.mapping import Mapping, header_key
 from egm_core.logs.reader import open_log
 from egm_core.logs.sas.reader import HEADER, SasLog, is_sas
 from egm_core.logs.schema import LogReader
+from egm_core.logs.values.conventions import Ends
 
 
 @dataclass
@@ -33,9 +34,9 @@ class Found:
                 groups.setdefault(header_key(table.header), []).append(table)
         return groups
 
-    def readers(self, mappings: dict[str, Mapping], zone: str) -> list[LogReader]:
+    def readers(self, mappings: dict[str, Mapping], zone: str, ends: Ends = None) -> list[LogReader]:
         """`mappings` has one for each key of `by_header`."""
-        groups = {key: iter(open_group(tables, mappings[key], zone)) for key, tables in self.by_header().items()}
+        groups = {key: iter(open_group(tables, mappings[key], zone, ends)) for key, tables in self.by_header().items()}
         return [next(groups[header_key(log.header)]) if isinstance(log, Table) else log for log in self.logs]
 
 
@@ -64,13 +65,13 @@ def find_logs(paths: Sequence[str | Path | Source], mapping_for: Callable[[tuple
     return found
 
 
-def open_group(tables: Sequence[Table], mapping: Mapping, zone: str) -> list[LogReader]:
+def open_group(tables: Sequence[Table], mapping: Mapping, zone: str, ends: Ends = None) -> list[LogReader]:
     """Readers for tables of one header. What is assumed of one holds for all."""
     tables, logs = [in_encoding(table, mapping) for table in tables], []
     for table in tables:
-        logs.append(open_log(table, mapping, zone, tables))
+        logs.append(open_log(table, mapping, zone, tables, ends))
         mapping = logs[-1].mapping
-    return [log if log.mapping == mapping else open_log(log.table, mapping, zone, tables) for log in logs]
+    return [log if log.mapping == mapping else open_log(log.table, mapping, zone, tables, ends) for log in logs]
 
 
 def in_encoding(table: Table, mapping: Mapping) -> Table:

@@ -17,7 +17,7 @@ from egm_core.logs.files.cells import Cells, column_text
 from egm_core.logs.mapping import TIMES_STAKE, Mapping, key_of
 from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT, ID, ID_COLUMNS, WIN
 from egm_core.logs.values import zones
-from egm_core.logs.values.conventions import DATE_ORDERS, EARLIER_ORDER, Conventions
+from egm_core.logs.values.conventions import DATE_ORDERS, EARLIER_ORDER, Conventions, Ends
 from egm_core.logs.values.distinct import MISSING, cell_at, distinct
 from egm_core.logs.values.distinct import matching as with_pattern
 from egm_core.logs.values.ids import parse_ids
@@ -76,7 +76,7 @@ class Parser:
 
     def __init__(
         self, name: str, sample: Cells, mapping: Mapping, zone: str, int96: Collection[str] = (),
-        survey: Callable[[Callable[[], bool]], None] | None = None,
+        survey: Callable[[Callable[[], bool]], None] | None = None, ends: Ends = None,
     ) -> None:  # fmt: skip
         self.name, self.mapping = name, mapping
         self.columns = columns = matching.match(name, sample, mapping)
@@ -88,7 +88,7 @@ class Parser:
         settings = {one: getattr(mapping, one) for one in ("date_order", "time_format", "decimal", "currency")}
         earlier = mapping.answers.get(EARLIER_ORDER, "")
         usual = {"date_order": earlier} if earlier in DATE_ORDERS else {}
-        self.conventions = Conventions(name, mapping.answers | settings, survey, usual)
+        self.conventions = Conventions(name, mapping.answers | settings, survey, usual, ends=ends)
         for column in self.scales:
             for mark in qualifiers.currencies_in(column):
                 self.conventions.saw("currency", CURRENCIES[mark], f"the name “{column}”".__str__)

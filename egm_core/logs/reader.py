@@ -17,7 +17,7 @@ from egm_core.logs.mapping import Assumption, Mapping
 from egm_core.logs.parsing import Parser, Rows
 from egm_core.logs.repeated_hour import apply_places, place_rows
 from egm_core.logs.schema import Batch, Details
-from egm_core.logs.values.conventions import EARLIER_ORDER
+from egm_core.logs.values.conventions import EARLIER_ORDER, Ends
 from egm_core.progress import Progress, silent
 
 TELLING_ROWS = 10_000  # enough to judge a file by, so that a wrong mapping is not found only at the end of a large one
@@ -32,6 +32,7 @@ class TableLog:
     zone: str
     siblings: tuple[Table, ...]  # files of the same export, whose values can settle what this one's cannot
     details: Details
+    ends: Ends = None
 
     @property
     def name(self) -> str:
@@ -42,7 +43,7 @@ class TableLog:
         return self.table.source
 
     def batches(self, progress: Progress = silent) -> Iterator[Batch]:
-        parser, _ = _primed(self.table, self.mapping, self.zone, self.siblings)
+        parser, _ = _primed(self.table, self.mapping, self.zone, self.siblings, self.ends)
         batcher, rejects, play = Batcher(parser, self.table.header), RejectChecks(parser), PlayChecks(parser)
         places = cache(lambda: place_rows((rows for rows, _ in self._parsed(parser)), parser.zone))
 
@@ -68,12 +69,12 @@ class TableLog:
         return parallel.each(lambda piece: (parser.parse(piece.read(parser.wanted)), piece.share), self.table.pieces())
 
 
-def open_log(table: Table, mapping: Mapping, zone: str, group: Sequence[Table] = ()) -> TableLog:
+def open_log(table: Table, mapping: Mapping, zone: str, group: Sequence[Table] = (), ends: Ends = None) -> TableLog:
     """Raises `Question` for whatever the first rows already show to be unclear. `group` has the same header."""
     spread = group[:: 1 + len(group) // 20]  # enough to reach past the 12th of a month
     siblings, notes = tuple(other for other in spread if other is not table and other.header == table.header), []
     while True:
-        parser, rows = _primed(table, mapping, zone, siblings)
+        parser, rows = _primed(table, mapping, zone, siblings, ends)
         try:
             ColumnChecks(parser, rows).check()
             PlayChecks(parser).add(rows, Batcher(parser, table.header).batch(rows))
@@ -95,10 +96,10 @@ def open_log(table: Table, mapping: Mapping, zone: str, group: Sequence[Table] =
         mapping=mapping.to_json(),
         notes=notes,
     )
-    return TableLog(table, mapping, zone, siblings, details)
+    return TableLog(table, mapping, zone, siblings, details, ends)
 
 
-def _primed(table: Table, mapping: Mapping, zone: str, siblings: tuple[Table, ...]) -> tuple[Parser, Rows]:
+def _primed(table: Table, mapping: Mapping, zone: str, siblings: tuple[Table, ...], ends: Ends) -> tuple[Parser, Rows]:
     """A parser that has seen the first rows, and those rows."""
 
     def survey(is_settled: Callable[[], bool]) -> None:
@@ -113,7 +114,7 @@ def _primed(table: Table, mapping: Mapping, zone: str, siblings: tuple[Table, ..
                     parser.parse(sibling.sample())
 
     sample = table.sample()
-    parser = Parser(table.name, sample, mapping, zone, getattr(table, "int96", ()), survey)
+    parser = Parser(table.name, sample, mapping, zone, getattr(table, "int96", ()), survey, ends)
     rows = parser.parse(sample)
     parser.conventions.check(final=False)
     return parser, rows

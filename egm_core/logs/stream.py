@@ -19,6 +19,7 @@ from egm_core.logs.mapping import Mapping
 from egm_core.logs.parsing import Parser, Rows
 from egm_core.logs.sas.reader import HEADER, Decoder, is_sas
 from egm_core.logs.schema import TRANSACTIONS, Batch
+from egm_core.logs.values.conventions import Ends
 from egm_core.logs.values.times import NO_TIME
 from egm_core.logs.values.zones import SECOND
 
@@ -32,8 +33,10 @@ class LogStream:
     `mapping_for(header)` gives the mapping once the header is known.
     """
 
-    def __init__(self, name: str, mapping_for: Callable[[tuple[str, ...]], Mapping], zone: str) -> None:
-        self.name, self._mapping_for, self._zone = name, mapping_for, zone
+    def __init__(
+        self, name: str, mapping_for: Callable[[tuple[str, ...]], Mapping], zone: str, ends: Ends = None
+    ) -> None:
+        self.name, self._mapping_for, self._zone, self._ends = name, mapping_for, zone, ends
         self._cutter = Cutter(name, True, mapping_for(()).encoding)
         self._head: Block | None = None  # the lines so far, until they show the form
         self._read: Callable[[Block], Batch] | None = None
@@ -128,7 +131,8 @@ class LogStream:
 
     def _start(self, sample: Cells) -> None:
         header = tuple(sample.columns)
-        self._batcher = Batcher(Parser(self.name, sample, self._mapping_for(header), self._zone), header)
+        parser = Parser(self.name, sample, self._mapping_for(header), self._zone, ends=self._ends)
+        self._batcher = Batcher(parser, header)
         self._rejects, self._first, self._lines = RejectChecks(self._batcher.parser), [], []
         self._due = FEWEST_ROWS
 

@@ -1,5 +1,6 @@
 """Add log files to the workspace, and remember how each kind of file is read."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from egm_core.logs.names import simplify
 from egm_core.logs.sas import reader as sas
 from egm_core.logs.schema import LogReader
 from egm_core.logs.stream import LogStream
+from egm_core.logs.values.conventions import Ends
 from egm_core.progress import Progress, silent
 from egm_core.results.attached import kept_headers
 from egm_core.results.currency import require_one_currency
@@ -111,7 +113,17 @@ def open_logs(
 def open_stream(workspace: Workspace, name: str, mapping: dict[str, Any] | None = None) -> LogStream:
     """A reader for a log that is still being written. Nothing is stored."""
     given, saved = _given(mapping), _saved(workspace, mapping)
-    return LogStream(name, lambda header: given.over(saved.get(header_key(header), Mapping())), workspace.time_zone)
+    zone, ends = workspace.time_zone, _ends(workspace, given, time.time_ns() // 1000)
+    return LogStream(name, lambda header: given.over(saved.get(header_key(header), Mapping())), zone, ends)
+
+
+def _ends(workspace: Workspace, given: Mapping, *others: int) -> Ends:
+    """What dates are held against, unless their order is given this time: the end of the stored logs, and `others`."""
+    if given.date_order:
+        return None
+    ledger = workspace.latest(kinds.LEDGER)
+    last = ledger.summary["last"] if ledger else None
+    return others if last is None else (last, *others)
 
 
 def _given(mapping: dict[str, Any] | None) -> Mapping:
@@ -138,7 +150,7 @@ def _plan(
         mappings[key] = own.over(known.get(key, Mapping()))
         if key not in (by_header or {}) and mappings[key] != own:
             notes.append(f"{tables[0].name} was read with the mapping saved for its header: {mappings[key].describe()}")
-    readers = found.readers(mappings, workspace.time_zone)
+    readers = found.readers(mappings, workspace.time_zone, _ends(workspace, given))
     for log, reader in zip(found.logs, readers, strict=True):
         notes += reader.details.get("notes", [])
         if isinstance(log, Table):  # with what was assumed

@@ -12,10 +12,12 @@ DECIMALS = {".": "Point: 1,234.50", ",": "Comma: 1.234,50"}
 MARKS = {"point": ".", "comma": ","}  # the decimal marks as answers
 ENOUGH_ROWS = 20  # to settle the order of any number of dates
 EARLIER_ORDER = "earlier_files:date_order"  # among a mapping's answers: the order that its files have shown, or "both"
+NEAR_DAYS = 13  # the two readings of a date are 27 days apart or more, so only one can be this near to a time
 _DOUBTS = {"date_order": "the day or the month first", "decimal": "a decimal mark or a thousands separator"}
 _CHOICES = {"date_order": DATE_ORDERS, "decimal": {name: DECIMALS[mark] for name, mark in MARKS.items()}}
 
 Where = Callable[[], str]  # a cell, as `cell_at` gives it
+Ends = tuple[int, ...] | None  # times from which a file may go on. With None, no saved order is doubted.
 
 
 class Conventions:
@@ -23,13 +25,14 @@ class Conventions:
 
     `given` holds the user's settings and answers. `survey(is_settled)` reads on through the file until that is true.
     `usual` is what to assume where the file's form leaves one sensible reading. A `lenient` one only gathers evidence.
+    `ends` are the times that its dates are held against, where their order comes from earlier files.
     """
 
     def __init__(
         self, name: str, given: Mapping[str, str | None], survey: Callable[[Callable[[], bool]], None] | None = None,
-        usual: Mapping[str, str] | None = None, lenient: bool = False,
+        usual: Mapping[str, str] | None = None, lenient: bool = False, ends: Ends = None,
     ) -> None:  # fmt: skip
-        self.name, self.survey, self.usual = name, survey, dict(usual or {})
+        self.name, self.survey, self.usual, self.ends = name, survey, dict(usual or {}), ends
         self.given = {setting: choice for setting, choice in given.items() if choice}
         # Setting -> the choices that explain a value -> the first such value, and some of their lines.
         self._seen: dict[str, dict[frozenset[str], tuple[str, set[int]]]] = {s: {} for s in (*_DOUBTS, "currency")}
@@ -59,28 +62,33 @@ class Conventions:
 
     def decide(self, setting: str, where: Where, usual: str | None = None, rows: int = 1) -> str:
         """The choice for a value that allows several. Raises `Question` unless `rows` rows rule out each other one."""
-
-        def left() -> list[str]:
-            everything = DATE_ORDERS if setting == "date_order" else DECIMALS
-            return [choice for choice in everything if self._against(setting, choice) < rows]
-
         if setting in self.given:
             return self.given[setting]
         with self._lock:
             if self._surveying:  # only evidence is being gathered
                 return "dmy" if setting == "date_order" else "."
             if setting not in self._decided:
-                if len(left()) > 1 and self.survey is not None:
-                    self._surveying = True
-                    try:
-                        self.survey(lambda: len(left()) <= 1)
-                    finally:
-                        self._surveying = False
-                choice = left()[0] if len(left()) == 1 else usual or self.usual.get(setting)
+                left = self._left(setting, rows)
+                choice = left[0] if len(left) == 1 else usual or self.usual.get(setting)
                 if choice is None or self._against(setting, choice):
                     raise self._doubt(setting, where())
                 self._decided[setting] = choice, where()
             return self._decided[setting][0]
+
+    def require_continuing(self, order: str, near: Collection[str], where: Where) -> None:
+        """Raise `Question` if only earlier files speak for this order, and the dates do not then follow on from them.
+
+        `near` has the orders under which they do. An order that the user once gave is doubted only if another is there.
+        """
+        if order in near or ("date_order" in self.given and not near):
+            return
+        with self._lock:
+            if not self._surveying and len(self._left("date_order", 2)) > 1:
+                cause = (
+                    f"with the {DATE_ORDERS[order].lower()}, as in earlier files with this header, it is not within "
+                    f"{NEAR_DAYS} days of the end of the stored logs"
+                )
+                raise self._doubt("date_order", where(), cause)
 
     @contextmanager
     def tentatively(self) -> Iterator[None]:
@@ -112,6 +120,21 @@ class Conventions:
                     keep = {"reject": f"The {label} is right: set such rows aside"}
                     raise Question(cause, "misfits", keep, option=f"--{setting.replace('_', '-')}")
 
+    def _left(self, setting: str, rows: int) -> list[str]:
+        """The choices that fewer than `rows` rows rule out, once the file has been read as far as that takes."""
+
+        def left() -> list[str]:
+            everything = DATE_ORDERS if setting == "date_order" else DECIMALS
+            return [choice for choice in everything if self._against(setting, choice) < rows]
+
+        if len(left()) > 1 and self.survey is not None:
+            self._surveying = True
+            try:
+                self.survey(lambda: len(left()) <= 1)
+            finally:
+                self._surveying = False
+        return left()
+
     def _against(self, setting: str, choice: str) -> int:
         return sum(len(lines) for choices, (_, lines) in self._seen[setting].items() if choice not in choices)
 
@@ -120,9 +143,9 @@ class Conventions:
         pairs = ((seen[first], seen[second]) for first in seen for second in seen if not first & second)
         return " and ".join(next(pairs, seen.values()))
 
-    def _doubt(self, setting: str, where: str) -> Question:
+    def _doubt(self, setting: str, where: str, cause: str = "no other value settles it") -> Question:
         telling = [cell for choices, (cell, _) in self._seen[setting].items() if len(choices) == 1]
-        cause = f"too few rows settle it, such as {telling[0]}" if telling else "no other value settles it"
+        cause = f"too few rows settle it, such as {telling[0]}" if telling else cause
         if self.possible(setting) == frozenset():
             cause = f"the file has both ways: {self._clash(setting)}"
         text = f"In {self.name}, {where} could have {_DOUBTS[setting]}, and {cause}."

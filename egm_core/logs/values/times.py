@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from egm_core.errors import Question, UserError
 from egm_core.logs.files.cells import by_duckdb, column_text
 from egm_core.logs.values import zones
-from egm_core.logs.values.conventions import DATE_ORDERS, ENOUGH_ROWS, Conventions
+from egm_core.logs.values.conventions import DATE_ORDERS, ENOUGH_ROWS, NEAR_DAYS, Conventions
 from egm_core.logs.values.distinct import cell_at, distinct, matching
 from egm_core.logs.values.time_formats import Spelling, spelling_of
 from egm_core.logs.values.zones import DAY, SECOND
@@ -133,10 +133,20 @@ def _in_order(
             values[rows] = NO_TIME
     doubtful = (valid & (readings != readings.max(axis=0))).any(axis=0)
     if count := int(doubtful.sum()):
-        needed = min(max(count // 100, 2), ENOUGH_ROWS)
-        order = conventions.decide("date_order", partial(where, int(doubtful.argmax())), rows=needed)
+        needed, cell = min(max(count // 100, 2), ENOUGH_ROWS), partial(where, int(doubtful.argmax()))
+        order = conventions.decide("date_order", cell, rows=needed)
+        if conventions.ends is not None:
+            conventions.require_continuing(order, _near(readings[:, doubtful], conventions.ends), cell)
         values = np.where(doubtful, readings[list(DATE_ORDERS).index(order)], values)
     return values
+
+
+def _near(readings: np.ndarray, ends: tuple[int, ...]) -> list[str]:
+    """The orders that put these rows, but for a few stray ones, close to one of those times."""
+    close = np.zeros(readings.shape, bool)
+    for end in ends:
+        close |= (readings >= end - NEAR_DAYS * DAY) & (readings <= end + NEAR_DAYS * DAY)
+    return [order for order, share in zip(DATE_ORDERS, close.mean(axis=1), strict=True) if share >= 0.9]
 
 
 def _offset(name: str, zone: str, conventions: Conventions, where: Callable[[], str]) -> str:
