@@ -54,7 +54,7 @@ def open_workspace() -> Workspace:
     for out in filter(None, map(context.params.get, ("out", "monthly_out"))):
         from egm_core.steps.destinations import destination
 
-        destination(workspace, out)
+        context.with_resource(destination(workspace, out))
     return workspace
 
 

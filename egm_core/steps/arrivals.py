@@ -5,23 +5,26 @@ import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypedDict
+
+import pandas as pd
+import pyarrow.parquet as pq
 
 from egm_core.errors import UserError
 from egm_core.logs import matching
-from egm_core.logs.files.cells import Cells
+from egm_core.logs.files.cells import Cells, column_text
 from egm_core.logs.files.forms import open_tables, text_head
 from egm_core.logs.files.json_lines import is_json
 from egm_core.logs.files.sources import SUFFIXES, Source, find_sources
 from egm_core.logs.mapping import Mapping, header_key
-from egm_core.results.ledger import imports_of
-from egm_core.steps.destinations import SEEN_FILES, outputs
+from egm_core.results.ledger import Import, imports_of
+from egm_core.steps.destinations import SEEN_FILES, outputs, stamp
 from egm_core.steps.ingest import saved_mappings
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 
 QUIET_SECONDS = 2  # for which a file must not have changed
+_TRACE = ("source_file", "source_line", "timestamp")  # the columns that lead from an exported row back to its import
 _TIME = re.compile(r"\d:\d\d|^1\d{9}(\d{3})?$")  # a clock, or a Unix time
 
 
@@ -39,17 +42,24 @@ class Arrival:
     completes: bool  # it has grown, and what was read before may have ended inside a row
 
 
-def stamp(path: Path) -> list[int]:
-    status = path.stat()
-    return [status.st_size, status.st_mtime_ns]
-
-
 def still_written(sources: Sequence[Source]) -> list[Source]:
     """The files that change while they are watched. Only one that has just been changed is waited for."""
     before = {source: stamp(source.path) for source in sources if source.path.exists()}
     newest = max((changed / 1e9 for _, changed in before.values()), default=0)
     time.sleep(min(max(newest + QUIET_SECONDS - time.time(), 0), QUIET_SECONDS))
     return [one for one in sources if not one.path.exists() or stamp(one.path) != before.get(one)]
+
+
+def _holds(imported: Import, rows: pd.DataFrame) -> bool:
+    """Whether the import has these times on these lines. A time may have lost its zone, as in a spreadsheet."""
+    lines = pd.to_numeric(rows["source_line"], errors="coerce").fillna(-1).astype("int64")
+    times = pd.to_datetime(rows["timestamp"], format="ISO8601", utc=True, errors="coerce")
+    parts = [imported.files[part["file"]] for part in imported.summary["parts"]]
+    wanted = [("line", "in", lines.tolist())]
+    tables = [pq.read_table(part, columns=["line", "timestamp"], filters=wanted, partitioning=None) for part in parts]
+    stored = {row["line"]: row["timestamp"] for table in tables for row in table.to_pylist()}
+    apart = (times - pd.to_datetime(lines.map(stored), unit="us", utc=True)).dt.total_seconds().abs()
+    return bool(((apart < 15 * 3600) & ((apart + 1) % 900 < 2)).all())  # zones differ by quarters of an hour
 
 
 class Memory:
@@ -102,7 +112,7 @@ class Memory:
 
     def is_no_log(self, source: Source) -> bool:
         """Whether it is plainly something else: our own output, empty, a note, or a table with no times or amounts."""
-        if str(source.path) in self.outputs:
+        if self.outputs.get(str(source.path)) == stamp(source.path):
             return True
         try:
             return not source.path.stat().st_size or not any(map(self._may_be_a_log, find_sources(source)))
@@ -124,10 +134,12 @@ class Memory:
         return False
 
     def _is_exported(self, sample: Cells, like_a_log: bool) -> bool:
-        """Known by its columns, as one that was moved here must be. Another workspace's transactions are a log."""
-        if {"source_file", "source_line"} <= sample.columns.keys():
-            imported = {one.params["name"] for one in self.workspace.results(kinds.IMPORT)}
-            return not imported.isdisjoint(matching.values_of(sample.columns["source_file"][:20]))
+        """Known by its content, as one that was moved here must be. Another workspace's transactions are a log."""
+        if set(_TRACE) <= sample.columns.keys() and len(sample.lines):
+            rows = pd.DataFrame({name: column_text(sample.columns[name][:20]).to_pylist() for name in _TRACE})
+            name = rows["source_file"][0]
+            cited = (one for one in self.workspace.results(kinds.IMPORT) if one.params["name"] == name)
+            return any(_holds(one, rows[rows["source_file"] == name]) for one in cited)
         return not like_a_log and "simulated" in sample.columns
 
     def _imported_by_hand(self, source: Source) -> list[int]:

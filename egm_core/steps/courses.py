@@ -57,7 +57,8 @@ def persona_courses(
     draft = load_draft(workspace, run)
     found = courses_of(draft, sample_courses(draft.clustering, workspace.time_zone), relative)
     if out is not None:
-        write_table(found.table.assign(relative=relative, simulated=found.simulated), destination(workspace, out))
+        with destination(workspace, out) as file:
+            write_table(found.table.assign(relative=relative, simulated=found.simulated), file)
     return found
 
 

@@ -1,5 +1,7 @@
 """Keep output and logs apart: no output replaces a log or a workspace's own file, and none is taken for a log."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from egm_core.errors import UserError
@@ -14,17 +16,27 @@ FOLDERS = "folders"  # for the folders that it reads
 OUTPUTS = "outputs"  # and for the files that were written into those, which are no logs
 
 
-def destination(workspace: Workspace, out: str | Path) -> Path:
-    """The path that a user has named for some output, if it may be written."""
+@contextmanager
+def destination(workspace: Workspace, out: str | Path) -> Iterator[Path]:
+    """The path that a user has named for some output, if it may be written. Write it inside the block."""
     file = Path(out).expanduser()
     if file.resolve().name.lower() == DATABASE or file.resolve().is_relative_to(workspace.path / RESULTS):
         raise UserError(f"{file} would take the place of a workspace's own data.", "Give the file another name.")
     if file.is_file() and _is_imported(workspace, file):
         raise UserError(f"{file} is a log that was imported, and would be lost.", "Give the output another name.")
     place = file.resolve()
-    if any(map(place.is_relative_to, usual_folders(workspace))) and str(place) not in outputs(workspace):
-        workspace.record(OUTPUTS, "write", {"path": str(place)})
-    return file
+    before = place.is_file() and stamp(place)
+    try:
+        yield file
+    finally:  # a command may write its file and still end as a failure
+        watched = place.is_file() and any(map(place.is_relative_to, usual_folders(workspace)))
+        if watched and (now := stamp(place)) not in (before, outputs(workspace).get(str(place))):
+            workspace.record(OUTPUTS, "write", {"path": str(place), "stamp": now})
+
+
+def stamp(path: Path) -> list[int]:
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns]
 
 
 def usual_folders(workspace: Workspace) -> list[str]:
@@ -33,9 +45,9 @@ def usual_folders(workspace: Workspace) -> list[str]:
     return list(dict.fromkeys(folder for entry in entries for folder in entry.payload["folders"]))
 
 
-def outputs(workspace: Workspace) -> set[str]:
-    """The paths inside those folders that output has been sent to."""
-    return {entry.payload["path"] for entry in workspace.journal(OUTPUTS)}
+def outputs(workspace: Workspace) -> dict[str, list[int] | None]:
+    """The `stamp` of each output inside those folders, since a log may later take its path."""
+    return {entry.payload["path"]: entry.payload.get("stamp") for entry in workspace.journal(OUTPUTS)}
 
 
 def _is_imported(workspace: Workspace, file: Path) -> bool:

@@ -93,7 +93,11 @@ def export(
     """
     if what not in EXPORTS:
         raise UserError(f"Cannot export {what}.", f"Choose from: {', '.join(EXPORTS)}.")
-    out = destination(workspace, out)
+    with destination(workspace, out) as file:
+        return _write(workspace, what, file, sessions, progress)
+
+
+def _write(workspace: Workspace, what: str, out: Path, sessions: Sessions | int | None, progress: Progress) -> int:
     if what in ("rejects", "personae"):
         if sessions is not None:
             raise UserError(f"The {what} do not depend on a set of sessions.", "Export them without naming one.")
@@ -112,13 +116,13 @@ def export_query(
     workspace: Workspace, query: str, out: str | Path, parameters: running.Parameters = (), **limits: Any
 ) -> Written:
     """Write the answer to a query as CSV, Parquet or xlsx, a piece at a time. `limits` are those of `Workspace.sql`."""
-    out, stored, usual = destination(workspace, out), running.count_transactions(workspace), running.IN_MEMORY
+    stored, usual = running.count_transactions(workspace), running.IN_MEMORY
     size = running.Size(
         usual.rows + stored, usual.bytes + BYTES_A_TRANSACTION * stored, "Look for a join that lacks its condition.", ""
     )
-    with running.run(workspace, query, parameters, size=size, **limits) as answer:
+    with destination(workspace, out) as file, running.run(workspace, query, parameters, size=size, **limits) as answer:
         pieces = chain([answer.schema.empty_table()], answer.pieces)
-        rows = write_table((to_cells(piece, dates=out.suffix.lower() == ".parquet") for piece in pieces), out)
+        rows = write_table((to_cells(piece, dates=file.suffix.lower() == ".parquet") for piece in pieces), file)
     return Written(answer.schema, answer.origins, answer.notes, rows)
 
 

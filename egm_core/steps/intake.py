@@ -11,7 +11,8 @@ from egm_core.logs.files.sources import Source, list_files
 from egm_core.logs.receipt import receipt_line
 from egm_core.periods.days import Gap
 from egm_core.progress import Progress, within
-from egm_core.steps.arrivals import Arrival, Memory, stamp, still_written
+from egm_core.steps.arrivals import Arrival, Memory, still_written
+from egm_core.steps.destinations import stamp
 from egm_core.steps.ingest import ingest
 from egm_core.wording import count
 

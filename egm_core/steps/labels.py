@@ -142,7 +142,8 @@ def labels_table(workspace: Workspace) -> pd.DataFrame:
 
 def export_labels(workspace: Workspace, out: str | Path) -> int:
     """Write `labels_table` as CSV, Parquet or xlsx. Returns the number of rows."""
-    return write_table(labels_table(workspace), destination(workspace, out))
+    with destination(workspace, out) as file:
+        return write_table(labels_table(workspace), file)
 
 
 def label_agreement(workspace: Workspace) -> Agreement:

@@ -38,7 +38,8 @@ def export_study(
     if Path(out).suffix.lower() != ".json":
         raise UserError(f"A study file is JSON, so end the name {Path(out).name} in .json.")
     study = study_of(workspace, version, progress)
-    destination(workspace, out).write_text(to_json(study, indent=1), encoding="utf-8")
+    with destination(workspace, out) as file:
+        file.write_text(to_json(study, indent=1), encoding="utf-8")
     return study
 
 

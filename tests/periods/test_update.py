@@ -192,6 +192,37 @@ def test_the_date_order_that_earlier_nights_showed_settles_the_first_of_the_mont
     assert [error.key for _, error in night(9, "03/02/2025").problems] == ["date_order"]
 
 
+def test_a_remembered_date_order_is_trusted_only_where_it_continues_the_logs(workspace, folder, floor):
+    def night(number, date, **options):
+        rows = day(floor, number)
+        rows.assign(timestamp=date + rows["timestamp"].str[10:]).to_csv(folder / "log.csv", index=False)
+        found = egm_core.update(workspace, folder, **options)
+        return [error.key for _, error in found.problems] or f"{pd.Timestamp(found.imports[0]['first']):%d %b}"
+
+    assert night(6, "31/01/2025") == "31 Jan"
+    assert night(7, "02/01/2025") == ["date_order"]  # 1 February, saved again with the month first
+    assert night(7, "03/04/2024") == ["date_order"]  # neither reading is near
+    assert night(7, "02/01/2025", answers={"date_order": "mdy"}) == "01 Feb"
+    assert night(8, "03/02/2025") == ["date_order"]  # that answer must not spoil the usual files
+    assert night(8, "02/03/2025") == "03 Feb"
+
+
+def test_a_log_is_not_taken_for_an_export(workspace, folder, floor):
+    def traced(number):  # as a data warehouse writes it
+        rows = day(floor, number)
+        rows.assign(source_file="log.csv", source_line=range(2, len(rows) + 2)).to_csv(folder / "log.csv", index=False)
+
+    traced(6)
+    egm_core.update(workspace, folder)
+    egm_core.export(workspace, "sessions", folder / "day-8.csv")
+    traced(7)
+    drop(folder, floor, 8)
+    assert egm_core.update(workspace, folder).passed_over == []
+    assert sorted(one.summary["rows"] for one in workspace.results(kinds.IMPORT)) == sorted(
+        len(day(floor, number)) for number in (6, 7, 8)
+    )
+
+
 def test_exports_in_the_nightly_folder_are_not_taken_for_logs(workspace, folder, floor, tmp_path):
     drop(folder, floor, 6)
     egm_core.update(workspace, folder)
@@ -199,7 +230,11 @@ def test_exports_in_the_nightly_folder_are_not_taken_for_logs(workspace, folder,
     for what in ("sessions", "transactions"):
         egm_core.export(workspace, what, tmp_path / f"{what}.csv")
         shutil.copy(tmp_path / f"{what}.csv", folder)
+    egm(workspace, "sql", "SELECT timestamp, amount, machine_id FROM transactions", "--out", folder / "asked.csv")
+    for suffix in ("parquet", "xlsx"):
+        egm_core.export_query(workspace, "SELECT * FROM transactions LIMIT 30", tmp_path / f"rows.{suffix}")
+        shutil.copy(tmp_path / f"rows.{suffix}", folder)
     night = egm_core.update(workspace, folder)
-    assert night.ok and (night.imports, night.passed_over) == ([], ["query.csv", "sessions.csv", "transactions.csv"])
+    assert night.ok and (night.imports, night.passed_over) == ([], sorted(file.name for file in folder.glob("[!d]*")))
     other = egm_core.Workspace(tmp_path / "other")
     assert egm_core.update(other, folder / "transactions.csv").imports[0]["rows_accepted"] == stored(workspace)
