@@ -42,8 +42,10 @@ class Reporter:
         with self.lock:
             self.state |= {"fraction": min(max(float(fraction), 0), 1), "message": message}
             self.state["details"] |= details
-        if "ready" in details:  # someone is waiting for this
+        if "ready" in details:  # someone is waiting for this, and drawing it comes before the rest of the job
             self.save()
+            with suppress(psutil.AccessDenied):  # it is lower already
+                psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 10)
 
     def save(self) -> None:
         with self.lock, suppress(OSError):  # the next tick tries again
