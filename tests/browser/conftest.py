@@ -6,7 +6,7 @@ import pytest
 
 from egm_core.jobs import job as jobs
 from egm_core.steps.demo import demo_of
-from tests.browser.driving import BUSY_MACHINE, CHROMIUM, UNPAINTED, dashboard, remembering_chromium
+from tests.browser.driving import BUSY_MACHINE, CHROMIUM, NO_CHARTS, UNPAINTED, dashboard, remembering_chromium
 from tests.support import free_port
 
 
@@ -43,6 +43,12 @@ def busy_tab(tab):
     """A tab whose reruns are slow and interrupted."""
     tab.add_init_script(BUSY_MACHINE)
     return tab
+
+
+@pytest.fixture
+def no_charts(tab):
+    """For a test that looks at none. The server still makes and sends them."""
+    tab.add_init_script(NO_CHARTS)
 
 
 @pytest.fixture(scope="session")

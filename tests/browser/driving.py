@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
+import streamlit
 from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect, sync_playwright
 from streamlit.proto.BackMsg_pb2 import BackMsg
@@ -58,6 +59,17 @@ const unpainted = new CSSStyleSheet();
 unpainted.replaceSync("html { opacity: 0; }");
 document.adoptedStyleSheets.push(unpainted);
 """
+# Loading and running Plotly is nearly half of a page's cost. This puts a chart that draws nothing in its place.
+[_PLOTLY] = Path(streamlit.__file__).parent.glob("static/static/js/PlotlyChart.*.js")
+NO_CHARTS = """
+new MutationObserver((_, observer) => {
+    if (!document.head) return;
+    observer.disconnect();
+    const imports = {"/static/js/PLOTLY": "data:text/javascript,export default () => null"};
+    const map = Object.assign(document.createElement("script"), {type: "importmap", text: JSON.stringify({imports})});
+    document.head.prepend(map);
+}).observe(document, {childList: true, subtree: true});
+""".replace("PLOTLY", _PLOTLY.name)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from egm_core.results.personae import current_personae
 from egm_core.steps.personae_feedback import feedback
 from egm_core.ui.sitemap import PAGES
 from tests.browser import wire
-from tests.browser.driving import dashboard, go_to, new_tab, settle, visit
+from tests.browser.driving import NO_CHARTS, dashboard, go_to, new_tab, settle, visit
 from tests.support import EGM, ROOT, SAMPLE_LOG, egm, free_port, listening
 from tests.tokens import LOGIN, TRUST, entra, okta
 
@@ -94,6 +94,7 @@ def test_nobody_sees_anything_until_signed_in_verified_and_listed(tab, serve, se
         tab.context.clear_cookies()
 
 
+@pytest.mark.usefixtures("no_charts")
 def test_partners_reach_only_their_page_and_the_history_has_everyones_name(tab, serve, demo):
     url = serve(demo)
     published = current_personae(demo)[0].name
@@ -148,13 +149,16 @@ def download_link(tab):
     return download.value.url
 
 
+@pytest.mark.usefixtures("no_charts")
 def test_signing_out_ends_every_tab_the_download_links_and_a_copy_of_the_cookie(browser, tab, serve, sessionized):
     url = serve(sessionized, trust=True)
     sign_in(tab, f"{url}/explore", "okta")
     other = tab.context.new_page()
     visit(other, f"{url}/quality")
     expect(other.get_by_text("Staked")).to_be_visible()
-    colleague, copy = sign_in(new_tab(browser), f"{url}/upload", "researcher"), new_tab(browser)
+    colleague, copy = new_tab(browser), new_tab(browser)
+    colleague.add_init_script(NO_CHARTS)
+    sign_in(colleague, f"{url}/upload", "researcher")
     copy.context.add_cookies(tab.context.cookies())
     assert "Staked" in wire.read(f"{url}/quality", copy)
     link = download_link(tab)  # last, since Streamlit drops the file once other pages have run
@@ -195,6 +199,7 @@ def test_the_manuals_proxy_serves_entra_users_with_many_groups(browser, serve, p
     url, port = proxy
     serve(sessionized, port=port, url=url)
     tab = new_tab(browser, ignore_https_errors=True)
+    tab.add_init_script(NO_CHARTS)
     for who in ("groups-40", "groups-200"):
         tab.context.clear_cookies()
         sign_in(tab, f"{url}/explore?view=Correlations", who)

@@ -1,6 +1,7 @@
 """From an empty workspace to a named persona and the accuracy plot, as a first-time user does it."""
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from egm_core.jobs import job as jobs
@@ -116,6 +117,7 @@ def test_one_click_fills_every_page_of_a_demo_that_is_kept_apart(served, tab, wo
     assert [address for address in asked if not address.startswith((url, "data:", "blob:"))] == []
 
 
+@pytest.mark.usefixtures("no_charts")
 def test_a_threshold_is_previewed_before_it_is_saved(served, tab, sessionized):
     with served(sessionized) as url:
         visit(tab, f"{url}/sessions?view=Check+the+thresholds")

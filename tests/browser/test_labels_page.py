@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from egm_core.results.labels import load_book
 from tests.browser.driving import press, settle, visit
+
+pytestmark = pytest.mark.usefixtures("no_charts")
 
 
 def test_keys_and_double_clicks_label_the_session_on_screen(served, sessionized, busy_tab):

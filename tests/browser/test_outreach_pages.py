@@ -1,9 +1,12 @@
+import pytest
 from playwright.sync_api import expect
 
 import egm_core as api
 from egm_core.outreach.rules import Rule
 from egm_core.steps.alerts import saved_rules
 from tests.browser.driving import choose, press, settle, view, visit
+
+pytestmark = pytest.mark.usefixtures("no_charts")
 
 
 def type_in(tab, label, text):

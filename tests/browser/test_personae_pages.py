@@ -26,6 +26,7 @@ def names(workspace):
     return [persona.name for persona in load_draft(workspace).personae]
 
 
+@pytest.mark.usefixtures("no_charts")
 def test_naming_beside_a_colleague_then_merging_splitting_undoing_and_publishing(served, tab, clustered):
     with served(clustered) as url:
         visit(tab, f"{url}/personae")

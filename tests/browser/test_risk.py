@@ -1,4 +1,5 @@
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from egm_core.risk.specifications import SPECIFICATIONS
@@ -25,6 +26,7 @@ def shows(tab, text):
     expect(tab.get_by_test_id("stMain").get_by_text(text).filter(visible=True).first).to_be_visible()
 
 
+@pytest.mark.usefixtures("no_charts")
 def test_from_ratings_and_screens_to_flags_with_reasons(served, workspace, tab, tmp_path):
     files = simulate_screened(tmp_path / "files")
     with served(workspace) as address:
@@ -72,6 +74,7 @@ def answer(tab, choice):
     settle(tab)
 
 
+@pytest.mark.usefixtures("no_charts")
 def test_questions_about_ratings_are_answered_on_the_page_and_the_mark_follows(served, workspace, tab, tmp_path):
     simulated = pd.DataFrame({"Player": ["SIM-P1"], "Start": ["2025-05-01 12:00"], "Loss": [9]})
     add_ratings(workspace, file=written(simulated, tmp_path / "simulated.csv"))

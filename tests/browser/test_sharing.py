@@ -3,6 +3,7 @@
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from playwright.sync_api import expect
 
 from egm_core.jobs import job as jobs
@@ -16,6 +17,8 @@ from tests.browser.driving import dashboard, visit
 from tests.store.test_crashes import fingerprint, kill_worker
 from tests.store.test_jobs import wait
 from tests.support import EGM, egm
+
+pytestmark = pytest.mark.usefixtures("no_charts")
 
 READ = ["partners", "explore", "sessions", "quality", "personae", "cluster", "classifiers", "risk", "prototypes", ""]
 

@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import press, settle, view, visit
+
+pytestmark = pytest.mark.usefixtures("no_charts")
 
 
 def test_a_query_is_mended_downloaded_and_reopened_by_its_link(served, sessionized, tab):

@@ -3,6 +3,7 @@
 import re
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from egm_core.jobs import job as jobs
@@ -23,6 +24,8 @@ from egm_core.store import kinds
 from tests.browser.driving import choose, go_to, press, settle, view, visit
 from tests.risk.building import player_table, written
 from tests.support import SAMPLE_LOG
+
+pytestmark = pytest.mark.usefixtures("no_charts")
 
 
 def box(tab, label):

@@ -1,8 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from egm_core.results.ledger import totals
 from egm_core.store import kinds
 from tests.browser.driving import choose, press, settle, visit
+
+pytestmark = pytest.mark.usefixtures("no_charts")
 
 OWN_EXPORT = """Floor report
 Box;Day;Clock;Type;Sum
