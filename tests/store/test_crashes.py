@@ -9,13 +9,14 @@ import psutil
 import pytest
 
 from egm_core.jobs import job as jobs
+from egm_core.jobs import launching
 from egm_core.steps.risk_demo import simulate_screened
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from tests.sessions.logs import by_hand, write_log
 from tests.sharing import built_once, copy_of
 from tests.store.stalling import hang_in_commit
-from tests.store.test_jobs import wait
+from tests.store.test_jobs import standing_by, wait
 from tests.support import EGM, SAMPLE_LOG, egm
 
 
@@ -58,6 +59,8 @@ def published(sample_template, tmp_path_factory):
 def test_a_killed_worker_changes_nothing_and_shows_as_interrupted(published, tmp_path, step):
     workspace = copy_of(published, tmp_path / "workspace")
     before = fingerprint(workspace.path)
+    if launching.FORKS:
+        standing_by()  # as in the dashboard, so that the libraries are loaded once for all these jobs
     job = jobs.start(workspace, "test", "Working", hang_in_commit, {"step": step, "arguments": STEPS[step](tmp_path)})
     job = wait(job, lambda job: job.message == "Committing" or job.status != "running")
     assert job.status == "running", job.message
