@@ -2,21 +2,29 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from playwright.sync_api import TimeoutError as BrowserTimeout
 
 from egm_core.ui.sitemap import PAGES
 from tests.browser.driving import chromium, dashboard, new_tab, visit
 
-# Resolves once a run has begun and ended, and its charts and tables have drawn.
+# `ran` holds once a run has begun, and `drawn` once it has ended and its charts and tables have drawn.
 WATCH = """() => {
     const app = document.querySelector('[data-testid=stApp]');
-    let ran = false;
-    new MutationObserver(() => { ran ||= app.dataset.testScriptState === 'running'; }).observe(app, {attributes: true});
-    window.drawn = () => ran && app.dataset.testScriptState === 'notRunning'
+    window.ran = false;
+    new MutationObserver(() => { window.ran ||= app.dataset.testScriptState === 'running'; })
+        .observe(app, {attributes: true});
+    window.drawn = () => app.dataset.testScriptState === 'notRunning'
         && !document.querySelector('[data-testid=stSkeleton]')
         && !document.querySelector('[data-testid=stPlotlyChart]:not(:has(.main-svg))');
 }"""
+
+
+class Unchanged(Exception):
+    """An action started no run."""
 
 
 def until_drawn(tab: Any, action: Callable[[], None]) -> float:
@@ -25,6 +33,10 @@ def until_drawn(tab: Any, action: Callable[[], None]) -> float:
     tab.evaluate(WATCH)
     began = time.perf_counter()
     action()
+    try:
+        tab.wait_for_function("window.ran", polling=20, timeout=10_000)
+    except BrowserTimeout:
+        raise Unchanged(f"{tab.url} did not run again") from None
     tab.wait_for_function("window.drawn()", polling=20)
     seconds = time.perf_counter() - began
     if tab.get_by_test_id("stException").count():
@@ -44,19 +56,22 @@ def measure(workspace: Path) -> Iterator[dict[str, Any]]:
             sent.clear()
             return until_drawn(tab, action), sum(sent) / 1e6
 
+        def filtered(action: Callable[[], None]) -> list[float]:
+            with suppress(Unchanged):  # as with a slider at its end, or a list that moved under the click
+                return [step(action)[0]]
+            return []
+
         def change_a_filter() -> list[float]:
             # The first box that is in view, and the first of its options that is not chosen.
             for box in main.get_by_role("combobox").filter(visible=True).and_(tab.locator(":enabled")).all()[:1]:
                 box.click()
                 tab.wait_for_timeout(300)
                 options = tab.get_by_role("option", selected=False).filter(has_not_text="Select all")
-                took = [step(options.first.click)[0]] if options.count() else []
+                took = filtered(options.first.click) if options.count() else []
                 tab.keyboard.press("Escape")
                 return took
-            return [
-                step(lambda s=s: s.press("ArrowRight"))[0]
-                for s in main.get_by_role("slider").filter(visible=True).all()[:1]
-            ]
+            sliders = main.get_by_role("slider").filter(visible=True)
+            return filtered(lambda: sliders.first.press("ArrowRight")) if sliders.count() else []
 
         for place in [*PAGES.values()][1:]:
             first, megabytes = step(tab.get_by_test_id("stSidebarNav").get_by_text(place.label, exact=True).click)

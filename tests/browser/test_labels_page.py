@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from egm_core.results.labels import load_book
+from egm_core.steps.label_desk import DOUBLE_CLICK
 from tests.browser.driving import press, settle, visit
 
 pytestmark = pytest.mark.usefixtures("no_charts")
@@ -25,6 +26,7 @@ def test_keys_and_double_clicks_label_the_session_on_screen(served, sessionized,
             expect(tab.get_by_text(f"You have labelled {count} session")).to_be_visible()
             settle(tab)
             seen.append(shown())
+            tab.wait_for_timeout(1000 * DOUBLE_CLICK)  # or the same label again would be the last one's second click
             act()
         expect(tab.get_by_text("You have labelled 3 sessions")).to_be_visible()
         assert [vote[:3] for vote in load_book(sessionized).votes.values()] == [
