@@ -118,6 +118,7 @@ def test_partners_reach_only_their_page_and_the_history_has_everyones_name(tab, 
     tab.context.clear_cookies()
     researcher = sign_in(tab, f"{url}/personae", "researcher")
     assert "A draft name" in wire.read(f"{url}/personae", researcher)
+    assert "SIM-P" in wire.read(f"{url}/contacts", researcher)  # so a partner's page would have shown it too
     researcher.get_by_test_id("stButton").get_by_role("button", name="Open").first.click()
     researcher.get_by_role("textbox", name="Name", exact=True).fill("Regulars")
     researcher.get_by_role("button", name="Save", exact=True).click()

@@ -1,5 +1,7 @@
 """Open a page as a browser does, but draw nothing. It is quick, and shows all that the server sends, hidden or not."""
 
+import html
+import json
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -10,6 +12,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.proto.Navigation_pb2 import Navigation
 from websockets.sync.client import connect
 
+from egm_core.ui.text import plain
 from tests.browser.driving import PATIENCE
 
 
@@ -18,7 +21,9 @@ class Sent:
     messages: list  # of every run, with those that led to another page
 
     def __contains__(self, text):
-        return any(text.encode() in message.SerializeToString() for message in self.messages)
+        """However it is escaped. In Markdown, and so in a table's cells, a card SIM-P1 is sent as SIM\\-P1."""
+        forms = [form.encode() for form in (text, plain(text), html.escape(text), json.dumps(text)[1:-1])]
+        return any(form in sent for sent in (one.SerializeToString() for one in self.messages) for form in forms)
 
     @property
     def kinds(self):
