@@ -16,7 +16,9 @@ from tests.sessions.test_rule import WORKED
 from tests.support import SAMPLE_LOG, egm
 
 
-def test_a_preview_saves_nothing_and_equals_what_saving_gives(sessionized):
+@pytest.mark.parametrize("shard", [tuning.SHARD_STRETCHES, 20], ids=["one shard", "many, some empty"])
+def test_a_preview_saves_nothing_and_equals_what_saving_gives(sessionized, monkeypatch, shard):
+    monkeypatch.setattr(tuning, "SHARD_STRETCHES", shard)
     settings = {"idle_seconds": 45, "min_credit": 3, "handover": False}
     preview = tuning.preview(sessionized, **settings)
     assert len(sessionized.results(kinds.SESSIONS)) == 1
