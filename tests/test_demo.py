@@ -4,6 +4,9 @@ from collections import Counter
 from contextlib import nullcontext
 from shutil import copytree
 
+import pytest
+
+from egm_core.errors import UserError
 from egm_core.results.persona_draft import load_draft, runs
 from egm_core.steps import demo as step
 from egm_core.steps import demo_floor, risk_demo
@@ -59,6 +62,11 @@ def test_a_build_that_is_stopped_after_every_commit_doubles_nothing_and_keeps_th
     assert runs(workspace)[-1] == own
     assert load_draft(workspace, published.run).personae[0].name == "Mine"
     assert workspace.get(kinds.CLASSIFIERS).source(kinds.CLUSTERING) == published.run
+
+
+def test_a_fault_of_the_second_process_is_put_into_words(tmp_path):
+    with pytest.raises(UserError, match="folder"), demo_floor.simulating(tmp_path / "missing"):
+        pass
 
 
 def test_a_rehearsal_gets_as_far_as_a_session(tmp_path):

@@ -29,7 +29,7 @@ def simulating(folder: Path) -> Iterator[None]:
     with subprocess.Popen([sys.executable, "-m", __name__, str(folder)], cwd=Path(__file__).parents[2]) as process:
         yield
     if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
+        _simulate(folder)  # to meet its fault here, where one such as a full disk is put into words
 
 
 def rehearse(folder: Path, progress: Progress = silent) -> None:
@@ -46,8 +46,12 @@ def rehearse(folder: Path, progress: Progress = silent) -> None:
     sessionize(workspace)
 
 
-if __name__ == "__main__":
-    gc.disable()  # importing and compiling make many objects, and this process is soon over
+def _simulate(folder: Path) -> None:
     from egm_core.steps.simulate import simulate
 
-    simulate(Path(sys.argv[1], LOG), machines=MACHINES, days=DAYS, varied=True, contact_effect=0)
+    simulate(folder / LOG, machines=MACHINES, days=DAYS, varied=True, contact_effect=0)
+
+
+if __name__ == "__main__":
+    gc.disable()  # importing and compiling make many objects, and this process is soon over
+    _simulate(Path(sys.argv[1]))
