@@ -32,7 +32,8 @@ def launch(folder: Path) -> int:
         # A worker that is still loading takes the job itself, so that the page never waits for an answer.
         if FORKS and select.select([worker.stdout], [], [], 0)[0]:
             with suppress(OSError, ValueError):  # it has died just now, or could not fork
-                _hear(worker)  # that it is ready
+                while _hear(worker) not in (b"ready\n", b""):  # a library may have printed as it loaded
+                    pass
                 _ask(worker, folder, fork=True)
                 number = int(_hear(worker))
                 WORKERS.keep(worker)

@@ -103,7 +103,7 @@ def load_libraries() -> None:
 
 
 def serve() -> None:
-    _say("ready")
+    _say("\nready")
     for line in sys.stdin:
         asked = json.loads(line)
         if sys.platform == "linux" and asked["fork"]:
@@ -113,7 +113,18 @@ def serve() -> None:
                 continue
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             os.setsid()
+            _renew_libraries()
         run(Path(asked["folder"]))
+
+
+def _renew_libraries() -> None:
+    """Make a fork's libraries as a new process would find them."""
+    import numpy as np
+    from threadpoolctl import threadpool_limits
+
+    np.random.seed()  # or every job would draw the same numbers
+    # Setting the limit starts OpenBLAS's threads again. Left to do so itself, version 0.3.30 hangs in an LU.
+    threadpool_limits(1, "blas").restore_original_limits()
 
 
 def _say(line: str) -> None:

@@ -7,11 +7,13 @@ import time
 import psutil
 import pytest
 
+from egm_core import spare
 from egm_core.errors import UserError
 from egm_core.jobs import job as jobs
 from egm_core.jobs import launching
 from egm_core.steps.sessions import sessionize
 from egm_core.store import kinds
+from tests.store.many_cores import factorise
 from tests.store.stalling import faulty, forever, unsure
 from tests.support import ROOT
 
@@ -98,6 +100,38 @@ def test_one_waiting_worker_begins_job_after_job_and_they_do_not_depend_on_it(se
     assert wait(jobs.start(sessionized, "asking", "Asking", unsure, {})).question.key == "net"
     assert (jobs.read(slow.folder).status, os.getsid(pid)) == ("running", pid)
     jobs.cancel(slow)
+
+
+@pytest.mark.skipif(not launching.FORKS, reason="here, a waiting worker serves one job")
+def test_a_fork_has_its_own_threads_and_random_numbers(workspace, monkeypatch):
+    monkeypatch.setattr(launching, "WORKERS", spare.Spare("tests.store.many_cores", seconds=600))
+    waiting = standing_by()
+    began = [jobs.start(workspace, topic, "Factorising", factorise, {}) for topic in ("first", "second")]
+    try:
+        first, second = (wait(job).details for job in began)
+    finally:
+        launching.WORKERS.dismiss()
+        for job in began:
+            jobs.cancel(job)
+    assert first.pop("drawn") != second.pop("drawn")
+    assert first == second == {"threads": [8], "parent": waiting.pid}
+
+
+@pytest.mark.parametrize("changed", ["package/steps/ingest.py", "libraries"])
+def test_a_worker_that_waited_through_an_upgrade_is_not_used(tmp_path, monkeypatch, changed):
+    for folder in ("package/steps/__pycache__", "libraries"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "package/steps/ingest.py").touch()
+    monkeypatch.setattr(spare, "PACKAGE", tmp_path / "package")
+    monkeypatch.setattr(spare, "LIBRARIES", tmp_path / "libraries")
+    workers = spare.Spare("json.tool", seconds=600)  # which waits for its input
+    workers.keep(old := workers.take())
+    (tmp_path / "package/steps/__pycache__/ingest.pyc").touch()
+    assert workers.take() is old
+    workers.keep(old)
+    os.utime(tmp_path / changed, (1e9, 1e9))
+    spare.end(new := workers.take())
+    assert new is not old and not old.is_running()
 
 
 SERVER = """
