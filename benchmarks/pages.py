@@ -12,11 +12,15 @@ from egm_core.ui.sitemap import PAGES
 from tests.browser.driving import chromium, dashboard, new_tab, visit
 
 # `ran` holds once a run has begun, and `drawn` once it has ended and its charts and tables have drawn.
+# A run may end before the page has shown that it is running, so the server's answer counts too.
 WATCH = """() => {
     const app = document.querySelector('[data-testid=stApp]');
     window.ran = false;
     new MutationObserver(() => { window.ran ||= app.dataset.testScriptState === 'running'; })
         .observe(app, {attributes: true});
+    window.watching?.abort();
+    const {signal} = window.watching = new AbortController();
+    addEventListener('answered', () => requestIdleCallback(() => { window.ran ||= !signal.aborted; }), {signal});
     window.drawn = () => app.dataset.testScriptState === 'notRunning'
         && !document.querySelector('[data-testid=stSkeleton]')
         && !document.querySelector('[data-testid=stPlotlyChart]:not(:has(.main-svg))');

@@ -53,7 +53,10 @@
         if (window.still && !window.busyMachine) gather(this, event, numbers.script_finished in message);
         [echoes, listening] = [0, false]; // a new run drops an echo that is waiting to be sent
         if (numbers.new_session in message) [owedUntil, running] = [0, true];
-        if (numbers.script_finished in message) running = message[numbers.script_finished] === numbers.for_rerun;
+        if (numbers.script_finished in message) {
+          running = message[numbers.script_finished] === numbers.for_rerun;
+          if (!running) window.dispatchEvent(new Event("answered")); // for the benchmarks
+        }
       });
     }
     send(data) {
