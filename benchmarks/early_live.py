@@ -20,6 +20,7 @@ from egm_core.steps.simulate import simulate
 
 MACHINES, RATE, SECONDS, WRITES_A_SECOND = 5_435, 2_000, 60, 50
 FLAT_OUT_ROWS = 1_500_000
+FEWEST_SECONDS = 20  # or no machine would have played enough for a decision
 
 
 def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
@@ -29,7 +30,8 @@ def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
         command = [sys.executable, "-m", "egm_core.cli", "classify", "--follow"]
         command += ["--workspace", str(workspace.path), "--classifiers", str(number), "--model", model]
         command += ["--confidence", "0.5", "--steady", "1"]  # low, so that there are many decisions to time
-        delays = _paced(command, lines[: 1 + round(RATE * SECONDS * scale)], folder / "growing.csv")
+        paced = round(RATE * max(SECONDS * scale, FEWEST_SECONDS))
+        delays = _paced(command, lines[: 1 + paced], folder / "growing.csv")
         yield {
             "work": f"{label(model)}, {MACHINES:,} machines at {RATE:,} rows a second: 99th percentile of the delay",
             "ours": np.quantile(delays, 0.99),

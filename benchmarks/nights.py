@@ -1,6 +1,7 @@
 """`egm update` on night 365 against night 30, as cron runs it, on the two floors of `nights_floors`.
 
 Each has published personae, alert rules and cards, and is timed without a risk model and with one.
+The commands of `year` follow on the large floor, since 365 layers take longer to read than that area's two.
 """
 
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import nights_floors as floors
+from benchmarks import year
 from benchmarks.measure import EGM, Measured, linked_copy, timed, timed_commands
 from egm_core import wording
 
@@ -50,3 +52,7 @@ def run(folder: Path, scale: float) -> Iterator[dict[str, Any]]:
     machines = max(round(floors.LARGE * scale), 20)
     timed(floors.large, large, machines)
     yield from nights(f"{machines:,} machines", large, 2)
+    linked_copy(large / "365/markers", large / "copy")
+    for work, commands in year.STAGES.items():
+        ours = year.stage(large, commands)
+        yield {"work": f"{work}, after those nights", "ours": ours.seconds, "peak_gb": ours.peak_gb}
