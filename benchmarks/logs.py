@@ -39,6 +39,7 @@ def read(path: Path) -> tuple[int, int]:
 def bare_scan(path: Path) -> tuple[int, int]:
     import duckdb
 
+    duckdb.execute("SET enable_progress_bar = false")
     amount = "replace(amount::TEXT, ',', '.')::DOUBLE" if path.name == "european.csv" else "amount"
     found = duckdb.sql(f"SELECT count(*), sum(round(100 * {amount})), max(COLUMNS(*)) FROM '{path}'").fetchall()[0]
     return found[0], int(found[1])
@@ -50,7 +51,7 @@ def _convert(log: Path, out: Path, rows: int) -> Path:
     share, select, options = _FORMS[out.name]
     if not out.exists():
         limited = f"WITH log AS (FROM '{log}' LIMIT {round(share * rows)}) {select}"
-        duckdb.sql(f"COPY ({limited}) TO '{out}' ({options})")
+        duckdb.sql(f"SET enable_progress_bar = false; COPY ({limited}) TO '{out}' ({options})")
     return out
 
 

@@ -1,5 +1,6 @@
 """Write down all that a published version rests on."""
 
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import cast
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from egm_core import parallel
 from egm_core.errors import UserError
 from egm_core.ledger import REPLACES_FILE, lanes
 from egm_core.logs.mapping import header_key
@@ -16,6 +18,7 @@ from egm_core.logs.schema import TRANSACTIONS
 from egm_core.progress import Progress, silent
 from egm_core.results.labels import LABELS_FILE, Lesson, lesson_of
 from egm_core.results.ledger import Import, imports_of
+from egm_core.results.official import Version
 from egm_core.results.persona_draft import Run, load_draft
 from egm_core.results.personae import published_personae
 from egm_core.results.sessions import Sessions, read_sessions, session_layers
@@ -53,13 +56,27 @@ def study_of(workspace: Workspace, version: int | None = None, progress: Progres
     if version is not None and version not in versions:
         raise UserError(f"There is no version {version}.", f"Published: {', '.join(map(str, versions)) or 'none'}.")
     published = workspace.get(kinds.PERSONAE) if version is None else versions[version]
+
+    def checksums(imports: Sequence[Import]) -> Iterator[str]:
+        progress(0, "Summing up the logs")
+        for done, checksum in enumerate(parallel.each(rows_checksum, imports), 1):
+            progress(done / len(imports), "Summing up the logs")
+            yield checksum
+
+    return _study(workspace, published, checksums)
+
+
+def methods_of(workspace: Workspace, published: Version) -> str:
+    """The methods paragraph of its study file. Unlike that file, it reads no transaction."""
+    return methods_text(_study(workspace, published, lambda imports: [""] * len(imports)))
+
+
+def _study(workspace: Workspace, published: Version, checksums: Callable[[Sequence[Import]], Iterable[str]]) -> Study:
     draft = load_draft(workspace, published.params["run"], until=published.params["revision"])
     splits = [workspace.get(kinds.CLUSTERING, c.clusterings[1]) for _, c in draft.history if c.clusterings]
     runs, standing = sorted({*draft.run.chain(), *splits}, key=lambda run: run.id), draft.clustering.chain()
-    imports, inputs, zone = imports_of(draft.sessions.source(kinds.LEDGER)), [], workspace.time_zone
-    for done, imported in enumerate(imports):
-        progress(done / len(imports), "Summing up the logs")
-        inputs.append(_input(workspace, imported))
+    imports = imports_of(draft.sessions.source(kinds.LEDGER))
+    inputs = [_input(workspace, *pair) for pair in zip(imports, checksums(imports), strict=True)]
     clusters, lesson = clusters_of(draft.clustering), lesson_of(draft.run)
     return Study(
         study_format=record.FORMAT,
@@ -67,7 +84,7 @@ def study_of(workspace: Workspace, version: int | None = None, progress: Progres
         published=published.created.isoformat(timespec="seconds"),
         simulated=published.simulated,
         software=published.summary.get("software", {}),
-        time_zone=zone,
+        time_zone=workspace.time_zone,
         inputs=inputs,
         sessions=sessions_record(draft.sessions),
         runs=[_run(workspace, run, run in standing) for run in runs],
@@ -117,14 +134,14 @@ def rows_checksum(imported: Import) -> str:
     return record.checksum(rows(lanes.read(imported.files[part["file"]])) for part in imported.summary["parts"])
 
 
-def _input(workspace: Workspace, imported: Import) -> record.Input:
+def _input(workspace: Workspace, imported: Import, checksum: str) -> record.Input:
     details, of_events = imported.params["details"], saved_mappings(workspace).get(header_key(HEADER))
     return record.Input(
         name=imported.params["name"],
         sha256=imported.summary.get("sha256"),
         fingerprint=details.get("fingerprint", ""),
         rows=imported.summary["rows"],
-        checksum=rows_checksum(imported),
+        checksum=checksum,
         mapping=details.get("mapping", of_events.to_json() if of_events else {}),
         time_zone=details.get("time_zone", workspace.time_zone),
         replaces=REPLACES_FILE in imported.files,

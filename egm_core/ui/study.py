@@ -4,11 +4,10 @@ import streamlit as st
 
 from egm_core.jobs import job as jobs
 from egm_core.results.official import Version
-from egm_core.steps.study import study_of
+from egm_core.steps.study import methods_of, study_of
 from egm_core.store import kinds
 from egm_core.store.records import to_json
 from egm_core.store.workspace import Workspace
-from egm_core.studies.paragraph import methods_text
 from egm_core.ui import held, show, state, uploads, work
 from egm_core.ui.page import mark, nothing_yet
 from egm_core.ui.text import plain
@@ -22,11 +21,9 @@ def show_record(workspace: Workspace) -> None:
         nothing_yet("A study file records published personae, and none are published yet.", "personae")
     number = held.one("Version", "version", {one: f"Version {one}" for one in versions}, width=240)
     mark(versions[number])
-    with st.spinner("Summing up the logs"):
-        study = state.keep("study", lambda: study_of(workspace, number), versions[number])
-    text, name = methods_text(study), f"study of version {number}"
+    text = state.keep("methods", lambda: methods_of(workspace, versions[number]), versions[number])
     with st.container(horizontal=True):
-        show.download_file(lambda: to_json(study, indent=1), name, ".json", "Download the study file", type="primary")
+        place = st.empty()
         show.download_file(lambda: text, f"methods of version {number}", ".txt", "Download the methods")
     st.caption(
         "The file has the logs' hashes and the versions, settings, seeds, labels and edits, with the names of "
@@ -36,6 +33,15 @@ def show_record(workspace: Workspace) -> None:
     paragraph, _, *references = text.split("\n\n")
     st.markdown(plain(paragraph))
     st.caption(plain("\n".join(references)))
+
+    def advance(fraction: float, message: str, **details: object) -> None:
+        place.progress(fraction, message, width=240)
+
+    # Last, since the file sums up every transaction.
+    study = state.keep("study", lambda: study_of(workspace, number, advance), versions[number])
+    name = f"study of version {number}"
+    with place:
+        show.download_file(lambda: to_json(study, indent=1), name, ".json", "Download the study file", type="primary")
 
 
 def show_replay(workspace: Workspace) -> None:

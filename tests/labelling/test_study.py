@@ -7,6 +7,8 @@ import zipfile
 import pandas as pd
 
 import egm_core as api
+from egm_core.steps import study as studying
+from egm_core.store import kinds
 from tests.sharing import built_once
 from tests.support import SAMPLE_LOG, _invoke, egm, egm_error
 
@@ -76,6 +78,12 @@ def study(tmp_path_factory):
 def test_logs_are_found_under_any_name_and_read_as_they_were(workspace, study):
     assert api.replay_study(workspace, study, study.with_name("logs"))["differences"] == []
     assert not workspace.path.exists()
+
+
+def test_the_methods_are_those_of_the_file_and_read_no_transaction(study, monkeypatch):
+    workspace = api.Workspace(study.with_name("workspace"))
+    monkeypatch.delattr(studying, "rows_checksum")
+    assert studying.methods_of(workspace, workspace.get(kinds.PERSONAE)) == api.methods_paragraph(study)
 
 
 def test_a_change_past_the_first_megabyte_is_noticed(workspace, tmp_path):
