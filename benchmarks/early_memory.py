@@ -1,4 +1,4 @@
-"""Peak memory of training the network on a jurisdiction's sessions, about 820,000 of them."""
+"""Peak memory of training the network on a jurisdiction's sessions, about 900,000 of them."""
 
 from collections.abc import Iterator
 from pathlib import Path
