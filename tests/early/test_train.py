@@ -195,7 +195,8 @@ def test_a_model_that_no_longer_loads_gives_its_recipe(trained, tmp_path, monkey
     elif damage == "input gone":
         monkeypatch.setattr("egm_core.early.tabular.available", lambda traits: [])
     else:
-        monkeypatch.delitem(MODELS, "forest")
+        others = {name: model for name, model in MODELS.items() if name != "forest"}
+        monkeypatch.setattr("egm_core.early.scorer.MODELS", others)  # a deleted item would come back last in the order
     with pytest.raises(UserError, match="no longer loads") as raised:
         classify(copy, SAMPLE_LOG)
     assert raised.value.command == "egm train --model forest --transactions 10 --transactions 40 --seed 0"
