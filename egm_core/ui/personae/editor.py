@@ -1,7 +1,7 @@
 """The form that names a persona, and the buttons that merge and split it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
 
@@ -17,13 +17,14 @@ from egm_core.steps.personae_edits import (
     split_persona,
 )
 from egm_core.store.records import Entry
+from egm_core.store.workspace import Workspace
 from egm_core.ui import held, state, widgets
 from egm_core.ui.personae import actions
 from egm_core.ui.personae.study import Study
 from egm_core.ui.text import plain
 
 
-@dataclass
+@dataclass(repr=False)  # `try_edit` knows a double click by the repr of `save`, which must not change as it saves
 class Form:
     """A persona as it was when the typing in its form began."""
 
@@ -41,6 +42,12 @@ class Form:
             part: text == "True" if part == "playstyle" else text for part, text in texts.items() if text is not None
         }
         return {part: value for part, value in typed.items() if value != _parts(self.persona)[part]}
+
+    def save(self, workspace: Workspace, run: int, seen: int, **typed: Any) -> Entry | None:
+        """The form goes on from what it saved, since it may be saved again before the page is next drawn."""
+        if entry := name_persona(workspace, self.persona.id, run=run, seen=seen, **typed):
+            self.persona, self.seen = replace(self.persona, **typed), entry.id
+        return entry
 
     def forget(self, *parts: str) -> None:
         state.put(dict.fromkeys(map(self.name_of, parts or _parts(self.persona))))
@@ -96,11 +103,10 @@ def _form(study: Study, persona: Persona) -> Form:
 
 
 def _save(study: Study, form: Form) -> None:
+    seen = form.seen  # first, since a double click's other half may save meanwhile
     if not (typed := form.typed()):
         return
-    refusal = actions.try_edit(
-        study.workspace, study.draft, name_persona, cluster=form.persona.id, seen=form.seen, **typed
-    )
+    refusal = actions.try_edit(study.workspace, study.draft, form.save, seen=seen, **typed)
     if refusal is None:
         form.forget()
     elif isinstance(refusal, EditConflictError):
