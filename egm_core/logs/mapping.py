@@ -6,7 +6,7 @@ from typing import Any
 
 from egm_core.errors import Question, UserError
 from egm_core.logs import names
-from egm_core.logs.values.conventions import DATE_ORDERS, DECIMALS, MARKS
+from egm_core.logs.values.conventions import DATE_ORDERS, DECIMALS, EARLIER_ORDER, MARKS
 from egm_core.logs.values.zones import zone_named
 from egm_core.parameters import Parameter, resolve
 
@@ -110,6 +110,11 @@ class Mapping:
 
     def answered(self, answers: dict[str, str]) -> "Mapping":
         return Mapping.from_json({"answers": answers}).over(self)
+
+    def following(self, earlier: "Mapping") -> "Mapping":
+        """Remember if this one's date order is not that of the earlier one, so that neither is then taken on trust."""
+        orders = {self.date_order, earlier.date_order, earlier.answers.get(EARLIER_ORDER)} - {None}
+        return self.answered({EARLIER_ORDER: "both"}) if len(orders) > 1 else self
 
     def ask(self, cause: str, key: str, choices: dict[str, str], option: str = "", assume: bool = False) -> str:
         """The answer that this mapping holds. Without one, the question is raised."""

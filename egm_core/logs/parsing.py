@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
@@ -17,7 +17,7 @@ from egm_core.logs.files.cells import Cells, column_text
 from egm_core.logs.mapping import TIMES_STAKE, Mapping, key_of
 from egm_core.logs.schema import BET, BONUS, CASH_IN, CASH_OUT, ID, ID_COLUMNS, WIN
 from egm_core.logs.values import zones
-from egm_core.logs.values.conventions import DATE_ORDERS, EARLIER_ORDER, Conventions, Ends
+from egm_core.logs.values.conventions import DATE_ORDERS, EARLIER_ORDER, Conventions, Ends, Survey
 from egm_core.logs.values.distinct import MISSING, cell_at, distinct
 from egm_core.logs.values.distinct import matching as with_pattern
 from egm_core.logs.values.ids import parse_ids
@@ -76,7 +76,7 @@ class Parser:
 
     def __init__(
         self, name: str, sample: Cells, mapping: Mapping, zone: str, int96: Collection[str] = (),
-        survey: Callable[[Callable[[], bool]], None] | None = None, ends: Ends = None,
+        survey: Survey | None = None, ends: Ends = None,
     ) -> None:  # fmt: skip
         self.name, self.mapping = name, mapping
         self.columns = columns = matching.match(name, sample, mapping)

@@ -17,7 +17,7 @@ from egm_core.logs.mapping import Assumption, Mapping
 from egm_core.logs.parsing import Parser, Rows
 from egm_core.logs.repeated_hour import apply_places, place_rows
 from egm_core.logs.schema import Batch, Details
-from egm_core.logs.values.conventions import EARLIER_ORDER, Ends
+from egm_core.logs.values.conventions import EARLIER_ORDER, Ends, Survey
 from egm_core.progress import Progress, silent
 
 TELLING_ROWS = 10_000  # enough to judge a file by, so that a wrong mapping is not found only at the end of a large one
@@ -102,19 +102,23 @@ def open_log(table: Table, mapping: Mapping, zone: str, group: Sequence[Table] =
 def _primed(table: Table, mapping: Mapping, zone: str, siblings: tuple[Table, ...], ends: Ends) -> tuple[Parser, Rows]:
     """A parser that has seen the first rows, and those rows."""
 
-    def survey(is_settled: Callable[[], bool]) -> None:
+    def read_on(is_settled: Callable[[], bool]) -> None:
         parser.parse(sample)
         for piece in table.pieces():
             if is_settled():
                 return
             parser.parse(piece.read(parser.wanted))
+
+    def read_siblings(is_settled: Callable[[], bool]) -> None:
         for sibling in siblings:
             with suppress(UserError):  # it is reported when that file is read
                 if not is_settled():
                     parser.parse(sibling.sample())
 
     sample = table.sample()
-    parser = Parser(table.name, sample, mapping, zone, getattr(table, "int96", ()), survey, ends)
+    parser = Parser(
+        table.name, sample, mapping, zone, getattr(table, "int96", ()), Survey(read_on, read_siblings), ends
+    )
     rows = parser.parse(sample)
     parser.conventions.check(final=False)
     return parser, rows

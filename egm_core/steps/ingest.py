@@ -150,6 +150,7 @@ def _plan(
         mappings[key] = own.over(known.get(key, Mapping()))
         if key not in (by_header or {}) and mappings[key] != own:
             notes.append(f"{tables[0].name} was read with the mapping saved for its header: {mappings[key].describe()}")
+        mappings[key] = mappings[key].following(saved.get(key, Mapping()))
     readers = found.readers(mappings, workspace.time_zone, _ends(workspace, given))
     for log, reader in zip(found.logs, readers, strict=True):
         notes += reader.details.get("notes", [])

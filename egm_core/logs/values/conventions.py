@@ -4,8 +4,10 @@ import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
+from typing import NamedTuple
 
 from egm_core.errors import Question
+from egm_core.logs.values.zones import DAY
 
 DATE_ORDERS = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
 DECIMALS = {".": "Point: 1,234.50", ",": "Comma: 1.234,50"}
@@ -18,18 +20,26 @@ _CHOICES = {"date_order": DATE_ORDERS, "decimal": {name: DECIMALS[mark] for name
 
 Where = Callable[[], str]  # a cell, as `cell_at` gives it
 Ends = tuple[int, ...] | None  # times from which a file may go on. With None, no saved order is doubted.
+Reading = Callable[[Callable[[], bool]], None]  # it reads on, until what it is given is true
+
+
+class Survey(NamedTuple):
+    """Where more evidence can be had."""
+
+    own: Reading  # the rest of the file
+    siblings: Reading  # the first rows of the files that came with it
 
 
 class Conventions:
     """The evidence from one file. Threads share it.
 
-    `given` holds the user's settings and answers. `survey(is_settled)` reads on through the file until that is true.
+    `given` holds the user's settings and answers.
     `usual` is what to assume where the file's form leaves one sensible reading. A `lenient` one only gathers evidence.
-    `ends` are the times that its dates are held against, where their order comes from earlier files.
+    `ends` are the times that its dates are held against, where their order comes from other files.
     """
 
     def __init__(
-        self, name: str, given: Mapping[str, str | None], survey: Callable[[Callable[[], bool]], None] | None = None,
+        self, name: str, given: Mapping[str, str | None], survey: Survey | None = None,
         usual: Mapping[str, str] | None = None, lenient: bool = False, ends: Ends = None,
     ) -> None:  # fmt: skip
         self.name, self.survey, self.usual, self.ends = name, survey, dict(usual or {}), ends
@@ -38,6 +48,8 @@ class Conventions:
         self._seen: dict[str, dict[frozenset[str], tuple[str, set[int]]]] = {s: {} for s in (*_DOUBTS, "currency")}
         self._decided: dict[str, tuple[str, str]] = {}
         self._lock, self._surveying = threading.RLock(), lenient
+        self._borrowed = False  # its own dates show no order, and its siblings have been asked
+        self._sibling_times: list[int] = []
 
     def saw(self, setting: str, choices: Collection[str], where: Where, lines: Iterable[int] = (0,)) -> bool:
         """Note values that only these choices explain. Returns whether the given choice allows them."""
@@ -46,6 +58,12 @@ class Conventions:
             seen[key] = seen.get(key) or (where(), set())
             seen[key][1].update(lines if len(seen[key][1]) < ENOUGH_ROWS else ())
         return setting not in self.given or self.given[setting] in choices
+
+    def saw_time(self, time: Callable[[], int]) -> None:
+        """Note a time that is beyond doubt, if it is a sibling's."""
+        with self._lock:
+            if self._surveying and self._borrowed:
+                self._sibling_times.append(time())
 
     def possible(self, setting: str) -> frozenset[str] | None:
         """The choices that explain every value so far. None if no value has told anything."""
@@ -75,20 +93,28 @@ class Conventions:
                 self._decided[setting] = choice, where()
             return self._decided[setting][0]
 
-    def require_continuing(self, order: str, near: Collection[str], where: Where) -> None:
-        """Raise `Question` if only earlier files speak for this order, and the dates do not then follow on from them.
+    def require_continuing(self, order: str, near: Collection[str], time: int, where: Where) -> None:
+        """Raise `Question` if only other files speak for this order, and the dates, at `time`, then lie apart.
 
-        `near` has the orders under which they do. An order that the user once gave is doubted only if another is there.
+        `near` has the orders under which they follow on from the stored logs. An order that the user once gave, or that
+        siblings show, is doubted only if another is there, or if files with this header have had another.
         """
-        if order in near or ("date_order" in self.given and not near):
+        disputed = bool(near) or self.given.get(EARLIER_ORDER, order) != order
+        if order in near or ("date_order" in self.given and not disputed):
             return
         with self._lock:
-            if not self._surveying and len(self._left("date_order", 2)) > 1:
-                cause = (
-                    f"with the {DATE_ORDERS[order].lower()}, as in earlier files with this header, it is not within "
-                    f"{NEAR_DAYS} days of the end of the stored logs"
-                )
-                raise self._doubt("date_order", where(), cause)
+            if self._surveying:
+                return
+            if len(self._left("date_order", 2)) > 1:
+                source, apart = "an earlier file with this header", "the end of the stored logs"
+            elif disputed and self._borrowed and not self._among_siblings(time):
+                source, apart = "a file imported with it", "that file's dates or of the end of the stored logs"
+            else:
+                return
+            cause = (
+                f"with the {DATE_ORDERS[order].lower()}, as in {source}, it is not within {NEAR_DAYS} days of {apart}"
+            )
+            raise self._doubt("date_order", where(), cause)
 
     @contextmanager
     def tentatively(self) -> Iterator[None]:
@@ -123,17 +149,38 @@ class Conventions:
     def _left(self, setting: str, rows: int) -> list[str]:
         """The choices that fewer than `rows` rows rule out, once the file has been read as far as that takes."""
 
-        def left() -> list[str]:
-            everything = DATE_ORDERS if setting == "date_order" else DECIMALS
-            return [choice for choice in everything if self._against(setting, choice) < rows]
+        def settled() -> bool:
+            return len(self._open(setting, rows)) <= 1
 
-        if len(left()) > 1 and self.survey is not None:
+        if self.survey is not None:
+            self._read(self.survey.own, settled)
+            if not settled():
+                self._borrowed |= len(self._open("date_order", 2)) > 1
+                self._read(self.survey.siblings, settled)
+        return self._open(setting, rows)
+
+    def _open(self, setting: str, rows: int) -> list[str]:
+        everything = DATE_ORDERS if setting == "date_order" else DECIMALS
+        return [choice for choice in everything if self._against(setting, choice) < rows]
+
+    def _among_siblings(self, time: int) -> bool:
+        """Whether it is in or near the period that the siblings and the end of the stored logs span."""
+
+        def inside() -> bool:
+            times = [*(self.ends or ()), *self._sibling_times]
+            return bool(times) and min(times) - NEAR_DAYS * DAY <= time <= max(times) + NEAR_DAYS * DAY
+
+        if self.survey is not None:
+            self._read(self.survey.siblings, inside)
+        return inside()
+
+    def _read(self, reading: Reading, enough: Callable[[], bool]) -> None:
+        if not enough():
             self._surveying = True
             try:
-                self.survey(lambda: len(left()) <= 1)
+                reading(enough)
             finally:
                 self._surveying = False
-        return left()
 
     def _against(self, setting: str, choice: str) -> int:
         return sum(len(lines) for choices, (_, lines) in self._seen[setting].items() if choice not in choices)
@@ -143,9 +190,9 @@ class Conventions:
         pairs = ((seen[first], seen[second]) for first in seen for second in seen if not first & second)
         return " and ".join(next(pairs, seen.values()))
 
-    def _doubt(self, setting: str, where: str, cause: str = "no other value settles it") -> Question:
+    def _doubt(self, setting: str, where: str, cause: str = "") -> Question:
         telling = [cell for choices, (cell, _) in self._seen[setting].items() if len(choices) == 1]
-        cause = f"too few rows settle it, such as {telling[0]}" if telling else cause
+        cause = cause or (f"too few rows settle it, such as {telling[0]}" if telling else "no other value settles it")
         if self.possible(setting) == frozenset():
             cause = f"the file has both ways: {self._clash(setting)}"
         text = f"In {self.name}, {where} could have {_DOUBTS[setting]}, and {cause}."

@@ -132,12 +132,15 @@ def _in_order(
         if not conventions.saw("date_order", orders, partial(where, rows[0]), lines[rows[:ENOUGH_ROWS]].tolist()):
             values[rows] = NO_TIME
     doubtful = (valid & (readings != readings.max(axis=0))).any(axis=0)
+    if (certain := ~doubtful & (values != NO_TIME)).any():
+        conventions.saw_time(lambda: int(np.median(values[certain])))
     if count := int(doubtful.sum()):
         needed, cell = min(max(count // 100, 2), ENOUGH_ROWS), partial(where, int(doubtful.argmax()))
         order = conventions.decide("date_order", cell, rows=needed)
-        if conventions.ends is not None:
-            conventions.require_continuing(order, _near(readings[:, doubtful], conventions.ends), cell)
         values = np.where(doubtful, readings[list(DATE_ORDERS).index(order)], values)
+        if conventions.ends is not None:
+            near = _near(readings[:, doubtful], conventions.ends)
+            conventions.require_continuing(order, near, int(np.median(values[doubtful])), cell)
     return values
 
 
