@@ -139,7 +139,9 @@ class Memory:
             rows = pd.DataFrame({name: column_text(sample.columns[name][:20]).to_pylist() for name in _TRACE})
             name = rows["source_file"][0]
             cited = (one for one in self.workspace.results(kinds.IMPORT) if one.params["name"] == name)
-            return any(_holds(one, rows[rows["source_file"] == name]) for one in cited)
+            # A log that came with such columns may cite its own lines, and would seem to be its own export.
+            plain = (one for one in cited if "source_file" not in one.params["details"].get("unread", []))
+            return any(_holds(one, rows[rows["source_file"] == name]) for one in plain)
         return not like_a_log and "simulated" in sample.columns
 
     def _imported_by_hand(self, source: Source) -> list[int]:

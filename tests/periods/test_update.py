@@ -207,6 +207,31 @@ def test_a_remembered_date_order_is_trusted_only_where_it_continues_the_logs(wor
     assert night(8, "02/03/2025") == "03 Feb"
 
 
+def test_a_log_that_cites_its_own_lines_may_grow_or_be_corrected(workspace, folder, floor):
+    def night(rows, **answers):
+        rows.assign(source_file="log.csv", source_line=range(2, len(rows) + 2)).to_csv(folder / "log.csv", index=False)
+        return egm_core.update(workspace, folder, answers=answers)
+
+    night(day(floor, 6))
+    both = pd.concat([day(floor, 6), day(floor, 7)], ignore_index=True)
+    assert (night(both).passed_over, stored(workspace)) == ([], len(both))
+    both.loc[both.query("event == 'bet'").index[-1], "amount"] = "0.01"
+    [(_, asked)] = night(both).problems
+    assert night(both, **{asked.key: "replace"}).ok
+    staked = both.query("event in ('bet', 'bonus')")["amount"].astype(float).sum()
+    assert workspace.get(kinds.LEDGER).summary["staked"] == round(100 * staked)
+
+
+def test_an_export_of_such_a_log_counts_nothing_twice(workspace, folder, floor, tmp_path):
+    rows = day(floor, 6)
+    rows.assign(source_file="log.csv", source_line=range(2, len(rows) + 2)).to_csv(folder / "log.csv", index=False)
+    egm_core.update(workspace, folder)
+    egm_core.export(workspace, "transactions", tmp_path / "export.csv")
+    shutil.copy(tmp_path / "export.csv", folder)
+    assert egm_core.update(workspace, folder).ok
+    assert stored(workspace) == len(rows)
+
+
 def test_a_log_is_not_taken_for_an_export(workspace, folder, floor):
     def traced(number):  # as a data warehouse writes it
         rows = day(floor, number)
