@@ -219,7 +219,7 @@ def test_a_log_that_cites_its_own_lines_may_grow_or_be_corrected(workspace, fold
     [(_, asked)] = night(both).problems
     assert night(both, **{asked.key: "replace"}).ok
     staked = both.query("event in ('bet', 'bonus')")["amount"].astype(float).sum()
-    assert workspace.get(kinds.LEDGER).summary["staked"] == round(100 * staked)
+    assert workspace.get(kinds.LEDGER).summary["wagered_cents"] == round(100 * staked)
 
 
 def test_an_export_of_such_a_log_counts_nothing_twice(workspace, folder, floor, tmp_path):
