@@ -25,12 +25,11 @@ PARTS = Parameter("parts", "Parts", int, 2, "How many parts K-means cuts the clu
 
 
 class EditConflictError(ConflictError):
-    """Names the changes that came first. An editor who has read it may try again with `revision` as `seen`."""
+    """Names the changes that came first. To replace them, pass the `revision` of a draft that has them as `seen`."""
 
     def __init__(self, later: list[tuple[Entry, Change]]) -> None:
         changes = " ".join(f"{entry.author}: {change.text}." for entry, change in later)
-        super().__init__(f"Not saved: someone changed this first. {changes} Try again if yours should stand.")
-        self.revision = later[-1][0].id
+        super().__init__(f"Not saved: another change came first. {changes}", "Look at it before you go on.")
 
 
 def name_persona(
