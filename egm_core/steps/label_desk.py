@@ -6,7 +6,8 @@ from threading import RLock
 
 import pandas as pd
 
-from egm_core.labelling.book import Deed, LabelBook, Vote, checked_label, checked_labeller
+from egm_core.errors import ConflictError
+from egm_core.labelling.book import UNSURE, Deed, LabelBook, Spellings, Vote, checked_label, checked_labeller
 from egm_core.labelling.queue import Pick
 from egm_core.personae.persona import name_key
 from egm_core.results.labels import load_book, session_sizes
@@ -69,18 +70,23 @@ class Desk:
         session, label = pick.session_id, checked_label(label)
         with self._lock:
             book = load_book(self.workspace)
-            last = self.last(book)
+            last, known = self.last(book), book.codebook.get(Spellings(book.codebook)[label], "")
+            describes = label != UNSURE and description not in ("", known)
+            if describes and known:
+                raise ConflictError(
+                    f"Not saved: “{label}” is described already.", "Choose another name, or change it in the codebook."
+                )
             again = (
                 session in self._done and last is not None and (last[1].session_id, last[1].label) == (session, label)
             )
-            if again or self._twice(label):
+            if (again or self._twice(label)) and not describes:
                 return
             size = int(session_sizes(self.sessions)["transactions"][session])
             blind = session not in seen_by(self.workspace, self.labeller)
             deed = Deed(votes=[Vote(session, self.labeller, label, size, blind)])
             if drawn := sorted(set(pick.drawn) - book.drawn):
                 deed["drawn"] = drawn
-            if description and name_key(label) not in map(name_key, book.codebook):
+            if describes:
                 deed["described"] = {label: description}
             record(self.workspace, deed, book)
             self._done.add(session)

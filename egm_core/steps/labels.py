@@ -7,7 +7,7 @@ from typing import TypedDict
 import pandas as pd
 
 from egm_core import wording
-from egm_core.errors import UserError
+from egm_core.errors import ConflictError, UserError
 from egm_core.labelling.agreement import Agreement, agreement
 from egm_core.labelling.book import UNSURE, Deed, LabelBook, Spellings, Vote, checked_label, checked_labeller
 from egm_core.labelling.importing import labels_in
@@ -50,20 +50,54 @@ def settle_label(workspace: Workspace, session_id: int, label: str | None, by: s
 
 
 def describe_label(
-    workspace: Workspace, label: str, description: str | None = None, *, rename: str | None = None
-) -> Entry:
-    """Put a label in the codebook, or change it. Renaming it as another label makes one of the two."""
-    codebook = load_book(workspace).codebook
-    label, deed = Spellings(codebook)[checked_label(label)], Deed()
-    if UNSURE in (label, rename and checked_label(rename)):
-        raise UserError(f"“{UNSURE}” is kept for sessions that a labeller cannot place.", "Choose another name.")
-    text = codebook.get(label, "") if description is None else checked_text(description, "A description")
-    deed["described"] = {label: text}
-    if rename is not None:
-        if label not in codebook:
-            raise UserError(f"There is no label “{label}”.", f"The labels are: {', '.join(codebook) or 'none yet'}.")
-        deed["renamed"] = label, checked_label(rename)
-    return record(workspace, deed)
+    workspace: Workspace, label: str, description: str | None = None, *, rename: str | None = None,
+    seen: Mapping[str, str | None] | None = None,
+) -> Entry:  # fmt: skip
+    """Put a label in the codebook, or change it. Renaming it as another label makes one of the two.
+
+    `seen` is the codebook as the caller saw it, or its entry for this label. If the label has gone since, or has
+    a description that the caller did not see and would replace, `ConflictError` is raised and nothing is saved.
+    """
+    with workspace.exclusive("codebook"):
+        codebook = load_book(workspace).codebook
+        label, deed = Spellings(codebook)[checked_label(label)], Deed()
+        if UNSURE in (label, rename and checked_label(rename)):
+            raise UserError(f"“{UNSURE}” is kept for sessions that a labeller cannot place.", "Choose another name.")
+        now = codebook.get(label, "")
+        text = now if description is None else checked_text(description, "A description")
+        if seen is not None:
+            _check_unchanged(codebook, label, text, seen.get(Spellings(seen)[label]))
+        deed["described"] = {label: text}
+        if rename is not None:
+            if label not in codebook:
+                known = ", ".join(codebook) or "none yet"
+                raise UserError(f"There is no label “{label}”.", f"The labels are: {known}.")
+            other = Spellings(codebook)[checked_label(rename)]
+            if other != label and codebook.get(other) and text not in ("", now, codebook[other]):
+                raise UserError(
+                    f"Not saved: “{other}” keeps its own description when the two become one.",
+                    f"Rename “{label}” first, then describe “{other}”.",
+                )
+            deed["renamed"] = label, checked_label(rename)
+        return record(workspace, deed)
+
+
+def start_codebook(workspace: Workspace, descriptions: Mapping[str, str]) -> None:
+    """Add these labels. One that is described already stays as it is."""
+    with workspace.exclusive("codebook"):
+        described = {name_key(label) for label, text in load_book(workspace).codebook.items() if text}
+        if new := {label: text for label, text in descriptions.items() if name_key(label) not in described}:
+            record(workspace, {"described": new})
+
+
+def _check_unchanged(codebook: Mapping[str, str], label: str, text: str, seen: str | None) -> None:
+    now = codebook.get(label)
+    if now is None and seen is not None:
+        raise ConflictError(f"Not saved: “{label}” was renamed or taken back meanwhile.")
+    if now and seen is None and now != text:
+        raise ConflictError(f"Not saved: “{label}” is described already.", "Change that label, or choose another name.")
+    if now is not None and seen is not None and now not in (seen, text):
+        raise ConflictError(f"Not saved: the description of “{label}” was changed meanwhile.")
 
 
 def undo_label(workspace: Workspace, entry: int | None = None) -> Entry:

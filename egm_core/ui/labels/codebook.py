@@ -1,42 +1,73 @@
 """What each label means, and labels in and out of files."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
 from egm_core import wording
-from egm_core.labelling.book import describe_deed
+from egm_core.labelling.book import Spellings, checked_label, describe_deed
 from egm_core.personae.persona import NAME_LENGTH
 from egm_core.results.labels import label_table, load_book
 from egm_core.steps import labels as steps
 from egm_core.store.workspace import Workspace
 from egm_core.tables.reading import read_table
 from egm_core.ui import held, questions, show, state, uploads
+from egm_core.ui.forms import Form, Parts
 from egm_core.ui.personae.actions import act, show_message
 from egm_core.ui.text import plain
 
 
 def show_codebook(workspace: Workspace) -> None:
     book, given = load_book(workspace), label_table(workspace).groupby("label")["session_id"].nunique()
-    label = held.maybe("Label to change", "label", list(book.codebook), none="A new label", width=420)
-    text = book.codebook.get(label or "", "")
-    held.text("Name", "name", label or "", about=label, max_chars=NAME_LENGTH, width=420)
-    held.text("How to recognise it", "description", text, "text_area", about=(label, text))
-
-    def save() -> str:
-        name, words = state.get("name"), state.get("description")
-        renamed = name if label and name is not None and name != label else None
-        steps.describe_label(workspace, label or name or "", words, rename=renamed)
-        state.put({"label": None, "name": None, "description": None})
-        return "Saved."
-
+    forms = _forms()
+    gone = [label for label, form in forms.items() if label and label not in book.codebook and form.typed()]
+    label = held.maybe("Label to change", "label", [*book.codebook, *gone], none="A new label", width=420) or ""
+    now = {"name": label, "description": book.codebook.get(label) if label else ""}
+    form = forms.setdefault(label, Form(now))
+    # The form for a new label is emptied after a save, unless the typing has gone on.
+    agrees = bool(not label and form.typed()) or form.follow(now)
+    held.text("Name", form.name_of("name"), form.was["name"], max_chars=NAME_LENGTH, width=420)
+    held.text("How to recognise it", form.name_of("description"), form.was["description"] or "", "text_area")
+    save = partial(form.save, partial(_change if label else _add, workspace, form))
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Save", type="primary", on_click=act, args=[save, ("save", label)])
+        st.button("Save", type="primary", on_click=save)
         _offer_undo(workspace, {"described", "renamed"}, "Undo the last change")
         st.caption("Giving a label the name of another makes one of the two.")
-    show_message()
+    with st.container():
+        show_message()
+        if not agrees:
+            what = "renamed or taken back" if label in gone else "changed"
+            form.show_clash(f"“{label}” was {what} after you opened it.", now, save)
     if book.codebook:
         rows = [(name, f"{given.get(name, 0):,}", words) for name, words in book.codebook.items()]
         show.sentences(pd.DataFrame(rows, columns=["Label", "Sessions", "How to recognise it"]), "codebook")
+
+
+def _forms() -> dict[str, Form]:
+    """Each label's form, and under "" that for a new one. A form that renames its label stays open."""
+    forms: dict[str, Form] = state.keep("codebook forms", dict)
+    for label, form in list(forms.items()):
+        if label and (name := form.was["name"]) != label:
+            if state.get("label") == label:
+                state.put({"label": name})
+            forms[name] = forms.pop(label)
+    return forms
+
+
+def _add(workspace: Workspace, form: Form, typed: Parts) -> tuple[Parts, str]:
+    parts, seen = form.was | typed, {form.was["name"]: form.was["description"]}
+    entry = steps.describe_label(workspace, parts["name"], parts["description"] or None, seen=seen)
+    [(name, text)] = entry.payload["described"].items()
+    return {"name": name, "description": text if parts["description"] else ""}, "Saved."
+
+
+def _change(workspace: Workspace, form: Form, typed: Parts) -> tuple[Parts, str]:
+    label, seen = form.was["name"], {form.was["name"]: form.was["description"]}
+    entry = steps.describe_label(workspace, label, typed.get("description"), rename=typed.get("name"), seen=seen)
+    [text] = entry.payload["described"].values()
+    name = Spellings(load_book(workspace).codebook)[checked_label(typed.get("name") or label)]
+    return {"name": name, "description": text if "description" in typed else form.was["description"]}, "Saved."
 
 
 def show_files(workspace: Workspace, labeller: str) -> None:

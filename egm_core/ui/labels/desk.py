@@ -12,10 +12,10 @@ from egm_core.results.persona_draft import PersonaDraft
 from egm_core.sessions.features import FEATURES
 from egm_core.steps.label_desk import Desk
 from egm_core.steps.label_queue import covered_draft
-from egm_core.steps.labels import record
+from egm_core.steps.labels import start_codebook
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
-from egm_core.ui import held, state
+from egm_core.ui import forms, held, state
 from egm_core.ui.personae.actions import act, show_message
 from egm_core.ui.personae.replay import show_session
 from egm_core.ui.text import plain
@@ -69,11 +69,12 @@ def _label_buttons(desk: Desk, book: LabelBook, pick: Pick) -> None:
         )  # fmt: skip
 
     def add() -> None:
-        if pick == desk.current()[1]:
+        if state.get("new-name") or pick == desk.current()[1]:
             text = checked_text(state.get("new-description") or "", "A description")
             desk.label(pick, state.get("new-name") or "", text)
-            state.put({"new-name": None, "new-description": None})
+            forms.empty_later("new-name", "new-description")
 
+    forms.empty_saved()
     with st.popover("New persona", icon=":material/add:", key=f"new-{pick.session_id}"):
         held.text("Name", "new-name", max_chars=NAME_LENGTH)
         held.text("How to recognise it", "new-description", kind="text_area")
@@ -85,7 +86,7 @@ def _first_steps(workspace: Workspace, draft: PersonaDraft | None) -> None:
     if named := {p.name: p.description for p in (draft.personae if draft else ()) if p.named and p.playstyle}:
 
         def begin() -> None:
-            record(workspace, {"described": named})
+            start_codebook(workspace, named)
 
         st.button(f"Or start with the {len(named)} personae that have names", on_click=act, args=[begin, 0])
 
