@@ -192,7 +192,7 @@ def name_prototype(
     after = max((entry.id for entry in workspace.journal(topic)), default=0)
     earlier = name_history(workspace, result)[row]
     if replacing is not None and earlier and earlier[-1].payload["name"] != replacing:
-        raise ConflictError(f"{earlier[-1].author} renamed this prototype meanwhile.", "Look at that, then try again.")
+        raise ConflictError(f"{earlier[-1].author} renamed this prototype meanwhile.", "Yours was not saved.")
     return workspace.record(topic, "name", {"row": int(row), "session_id": rows[row].session_id, "name": name}, after)
 
 

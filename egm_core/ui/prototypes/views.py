@@ -1,5 +1,7 @@
 """The views of one search's prototypes."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -13,6 +15,7 @@ from egm_core.steps.prototypes import Search, name_history, name_prototype
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
 from egm_core.ui import held, show, state
+from egm_core.ui.forms import Form, Parts
 from egm_core.ui.personae import actions
 from egm_core.ui.personae.replay import show_session
 from egm_core.ui.text import plain
@@ -119,21 +122,22 @@ def one(workspace: Workspace, result: Search, profiles: Profiles, names: dict[in
 
 
 def _name_form(workspace: Workspace, result: Search, prototype: Prototype, name: str) -> None:
-    field = f"name-{result.id}-{prototype.row}"
+    place, now = f"name-{result.id}-{prototype.row}", {"name": name}
+    form = state.keep(place, lambda: Form(now))
 
-    def save() -> None:
-        typed = state.get(field)
+    def write(typed: Parts) -> tuple[Parts, str]:
+        entry = name_prototype(workspace, prototype.row, typed["name"], prototypes=result, replacing=form.was["name"])
+        return {"name": entry.payload["name"]}, ""
 
-        def rename() -> None:
-            name_prototype(workspace, prototype.row, typed or "", prototypes=result, replacing=name)
-
-        if typed is not None and actions.attempt(rename, field, (field, name, typed)) is None:
-            state.put({field: None})
-
-    actions.show_message(field)
-    with st.form(field, border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        held.text("Name", field, name, max_chars=NAME_LENGTH)
-        st.form_submit_button("Save name", on_click=save)
+    save, agrees = partial(form.save, write, place), form.follow(now)
+    with st.container():
+        actions.show_message(place)
+    with st.form(place, border=False):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            held.text("Name", form.name_of("name"), form.was["name"], max_chars=NAME_LENGTH)
+            st.form_submit_button("Save name", on_click=save)
+        if not agrees:
+            form.show_clash("This was renamed after you opened it.", now, save, in_form=True)
 
 
 def _beside_the_rest(profiles: Profiles, prototype: Prototype) -> pd.DataFrame:
