@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from datetime import date
+from typing import Any
 
 import pandas as pd
 
@@ -49,18 +50,20 @@ def saved_rules(workspace: Workspace) -> dict[str, Rule]:
 
 
 def add_rule(
-    workspace: Workspace, name: str, measure: str, over: str, above: float, times: float | None = None
-) -> Rule:
+    workspace: Workspace, name: str, measure: str, over: str, above: float, times: float | None = None, *,
+    seen: Mapping[str, Any] | None = None,
+) -> Rule:  # fmt: skip
     """Save a rule, or change one: `measure` is above `above` over a session, a day or a week.
 
     With `times`, it must also be so many times the player's usual. Hours are in hours, and money in currency units.
+    `seen` is as for `Workspace.save`.
     """
     rule, saved = Rule(measure, over, above, times), saved_rules(workspace)
     if (name := name_among(name, saved)) not in saved and len(saved) >= MOST_RULES:
         raise UserError(f"There can be {MOST_RULES} rules at most.", "Remove one.")
     if (sessions := official_sessions(workspace)) and (why := rule.why_not(sessions.summary["traits"])):
         raise UserError(f"That rule cannot be checked: {why}.")
-    workspace.save(TOPIC, name, asdict(rule))
+    workspace.save(TOPIC, name, asdict(rule), seen=seen)
     return rule
 
 

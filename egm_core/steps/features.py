@@ -1,7 +1,8 @@
 """Define a feature by a formula."""
 
 import re
-from typing import TypedDict
+from collections.abc import Mapping
+from typing import Any, TypedDict
 
 import duckdb
 
@@ -31,10 +32,12 @@ class Tried(TypedDict):
     median: float | None
 
 
-def add_feature(workspace: Workspace, name: str, formula: str, *, unit: str = "number") -> Tried:
+def add_feature(
+    workspace: Workspace, name: str, formula: str, *, unit: str = "number", seen: Mapping[str, Any] | None = None
+) -> Tried:
     """Make `formula`, a SQL expression over a session's columns, a feature of every session, or change one.
 
-    `unit` is number, money, seconds or share.
+    `unit` is number, money, seconds or share. `seen` is as for `Workspace.save`.
     """
     name = name.strip()
     if not re.fullmatch(r"[^\W\d]\w{0,59}", name):
@@ -57,7 +60,7 @@ def add_feature(workspace: Workspace, name: str, formula: str, *, unit: str = "n
         require([column for column in parsed.columns if column in FEATURES], rows.sessions.summary["traits"])
         made = Formula(text=formula.strip(), sql=parsed.sql, columns=list(parsed.columns), unit=UNITS[unit])
         tried = _tried(rows, made)
-        workspace.save(TOPIC, name, made)
+        workspace.save(TOPIC, name, made, seen=seen)
     return tried
 
 

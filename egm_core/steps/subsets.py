@@ -1,6 +1,7 @@
 """Saved filters, and the sessions that pass a condition."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -19,10 +20,13 @@ def saved_filters(workspace: Workspace) -> dict[str, str]:
     return workspace.saved(TOPIC)
 
 
-def save_filter(workspace: Workspace, name: str, condition: str) -> int:
-    """Keep a SQL condition on sessions under a name, which then serves as a `where`. Returns how many pass now."""
+def save_filter(workspace: Workspace, name: str, condition: str, *, seen: Mapping[str, Any] | None = None) -> int:
+    """Keep a SQL condition on sessions under a name, which then serves as a `where`. Returns how many pass now.
+
+    `seen` is as for `Workspace.save`.
+    """
     count = len(_passing(workspace, workspace.get(kinds.SESSIONS), condition))
-    workspace.save(TOPIC, name_among(name, saved_filters(workspace)), condition)
+    workspace.save(TOPIC, name_among(name, saved_filters(workspace)), condition, seen=seen)
     return count
 
 

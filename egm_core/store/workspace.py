@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -160,9 +160,18 @@ class Workspace:
             found[entry.payload["name"]] = entry.payload["value"]
         return {name: value for name, value in found.items() if value is not None}
 
-    def save(self, topic: str, name: str, value: object, after: int | None = None) -> Entry:
-        """Keep a value under a name. None removes it."""
-        return self.record(topic, "remove" if value is None else "save", {"name": name, "value": value}, after)
+    def save(
+        self, topic: str, name: str, value: object, after: int | None = None, seen: Mapping[str, Any] | None = None
+    ) -> Entry:
+        """Keep a value under a name. None removes it.
+
+        `seen` is what `saved` gave the caller. If the name has got another value since, `ConflictError` is raised.
+        """
+        with self.exclusive("saving") if seen is not None else nullcontext():
+            now = None if seen is None else self.saved(topic).get(name)
+            if seen is not None and now not in (None, seen.get(name)) and to_json(now) != to_json(value):
+                raise ConflictError(f"Not saved: another “{name}” was saved meanwhile.")
+            return self.record(topic, "remove" if value is None else "save", {"name": name, "value": value}, after)
 
     @property
     def time_zone(self) -> str:

@@ -6,12 +6,12 @@ import pandas as pd
 import streamlit as st
 
 from egm_core.results.attached import KEYS, SHARED_TOPIC, own_columns
-from egm_core.results.formulas import formulas_of
+from egm_core.results.formulas import TOPIC, formulas_of
 from egm_core.steps import attach, features, subsets
 from egm_core.store.expressions import FUNCTIONS
 from egm_core.store.workspace import Workspace
 from egm_core.tables.reading import read_table
-from egm_core.ui import held, questions, show, state, uploads
+from egm_core.ui import forms, held, questions, show, state, uploads
 from egm_core.ui.page import link, messages
 from egm_core.ui.text import plain
 
@@ -62,10 +62,13 @@ def formulas(workspace: Workspace) -> None:
         help=f"Arithmetic, comparisons, CASE, and: {', '.join(FUNCTIONS)}.",
     )
     unit = held.one("Unit", "unit", list(features.UNITS), on=right, link=False)
+    named = forms.Named(workspace, TOPIC)
     if held.button("Save the feature", type="primary"):
         with messages():
-            tried = features.add_feature(workspace, name, formula, unit=unit)
+            tried = features.add_feature(workspace, name, formula, unit=unit, seen=named.seen)
+            named.accept(name)
             st.success(plain(features.describe(name, unit, tried)))
+    named.show_clash(name, "Save the feature", lambda stored: stored["text"])
     rows = {name: (formula["text"],) for name, formula in formulas_of(workspace).items()}
     _listed(rows, ["Feature", "Formula"], lambda name: features.remove_feature(workspace, name))
 

@@ -8,12 +8,13 @@ from egm_core.sql.bands import LATE_NIGHT
 from egm_core.sql.breakdowns import Filter, breakdowns
 from egm_core.sql.cube import Cube, cube_of, enclosed
 from egm_core.sql.measures import measures
+from egm_core.steps import subsets, views
 from egm_core.steps.export import sessions_table
 from egm_core.steps.subsets import save_filter, saved_filters
 from egm_core.steps.views import save_view, saved_views
 from egm_core.store import kinds
 from egm_core.store.workspace import Workspace
-from egm_core.ui import held, show, state
+from egm_core.ui import forms, held, show, state
 from egm_core.ui.page import link, messages
 from egm_core.ui.text import plain
 
@@ -43,15 +44,17 @@ def start_from(cube: Cube) -> None:
         for name, view in QUESTIONS.items()
         if view["measure"][0] in measures(cube) and view["by"][0] in breakdowns(cube)
     }
-    views = usable | saved_views(cube.rows.workspace)
-    labels = {name: plain(name) for name in views}
+    offered = usable | saved_views(cube.rows.workspace)
+    labels = {name: plain(name) for name in offered}
     if name := held.maybe("Start from", "start", labels, kind="pills", link=False, label_visibility="collapsed"):
-        state.put(dict.fromkeys([*state.choices(), "start"]) | views[name])
+        forms.Named(cube.rows.workspace, views.TOPIC).accept(name)
+        state.put(dict.fromkeys([*state.choices(), "start"]) | offered[name])
         st.rerun()
 
 
 def keep_or_go_on(cube: Cube, chosen: Filter) -> None:
     workspace, condition = cube.rows.workspace, chosen.condition(cube)
+    view_names, filter_names = forms.Named(workspace, views.TOPIC), forms.Named(workspace, subsets.TOPIC)
     st.divider()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = held.text("Name", "name", placeholder="For this view, or these filters", width=260)
@@ -59,12 +62,17 @@ def keep_or_go_on(cube: Cube, chosen: Filter) -> None:
         removes = name in saved_views(workspace) and held.button("Remove the view")
     with messages():
         if saves_view or removes:
-            name = save_view(workspace, name, None if removes else state.choices())
+            name = save_view(workspace, name, None if removes else state.choices(), seen=view_names.seen)
+            view_names.accept(name)
             st.toast(plain(f"Removed {name}." if removes else f"Saved. Open {name} at the top of this page."))
             st.rerun()
         if saves_filter:
-            passing = wording.count(save_filter(workspace, name, condition), "kept session")
+            passing = wording.count(save_filter(workspace, name, condition, seen=filter_names.seen), "kept session")
+            filter_names.accept(name)
             st.success(plain(f"Saved the filter {name}, which holds {passing} now."))
+    view_names.show_clash(name, "Save the view", lambda _: "a view, which its button at the top opens.")
+    if condition:
+        filter_names.show_clash(name, "Save the filters", lambda stored: f"the filter {stored}")
     st.caption("The address in your browser is a link to this view.")
     where = next(
         (name for name, text in saved_filters(workspace).items() if condition in (text, enclosed(text))), condition

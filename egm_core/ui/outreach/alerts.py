@@ -11,7 +11,7 @@ from egm_core.outreach.rules import EXAMPLES, MEASURES, Rule
 from egm_core.results.spells import days_of_play
 from egm_core.steps import alerts as steps
 from egm_core.store.workspace import Workspace
-from egm_core.ui import held, show, state
+from egm_core.ui import forms, held, show, state
 from egm_core.ui.page import link, messages
 from egm_core.ui.personae.replay import show_session
 from egm_core.ui.text import plain
@@ -53,7 +53,7 @@ def alerts(workspace: Workspace) -> None:
 
 
 def rules(workspace: Workspace) -> None:
-    saved = steps.saved_rules(workspace)
+    saved, named = steps.saved_rules(workspace), forms.Named(workspace, steps.TOPIC)
     if saved:
         show.sentences(
             pd.DataFrame({"Rule": list(saved), "Raises an alert for anyone who": list(map(str, saved.values()))}),
@@ -63,6 +63,7 @@ def rules(workspace: Workspace) -> None:
     st.subheader("Write or change a rule", anchor=False)
     known = EXAMPLES | saved
     if start := held.maybe("Start from", "start", {name: plain(name) for name in known}, kind="pills", link=False):
+        named.accept(start)
         state.put({"name": start, "start": None, **vars(known[start])})
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -78,15 +79,21 @@ def rules(workspace: Workspace) -> None:
         st.info(plain(f"{rule}. {steps.preview_rule(workspace, rule)[1]}"))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         title = held.text("Name", "name", width=260)
-        if held.button("Save the rule", type="primary"):
-            steps.add_rule(workspace, title, **vars(rule))
-            st.rerun()
+        saves = held.button("Save the rule", type="primary")
         if title in saved and held.button("Remove the rule"):
             steps.remove_rule(workspace, title)
             st.rerun()
+    if saves:
+        with messages():
+            steps.add_rule(workspace, title, **vars(rule), seen=named.seen)
+            named.accept(title)
+            st.rerun()
+    named.show_clash(title, "Save the rule", lambda values: f"{Rule(**values)}.")
 
 
 def _examples(workspace: Workspace) -> None:
     if not steps.saved_rules(workspace) and held.button("Add the examples"):
-        steps.add_example_rules(workspace)
+        named = forms.Named(workspace, steps.TOPIC)
+        for name in steps.add_example_rules(workspace):
+            named.accept(name)
         st.rerun()

@@ -12,7 +12,7 @@ from egm_core.outreach.listing import EXCLUDED
 from egm_core.steps import approaching, follow_up
 from egm_core.steps import contacts as steps
 from egm_core.store.workspace import Workspace
-from egm_core.ui import held, questions, show, state, uploads, widgets
+from egm_core.ui import forms, held, questions, show, state, uploads, widgets
 from egm_core.ui.page import link, mark_origins, messages
 from egm_core.ui.text import plain
 
@@ -86,6 +86,7 @@ def _form(workspace: Workspace, players: list[str] | None) -> None:
     """Nothing of it goes into the address."""
     if players == []:
         return
+    forms.empty_saved()
     st.subheader("Record a contact", anchor=False)
     today = datetime.now(ZoneInfo(workspace.time_zone)).date()
     with st.container(horizontal=True):
@@ -104,7 +105,8 @@ def _form(workspace: Workspace, players: list[str] | None) -> None:
     if held.button("Record the contact", type="primary"):
         with messages():
             steps.record_contact(workspace, player or "", day, kind=kind, by=by, note=note, until=until)
-            _done("Recorded.", "player", "listed", "note", "kind", "until")
+            forms.empty_later("player", "listed", "note", "kind", "until")
+            _done("Recorded.")
 
 
 def _import(workspace: Workspace) -> None:

@@ -22,21 +22,26 @@ def ask_for_feedback(workspace: Workspace, published: AnyResult, persona: Person
     """Under a card. A partner sees their own last answer, and nobody else's."""
     answers = feedback_on(workspace, published.source(kinds.CLUSTERING), published_personae(published))
     own = [entry for entry in answers[persona.id] if entry.author == workspace.user]
-    key = f"feedback-{published.params['run']}-{persona.id}-{own[0].id if own else 0}"
+    place = f"feedback-{published.params['run']}-{persona.id}"
+    key, boxes = f"{place}-{own[0].id if own else 0}", state.keep(place, list[str])
+    # Each answer gets a new box, unless the last holds text that was not sent.
+    if not boxes or (state.get(boxes[0]) or "").strip() in ("", own and own[0].payload["comment"]):
+        boxes[:] = [key]
+    box = boxes[0]
 
     def send(verdict: str) -> None:
         def action() -> None:
-            give_feedback(workspace, persona.id, verdict, state.get(key) or "", published=published.id)
+            give_feedback(workspace, persona.id, verdict, state.get(box) or "", published=published.id)
             st.toast("Thank you. The researchers will see this.")
 
-        actions.attempt(action, key)
+        actions.attempt(action, place)
 
-    actions.show_message(key)
+    actions.show_message(place)
     if own:
         st.caption(plain(f"You {VERDICTS[own[0].action].lower()} this. {own[0].payload['comment']}"))
     with widgets.popover("Confirm or query", False, key, icon=":material/rate_review:"):
         held.text(
-            "Do you recognise these players?", key, "", "text_area", max_chars=TEXT_LENGTH, placeholder="Your comment"
+            "Do you recognise these players?", box, "", "text_area", max_chars=TEXT_LENGTH, placeholder="Your comment"
         )
         with st.container(horizontal=True):
             st.button("Yes, I confirm", f"{key}-confirm", on_click=send, args=["confirm"], icon=":material/check:")
