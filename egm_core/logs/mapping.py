@@ -1,12 +1,12 @@
 """What a user says about a file, where its header and values do not say enough."""
 
 import codecs
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from egm_core.errors import Question, UserError
 from egm_core.logs import names
-from egm_core.logs.values.conventions import DATE_ORDERS, DECIMALS, EARLIER_ORDER, MARKS
+from egm_core.logs.values.conventions import DATE_ORDERS, DECIMALS, EARLIER_ORDER, MARKS, ONE_FILES_ORDER, order_key
 from egm_core.logs.values.zones import zone_named
 from egm_core.parameters import Parameter, resolve
 
@@ -115,6 +115,17 @@ class Mapping:
         """Remember if this one's date order is not that of the earlier one, so that neither is then taken on trust."""
         orders = {self.date_order, earlier.date_order, earlier.answers.get(EARLIER_ORDER)} - {None}
         return self.answered({EARLIER_ORDER: "both"}) if len(orders) > 1 else self
+
+    def for_any_file(self) -> "Mapping":
+        """Without the answers that hold for one file."""
+        return replace(
+            self, answers={key: to for key, to in self.answers.items() if not key.startswith(ONE_FILES_ORDER)}
+        )
+
+    def for_file(self, name: str) -> "Mapping":
+        """What reads that file again, under any name."""
+        own = self.answers.get(order_key(name))
+        return replace(self.for_any_file(), date_order=own if own in DATE_ORDERS else self.date_order)
 
     def ask(self, cause: str, key: str, choices: dict[str, str], option: str = "", assume: bool = False) -> str:
         """The answer that this mapping holds. Without one, the question is raised."""

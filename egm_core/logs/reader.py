@@ -43,7 +43,7 @@ class TableLog:
         return self.table.source
 
     def batches(self, progress: Progress = silent) -> Iterator[Batch]:
-        parser, _ = _primed(self.table, self.mapping, self.zone, self.siblings, self.ends)
+        parser, _ = _primed(self.table, self.mapping, self.zone, list(self.siblings), (), self.ends)
         batcher, rejects, play = Batcher(parser, self.table.header), RejectChecks(parser), PlayChecks(parser)
         places = cache(lambda: place_rows((rows for rows, _ in self._parsed(parser)), parser.zone))
 
@@ -71,10 +71,12 @@ class TableLog:
 
 def open_log(table: Table, mapping: Mapping, zone: str, group: Sequence[Table] = (), ends: Ends = None) -> TableLog:
     """Raises `Question` for whatever the first rows already show to be unclear. `group` has the same header."""
-    spread = group[:: 1 + len(group) // 20]  # enough to reach past the 12th of a month
-    siblings, notes = tuple(other for other in spread if other is not table and other.header == table.header), []
+    step = 1 + len(group) // 20  # enough to reach past the 12th of a month
+    others = [(place, one) for place, one in enumerate(group) if one is not table and one.header == table.header]
+    siblings, rest = [one for place, one in others if not place % step], [one for place, one in others if place % step]
+    notes = []
     while True:
-        parser, rows = _primed(table, mapping, zone, siblings, ends)
+        parser, rows = _primed(table, mapping, zone, siblings, rest, ends)
         try:
             ColumnChecks(parser, rows).check()
             PlayChecks(parser).add(rows, Batcher(parser, table.header).batch(rows))
@@ -93,14 +95,16 @@ def open_log(table: Table, mapping: Mapping, zone: str, group: Sequence[Table] =
         unread=parser.unread,
         currencies=[mapping.currency] if mapping.currency else sorted(parser.conventions.possible("currency") or ()),
         time_zone=parser.zone,
-        mapping=mapping.to_json(),
+        mapping=mapping.for_file(table.name).to_json(),
         notes=notes,
     )
-    return TableLog(table, mapping, zone, siblings, details, ends)
+    return TableLog(table, mapping, zone, tuple(siblings), details, ends)
 
 
-def _primed(table: Table, mapping: Mapping, zone: str, siblings: tuple[Table, ...], ends: Ends) -> tuple[Parser, Rows]:
-    """A parser that has seen the first rows, and those rows."""
+def _primed(
+    table: Table, mapping: Mapping, zone: str, siblings: list[Table], rest: Sequence[Table], ends: Ends
+) -> tuple[Parser, Rows]:
+    """A parser that has seen the first rows, and those rows. One of the `rest` that it needed joins the `siblings`."""
 
     def read_on(is_settled: Callable[[], bool]) -> None:
         parser.parse(sample)
@@ -115,10 +119,16 @@ def _primed(table: Table, mapping: Mapping, zone: str, siblings: tuple[Table, ..
                 if not is_settled():
                     parser.parse(sibling.sample())
 
-    sample = table.sample()
-    parser = Parser(
-        table.name, sample, mapping, zone, getattr(table, "int96", ()), Survey(read_on, read_siblings), ends
-    )
+    def read_rest(is_settled: Callable[[], bool]) -> None:
+        for other in rest:
+            with suppress(UserError):
+                parser.parse(other.sample())
+            if is_settled():
+                siblings.append(other)
+                return
+
+    sample, survey = table.sample(), Survey(read_on, read_siblings, read_rest)
+    parser = Parser(table.name, sample, mapping, zone, getattr(table, "int96", ()), survey, ends)
     rows = parser.parse(sample)
     parser.conventions.check(final=False)
     return parser, rows

@@ -126,18 +126,20 @@ class Memory:
         for table in open_tables(source, unnamed=True):
             sample, mapping = table.sample(), self.mappings.get(header_key(table.header), Mapping())
             named = {"timestamp", "amount"} & matching.suggest(sample, mapping).keys()
-            if self._is_exported(sample, len(named) == 2):
+            if self._is_exported(source, sample, len(named) == 2):
                 continue
             values = (value for column in sample.columns.values() for value in matching.values_of(column[:20]))
             if len(named) == 2 or (len(table.header) > 2 and (named or any(map(_TIME.search, values)))):
                 return True
         return False
 
-    def _is_exported(self, sample: Cells, like_a_log: bool) -> bool:
+    def _is_exported(self, source: Source, sample: Cells, like_a_log: bool) -> bool:
         """Known by its content, as one that was moved here must be. Another workspace's transactions are a log."""
         if set(_TRACE) <= sample.columns.keys() and len(sample.lines):
             rows = pd.DataFrame({name: column_text(sample.columns[name][:20]).to_pylist() for name in _TRACE})
             name = rows["source_file"][0]
+            if name in (source.name, source.path.name):
+                return False
             cited = (one for one in self.workspace.results(kinds.IMPORT) if one.params["name"] == name)
             # A log that came with such columns may cite its own lines, and would seem to be its own export.
             plain = (one for one in cited if "source_file" not in one.params["details"].get("unread", []))

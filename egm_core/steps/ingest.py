@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from egm_core.logs import opening
-from egm_core.logs.files.cells import Table
 from egm_core.logs.files.sources import Source
 from egm_core.logs.mapping import Mapping, header_key
 from egm_core.logs.names import simplify
+from egm_core.logs.reader import TableLog
 from egm_core.logs.sas import reader as sas
 from egm_core.logs.schema import LogReader
 from egm_core.logs.stream import LogStream
-from egm_core.logs.values.conventions import Ends
+from egm_core.logs.values.conventions import Ends, Stored
 from egm_core.progress import Progress, silent
 from egm_core.results.attached import kept_headers
 from egm_core.results.currency import require_one_currency
@@ -118,12 +118,10 @@ def open_stream(workspace: Workspace, name: str, mapping: dict[str, Any] | None 
 
 
 def _ends(workspace: Workspace, given: Mapping, *others: int) -> Ends:
-    """What dates are held against, unless their order is given this time: the end of the stored logs, and `others`."""
-    if given.date_order:
-        return None
+    """What dates are held against: the end of the stored logs, and `others`."""
     ledger = workspace.latest(kinds.LEDGER)
     last = ledger.summary["last"] if ledger else None
-    return others if last is None else (last, *others)
+    return Stored(others if last is None else (last, *others), stated=bool(given.date_order))
 
 
 def _given(mapping: dict[str, Any] | None) -> Mapping:
@@ -154,8 +152,8 @@ def _plan(
     readers = found.readers(mappings, workspace.time_zone, _ends(workspace, given))
     for log, reader in zip(found.logs, readers, strict=True):
         notes += reader.details.get("notes", [])
-        if isinstance(log, Table):  # with what was assumed
-            mappings[header_key(log.header)] = Mapping.from_json(reader.details["mapping"])
-        else:
+        if isinstance(reader, TableLog):  # with what was assumed
+            mappings[header_key(reader.table.header)] = reader.mapping.for_any_file()
+        elif isinstance(log, sas.SasLog):
             mappings[header_key(sas.HEADER)] = Mapping(answers=log.mapping.answers)
     return _Plan(readers, mappings, notes)

@@ -6,7 +6,9 @@ import pandas as pd
 import pytest
 
 from egm_core.errors import Question
+from egm_core.steps import arrivals
 from egm_core.steps.ingest import ingest, open_logs
+from egm_core.steps.nightly import update
 from egm_core.store import kinds
 
 
@@ -16,7 +18,7 @@ def logs(tmp_path):
     numbers = count(1)
 
     def write(date):
-        path = tmp_path / f"{(number := next(numbers)):03}.csv"
+        number, path = next(numbers), tmp_path / f"{date.replace('/', '-')}.csv"
         rows = [f"{date} 10:{minute:02}:07,M{number},{number + minute}" for minute in range(30)]
         path.write_text("\n".join(["timestamp,machine_id,bet", *rows, ""]), encoding="utf-8")
         return path
@@ -56,9 +58,30 @@ def test_a_file_does_not_lend_its_order_to_one_that_would_then_lie_apart(workspa
     assert len(workspace.results(kinds.IMPORT)) == 1
 
 
-@pytest.mark.parametrize(("start", "end"), [("2025-02-01", "2025-03-05"), ("2025-01-01", "2025-01-30")])
+@pytest.mark.parametrize(("start", "end"), [("2025-09-30", "2025-11-10"), ("2025-09-01", "2025-09-28")])
 def test_weeks_of_earlier_or_later_files_raise_no_question(workspace, logs, start, end):
-    ingest(workspace, logs("31/01/2025"))
-    dates = pd.date_range(start, end)
+    ingest(workspace, logs("29/09/2025"))
+    dates = pd.DatetimeIndex(sorted(pd.date_range(start, end), key=lambda date: (date.day, date.month)))  # as by name
     readers = open_logs(workspace, logs(*dates.strftime("%d/%m/%Y")))
     assert [next(one.batches()).rows["timestamp"][0].as_py().date() for one in readers] == list(dates.date)
+
+
+@pytest.mark.parametrize("usual", [["01/02/2025"], ["31/01/2025", "01/02/2025"]])
+def test_an_answer_about_a_swapped_file_holds_for_it_alone(workspace, logs, usual):
+    ingest(workspace, logs("30/01/2025"))
+    files = logs(*usual, "02/03/2025")
+    with pytest.raises(Question) as raised:
+        ingest(workspace, files)
+    assert raised.value.key == "date_order:02-03-2025.csv"
+    counts = ingest(workspace, files, answers={raised.value.key: "mdy"})
+    assert days(counts)[-2:] == ["01 Feb", "03 Feb"]
+    assert counts["imports"][-1]["details"]["mapping"]["date_order"] == "mdy"  # which a study's replay reads it with
+    assert days(ingest(workspace, logs("04/02/2025"))) == ["04 Feb"]
+
+
+def test_an_order_given_for_a_swapped_file_does_not_misdate_the_next_nights(workspace, logs, tmp_path, monkeypatch):
+    monkeypatch.setattr(arrivals, "QUIET_SECONDS", 0)
+    ingest(workspace, logs("31/01/2025"))
+    night = update(workspace, logs("02/01/2025", "03/02/2025"), mapping={"date_order": "mdy"})
+    assert days({"imports": night.imports}) == ["01 Feb"]
+    assert [error.key for _, error in night.problems] == ["date_order:03-02-2025.csv"]

@@ -200,19 +200,26 @@ def test_a_remembered_date_order_is_trusted_only_where_it_continues_the_logs(wor
         return [error.key for _, error in found.problems] or f"{pd.Timestamp(found.imports[0]['first']):%d %b}"
 
     assert night(6, "31/01/2025") == "31 Jan"
-    assert night(7, "02/01/2025") == ["date_order"]  # 1 February, saved again with the month first
-    assert night(7, "03/04/2024") == ["date_order"]  # neither reading is near
+    assert night(7, "02/01/2025") == ["date_order:log.csv"]  # 1 February, saved again with the month first
+    assert night(7, "03/04/2024") == ["date_order:log.csv"]  # neither reading is near
     assert night(7, "02/01/2025", answers={"date_order": "mdy"}) == "01 Feb"
-    assert night(8, "03/02/2025") == ["date_order"]  # that answer must not spoil the usual files
+    assert night(8, "03/02/2025") == ["date_order:log.csv"]  # that answer must not spoil the usual files
     assert night(8, "02/03/2025") == "03 Feb"
+    assert night(9, "04/02/2025", answers={"date_order:log.csv": "dmy"}) == "04 Feb"
+    assert night(10, "02/05/2025") == "05 Feb"  # an answer about one file is not kept for the next of its name
 
 
-def test_a_log_that_cites_its_own_lines_may_grow_or_be_corrected(workspace, folder, floor):
+@pytest.mark.parametrize("from_the_start", [True, False])
+def test_a_log_that_cites_its_own_lines_may_grow_or_be_corrected(workspace, folder, floor, from_the_start):
     def night(rows, **answers):
         rows.assign(source_file="log.csv", source_line=range(2, len(rows) + 2)).to_csv(folder / "log.csv", index=False)
         return egm_core.update(workspace, folder, answers=answers)
 
-    night(day(floor, 6))
+    if from_the_start:
+        night(day(floor, 6))
+    else:
+        day(floor, 6).to_csv(folder / "log.csv", index=False)
+        egm_core.update(workspace, folder)
     both = pd.concat([day(floor, 6), day(floor, 7)], ignore_index=True)
     assert (night(both).passed_over, stored(workspace)) == ([], len(both))
     both.loc[both.query("event == 'bet'").index[-1], "amount"] = "0.01"

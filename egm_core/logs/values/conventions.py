@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from typing import NamedTuple
+from urllib.parse import quote
 
 from egm_core.errors import Question
 from egm_core.logs.values.zones import DAY
@@ -14,12 +15,12 @@ DECIMALS = {".": "Point: 1,234.50", ",": "Comma: 1.234,50"}
 MARKS = {"point": ".", "comma": ","}  # the decimal marks as answers
 ENOUGH_ROWS = 20  # to settle the order of any number of dates
 EARLIER_ORDER = "earlier_files:date_order"  # among a mapping's answers: the order that its files have shown, or "both"
+ONE_FILES_ORDER = "date_order:"  # begins the key of an answer that holds for one file, and is not saved
 NEAR_DAYS = 13  # the two readings of a date are 27 days apart or more, so only one can be this near to a time
 _DOUBTS = {"date_order": "the day or the month first", "decimal": "a decimal mark or a thousands separator"}
 _CHOICES = {"date_order": DATE_ORDERS, "decimal": {name: DECIMALS[mark] for name, mark in MARKS.items()}}
 
 Where = Callable[[], str]  # a cell, as `cell_at` gives it
-Ends = tuple[int, ...] | None  # times from which a file may go on. With None, no saved order is doubted.
 Reading = Callable[[Callable[[], bool]], None]  # it reads on, until what it is given is true
 
 
@@ -27,7 +28,22 @@ class Survey(NamedTuple):
     """Where more evidence can be had."""
 
     own: Reading  # the rest of the file
-    siblings: Reading  # the first rows of the files that came with it
+    siblings: Reading  # the first rows of some files that came with it
+    rest: Reading  # and of the others
+
+
+class Stored(NamedTuple):
+    """What dates are held against."""
+
+    times: tuple[int, ...]  # from which a file may go on
+    stated: bool  # the order was given for this very run
+
+
+Ends = Stored | None  # with None, no order is doubted
+
+
+def order_key(name: str) -> str:
+    return ONE_FILES_ORDER + quote(name)
 
 
 class Conventions:
@@ -46,6 +62,8 @@ class Conventions:
         self.given = {setting: choice for setting, choice in given.items() if choice}
         # Setting -> the choices that explain a value -> the first such value, and some of their lines.
         self._seen: dict[str, dict[frozenset[str], tuple[str, set[int]]]] = {s: {} for s in (*_DOUBTS, "currency")}
+        if (own := self.given.get(order_key(name))) in DATE_ORDERS:
+            self.given["date_order"], self.ends = str(own), None
         self._decided: dict[str, tuple[str, str]] = {}
         self._lock, self._surveying = threading.RLock(), lenient
         self._borrowed = False  # its own dates show no order, and its siblings have been asked
@@ -97,24 +115,25 @@ class Conventions:
         """Raise `Question` if only other files speak for this order, and the dates, at `time`, then lie apart.
 
         `near` has the orders under which they follow on from the stored logs. An order that the user once gave, or that
-        siblings show, is doubted only if another is there, or if files with this header have had another.
+        siblings show, is doubted only if another is there, or if files with this header have had another. One that
+        is stated for this run is doubted only if both are so. The question is about this file alone.
         """
-        disputed = bool(near) or self.given.get(EARLIER_ORDER, order) != order
+        stated, mixed = self.ends is not None and self.ends.stated, self.given.get(EARLIER_ORDER, order) != order
+        disputed = (bool(near) and mixed) if stated else (bool(near) or mixed)
         if order in near or ("date_order" in self.given and not disputed):
             return
         with self._lock:
             if self._surveying:
                 return
             if len(self._left("date_order", 2)) > 1:
-                source, apart = "an earlier file with this header", "the end of the stored logs"
+                source = "as given for all the files" if stated else "as in an earlier file with this header"
+                apart = "the end of the stored logs"
             elif disputed and self._borrowed and not self._among_siblings(time):
-                source, apart = "a file imported with it", "that file's dates or of the end of the stored logs"
+                source, apart = "as in a file imported with it", "that file's dates or of the end of the stored logs"
             else:
                 return
-            cause = (
-                f"with the {DATE_ORDERS[order].lower()}, as in {source}, it is not within {NEAR_DAYS} days of {apart}"
-            )
-            raise self._doubt("date_order", where(), cause)
+            cause = f"with the {DATE_ORDERS[order].lower()}, {source}, it is not within {NEAR_DAYS} days of {apart}"
+            raise self._doubt("date_order", where(), cause, order_key(self.name))
 
     @contextmanager
     def tentatively(self) -> Iterator[None]:
@@ -167,11 +186,12 @@ class Conventions:
         """Whether it is in or near the period that the siblings and the end of the stored logs span."""
 
         def inside() -> bool:
-            times = [*(self.ends or ()), *self._sibling_times]
+            times = [*(self.ends.times if self.ends else ()), *self._sibling_times]
             return bool(times) and min(times) - NEAR_DAYS * DAY <= time <= max(times) + NEAR_DAYS * DAY
 
         if self.survey is not None:
             self._read(self.survey.siblings, inside)
+            self._read(self.survey.rest, inside)
         return inside()
 
     def _read(self, reading: Reading, enough: Callable[[], bool]) -> None:
@@ -190,7 +210,7 @@ class Conventions:
         pairs = ((seen[first], seen[second]) for first in seen for second in seen if not first & second)
         return " and ".join(next(pairs, seen.values()))
 
-    def _doubt(self, setting: str, where: str, cause: str = "") -> Question:
+    def _doubt(self, setting: str, where: str, cause: str = "", key: str = "") -> Question:
         telling = [cell for choices, (cell, _) in self._seen[setting].items() if len(choices) == 1]
         cause = cause or (f"too few rows settle it, such as {telling[0]}" if telling else "no other value settles it")
         if self.possible(setting) == frozenset():
@@ -198,4 +218,4 @@ class Conventions:
         text = f"In {self.name}, {where} could have {_DOUBTS[setting]}, and {cause}."
         year_last = frozenset({"dmy", "mdy"}) in self._seen[setting]
         choices = {name: label for name, label in _CHOICES[setting].items() if name != "ymd" or not year_last}
-        return Question(text, setting, choices, option=f"--{setting.replace('_', '-')}")
+        return Question(text, key or setting, choices, option=f"--{setting.replace('_', '-')}")

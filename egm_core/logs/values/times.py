@@ -139,7 +139,7 @@ def _in_order(
         order = conventions.decide("date_order", cell, rows=needed)
         values = np.where(doubtful, readings[list(DATE_ORDERS).index(order)], values)
         if conventions.ends is not None:
-            near = _near(readings[:, doubtful], conventions.ends)
+            near = _near(readings[:, doubtful], conventions.ends.times)
             conventions.require_continuing(order, near, int(np.median(values[doubtful])), cell)
     return values
 
