@@ -122,9 +122,9 @@ class Mapping:
             self, answers={key: to for key, to in self.answers.items() if not key.startswith(ONE_FILES_ORDER)}
         )
 
-    def for_file(self, name: str) -> "Mapping":
+    def for_file(self, fingerprint: str) -> "Mapping":
         """What reads that file again, under any name."""
-        own = self.answers.get(order_key(name))
+        own = self.answers.get(order_key(fingerprint))
         return replace(self.for_any_file(), date_order=own if own in DATE_ORDERS else self.date_order)
 
     def ask(self, cause: str, key: str, choices: dict[str, str], option: str = "", assume: bool = False) -> str:

@@ -17,7 +17,7 @@ from egm_core.logs.mapping import Assumption, Mapping
 from egm_core.logs.parsing import Parser, Rows
 from egm_core.logs.repeated_hour import apply_places, place_rows
 from egm_core.logs.schema import Batch, Details
-from egm_core.logs.values.conventions import EARLIER_ORDER, Ends, Survey
+from egm_core.logs.values.conventions import EARLIER_ORDER, Ends, Survey, order_key
 from egm_core.progress import Progress, silent
 
 TELLING_ROWS = 10_000  # enough to judge a file by, so that a wrong mapping is not found only at the end of a large one
@@ -90,15 +90,19 @@ def open_log(table: Table, mapping: Mapping, zone: str, group: Sequence[Table] =
         mapping = mapping.answered({EARLIER_ORDER: shown if agrees else "both"})
     details = Details(
         form=table.form,
-        fingerprint=table.source.fingerprint(table.name.removeprefix(table.source.name)),
+        fingerprint=(fingerprint := _fingerprint(table)),
         columns={name: "+".join(found) for name, found in parser.columns.items()},
         unread=parser.unread,
         currencies=[mapping.currency] if mapping.currency else sorted(parser.conventions.possible("currency") or ()),
         time_zone=parser.zone,
-        mapping=mapping.for_file(table.name).to_json(),
+        mapping=mapping.for_file(fingerprint).to_json(),
         notes=notes,
     )
     return TableLog(table, mapping, zone, tuple(siblings), details, ends)
+
+
+def _fingerprint(table: Table) -> str:
+    return table.source.fingerprint(table.name.removeprefix(table.source.name))
 
 
 def _primed(
@@ -127,7 +131,7 @@ def _primed(
                 siblings.append(other)
                 return
 
-    sample, survey = table.sample(), Survey(read_on, read_siblings, read_rest)
+    sample, survey = table.sample(), Survey(order_key(_fingerprint(table)), read_on, read_siblings, read_rest)
     parser = Parser(table.name, sample, mapping, zone, getattr(table, "int96", ()), survey, ends)
     rows = parser.parse(sample)
     parser.conventions.check(final=False)

@@ -147,7 +147,8 @@ def _plan(
         own = opening.fitted(given, tables[0].header, headers)
         mappings[key] = own.over(known.get(key, Mapping()))
         if key not in (by_header or {}) and mappings[key] != own:
-            notes.append(f"{tables[0].name} was read with the mapping saved for its header: {mappings[key].describe()}")
+            described = mappings[key].for_any_file().describe()
+            notes.append(f"{tables[0].name} was read with the mapping saved for its header: {described}")
         mappings[key] = mappings[key].following(saved.get(key, Mapping()))
     readers = found.readers(mappings, workspace.time_zone, _ends(workspace, given))
     for log, reader in zip(found.logs, readers, strict=True):

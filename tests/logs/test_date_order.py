@@ -72,7 +72,8 @@ def test_an_answer_about_a_swapped_file_holds_for_it_alone(workspace, logs, usua
     files = logs(*usual, "02/03/2025")
     with pytest.raises(Question) as raised:
         ingest(workspace, files)
-    assert raised.value.key == "date_order:02-03-2025.csv"
+    assert "02-03-2025.csv" in raised.value.text
+    assert "--date-order" not in str(raised.value)
     counts = ingest(workspace, files, answers={raised.value.key: "mdy"})
     assert days(counts)[-2:] == ["01 Feb", "03 Feb"]
     assert counts["imports"][-1]["details"]["mapping"]["date_order"] == "mdy"  # which a study's replay reads it with
@@ -84,4 +85,15 @@ def test_an_order_given_for_a_swapped_file_does_not_misdate_the_next_nights(work
     ingest(workspace, logs("31/01/2025"))
     night = update(workspace, logs("02/01/2025", "03/02/2025"), mapping={"date_order": "mdy"})
     assert days({"imports": night.imports}) == ["01 Feb"]
-    assert [error.key for _, error in night.problems] == ["date_order:03-02-2025.csv"]
+    assert [(name, type(error)) for name, error in night.problems] == [("03-02-2025.csv", Question)]
+
+
+def test_an_answer_about_one_file_does_not_hold_for_its_namesake(workspace, logs, tmp_path):
+    ingest(workspace, logs("28/02/2025"))
+    venues = [tmp_path / "north", tmp_path / "south"]
+    for venue, file in zip(venues, logs("03/02/2025", "04/03/2025"), strict=True):
+        venue.mkdir()
+        file.rename(venue / "day.csv")
+    with pytest.raises(Question) as raised:
+        ingest(workspace, venues)
+    assert days(ingest(workspace, venues, answers={raised.value.key: "mdy"})) == ["02 Mar", "04 Mar"]

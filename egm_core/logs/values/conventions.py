@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from typing import NamedTuple
-from urllib.parse import quote
 
 from egm_core.errors import Question
 from egm_core.logs.values.zones import DAY
@@ -27,6 +26,7 @@ Reading = Callable[[Callable[[], bool]], None]  # it reads on, until what it is 
 class Survey(NamedTuple):
     """Where more evidence can be had."""
 
+    key: str  # of an answer about this file's order alone
     own: Reading  # the rest of the file
     siblings: Reading  # the first rows of some files that came with it
     rest: Reading  # and of the others
@@ -42,8 +42,9 @@ class Stored(NamedTuple):
 Ends = Stored | None  # with None, no order is doubted
 
 
-def order_key(name: str) -> str:
-    return ONE_FILES_ORDER + quote(name)
+def order_key(fingerprint: str) -> str:
+    """By content, since two files of a run may have one name."""
+    return ONE_FILES_ORDER + fingerprint[:8]
 
 
 class Conventions:
@@ -62,7 +63,7 @@ class Conventions:
         self.given = {setting: choice for setting, choice in given.items() if choice}
         # Setting -> the choices that explain a value -> the first such value, and some of their lines.
         self._seen: dict[str, dict[frozenset[str], tuple[str, set[int]]]] = {s: {} for s in (*_DOUBTS, "currency")}
-        if (own := self.given.get(order_key(name))) in DATE_ORDERS:
+        if survey and (own := self.given.get(survey.key)) in DATE_ORDERS:
             self.given["date_order"], self.ends = str(own), None
         self._decided: dict[str, tuple[str, str]] = {}
         self._lock, self._surveying = threading.RLock(), lenient
@@ -133,7 +134,7 @@ class Conventions:
             else:
                 return
             cause = f"with the {DATE_ORDERS[order].lower()}, {source}, it is not within {NEAR_DAYS} days of {apart}"
-            raise self._doubt("date_order", where(), cause, order_key(self.name))
+            raise self._doubt("date_order", where(), cause, self.survey.key if self.survey else "")
 
     @contextmanager
     def tentatively(self) -> Iterator[None]:
@@ -218,4 +219,4 @@ class Conventions:
         text = f"In {self.name}, {where} could have {_DOUBTS[setting]}, and {cause}."
         year_last = frozenset({"dmy", "mdy"}) in self._seen[setting]
         choices = {name: label for name, label in _CHOICES[setting].items() if name != "ymd" or not year_last}
-        return Question(text, key or setting, choices, option=f"--{setting.replace('_', '-')}")
+        return Question(text, key or setting, choices, option="" if key else f"--{setting.replace('_', '-')}")
