@@ -51,6 +51,8 @@ def test_a_name_that_a_colleague_saved_is_replaced_only_by_choice(sessionized, d
     theirs = sessionized.saved(topic)
     assert screen.press(button).redraw().press(button).redraw().errors
     assert theirs and sessionized.saved(topic) == theirs
+    screen.app.session_state["page"] = None  # as after a visit to another page
+    assert screen.redraw().press(button).redraw().errors
     screen.press("Save mine instead").redraw()
     assert sessionized.saved(topic) != theirs
     assert screen.errors == screen.warnings == []

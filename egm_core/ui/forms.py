@@ -102,7 +102,7 @@ class Named:
 
     def __init__(self, workspace: Workspace, topic: str) -> None:
         self.workspace, self.topic = workspace, topic
-        self.seen = state.keep(f"seen-{topic}", lambda: workspace.saved(topic), state.here().visit)
+        self.seen = state.keep(f"seen-{topic}", lambda: workspace.saved(topic))  # it lasts as long as what is typed
 
     def accept(self, name: str) -> None:
         """What stands under the name is this page's own, or has just been loaded into its form."""
@@ -117,7 +117,7 @@ class Named:
 
         for spelled, value in self._stored(name).items():
             if value != self.seen.get(spelled):
-                st.warning(plain(f"“{spelled}” was saved after you opened this page, as: {describe(value)}"))
+                st.warning(plain(f"“{spelled}” was saved after you first opened this page, as: {describe(value)}"))
                 key = f"mine-{self.topic}-{spelled}-{value}"
                 st.button("Save mine instead", key=key, on_click=insist, args=[{spelled: value}])
 

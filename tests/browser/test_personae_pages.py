@@ -36,8 +36,11 @@ def test_naming_beside_a_colleague_then_merging_splitting_undoing_and_publishing
         name_persona(Workspace(clustered.path, "colleague"), 0, "Theirs", "Their words")
         box.blur()  # a rerun, which reads the colleague's change
         expect(tab.get_by_text("colleague changed this after you opened it")).to_be_visible()
-        tab.get_by_role("button", name="Save", exact=True).dblclick(delay=120)
         settle(tab)
+        place = (save := tab.get_by_role("button", name="Save", exact=True)).bounding_box()
+        save.dblclick(delay=120)
+        settle(tab)
+        assert save.bounding_box() == place
         expect(tab.get_by_text("Not saved")).to_be_visible()
         expect(box).to_have_value("Mine")
         assert names(clustered)[0] == "Theirs"

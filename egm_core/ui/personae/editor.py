@@ -43,6 +43,7 @@ def show_editor(study: Study, persona: Persona, busy: bool) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Save", type="primary", on_click=save)
             st.caption("Unsaved changes" if form.typed() else "")
+        actions.show_message(form.id)  # above, it would move a box under the second half of a double click
         if not agrees:
             authors = " and ".join(dict.fromkeys(entry.author for entry, _ in later))
             changes = "".join(f" {change.text}." for entry, change in later if entry.action != "describe")
@@ -83,7 +84,7 @@ def _save(study: Study, persona: Persona, form: Form) -> None:
         stored = _parts(load_draft(study.workspace, study.draft.run, form.seen).state.holding(persona.id))
         return {part: stored[part] for part in typed}, text
 
-    form.save(write)
+    form.save(write, form.id)
 
 
 def _accept(study: Study, persona: Persona, form: Form) -> None:
