@@ -90,19 +90,15 @@ def open_log(table: Table, mapping: Mapping, zone: str, group: Sequence[Table] =
         mapping = mapping.answered({EARLIER_ORDER: shown if agrees else "both"})
     details = Details(
         form=table.form,
-        fingerprint=(fingerprint := _fingerprint(table)),
+        fingerprint=table.fingerprint,
         columns={name: "+".join(found) for name, found in parser.columns.items()},
         unread=parser.unread,
         currencies=[mapping.currency] if mapping.currency else sorted(parser.conventions.possible("currency") or ()),
         time_zone=parser.zone,
-        mapping=mapping.for_file(fingerprint).to_json(),
+        mapping=mapping.for_file(table.fingerprint).to_json(),
         notes=notes,
     )
     return TableLog(table, mapping, zone, tuple(siblings), details, ends)
-
-
-def _fingerprint(table: Table) -> str:
-    return table.source.fingerprint(table.name.removeprefix(table.source.name))
 
 
 def _primed(
@@ -131,7 +127,7 @@ def _primed(
                 siblings.append(other)
                 return
 
-    sample, survey = table.sample(), Survey(order_key(_fingerprint(table)), read_on, read_siblings, read_rest)
+    sample, survey = table.sample(), Survey(order_key(table.fingerprint), read_on, read_siblings, read_rest)
     parser = Parser(table.name, sample, mapping, zone, getattr(table, "int96", ()), survey, ends)
     rows = parser.parse(sample)
     parser.conventions.check(final=False)

@@ -151,7 +151,7 @@ class Memory:
         changed = source.path.stat().st_mtime
         found = [self.by_fingerprint.get(part.fingerprint()) for part in find_sources(source)]
         if not all(found) and source.path.suffix.lower() == ".xlsx":
-            sheets = (source.fingerprint(table.name.removeprefix(source.name)) for table in open_tables(source, True))
+            sheets = (table.fingerprint for table in open_tables(source, True))
             found = [self.by_fingerprint[mark] for mark in sheets if mark in self.by_fingerprint]
         same = [one.id for one in found if one and (changed <= one.created.timestamp() or one.id not in self.counting)]
         return same if len(same) == len(found) else []

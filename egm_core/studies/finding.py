@@ -60,4 +60,4 @@ def _fingerprints(files: list[Source]) -> Iterator[tuple[str, Source, Table | No
             for source in find_sources(file):
                 yield source.fingerprint(), source, None
                 for sheet in open_tables(source, unnamed=True) if source.head(2) == b"PK" else ():
-                    yield source.fingerprint(sheet.name.removeprefix(source.name)), source, sheet
+                    yield sheet.fingerprint, source, sheet

@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, ClassVar
 
 import duckdb
@@ -41,6 +41,11 @@ class Table:
     name: str
     header: tuple[str, ...]
     form: ClassVar[str]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Its file's, or its sheet's in a workbook."""
+        return self.source.fingerprint(self.name.removeprefix(self.source.name))
 
     def pieces(self, head: bool = False) -> Iterator[Piece]:
         """With `head` they are small, for a first look."""

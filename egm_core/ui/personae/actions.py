@@ -12,7 +12,7 @@ import streamlit as st
 
 from egm_core.errors import explain
 from egm_core.jobs import job as jobs
-from egm_core.results.persona_draft import PersonaDraft, load_draft
+from egm_core.results.persona_draft import PersonaDraft
 from egm_core.store.records import Entry
 from egm_core.store.workspace import Workspace
 from egm_core.ui import state, work
@@ -53,10 +53,10 @@ def show_message(place: str = "top") -> None:
         (st.success if succeeded else st.error)(plain(message))
 
 
-def past_own_names(workspace: Workspace, draft: PersonaDraft, seen: int, clusters: Iterable[int]) -> int:
+def past_own_names(draft: PersonaDraft, seen: int, clusters: Iterable[int]) -> int:
     """`seen`, moved past what this page has itself named or described since, up to any other change to the clusters."""
     own = _own_entries()
-    for entry, _ in load_draft(workspace, draft.run).changes_since(seen, clusters):
+    for entry, _ in draft.changes_since(seen, clusters):
         if entry.id not in own or entry.action not in ("describe", "accept"):
             break
         seen = entry.id

@@ -25,7 +25,9 @@ from egm_core.ui.text import plain
 
 def show_editor(study: Study, persona: Persona, busy: bool) -> None:
     form, now, revision = _form(study, persona), _parts(persona), study.draft.revision
-    later = study.draft.changes_since(_seen(study, form.seen, *persona.clusters), persona.clusters)
+    later = study.draft.changes_since(
+        actions.past_own_names(study.draft, form.seen, persona.clusters), persona.clusters
+    )
     if not later:  # any difference is this page's own doing
         form.was = form.was | {part: now[part] for part in form.typed()}
     agrees = form.follow(now, revision)
@@ -73,7 +75,8 @@ def _form(study: Study, persona: Persona) -> Form:
 
 
 def _seen(study: Study, seen: int, *clusters: int) -> int:
-    return actions.past_own_names(study.workspace, study.draft, seen, clusters)
+    """For a callback, whose draft is from before any save that came since the page was drawn."""
+    return actions.past_own_names(load_draft(study.workspace, study.draft.run), seen, clusters)
 
 
 def _save(study: Study, persona: Persona, form: Form) -> None:
