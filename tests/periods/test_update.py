@@ -193,24 +193,23 @@ def test_the_date_order_that_earlier_nights_showed_settles_the_first_of_the_mont
 
 
 def test_a_remembered_date_order_is_trusted_only_where_it_continues_the_logs(workspace, folder, floor):
-    keys = []
+    def key():
+        return f"date_order:{Source('log.csv', folder / 'log.csv').fingerprint()[:8]}"
 
     def night(number, date, **options):
         rows = day(floor, number)
         rows.assign(timestamp=date + rows["timestamp"].str[10:]).to_csv(folder / "log.csv", index=False)
         found = egm_core.update(workspace, folder, **options)
-        keys.extend(error.key for _, error in found.problems)
-        asked = [error.key.partition(":")[0] for _, error in found.problems]
-        return asked or f"{pd.Timestamp(found.imports[0]['first']):%d %b}"
+        return [error.key for _, error in found.problems] or f"{pd.Timestamp(found.imports[0]['first']):%d %b}"
 
     assert night(6, "31/01/2025") == "31 Jan"
-    assert night(7, "02/01/2025") == ["date_order"]  # 1 February, saved again with the month first
-    assert night(7, "03/04/2024") == ["date_order"]  # neither reading is near
+    assert night(7, "02/01/2025") == [key()]  # 1 February, saved again with the month first
+    assert night(7, "03/04/2024") == [key()]  # neither reading is near
     assert night(7, "02/01/2025", answers={"date_order": "mdy"}) == "01 Feb"
-    assert night(8, "03/02/2025") == ["date_order"]  # that answer must not spoil the usual files
+    assert night(8, "03/02/2025") == [key()]  # that answer must not spoil the usual files
     assert night(8, "02/03/2025") == "03 Feb"
-    assert night(9, "04/02/2025") == ["date_order"]
-    assert night(9, "04/02/2025", answers={keys[-1]: "dmy"}) == "04 Feb"
+    assert night(9, "04/02/2025") == [key()]
+    assert night(9, "04/02/2025", answers={key(): "dmy"}) == "04 Feb"
     assert night(10, "02/05/2025") == "05 Feb"  # an answer about one file is not kept for the next of its name
 
 
