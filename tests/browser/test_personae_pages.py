@@ -120,3 +120,16 @@ def test_hostile_names_stay_text_in_every_view_and_a_query_reaches_the_researche
                 view(tab, "By persona")
             check(*[] if page in ("home", "prototypes") else HOSTILE[:2])
     assert not [address for address in requested if address.endswith("/y")]
+
+
+@pytest.mark.usefixtures("no_charts")
+def test_a_slow_double_click_on_save_changes_nothing_else_when_the_form_moves(served, tab, demo):
+    with served(demo) as url:
+        visit(tab, f"{url}/personae?view=One+persona")
+        tab.get_by_role("textbox", name="Name", exact=True).fill("Mine")
+        place = tab.get_by_role("button", name="Save", exact=True).bounding_box()
+        for _ in range(2):  # the first edit after publishing lengthens the line above the form
+            tab.mouse.click(place["x"] + place["width"] / 2, place["y"] + place["height"] / 2)
+            expect(tab.get_by_text("Not published:")).to_be_visible()
+            settle(tab)
+        assert tab.get_by_role("checkbox", name="This is a playstyle").is_checked()

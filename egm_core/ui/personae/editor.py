@@ -34,13 +34,14 @@ def show_editor(study: Study, persona: Persona, busy: bool) -> None:
     was, save = form.was, partial(_save, study, persona, form)
     with st.container(border=True):
         held.text("Name", form.name_of("name"), was["name"], max_chars=NAME_LENGTH, placeholder=persona.name)
-        held.text(
-            "Description", form.name_of("description"), was["description"], "text_area", max_chars=TEXT_LENGTH,
-            placeholder="What partners will read on its card",
-        )  # fmt: skip
+        # Not next to Save: a save can move the form, and the second half of a double click would untick it.
         held.tick(
             "This is a playstyle", form.name_of("playstyle"), was["playstyle"], link=False,
             help="Untick for faults, tests and leftovers. Partners' cards and classifiers leave those out.",
+        )  # fmt: skip
+        held.text(
+            "Description", form.name_of("description"), was["description"], "text_area", max_chars=TEXT_LENGTH,
+            placeholder="What partners will read on its card",
         )  # fmt: skip
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Save", type="primary", on_click=save)
